@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.25)
+project(plyline VERSION 0.1.0 LANGUAGES CXX)
+
+option(PLYLINE_WERROR "Treat compiler warnings as errors" OFF)
+option(PLYLINE_TESTS "Build the unit tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(cxxopts REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(zstd REQUIRED)
+find_package(Torch REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/interprocess/mapped_region.hpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+# What every target of ours is compiled with.
+add_library(plyline_settings INTERFACE)
+target_include_directories(plyline_settings INTERFACE ${PROJECT_SOURCE_DIR}/lib)
+target_compile_options(plyline_settings INTERFACE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast -Wnon-virtual-dtor
+    -Woverloaded-virtual -Wimplicit-fallthrough -Wno-missing-field-initializers
+    $<$<BOOL:${PLYLINE_WERROR}>:-Werror>
+    # Streams are the same on every machine, so the compiler may not fuse a multiply and an add unasked.
+    -ffp-contract=off)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # The baseline has POPCNT. Wider SIMD is chosen at run time.
+    target_compile_options(plyline_settings INTERFACE -march=x86-64-v2)
+endif()
+target_link_options(plyline_settings INTERFACE LINKER:--as-needed)
+target_link_libraries(plyline_settings INTERFACE fmt::fmt Threads::Threads)
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+add_subdirectory(man)
+if(PLYLINE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

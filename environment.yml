@@ -1,0 +1,25 @@
+# Everything that builds and tests plyline. shell/setup makes this environment in .env/.
+name: plyline
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # nvcc 13 accepts gcc up to 15, and libtorch needs a recent libstdc++.
+  - gxx_linux-64=14
+  - cmake>=3.25
+  - ninja
+  - ccache
+  - libtorch=2.14.*=cpu_mkl*
+  - cxxopts
+  - fmt
+  - libboost-headers
+  - libdeflate
+  - libhwy
+  - nlohmann_json
+  - xxhash
+  - zlib
+  - zstd
+  - go-md2man
+  - bats-core
+  - gtest
+  - jq

@@ -1,0 +1,38 @@
+# plyline_library(FOLDER DEPENDENCY...) builds FOLDER/*.cpp as plyline_FOLDER, with "/" written as "_".
+# The libraries stand in dependency order: each may use only those above it.
+function(plyline_library folder)
+    string(REPLACE "/" "_" name plyline_${folder})
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC plyline_settings ${ARGN})
+endfunction()
+
+# Highway compiles a kernel once for each of its targets. Ours are AVX-512, AVX2, SSE4 and NEON.
+add_library(plyline_simd INTERFACE)
+target_link_libraries(plyline_simd INTERFACE hwy::hwy)
+target_compile_definitions(plyline_simd INTERFACE
+    "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE2|HWY_ALL_SVE)")
+
+plyline_library(core cxxopts::cxxopts zstd::libzstd_shared ZLIB::ZLIB ${XXHASH_LIBRARY})
+target_include_directories(plyline_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(plyline_core PRIVATE CXXOPTS_NO_REGEX)
+set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYLINE_VERSION="${PROJECT_VERSION}")
+
+# chess
+
+# data
+
+plyline_library(stream plyline_core nlohmann_json::nlohmann_json)
+target_include_directories(plyline_stream SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
+
+plyline_library(train plyline_stream)
+
+plyline_library(nnue plyline_train plyline_simd)
+
+# nnue/learner
+
+plyline_library(families plyline_nnue)
+
+# match
+
+# rating

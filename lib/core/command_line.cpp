@@ -1,0 +1,115 @@
+#include "core/command_line.h"
+
+#include <algorithm>
+
+#include <cxxopts.hpp>
+
+#include "core/error.h"
+#include "core/recipe_file.h"
+#include "core/text.h"
+
+namespace plyline {
+namespace {
+
+const Flag* find_flag(const Command& command, const std::string& name) {
+    const auto flag = std::ranges::find_if(command.flags, [&](const Flag& candidate) {
+        return candidate.name == name ||
+               std::ranges::find(candidate.aliases, name) != candidate.aliases.end();
+    });
+    return flag == command.flags.end() ? nullptr : &*flag;
+}
+
+std::vector<std::string> flag_names(std::span<const Command> commands) {
+    std::vector<std::string> names;
+    for (const Command& command : commands) {
+        for (const Flag& flag : command.flags) {
+            names.push_back(flag.name);
+        }
+    }
+    return names;
+}
+
+// Respells each flag by its main name, so that cxxopts sees no alias or underscore, and finds the mistakes
+// for which its own messages would not help.
+std::vector<std::string> respell_flags(const Command& command, std::span<const std::string> arguments) {
+    std::vector<std::string> respelt;
+    for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+        if (*argument == "--") {
+            respelt.insert(respelt.end(), argument, arguments.end());
+            break;
+        }
+        if (argument->size() < 2 || argument->front() != '-') {
+            respelt.push_back(*argument);
+            continue;
+        }
+        const size_t equals = argument->find('=');
+        const std::string typed = argument->substr(0, equals);
+        const std::string name = dashed_name(typed);
+        const Flag* flag = find_flag(command, name);
+        if (!flag) {
+            throw UsageError("unknown flag {}{}", quote(typed),
+                             suggest_nearest(name, flag_names({&command, 1}), "--"));
+        }
+        respelt.push_back("--" + flag->name);
+        if (equals != std::string::npos) {
+            respelt.push_back(argument->substr(equals + 1));
+        } else if (flag->value.empty()) {
+            respelt.emplace_back("true");
+        } else if (++argument != arguments.end() && !argument->starts_with("--")) {
+            respelt.push_back(*argument);
+        } else {
+            throw UsageError("{} needs a value: {}", typed, flag->value);
+        }
+    }
+    return respelt;
+}
+
+Options parse_arguments(const Command& command, std::span<const std::string> arguments) {
+    cxxopts::Options parser(command.name);
+    for (const Flag& flag : command.flags) {
+        parser.add_options()(flag.name, flag.help, cxxopts::value<std::string>());
+    }
+    const std::vector<std::string> respelt = respell_flags(command, arguments);
+    std::vector<const char*> pointers = {command.name.c_str()};
+    for (const std::string& argument : respelt) {
+        pointers.push_back(argument.c_str());
+    }
+    const cxxopts::ParseResult result = parser.parse(static_cast<int>(pointers.size()), pointers.data());
+    Options options;
+    for (const cxxopts::KeyValue& flag : result.arguments()) {
+        options.add(flag.key(), flag.value());
+    }
+    for (const std::string& operand : result.unmatched()) {
+        options.add_operand(operand);
+    }
+    return options;
+}
+
+}  // namespace
+
+Options parse_command_line(const Command& command, std::span<const std::string> arguments,
+                           std::span<const Command> all_commands) {
+    const Options typed = parse_arguments(command, arguments);
+    Options options = typed;
+    for (const std::string& path : typed.all_texts("config")) {
+        for (const RecipeLine& line : read_recipe_file(path)) {
+            const auto knows_key = [&](const Command& other) {
+                return find_flag(other, line.key) != nullptr;
+            };
+            if (line.key == "config") {
+                throw UsageError("{}: a recipe cannot name another; give --config twice instead", line.where);
+            }
+            if (const Flag* flag = find_flag(command, line.key)) {
+                if (!typed.given(flag->name)) {
+                    options.add(flag->name, line.value, line.where);
+                }
+            } else if (std::ranges::none_of(all_commands, knows_key)) {
+                throw UsageError("{}: no tool knows the key {}{}", line.where, quote(line.key),
+                                 suggest_nearest(line.key, flag_names(all_commands)));
+            }
+        }
+    }
+    return options;
+}
+
+}  // namespace plyline

@@ -1,0 +1,17 @@
+// From a tool's arguments, and the recipe files that they name, to its options.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/command.h"
+#include "core/options.h"
+
+namespace plyline {
+
+// One recipe file serves a whole pipeline, so a key that belongs to another of `all_commands` is passed
+// over. A flag or key that is not known throws UsageError and suggests the nearest.
+Options parse_command_line(const Command& command, std::span<const std::string> arguments,
+                           std::span<const Command> all_commands);
+
+}  // namespace plyline

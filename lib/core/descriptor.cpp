@@ -1,0 +1,56 @@
+#include "core/descriptor.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "core/error.h"
+#include "core/signals.h"
+
+namespace plyline {
+namespace {
+
+void wait_until_ready(int descriptor, short event) {
+    std::array<pollfd, 2> watched = {{{descriptor, event, 0}, {stop_descriptor(), POLLIN, 0}}};
+    while (poll(watched.data(), watched.size(), -1) <= 0 || watched[0].revents == 0) {
+        throw_if_stopped();
+    }
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+    if (number_ >= 0) {
+        close(number_);
+    }
+}
+
+size_t read_some(int descriptor, std::span<std::byte> buffer, std::string_view name) {
+    while (true) {
+        wait_until_ready(descriptor, POLLIN);
+        const ssize_t count = read(descriptor, buffer.data(), buffer.size());
+        if (count >= 0) {
+            return static_cast<size_t>(count);
+        }
+        if (errno != EINTR && errno != EAGAIN) {
+            throw_system_error(name, "cannot read");
+        }
+    }
+}
+
+void write_all(int descriptor, std::span<const std::byte> bytes, std::string_view name) {
+    while (!bytes.empty()) {
+        wait_until_ready(descriptor, POLLOUT);
+        const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+        if (count >= 0) {
+            bytes = bytes.subspan(static_cast<size_t>(count));
+        } else if (errno == EPIPE) {
+            throw BrokenPipe();
+        } else if (errno != EINTR && errno != EAGAIN) {
+            throw_system_error(name, "cannot write");
+        }
+    }
+}
+
+}  // namespace plyline

@@ -1,0 +1,11 @@
+#include "core/error.h"
+
+#include <system_error>
+
+namespace plyline {
+
+void throw_system_error(std::string_view subject, std::string_view action, int code) {
+    throw Error("{}: {}: {}", subject, action, std::generic_category().message(code));
+}
+
+}  // namespace plyline

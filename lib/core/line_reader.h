@@ -1,0 +1,53 @@
+// Lines of text as people save them: LF, CRLF or CR, with or without a byte-order mark, UTF-8 or UTF-16.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/byte_reader.h"
+
+namespace plyline {
+
+class LineReader {
+public:
+    static constexpr size_t kLongestLine = size_t{16} << 20;
+
+    explicit LineReader(const std::string& path) : LineReader(ByteReader(path)) {}
+    explicit LineReader(ByteReader bytes);
+
+    // The next line without its ending, valid until the next call. UTF-16 comes as UTF-8; bytes of any other
+    // encoding come unchanged. Never waits for more than that line, so it suits a dialogue over a pipe.
+    std::optional<std::string_view> next();
+
+    const std::string& name() const { return bytes_.name(); }
+    uint64_t line_number() const { return line_number_; }
+
+    // "NAME: line N", to start a message about the last line.
+    std::string where() const;
+
+private:
+    enum class Encoding { bytes, utf16_little, utf16_big };
+
+    bool refill();
+    size_t read_utf16(char* output, size_t room);
+    std::optional<char32_t> read_utf16_unit();
+    size_t find(char letter, size_t from) const;
+
+    ByteReader bytes_;
+    Encoding encoding_ = Encoding::bytes;
+    std::vector<char> buffer_;
+    size_t begin_ = 0;
+    size_t end_ = 0;
+    // Where the next of each is, or end_. Remembered so that a file with only one kind is searched once.
+    size_t next_feed_ = 0;
+    size_t next_return_ = 0;
+    bool follows_return_ = false;
+    uint64_t line_number_ = 0;
+    std::vector<std::byte> utf16_;
+    size_t utf16_taken_ = 0;
+};
+
+}  // namespace plyline

@@ -1,0 +1,49 @@
+// An output that appears whole or not at all: written aside, synced, and renamed by commit().
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/descriptor.h"
+
+namespace plyline {
+
+// Standard output ("-"), pipes and devices cannot be replaced, so they are written directly. A file in the
+// making has no name where the file system allows, so that even SIGKILL leaves nothing behind.
+class OutputFile {
+public:
+    explicit OutputFile(const std::string& path);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    // For messages: the path, or "standard output".
+    const std::string& name() const { return name_; }
+
+    // Buffered.
+    void write(std::span<const std::byte> bytes);
+    void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+    void flush();
+
+    // Replaces bytes written earlier, such as a checksum in a header. Not for direct outputs.
+    void overwrite(uint64_t offset, std::span<const std::byte> bytes);
+
+    void commit();
+
+private:
+    void open_aside();
+
+    std::string name_;
+    std::string target_;  // With symbolic links followed. Empty for a direct output.
+    std::string aside_;   // The temporary name, while there is one.
+    Descriptor descriptor_;
+    std::vector<std::byte> buffer_;
+};
+
+void write_whole_file(const std::string& path, std::string_view text);
+
+}  // namespace plyline

@@ -1,0 +1,37 @@
+#include "families/families.h"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "nnue/catalogue.h"
+
+namespace plyline {
+
+std::span<const Family> all_families() {
+    static const std::vector<Family> families = {
+        {
+            .name = "nnue",
+            .catalogue = &nnue::catalogue(),
+        },
+    };
+    return families;
+}
+
+const Family& family_of(std::string_view net) {
+    const std::string name = to_lower(trim(net.substr(0, net.find(':'))));
+    std::vector<std::string> known;
+    for (const Family& family : all_families()) {
+        const std::vector<std::string> names = family.catalogue->names();
+        if (std::ranges::find(names, name) != names.end()) {
+            return family;
+        }
+        known.insert(known.end(), names.begin(), names.end());
+    }
+    throw UsageError("unknown net {}: there are {}{}", quote(name), fmt::join(known, ", "),
+                     suggest_nearest(name, known));
+}
+
+}  // namespace plyline

@@ -1,0 +1,23 @@
+// The registry of net families: the only place that names them. This half needs no libtorch.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "stream/encoder.h"
+#include "train/net_catalogue.h"
+
+namespace plyline {
+
+struct Family {
+    std::string_view name;
+    const train::NetCatalogue* catalogue = nullptr;
+    const stream::Encoder* encoder = nullptr;
+};
+
+std::span<const Family> all_families();
+
+// The family of a net as typed, shape options and all. Throws UsageError, suggesting the nearest name.
+const Family& family_of(std::string_view net);
+
+}  // namespace plyline

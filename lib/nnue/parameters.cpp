@@ -1,0 +1,111 @@
+#include "nnue/parameters.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include <fmt/format.h>
+
+#include "core/checksum.h"
+#include "core/random.h"
+
+namespace plyline::nnue {
+namespace {
+
+// Stockfish's trainer starts uniform within 1/sqrt(inputs); bullet starts normal, with biases at 0.
+void fill_random(const Shape& shape, size_t inputs, bool is_bias, Random& random, std::span<float> values) {
+    const double spread = 1 / std::sqrt(static_cast<double>(inputs));
+    for (float& value : values) {
+        if (shape.lineage == Lineage::stockfish) {
+            value = static_cast<float>((2 * random.uniform() - 1) * spread);
+        } else if (!is_bias) {
+            value = static_cast<float>(random.normal() * std::numbers::sqrt2 * spread);
+        }
+    }
+}
+
+// Planes alternate own and enemy, from pawn to king.
+void fill_material(const Shape& shape, std::span<float> values) {
+    constexpr std::array<double, 6> kMidgameValues = {126, 781, 825, 1276, 2538, 0};
+    for (size_t row = 0; row < shape.features->rows(); ++row) {
+        const size_t plane = row % shape.features->bucket_rows / 64;
+        const double value = kMidgameValues[plane / 2] * (plane % 2 == 0 ? 1 : -1) / shape.score_scale;
+        std::ranges::fill(values.subspan(row * shape.stacks, shape.stacks), static_cast<float>(value));
+    }
+}
+
+// Every stack starts as a copy of the first.
+void fill_stacks(const Shape& shape, const Parameter& parameter, Random& random, std::span<float> values) {
+    const bool is_bias = parameter.role == Role::layer_bias;
+    if (is_bias && parameter.layer + 1 == shape.layers.size()) {
+        return;
+    }
+    const std::span<float> first = values.first(values.size() / shape.stacks);
+    fill_random(shape, shape.layers[parameter.layer].inputs, is_bias, random, first);
+    for (size_t stack = 1; stack < shape.stacks; ++stack) {
+        std::ranges::copy(first, values.subspan(stack * first.size()).begin());
+    }
+}
+
+}  // namespace
+
+std::vector<Parameter> parameters_of(const Shape& shape) {
+    const float limit = shape.parameter_limit > 0 ? static_cast<float>(shape.parameter_limit)
+                                                  : std::numeric_limits<float>::infinity();
+    const size_t rows = shape.features->rows();
+    const size_t factor_rows = shape.features->factor_rows;
+    std::vector<Parameter> parameters;
+    const auto add = [&](Role role, std::string name, std::vector<size_t> extents, size_t layer = 0) {
+        parameters.push_back({{std::move(name), std::move(extents)}, role, layer, limit});
+    };
+    add(Role::transformer_weight, "transformer.weight", {rows, shape.width});
+    if (shape.is_factorised) {
+        add(Role::transformer_factor, "transformer.factor", {factor_rows, shape.width});
+    }
+    add(Role::transformer_bias, "transformer.bias", {shape.width});
+    if (shape.has_psqt) {
+        add(Role::psqt_weight, "psqt.weight", {rows, shape.stacks});
+    }
+    if (shape.has_psqt && shape.is_factorised) {
+        add(Role::psqt_factor, "psqt.factor", {factor_rows, shape.stacks});
+    }
+    for (size_t index = 0; index < shape.layers.size(); ++index) {
+        const DenseLayer& layer = shape.layers[index];
+        const std::string prefix = fmt::format("layer{}.", index);
+        add(Role::layer_weight, prefix + "weight", {shape.stacks, layer.outputs, layer.inputs}, index);
+        parameters.back().limit = static_cast<float>(layer.weight_limit);
+        add(Role::layer_bias, prefix + "bias", {shape.stacks, layer.outputs}, index);
+        if (layer.has_shared_part) {
+            add(Role::shared_weight, prefix + "shared_weight", {layer.outputs, layer.inputs}, index);
+            add(Role::shared_bias, prefix + "shared_bias", {layer.outputs}, index);
+        }
+    }
+    return parameters;
+}
+
+void initial_values(const Shape& shape, const Parameter& parameter, uint64_t seed, std::span<float> values) {
+    Random random(random_key(seed, checksum(parameter.tensor.name)));
+    std::ranges::fill(values, 0.0F);
+    const size_t all_rows = shape.features->rows() + (shape.is_factorised ? shape.features->factor_rows : 0);
+    switch (parameter.role) {
+        case Role::transformer_weight:
+        case Role::transformer_bias:
+            fill_random(shape, all_rows, parameter.role == Role::transformer_bias, random, values);
+            break;
+        case Role::psqt_weight:
+            fill_material(shape, values);
+            break;
+        case Role::layer_weight:
+        case Role::layer_bias:
+            fill_stacks(shape, parameter, random, values);
+            break;
+        case Role::transformer_factor:
+        case Role::psqt_factor:
+        case Role::shared_weight:
+        case Role::shared_bias:
+            break;
+    }
+}
+
+}  // namespace plyline::nnue

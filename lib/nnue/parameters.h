@@ -1,0 +1,38 @@
+// The float tensors of an NNUE in training: their names, shapes, limits and starting values.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "nnue/shape.h"
+#include "train/tensor_info.h"
+
+namespace plyline::nnue {
+
+enum class Role {
+    transformer_weight,  // [rows][width]
+    transformer_factor,  // [factor rows][width]
+    transformer_bias,    // [width]
+    psqt_weight,         // [rows][stacks]
+    psqt_factor,         // [factor rows][stacks]
+    layer_weight,        // [stacks][outputs][inputs]
+    layer_bias,          // [stacks][outputs]
+    shared_weight,       // [outputs][inputs]
+    shared_bias,         // [outputs]
+};
+
+struct Parameter {
+    train::TensorInfo tensor;
+    Role role = Role::transformer_weight;
+    size_t layer = 0;
+    // After each step the values are clamped to plus or minus this, which may be infinite. Where a layer has
+    // a shared part, its own weights are moved so that the sum keeps the limit.
+    float limit = 0;
+};
+
+// Those that the shape has, in the order of Role and then layer by layer.
+std::vector<Parameter> parameters_of(const Shape& shape);
+
+void initial_values(const Shape& shape, const Parameter& parameter, uint64_t seed, std::span<float> values);
+
+}  // namespace plyline::nnue

@@ -1,0 +1,48 @@
+// The consumer's end of one or more streams, whatever carries them.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/log.h"
+#include "stream/batch.h"
+
+namespace plyline::stream {
+
+struct SourceRequest {
+    std::string net;  // Told to producers that connect, and used in messages.
+    Encoding encoding;
+    // A listener must state one. Otherwise 0 accepts the stream's own.
+    size_t batch_size = 0;
+    // How far each stream was consumed before. A stream with one of these fingerprints goes on from there:
+    // its producer is asked to seek if it can hear us, and earlier batches are discarded.
+    std::vector<Cursor> resume;
+};
+
+class BatchSource {
+public:
+    virtual ~BatchSource() = default;
+
+    // The next batch, valid until the next call; nothing if none came within `patience`, a stop signal
+    // arrived, or the stream has ended. Throws Error if a lone stream is damaged, has another encoding or
+    // batch size, or breaks off without its end mark. A listener only logs such a producer and drops it.
+    virtual std::optional<Batch> next(std::chrono::milliseconds patience) = 0;
+
+    // Whether the producer marked the end and all before it was consumed. Never true of a listener.
+    virtual bool has_ended() const = 0;
+};
+
+// One stream from a file, or from standard input for "-". A direct pipe is upgraded to a ring.
+std::unique_ptr<BatchSource> open_stream(const std::string& path, SourceRequest request, Log& log);
+
+// Any number of producers, which come and go, through a socket in the run's folder.
+std::unique_ptr<BatchSource> listen_for_streams(const std::string& run_folder, SourceRequest request,
+                                                Log& log);
+
+// Whether a file starts as a saved stream does.
+bool is_saved_stream(const std::string& path);
+
+}  // namespace plyline::stream

@@ -1,0 +1,66 @@
+// The part of a net family that turns batches into steps. The training loop knows a net only through this.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/options.h"
+#include "stream/batch.h"
+#include "train/optimiser.h"
+#include "train/tensor_info.h"
+
+namespace plyline::train {
+
+struct Step {
+    uint64_t optimiser_step = 1;  // From 1 since the optimiser started.
+    double learning_rate = 0;
+    double progress = 0;  // The share of the run's total that came before this step; 0 if it has no total.
+};
+
+class Learner {
+public:
+    virtual ~Learner() = default;
+
+    // For the log: "tuned back end, AVX2, 8 threads".
+    virtual std::string description() const = 0;
+
+    // Computes the gradient of the batch's mean loss, and returns that loss. Throws Error, with the
+    // weights untouched, if the batch holds something that its encoding does not allow.
+    virtual double gradient(const stream::Batch& batch, const Step& step) = 0;
+
+    // Clips the last gradient by norm if so set, and moves the weights by it.
+    virtual void apply(const Step& step) = 0;
+
+    // Both, and faster where a back end can fuse them. If the loss is not finite, nothing is applied.
+    virtual double train(const stream::Batch& batch, const Step& step) = 0;
+
+    // The mean loss by a measure that stays the same through the run. Changes nothing.
+    virtual double validate(const stream::Batch& batch) = 0;
+
+    // All the state, in a form that is the same for every back end.
+    virtual std::vector<TensorInfo> tensors() const = 0;
+    virtual void read_tensor(const std::string& name, std::span<float> values) const = 0;
+    virtual void write_tensor(const std::string& name, std::span<const float> values) = 0;
+
+    // The last gradient() of one of the weight tensors.
+    virtual void read_gradient(const std::string& name, std::span<float> values) const = 0;
+
+    // A new learner's tensors are unset. Either write them all; or initialise() or write the weights alone,
+    // and then restart_optimiser().
+    virtual void initialise(uint64_t seed) = 0;
+    virtual void restart_optimiser() = 0;
+};
+
+struct LearnerRequest {
+    std::string net;  // As NetCatalogue::resolve() spells it.
+    OptimiserSettings optimiser;
+    size_t threads = 1;
+};
+
+// Reads the family's own training flags from `options`.
+using LearnerFactory = std::unique_ptr<Learner> (*)(const LearnerRequest& request, const Options& options);
+
+}  // namespace plyline::train

@@ -1,0 +1,34 @@
+// The part of a net family that names its nets and knows how each is trained by default.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/command.h"
+#include "core/options.h"
+#include "stream/batch.h"
+
+namespace plyline::train {
+
+class NetCatalogue {
+public:
+    virtual ~NetCatalogue() = default;
+
+    // What may stand before the colon in --net.
+    virtual std::vector<std::string> names() const = 0;
+
+    // The one spelling of a net's shape, given --net as typed and any of the family's flags that change it.
+    // Two nets have the same tensors if they have the same spelling. The methods below take this.
+    virtual std::string resolve(const std::string& typed, const Options& options) const = 0;
+
+    virtual stream::Encoding encoding(const std::string& net) const = 0;
+
+    // The home trainer's recipe, as default values of train-step's flags.
+    virtual std::vector<std::pair<std::string, std::string>> recipe(const std::string& net) const = 0;
+
+    // The family's own flags for train-step.
+    virtual std::vector<Flag> training_flags() const = 0;
+};
+
+}  // namespace plyline::train

@@ -1,0 +1,78 @@
+#include "train/optimiser.h"
+
+#include <cmath>
+
+namespace plyline::train {
+namespace {
+
+// Ranger is RAdam with Lookahead. These two are the values that nnue-pytorch trains with.
+constexpr uint64_t kLookaheadPeriod = 6;
+constexpr double kLeastTractableLength = 5;
+
+// RAdam's correction for the variance of a young second moment, or 0 while that is too young to use.
+double rectification(double beta2, double step) {
+    const double decayed = std::pow(beta2, step);
+    const double longest = 2 / (1 - beta2) - 1;
+    const double length = longest - 2 * step * decayed / (1 - decayed);
+    if (length <= kLeastTractableLength) {
+        return 0;
+    }
+    return std::sqrt((1 - decayed) * (length - 4) * (length - 2) * longest /
+                     ((longest - 4) * (longest - 2) * length));
+}
+
+}  // namespace
+
+std::vector<Flag> optimiser_flags() {
+    return {
+        {"optimizer", "NAME", "ranger or adamw.", {"optimiser"}},
+        {"beta1", "X", "Decay of the optimiser's first moment (default 0.9)."},
+        {"beta2", "X", "Decay of its second moment (default 0.999)."},
+        {"epsilon", "X", "Added to the root of the second moment."},
+        {"weight-decay", "X", "Each step multiplies the weights by 1 - X * lr."},
+        {"bias-correction", "BOOL", "Whether AdamW corrects its young moments, as PyTorch's does."},
+        {"clip-norm", "X", "Scale the gradient down to this L2 norm if it is longer (default 0: never)."},
+    };
+}
+
+OptimiserSettings parse_optimiser_settings(const Options& options) {
+    constexpr double kLargestBeta = 0.999999;
+    OptimiserSettings settings;
+    if (options.choice("optimizer", {"ranger", "adamw"}) == "adamw") {
+        settings.kind = OptimiserKind::adamw;
+    }
+    settings.beta1 = options.real("beta1", 0, kLargestBeta).value_or(settings.beta1);
+    settings.beta2 = options.real("beta2", 0, kLargestBeta).value_or(settings.beta2);
+    settings.epsilon = options.real("epsilon", 1e-30, 1).value_or(settings.epsilon);
+    settings.weight_decay = options.real("weight-decay", 0).value_or(settings.weight_decay);
+    settings.corrects_bias = options.boolean("bias-correction").value_or(settings.corrects_bias);
+    settings.clip_norm = options.real("clip-norm", 0).value_or(settings.clip_norm);
+    return settings;
+}
+
+UpdateRule update_rule(const OptimiserSettings& settings, uint64_t step, double learning_rate) {
+    UpdateRule rule = {.beta1 = settings.beta1,
+                       .beta2 = settings.beta2,
+                       .epsilon = settings.epsilon,
+                       .decay = 1 - settings.weight_decay * learning_rate,
+                       .rate = learning_rate};
+    const auto age = static_cast<double>(step);
+    const double first_correction = 1 - std::pow(settings.beta1, age);
+    if (settings.kind == OptimiserKind::ranger) {
+        const double factor = rectification(settings.beta2, age);
+        rule.is_adaptive = factor > 0;
+        rule.rate *= (rule.is_adaptive ? factor : 1) / first_correction;
+        rule.looks_ahead = step % kLookaheadPeriod == 0;
+    } else if (settings.corrects_bias) {
+        const double root_correction = std::sqrt(1 - std::pow(settings.beta2, age));
+        rule.rate *= root_correction / first_correction;
+        rule.epsilon *= root_correction;
+    }
+    return rule;
+}
+
+double clipping_factor(const OptimiserSettings& settings, double norm) {
+    return settings.clip_norm > 0 && norm > settings.clip_norm ? settings.clip_norm / norm : 1;
+}
+
+}  // namespace plyline::train

@@ -1,0 +1,16 @@
+# NAME.SECTION.md becomes man/manSECTION/NAME.SECTION in the build folder, where man finds it from bin/.
+find_program(MD2MAN go-md2man)
+if(NOT MD2MAN)
+    message(STATUS "go-md2man is not installed, so the man pages are not built")
+    return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.md)
+foreach(source ${sources})
+    cmake_path(GET source STEM LAST_ONLY page)
+    string(REGEX MATCH "[0-9]$" section ${page})
+    set(output ${CMAKE_CURRENT_BINARY_DIR}/man${section}/${page})
+    add_custom_command(OUTPUT ${output} COMMAND ${MD2MAN} -in ${source} -out ${output} DEPENDS ${source})
+    list(APPEND pages ${output})
+endforeach()
+add_custom_target(manual ALL DEPENDS ${pages})

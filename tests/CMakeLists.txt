@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.cpp)
+add_library(plyline_test_support STATIC ${support_sources})
+target_include_directories(plyline_test_support PUBLIC unit)
+target_link_libraries(plyline_test_support PUBLIC plyline_core GTest::gtest GTest::gtest_main)
+target_compile_definitions(plyline_test_support PRIVATE OWN_DATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+# plyline_tests(FOLDER LIBRARY...) builds unit/FOLDER/*.cpp as the program FOLDER_tests.
+function(plyline_tests folder)
+    file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE plyline_test_support ${ARGN})
+    # Test bodies are not where the time goes, and they compile much faster so.
+    target_compile_options(${folder}_tests PRIVATE -O1)
+    set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_test(NAME ${folder} COMMAND ${folder}_tests)
+endfunction()
+
+plyline_tests(core)

@@ -1,0 +1,16 @@
+# What the tools share: the entry point, and every tool's flags, since one recipe file serves them all.
+file(GLOB command_sources CONFIGURE_DEPENDS commands/*.cpp)
+add_library(plyline_commands STATIC ${command_sources})
+target_include_directories(plyline_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(plyline_commands PUBLIC plyline_families)
+
+add_custom_target(tools)
+
+# plyline_tool(NAME LIBRARY...) builds NAME from the source file of that name, with "-" written as "_".
+function(plyline_tool name)
+    string(REPLACE "-" "_" source ${name}.cpp)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE plyline_commands ${ARGN})
+    add_dependencies(tools ${name})
+endfunction()
+

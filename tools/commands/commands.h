@@ -1,0 +1,12 @@
+// The command line of each tool that reads recipe files. Each is defined in the file of its name here.
+#pragma once
+
+#include <vector>
+
+#include "core/command.h"
+
+namespace plyline {
+
+std::vector<Command> all_commands();
+
+}  // namespace plyline

@@ -1,0 +1,79 @@
+#include "commands/tool_main.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <new>
+#include <vector>
+
+#include "commands/commands.h"
+#include "core/command_line.h"
+#include "core/descriptor.h"
+#include "core/error.h"
+#include "core/version.h"
+
+namespace plyline {
+namespace {
+
+constexpr int kFailureStatus = 1;
+constexpr int kUsageStatus = 2;
+constexpr int kSignalStatusBase = 128;
+
+// If one was closed, the first file that we open would take its number and get our messages.
+void reserve_standard_descriptors() {
+    for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(descriptor, F_GETFD) < 0) {
+            open("/dev/null", O_RDONLY);
+        }
+    }
+}
+
+}  // namespace
+
+void print_output(std::string_view text) {
+    write_all(STDOUT_FILENO, std::as_bytes(std::span(text)), "standard output");
+}
+
+int raw_tool_main(const std::string& name, int argc, char** argv,
+                  const std::function<int(std::span<const std::string>, Log&)>& run) {
+    reserve_standard_descriptors();
+    // Both then come as errors from write().
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    Log log(name, STDERR_FILENO);
+    try {
+        return run(std::vector<std::string>(argv + 1, argv + argc), log);
+    } catch (const Interrupted& interruption) {
+        return kSignalStatusBase + interruption.signal();
+    } catch (const BrokenPipe&) {
+        return kSignalStatusBase + SIGPIPE;
+    } catch (const UsageError& error) {
+        log.error(error.what());
+        return kUsageStatus;
+    } catch (const std::bad_alloc&) {
+        log.error("out of memory");
+    } catch (const std::exception& error) {
+        log.error(error.what());
+    }
+    return kFailureStatus;
+}
+
+int tool_main(Command command, int argc, char** argv, const std::function<int(Options&, Log&)>& run) {
+    command.add_flags(common_flags());
+    return raw_tool_main(command.name, argc, argv, [&](std::span<const std::string> arguments, Log& log) {
+        Options options = parse_command_line(command, arguments, all_commands());
+        if (options.is_on("help")) {
+            print_output(help_text(command));
+            return 0;
+        }
+        if (options.is_on("version")) {
+            print_output(fmt::format("{} (plyline) {}\n", command.name, version()));
+            return 0;
+        }
+        log.set_quiet(options.is_on("quiet"));
+        return run(options, log);
+    });
+}
+
+}  // namespace plyline
