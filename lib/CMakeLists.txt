@@ -25,7 +25,7 @@ set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYL
 plyline_library(stream plyline_core nlohmann_json::nlohmann_json)
 target_include_directories(plyline_stream SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
-plyline_library(train plyline_stream)
+plyline_library(train plyline_stream nlohmann_json::nlohmann_json)
 
 plyline_library(nnue plyline_train plyline_simd)
 
