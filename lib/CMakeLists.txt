@@ -18,7 +18,7 @@ target_include_directories(plyline_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(plyline_core PRIVATE CXXOPTS_NO_REGEX)
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYLINE_VERSION="${PROJECT_VERSION}")
 
-# chess
+plyline_library(chess plyline_core)
 
 # data
 

@@ -1,0 +1,73 @@
+// Sets of squares, one bit each.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "chess/types.h"
+
+namespace plyline::chess {
+
+using Bitboard = uint64_t;
+
+inline constexpr Bitboard kDarkSquares = 0xAA55AA55AA55AA55;
+
+constexpr Bitboard bit(Square square) {
+    return Bitboard{1} << index_of(square);
+}
+constexpr Bitboard file_squares(int file) {
+    return Bitboard{0x0101010101010101} << file;
+}
+constexpr Bitboard rank_squares(int rank) {
+    return Bitboard{0xFF} << (8 * rank);
+}
+constexpr Bitboard back_rank(Color color) {
+    return rank_squares(relative_rank(color, 0));
+}
+
+// The squares with a lower index.
+constexpr Bitboard squares_below(Square square) {
+    return bit(square) - 1;
+}
+
+constexpr bool contains(Bitboard squares, Square square) {
+    return (squares & bit(square)) != 0;
+}
+constexpr int count(Bitboard squares) {
+    return std::popcount(squares);
+}
+constexpr bool has_several(Bitboard squares) {
+    return (squares & (squares - 1)) != 0;
+}
+
+// Square::none for the empty set.
+constexpr Square lowest(Bitboard squares) {
+    return square_at(std::countr_zero(squares));
+}
+
+// The set must not be empty.
+constexpr Square highest(Bitboard squares) {
+    return square_at(63 - std::countl_zero(squares));
+}
+
+// Every square moved one rank in the direction of that colour's pawns.
+constexpr Bitboard pushed(Color color, Bitboard squares) {
+    return color == Color::white ? squares << 8 : squares >> 8;
+}
+
+// for (Square square : SquaresOf(set)) visits a set in ascending order.
+class SquaresOf {
+public:
+    explicit constexpr SquaresOf(Bitboard squares) : left_(squares) {}
+
+    constexpr SquaresOf begin() const { return *this; }
+    static constexpr SquaresOf end() { return SquaresOf(0); }
+    constexpr Square operator*() const { return lowest(left_); }
+    constexpr void operator++() { left_ &= left_ - 1; }
+    constexpr bool operator==(const SquaresOf&) const = default;
+
+private:
+    Bitboard left_;
+};
+
+}  // namespace plyline::chess
