@@ -18,3 +18,4 @@ function(plyline_tests folder)
 endfunction()
 
 plyline_tests(core)
+plyline_tests(chess plyline_chess)
