@@ -29,9 +29,14 @@ plyline_library(train plyline_stream nlohmann_json::nlohmann_json)
 
 plyline_library(nnue plyline_train plyline_simd)
 
-# nnue/learner
+plyline_library(nnue/learner plyline_nnue)
+plyline_library(nnue/tuned plyline_nnue_learner plyline_simd)
+plyline_library(nnue/torch plyline_nnue_tuned)
+target_link_libraries(plyline_nnue_torch PRIVATE torch)
 
 plyline_library(families plyline_nnue)
+
+plyline_library(families/learners plyline_families plyline_nnue_torch)
 
 # match
 

@@ -55,8 +55,8 @@ std::vector<std::string> respell_flags(const Command& command, std::span<const s
             respelt.push_back(argument->substr(equals + 1));
         } else if (flag->value.empty()) {
             respelt.emplace_back("true");
-        } else if (++argument != arguments.end() && !argument->starts_with("--")) {
-            respelt.push_back(*argument);
+        } else if (argument + 1 != arguments.end() && !argument[1].starts_with("--")) {
+            respelt.push_back(*++argument);
         } else {
             throw UsageError("{} needs a value: {}", typed, flag->value);
         }

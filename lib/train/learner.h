@@ -1,6 +1,7 @@
 // The part of a net family that turns batches into steps. The training loop knows a net only through this.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -35,7 +36,13 @@ public:
     virtual void apply(const Step& step) = 0;
 
     // Both, and faster where a back end can fuse them. If the loss is not finite, nothing is applied.
-    virtual double train(const stream::Batch& batch, const Step& step) = 0;
+    virtual double train(const stream::Batch& batch, const Step& step) {
+        const double loss = gradient(batch, step);
+        if (std::isfinite(loss)) {
+            apply(step);
+        }
+        return loss;
+    }
 
     // The mean loss by a measure that stays the same through the run. Changes nothing.
     virtual double validate(const stream::Batch& batch) = 0;

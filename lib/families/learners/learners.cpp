@@ -1,0 +1,17 @@
+#include "families/learners/learners.h"
+
+#include <map>
+
+#include "families/families.h"
+#include "nnue/torch/back_ends.h"
+
+namespace plyline {
+
+std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& request, const Options& options) {
+    static const std::map<std::string_view, train::LearnerFactory> factories = {
+        {"nnue", nnue::make_nnue_learner},
+    };
+    return factories.at(family_of(request.net).name)(request, options);
+}
+
+}  // namespace plyline

@@ -1,0 +1,51 @@
+// Compiles the kernels once for each instruction set, and chooses among them at run time.
+#include "nnue/tuned/kernels.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "core/bytes.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "nnue/tuned/kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/cache_control.h>
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+// These have no include guards, since each target needs its own copy. Each may use those above it.
+// clang-format off
+#include "nnue/tuned/vectors-inl.h"
+#include "nnue/tuned/multiply-inl.h"
+#include "nnue/tuned/update-inl.h"
+#include "nnue/tuned/loss-inl.h"
+#include "nnue/tuned/head-inl.h"
+#include "nnue/tuned/tile_activation-inl.h"
+#include "nnue/tuned/tile_forward-inl.h"
+#include "nnue/tuned/tile_backward-inl.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace plyline::nnue::tuned::HWY_NAMESPACE {
+namespace {
+
+Kernels target_kernels() {
+    return {hwy::TargetName(HWY_TARGET), forward_tile, backward_tile, run_head, add_copies, update_weights};
+}
+
+}  // namespace
+}  // namespace plyline::nnue::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace plyline::nnue::tuned {
+
+HWY_EXPORT(target_kernels);
+
+Kernels best_kernels() {
+    return HWY_DYNAMIC_DISPATCH(target_kernels)();
+}
+
+}  // namespace plyline::nnue::tuned
+#endif

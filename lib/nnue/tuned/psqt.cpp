@@ -1,0 +1,69 @@
+#include "nnue/tuned/psqt.h"
+
+#include <algorithm>
+
+namespace plyline::nnue::tuned {
+namespace {
+
+// Calls visit(offset in the bucket, offset in the factors) for each value of each row's factors.
+template <typename Visit>
+void for_each_factor_value(const PsqtJob& job, size_t bucket, const Visit& visit) {
+    const size_t bucket_rows = job.shape->features->bucket_rows;
+    const size_t stacks = job.shape->stacks;
+    for (size_t row = 0; row < bucket_rows && !job.factors_of_row.empty(); ++row) {
+        for (const size_t factor : job.factors_of_row[bucket * bucket_rows + row]) {
+            for (size_t stack = 0; factor != kNoFactor && stack < stacks; ++stack) {
+                visit(row * stacks + stack, factor * stacks + stack);
+            }
+        }
+    }
+}
+
+}  // namespace
+
+void forward_psqt(const PsqtJob& job, const float* weights, const float* factors, float* scratch,
+                  float* sums) {
+    const size_t stacks = job.shape->stacks;
+    const size_t bucket_size = job.shape->features->bucket_rows * stacks;
+    for (const Segment& segment : job.segments) {
+        std::copy_n(weights + segment.bucket * bucket_size, bucket_size, scratch);
+        for_each_factor_value(job, segment.bucket,
+                              [&](size_t own, size_t factor) { scratch[own] += factors[factor]; });
+        for (const Block& block : job.plan->blocks_of(segment)) {
+            const float* column = scratch + block.group / kPerspectives;
+            for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
+                float sum = 0;
+                for (const size_t row : job.plan->rows_of(slot)) {
+                    sum += column[row * stacks];
+                }
+                sums[slot] = sum;
+            }
+        }
+    }
+}
+
+void backward_psqt(const PsqtJob& job, const float* sum_gradients, float* weight_gradient,
+                   float* factor_gradient) {
+    const size_t stacks = job.shape->stacks;
+    const size_t bucket_size = job.shape->features->bucket_rows * stacks;
+    if (!job.factors_of_row.empty()) {
+        std::fill_n(factor_gradient, job.shape->features->factor_rows * stacks, 0.0F);
+    }
+    for (const Segment& segment : job.segments) {
+        float* table = weight_gradient + segment.bucket * bucket_size;
+        std::fill_n(table, bucket_size, 0.0F);
+        for (const Block& block : job.plan->blocks_of(segment)) {
+            float* column = table + block.group / kPerspectives;
+            for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
+                const float gradient = sum_gradients[slot];
+                for (const size_t row : job.plan->rows_of(slot)) {
+                    column[row * stacks] += gradient;
+                }
+            }
+        }
+        for_each_factor_value(job, segment.bucket,
+                              [&](size_t own, size_t factor) { factor_gradient[factor] += table[own]; });
+    }
+}
+
+}  // namespace plyline::nnue::tuned

@@ -1,0 +1,176 @@
+// The backward pass of one tile. A chunk of views turns its gradients into those of its sums, which stay in
+// L2; then each row adds up those of its users in registers. In the last chunk of a bucket the row goes
+// straight on to the optimiser, whose waits for memory thus overlap with the additions. Part of kernels.cpp.
+
+HWY_BEFORE_NAMESPACE();
+namespace plyline::nnue::tuned::HWY_NAMESPACE {
+
+inline constexpr size_t kPrefetchedViews = 8;
+
+// With one output, the dense layer is a multiplication by one number and needs no pass of its own.
+template <typename Activate>
+void backward_narrow_block(const TileJob& job, Activate activate, const Block& block, Rows sum_gradients) {
+    const float* weights = job.dense_weights + block.group * job.tiles * Activate::kWidth;
+    float* weight_gradient = job.dense_gradient + block.group * job.tiles * Activate::kWidth;
+    for (size_t index = 0; index < block.slots.size(); ++index) {
+        const float* sums = job.sums + (block.slots.begin + index) * kTileWidth;
+        const Vector gradient = splat(job.product_gradients[block.slots.begin + index]);
+        prefetch_row(sums + kPrefetchedViews * kTileWidth);
+        HWY_UNROLL(8)
+        for (size_t column = 0; column < Activate::kWidth; column += kLanes) {
+            const Vector activation = activate.forward(sums, column);
+            activate.backward(sums, column, hn::Mul(gradient, load(weights + column)), sum_gradients[index]);
+            store(hn::MulAdd(gradient, activation, load(weight_gradient + column)), weight_gradient + column);
+        }
+    }
+}
+
+template <typename Activate>
+void backward_wide_block(const TileJob& job, Activate activate, const TileScratch& scratch,
+                         const Block& block, Rows sum_gradients) {
+    const size_t matrix = block.group * job.tiles * job.dense.matrix_size();
+    const size_t count = block.slots.size();
+    const Rows sums = {job.sums + block.slots.begin * kTileWidth, kTileWidth};
+    const Rows activations = {scratch.activations, Activate::kWidth};
+    const Rows gradients = {scratch.activation_gradients, Activate::kWidth};
+    for (size_t index = 0; index < count; ++index) {
+        activate.forward_row(sums[index], activations[index]);
+    }
+    dense_backward(job.dense, job.dense_weights + matrix, count, activations,
+                   job.product_gradients + block.slots.begin * job.dense.padded_outputs,
+                   job.dense.padded_outputs, gradients, job.dense_gradient + matrix);
+    for (size_t index = 0; index < count; ++index) {
+        prefetch_row(sums[index + count]);
+        HWY_UNROLL(8)
+        for (size_t column = 0; column < Activate::kWidth; column += kLanes) {
+            activate.backward(sums[index], column, load(gradients[index] + column), sum_gradients[index]);
+        }
+    }
+}
+
+inline void add_to_bias_gradient(const TileJob& job, size_t count, Rows sum_gradients) {
+    for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
+        Strip strip;
+        zero_strip(strip);
+        for (size_t index = 0; index < count; ++index) {
+            add_to_strip(sum_gradients[index] + column, strip);
+        }
+        add_strip_to(strip, job.bias_gradient + column);
+    }
+}
+
+template <typename Activate>
+void backward_chunk(const TileJob& job, Activate activate, const TileScratch& scratch, const Chunk& chunk) {
+    for (const Block& block : job.plan->blocks_of(chunk)) {
+        const Rows gradients = {scratch.sum_gradients + (block.slots.begin - chunk.slots.begin) * kTileWidth,
+                                kTileWidth};
+        if (job.dense.outputs == 1) {
+            backward_narrow_block(job, activate, block, gradients);
+        } else {
+            backward_wide_block(job, activate, scratch, block, gradients);
+        }
+        add_to_bias_gradient(job, block.slots.size(), gradients);
+    }
+}
+
+// Adds one chunk to the rows' gradients in `table`, or starts them with it.
+inline void gather_rows(const TileJob& job, const TileScratch& scratch, size_t chunk, bool is_first,
+                        float* table) {
+    const UserLists users = job.plan->users_in(chunk);
+    for (size_t row = 0; row < job.shape->features->bucket_rows; ++row) {
+        if (!is_first && users[row].empty()) {
+            continue;
+        }
+        for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
+            Strip strip;
+            zero_strip(strip);
+            add_listed_rows(scratch.sum_gradients + column, users[row], strip);
+            if (is_first) {
+                store_strip(strip, table + row * kTileWidth + column);
+            } else {
+                add_strip_to(strip, table + row * kTileWidth + column);
+            }
+        }
+    }
+}
+
+HWY_INLINE void add_to_factor_gradients(const TileJob& job, size_t row, size_t column, const Strip& strip) {
+    for (const size_t factor : factors_in(job, row)) {
+        if (factor != kNoFactor) {
+            add_strip_to(strip, job.factor_gradient + factor * kTileWidth + column);
+        }
+    }
+}
+
+HWY_INLINE void update_strip(const Update& update, size_t offset, const Strip& strip) {
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kStripVectors; ++index) {
+        update_vector(update, offset + index * kLanes, strip[index]);
+    }
+}
+
+// Adds the last chunk, which completes each row's gradient, and passes that on.
+inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Segment& segment) {
+    const UserLists users = job.plan->users_in(segment.chunks.end - 1);
+    const size_t bucket_rows = job.shape->features->bucket_rows;
+    const bool has_earlier_chunks = segment.chunks.size() > 1;
+    const Update update = job.update ? *job.update : Update();
+    for (size_t local_row = 0; local_row < bucket_rows; ++local_row) {
+        const size_t row = segment.bucket * bucket_rows + local_row;
+        for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
+            Strip strip;
+            zero_strip(strip);
+            if (has_earlier_chunks) {
+                load_strip(scratch.table + local_row * kTileWidth + column, strip);
+            }
+            if (has_earlier_chunks || !users[local_row].empty()) {
+                add_listed_rows(scratch.sum_gradients + column, users[local_row], strip);
+                add_to_factor_gradients(job, row, column, strip);
+            }
+            if (job.update) {
+                update_strip(update, row * kTileWidth + column, strip);
+            } else {
+                store_strip(strip, job.weight_gradient + row * kTileWidth + column);
+            }
+        }
+    }
+}
+
+inline void clear_tile_gradients(const TileJob& job) {
+    std::fill_n(job.bias_gradient, kTileWidth, 0.0F);
+    if (job.factors) {
+        std::fill_n(job.factor_gradient, job.shape->features->factor_rows * kTileWidth, 0.0F);
+    }
+    for (size_t group = 0; group < kPerspectives * job.shape->stacks; ++group) {
+        std::fill_n(job.dense_gradient + group * job.tiles * job.dense.matrix_size(), job.dense.matrix_size(),
+                    0.0F);
+    }
+}
+
+struct BackwardPass {
+    template <typename Activate>
+    static void run(const TileJob& job, Activate activate) {
+        const TileScratch scratch(job);
+        // A lone bucket is spread over all the shares, so none of them can finish its rows.
+        const bool owns_buckets = job.shape->features->buckets > 1;
+        clear_tile_gradients(job);
+        for (const Segment& segment : job.segments) {
+            for (size_t chunk = segment.chunks.begin; chunk < segment.chunks.end; ++chunk) {
+                backward_chunk(job, activate, scratch, job.plan->chunks()[chunk]);
+                if (owns_buckets && chunk + 1 == segment.chunks.end) {
+                    finish_rows(job, scratch, segment);
+                } else {
+                    gather_rows(job, scratch, chunk, chunk == segment.chunks.begin,
+                                owns_buckets ? scratch.table : job.weight_gradient);
+                }
+            }
+        }
+    }
+};
+
+inline void backward_tile(const TileJob& job) {
+    with_activation<BackwardPass>(job);
+}
+
+}  // namespace plyline::nnue::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

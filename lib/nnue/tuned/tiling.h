@@ -1,0 +1,41 @@
+// How the tuned back end lays out a net: cut into tiles of columns, so that one bucket's tile fits in L2.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "nnue/parameters.h"
+#include "nnue/shape.h"
+
+namespace plyline::nnue::tuned {
+
+// Floats in a cache line, which is also the widest vector. Rows are padded to a multiple of it with zeros,
+// whose gradient is zero too.
+inline constexpr size_t kLine = 16;
+
+// 768 rows of this many floats are 384 KiB. A pairwise tile holds 64 columns and then their 64 partners.
+inline constexpr size_t kTileWidth = 128;
+
+// A dense layer as a set of small matrices. The first layer has one for each stack, side and tile, in that
+// order; a later one has one for each stack.
+struct MatrixSet {
+    size_t per_stack = 1;
+    size_t outputs = 0;
+    size_t padded_outputs = 0;
+    size_t padded_inputs = 0;
+
+    size_t matrix_size() const { return outputs * padded_inputs; }             // [output][padded input]
+    size_t transposed_size() const { return padded_inputs * padded_outputs; }  // [input][padded output]
+};
+
+size_t tile_count(const Shape& shape);
+MatrixSet matrix_set(const Shape& shape, size_t layer);
+
+// The floats that a parameter takes. The transformer's are [tile][row][kTileWidth].
+size_t tiled_size(const Shape& shape, const Parameter& parameter);
+
+// Calls visit(plain offset, tiled offset, length) for each stretch that is contiguous in both layouts.
+void for_each_stretch(const Shape& shape, const Parameter& parameter,
+                      const std::function<void(size_t, size_t, size_t)>& visit);
+
+}  // namespace plyline::nnue::tuned

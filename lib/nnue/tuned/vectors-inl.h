@@ -1,0 +1,105 @@
+// The vector type of one instruction set, and strips of them. Part of kernels.cpp.
+
+HWY_BEFORE_NAMESPACE();
+namespace plyline::nnue::tuned::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<float, kLine>;
+using Vector = hn::Vec<Tag>;
+inline constexpr Tag kTag;
+inline constexpr size_t kLanes = hn::MaxLanes(kTag);
+
+// Part of a tile's row, held in registers: enough independent sums to hide an addition's latency.
+inline constexpr size_t kStripVectors = 8;
+inline constexpr size_t kStripWidth = kStripVectors * kLanes;
+using Strip = std::array<Vector, kStripVectors>;
+
+HWY_INLINE Vector splat(float value) {
+    return hn::Set(kTag, value);
+}
+
+HWY_INLINE Vector load(const float* source) {
+    return hn::Load(kTag, source);
+}
+
+HWY_INLINE void store(Vector value, float* target) {
+    hn::Store(value, kTag, target);
+}
+
+// In this order of operands, x86 lets a NaN through, so that a diverged net shows in its loss.
+HWY_INLINE Vector clamp(Vector value, Vector least, Vector most) {
+    return hn::Min(most, hn::Max(least, value));
+}
+
+HWY_INLINE Vector clip(Vector value) {
+    return clamp(value, hn::Zero(kTag), splat(1));
+}
+
+// The gradient of clip(), which passes at both ends of the range, as in PyTorch.
+HWY_INLINE Vector unclip(Vector value, Vector gradient) {
+    return hn::IfThenElseZero(hn::Eq(clip(value), value), gradient);
+}
+
+HWY_INLINE void zero_strip(Strip& strip) {
+    HWY_UNROLL(8)
+    for (Vector& vector : strip) {
+        vector = hn::Zero(kTag);
+    }
+}
+
+HWY_INLINE void load_strip(const float* source, Strip& strip) {
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kStripVectors; ++index) {
+        strip[index] = load(source + index * kLanes);
+    }
+}
+
+HWY_INLINE void add_to_strip(const float* source, Strip& strip) {
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kStripVectors; ++index) {
+        strip[index] = hn::Add(strip[index], load(source + index * kLanes));
+    }
+}
+
+HWY_INLINE void store_strip(const Strip& strip, float* target) {
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kStripVectors; ++index) {
+        store(strip[index], target + index * kLanes);
+    }
+}
+
+HWY_INLINE void add_strip_to(const Strip& strip, float* target) {
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kStripVectors; ++index) {
+        store(hn::Add(strip[index], load(target + index * kLanes)), target + index * kLanes);
+    }
+}
+
+// The loop that most of a step's time goes to: one load and one addition for each vector.
+HWY_INLINE void add_listed_rows(const float* table, std::span<const uint16_t> rows, Strip& strip) {
+    for (const uint16_t row : rows) {
+        add_to_strip(table + size_t{row} * kTileWidth, strip);
+    }
+}
+
+HWY_INLINE void prefetch_row(const float* row) {
+    HWY_UNROLL(8)
+    for (size_t column = 0; column < kTileWidth; column += kLine) {
+        __builtin_prefetch(row + column, 0, 2);
+    }
+}
+
+// Adds `rows` rows, `stride` apart, to `sum`.
+inline void add_rows(const float* matrix, size_t rows, size_t stride, std::span<float> sum) {
+    for (size_t column = 0; column < sum.size(); column += kLanes) {
+        Vector total = load(&sum[column]);
+        for (size_t row = 0; row < rows; ++row) {
+            total = hn::Add(total, load(matrix + row * stride + column));
+        }
+        store(total, &sum[column]);
+    }
+}
+
+}  // namespace plyline::nnue::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
