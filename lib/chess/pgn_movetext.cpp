@@ -1,0 +1,78 @@
+#include "chess/pgn_movetext.h"
+
+#include <algorithm>
+
+#include "chess/pgn_game.h"
+
+namespace plyline::chess {
+namespace {
+
+bool ends_movetext_word(char letter) {
+    return static_cast<unsigned char>(letter) <= ' ' || letter == '{' || letter == '(' || letter == ')' ||
+           letter == ';' || letter == '$';
+}
+
+// The move in a word such as "12...Nf6!?". Empty for a number, a glyph such as "+-", or a result.
+std::string_view move_in_word(std::string_view word) {
+    if (word.starts_with('$') || parse_pgn_result(word)) {
+        return {};
+    }
+    if (word != "0000" && !word.starts_with("0-0")) {
+        word.remove_prefix(std::min(word.find_first_not_of("0123456789."), word.size()));
+    }
+    while (!word.empty() && static_cast<unsigned char>(word.front()) >= 0x80 &&
+           (word.starts_with("\u2026") || word.starts_with("\u00A0"))) {
+        word.remove_prefix(word.starts_with("\u2026") ? 3 : 2);
+    }
+    while (word.ends_with('!') || word.ends_with('?')) {
+        word.remove_suffix(1);
+    }
+    if (word.ends_with("e.p.")) {
+        word.remove_suffix(4);
+    }
+    const bool is_glyph = word.find_first_not_of("+-=/~#") == std::string_view::npos || word == "N";
+    return is_glyph && word != "--" ? std::string_view() : word;
+}
+
+}  // namespace
+
+std::string_view MovetextScanner::take_until(char closing) {
+    const size_t end = std::min(rest_.find(closing), rest_.size());
+    const std::string_view text = rest_.substr(1, end - 1);
+    rest_.remove_prefix(std::min(end + 1, rest_.size()));
+    return text;
+}
+
+std::string_view MovetextScanner::take_word() {
+    size_t end = 1;
+    while (end < rest_.size() && !ends_movetext_word(rest_[end])) {
+        ++end;
+    }
+    const std::string_view word = rest_.substr(0, end);
+    rest_.remove_prefix(end);
+    return word;
+}
+
+std::optional<MovetextToken> MovetextScanner::next() {
+    while (!rest_.empty()) {
+        const char first = rest_.front();
+        if (first == '{' || first == ';') {
+            const std::string_view comment = take_until(first == '{' ? '}' : '\n');
+            if (depth_ == 0) {
+                return MovetextToken{MovetextToken::Kind::comment, comment};
+            }
+        } else if (first == '(' || (first == ')' && depth_ > 0)) {
+            depth_ += first == '(' ? 1 : -1;
+            rest_.remove_prefix(1);
+        } else if (static_cast<unsigned char>(first) <= ' ') {
+            rest_.remove_prefix(1);
+        } else if (rest_.starts_with("\uFEFF")) {
+            rest_.remove_prefix(3);
+        } else if (const std::string_view move = move_in_word(take_word()); depth_ == 0 && !move.empty()) {
+            return MovetextToken{MovetextToken::Kind::move, move};
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace plyline::chess
