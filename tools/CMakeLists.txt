@@ -14,3 +14,4 @@ function(plyline_tool name)
     add_dependencies(tools ${name})
 endfunction()
 
+plyline_tool(batch-stream)

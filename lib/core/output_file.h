@@ -23,6 +23,7 @@ public:
 
     // For messages: the path, or "standard output".
     const std::string& name() const { return name_; }
+    int descriptor() const { return descriptor_.get(); }
 
     // Buffered.
     void write(std::span<const std::byte> bytes);

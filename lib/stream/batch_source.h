@@ -38,7 +38,8 @@ public:
 // One stream from a file, or from standard input for "-". A direct pipe is upgraded to a ring.
 std::unique_ptr<BatchSource> open_stream(const std::string& path, SourceRequest request, Log& log);
 
-// Any number of producers, which come and go, through a socket in the run's folder.
+// Any number of producers, which come and go, through a socket in the run's folder. The caller holds the
+// run's lock for as long as the source lives.
 std::unique_ptr<BatchSource> listen_for_streams(const std::string& run_folder, SourceRequest request,
                                                 Log& log);
 

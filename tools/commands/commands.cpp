@@ -4,6 +4,7 @@ namespace plyline {
 
 std::vector<Command> all_commands() {
     std::vector<Command> commands;
+    commands.push_back(batch_stream_command());
     return commands;
 }
 

@@ -7,6 +7,8 @@
 
 namespace plyline {
 
+Command batch_stream_command();
+
 std::vector<Command> all_commands();
 
 }  // namespace plyline

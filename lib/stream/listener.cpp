@@ -1,0 +1,208 @@
+// Any number of producers, each with a lane of its own, served in turn from the consumer's thread.
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <list>
+#include <map>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/signals.h"
+#include "stream/batch_source.h"
+#include "stream/cursor.h"
+#include "stream/lane.h"
+#include "stream/opening.h"
+#include "stream/waiting.h"
+
+namespace plyline::stream {
+namespace {
+
+struct Producer {
+    Channel channel;
+    std::string name;
+    std::optional<RingReader> ring;  // Once its opening was accepted.
+    Cursor position;                 // After its last batch that was handed out.
+    bool is_done = false;
+};
+
+class Listener final : public BatchSource {
+public:
+    Listener(const std::string& run_folder, SourceRequest request, Log& log)
+        : place_(run_folder), request_(std::move(request)), log_(log) {
+        for (const Cursor& cursor : request_.resume) {
+            cursors_[cursor.fingerprint] = cursor;
+        }
+        // The caller holds the run's lock, so a socket that is there is a killed trainer's.
+        std::error_code ignored;
+        if (place_ && std::filesystem::is_socket(place_.address(), ignored)) {
+            unlink(place_.address().c_str());
+        }
+        if (place_) {
+            socket_ = listen_for_channels(place_.address());
+        }
+        if (!socket_) {
+            throw_system_error(place_.path(), "cannot listen");
+        }
+        log_.info("listening for producers on {}", place_.path());
+    }
+
+    ~Listener() override {
+        unlink(place_.address().c_str());
+        welcome_newcomers();
+        for (const Producer& producer : producers_) {
+            producer.channel.send(MessageKind::goodbye);
+        }
+    }
+
+    std::optional<Batch> next(std::chrono::milliseconds patience) override {
+        const Deadline deadline(patience);
+        // The producer of the last batch is at the back.
+        if (!producers_.empty() && producers_.back().ring) {
+            producers_.back().ring->release();
+        }
+        while (stop_signal() == 0) {
+            const uint32_t rings = doorbell_.word().load();
+            welcome_newcomers();
+            if (const std::optional<Batch> batch = serve_next_in_turn()) {
+                return batch;
+            }
+            if (deadline.has_passed()) {
+                break;
+            }
+            doorbell_.word().sleep(rings, std::min(deadline.left(), kProbeInterval));
+        }
+        return std::nullopt;
+    }
+
+    bool has_ended() const override { return false; }
+
+private:
+    void welcome_newcomers() {
+        while (std::optional<Channel> channel = accept_channel(socket_)) {
+            std::string welcome(sizeof(uint64_t), '\0');
+            store_little<uint64_t>(reinterpret_cast<std::byte*>(welcome.data()), request_.batch_size);
+            welcome += request_.net;
+            channel->send(MessageKind::welcome, std::as_bytes(std::span(welcome)));
+            const std::string name =
+                fmt::format("producer {} (process {})", ++producers_seen_, channel->peer_process());
+            producers_.push_front({std::move(*channel), name});
+        }
+    }
+
+    // Whoever is served goes to the back, so the one that has waited longest is asked first.
+    std::optional<Batch> serve_next_in_turn() {
+        std::optional<Batch> batch;
+        for (auto producer = producers_.begin(); producer != producers_.end(); ++producer) {
+            batch = attend(*producer);
+            if (batch) {
+                producers_.splice(producers_.end(), producers_, producer);
+                break;
+            }
+        }
+        producers_.remove_if([](const Producer& producer) { return producer.is_done; });
+        return batch;
+    }
+
+    std::optional<Batch> attend(Producer& producer) {
+        try {
+            if (!producer.ring) {
+                hear_opening(producer);
+            } else if (!producer.is_done) {
+                return take_batch(producer);
+            }
+        } catch (const Error& error) {
+            const std::string_view reason = error.what();
+            log_.warn("refused {}", reason);
+            producer.channel.send(MessageKind::refusal, std::as_bytes(std::span(reason)));
+            producer.is_done = true;
+        }
+        return std::nullopt;
+    }
+
+    void hear_opening(Producer& producer) {
+        const bool was_closed = producer.channel.is_closed();
+        const std::optional<Message> message = producer.channel.receive(producer.name);
+        if (message) {
+            admit(producer, decode_opening(message->body, producer.name));
+        } else if (was_closed) {
+            log_.warn("{} left before its stream began", producer.name);
+            producer.is_done = true;
+        }
+    }
+
+    void admit(Producer& producer, const Opening& opening) {
+        check_suits(opening.header, request_, producer.name);
+        replace_twin(producer, opening.header.fingerprint);
+        const auto known = cursors_.find(opening.header.fingerprint);
+        producer.position = known == cursors_.end() ? opening.start : known->second;
+        producer.ring.emplace(grant_lane(producer.channel, doorbell_,
+                                         labelled_bytes(opening.header, producer.name), producer.position,
+                                         producer.name));
+        log_.info("{} joins through a shared-memory ring, at batch {} of stream {:016x}", producer.name,
+                  format_count(producer.position.batches + 1), producer.position.fingerprint);
+    }
+
+    // What a dead twin left in its ring is dropped, since the newcomer makes it again.
+    void replace_twin(const Producer& newcomer, uint64_t fingerprint) {
+        for (Producer& twin : producers_) {
+            if (!twin.ring || twin.is_done || twin.position.fingerprint != fingerprint) {
+                continue;
+            }
+            if (!twin.channel.is_closed()) {
+                throw Error("{}: it would send the same batches as {}; give each its own --seed",
+                            newcomer.name, twin.name);
+            }
+            see_off(twin);
+        }
+    }
+
+    std::optional<Batch> take_batch(Producer& producer) {
+        // Before the look at the ring, so that a last batch is not missed.
+        const bool was_closed = producer.channel.is_closed();
+        if (const auto slot = producer.ring->take()) {
+            const Batch batch = view_batch(*slot, request_.batch_size);
+            check_follows(producer.position, batch.end, producer.name);
+            producer.position = batch.end;
+            cursors_[batch.end.fingerprint] = batch.end;
+            return batch;
+        }
+        if (was_closed || producer.ring->has_ended()) {
+            see_off(producer);
+        }
+        return std::nullopt;
+    }
+
+    void see_off(Producer& producer) {
+        const std::string batches = format_count(producer.position.batches);
+        if (producer.ring->has_ended()) {
+            log_.info("{} has finished, after batch {}", producer.name, batches);
+            producer.channel.send(MessageKind::goodbye);
+        } else {
+            log_.warn("{} died or failed after batch {}", producer.name, batches);
+        }
+        producer.is_done = true;
+    }
+
+    RunAddress place_;
+    SourceRequest request_;
+    Log& log_;
+    Doorbell doorbell_;
+    Descriptor socket_;
+    std::list<Producer> producers_;
+    std::map<uint64_t, Cursor> cursors_;  // How far each stream has come, by fingerprint.
+    uint64_t producers_seen_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchSource> listen_for_streams(const std::string& run_folder, SourceRequest request,
+                                                Log& log) {
+    if (request.batch_size == 0) {
+        throw UsageError("a trainer that listens needs a --batch-size to tell its producers");
+    }
+    return std::make_unique<Listener>(run_folder, std::move(request), log);
+}
+
+}  // namespace plyline::stream

@@ -1,0 +1,33 @@
+#include "commands/commands.h"
+#include "families/families.h"
+
+namespace plyline {
+
+Command batch_stream_command() {
+    Command command = {
+        .name = "batch-stream",
+        .summary = "turn data files into an endless stream of shuffled, encoded batches",
+        .usage = "[FLAGS] FILE...",
+        .example =
+            "batch-stream --net sf15.1 games.binpack | train-step --net sf15.1 --run runs/a --epochs 40",
+        .flags = {
+            {"net", "NAME",
+             "The net to encode for, such as sf15.1. With --to, the default is the trainer's."},
+            {"batch-size", "N", "Samples in a batch (default 16384; with --to, the trainer's)."},
+            {"seed", "N", "The seed of the shuffle and of every random choice (default 42)."},
+            {"threads", "N", "Threads that decode (default: one a core, at most 8). The stream is the same."},
+            {"batches", "N", "End after batch N, counted from the stream's beginning (default: never end)."},
+            {"start", "CURSOR", "Begin at this place in the stream, such as where a run stopped."},
+            {"output", "FILE", "Save the stream in a file, instead of writing to standard output.", {"o"}},
+            {"to", "RUN", "Send the stream to the train-step that listens in this run's folder."},
+            {"no-ring", "", "Write checksummed frames even where a pipe could become a shared-memory ring."},
+        }};
+    for (const Family& family : all_families()) {
+        if (family.encoder) {
+            command.add_flags(family.encoder->flags());
+        }
+    }
+    return command;
+}
+
+}  // namespace plyline
