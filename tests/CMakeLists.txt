@@ -18,4 +18,5 @@ function(plyline_tests folder)
 endfunction()
 
 plyline_tests(core)
+plyline_tests(learner plyline_nnue_torch)
 plyline_tests(chess plyline_chess)

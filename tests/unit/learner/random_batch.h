@@ -1,0 +1,27 @@
+// Batches of made-up positions for the learners' tests: any rows of one bucket, with any labels.
+#pragma once
+
+#include <vector>
+
+#include "nnue/shape.h"
+#include "nnue/sparse_batch.h"
+#include "train/learner.h"
+
+namespace plyline::nnue {
+
+class RandomBatch {
+public:
+    // One bucket is so popular that it takes several chunks, and some stay empty.
+    RandomBatch(const Shape& shape, size_t samples, uint64_t seed);
+
+    stream::Batch view() const { return {.samples = samples_, .payload = payload_}; }
+    WritableSparseBatch tensors() { return {payload_, samples_}; }
+
+private:
+    size_t samples_;
+    std::vector<std::byte> payload_;
+};
+
+std::vector<float> tensor_of(const train::Learner& learner, const train::TensorInfo& tensor);
+
+}  // namespace plyline::nnue
