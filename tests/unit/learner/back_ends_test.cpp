@@ -38,8 +38,10 @@ Tensors lively_weights(const Shape& shape) {
         const double mean = parameter.role == Role::transformer_bias ? 0.3 : 0;
         std::vector<float>& values = tensors[parameter.tensor.name];
         values.resize(parameter.tensor.size());
-        std::ranges::generate(values, [&] { return static_cast<float>(mean + spread * (2 * random.uniform() - 1)); });
-        for (size_t index = 5; parameter.role == Role::layer_weight && index + 1 < values.size(); index += 997) {
+        std::ranges::generate(values,
+                              [&] { return static_cast<float>(mean + spread * (2 * random.uniform() - 1)); });
+        for (size_t index = 5; parameter.role == Role::layer_weight && index + 1 < values.size();
+             index += 997) {
             values[index] = parameter.limit;
             values[index + 1] = -parameter.limit;
         }
@@ -91,13 +93,15 @@ double distance(std::span<const float> from, std::span<const float> to = {}) {
 void expect_alike(const Outcome& tuned, const Outcome& reference, const Tensors& start) {
     EXPECT_NEAR(tuned.validation_loss, reference.validation_loss, 1e-5 * reference.validation_loss);
     for (size_t step = 0; step < kSteps; ++step) {
-        EXPECT_NEAR(tuned.losses[step], reference.losses[step], 2e-4 * reference.losses[step]) << "step " << step;
+        EXPECT_NEAR(tuned.losses[step], reference.losses[step], 2e-4 * reference.losses[step])
+            << "step " << step;
     }
     for (const auto& [name, expected] : reference.gradients) {
         EXPECT_LT(distance(tuned.gradients.at(name), expected), 1e-4 * distance(expected)) << name;
     }
     for (const auto& [name, expected] : reference.weights) {
-        EXPECT_LT(distance(tuned.weights.at(name), expected), 1e-2 * distance(expected, start.at(name))) << name;
+        EXPECT_LT(distance(tuned.weights.at(name), expected), 1e-2 * distance(expected, start.at(name)))
+            << name;
     }
 }
 
@@ -107,7 +111,8 @@ class TunedBackEnd : public testing::TestWithParam<Case> {
 
 TEST_P(TunedBackEnd, FollowsTheReferenceInLossGradientsAndWeights) {
     const Case& tested = GetParam();
-    const LearnerSettings settings = {parse_shape(tested.net), {tested.loss, 0.9, 0.4}, tested.optimiser, tested.threads};
+    const LearnerSettings settings = {
+        parse_shape(tested.net), {tested.loss, 0.9, 0.4}, tested.optimiser, tested.threads};
     const Tensors start = lively_weights(settings.shape);
     const Outcome reference = exercise(*make_reference_learner(settings, "cpu"), settings.shape, start);
     std::vector<std::string> descriptions;
@@ -127,13 +132,14 @@ constexpr train::OptimiserSettings kAdamW = {.kind = train::OptimiserKind::adamw
 constexpr train::OptimiserSettings kBulletAdamW = {
     .kind = train::OptimiserKind::adamw, .weight_decay = 0.01, .corrects_bias = false};
 
-INSTANTIATE_TEST_SUITE_P(Shapes, TunedBackEnd,
-                         testing::Values(Case{"sf15", "sf15.1", LossKind::power, kRanger, 2},
-                                         Case{"sf12", "sf12", LossKind::cross_entropy, kClippedRanger, 3},
-                                         Case{"sf12_plain", "sf12:factors=0", LossKind::power, kAdamW, 1},
-                                         Case{"hidden512", "chess768:hidden=512", LossKind::squared, kBulletAdamW, 2},
-                                         Case{"hidden137", "chess768:hidden=137", LossKind::squared, kRanger, 1}),
-                         [](const testing::TestParamInfo<Case>& tested) { return tested.param.label; });
+INSTANTIATE_TEST_SUITE_P(
+    Shapes, TunedBackEnd,
+    testing::Values(Case{"sf15", "sf15.1", LossKind::power, kRanger, 2},
+                    Case{"sf12", "sf12", LossKind::cross_entropy, kClippedRanger, 3},
+                    Case{"sf12_plain", "sf12:factors=0", LossKind::power, kAdamW, 1},
+                    Case{"hidden512", "chess768:hidden=512", LossKind::squared, kBulletAdamW, 2},
+                    Case{"hidden137", "chess768:hidden=137", LossKind::squared, kRanger, 1}),
+    [](const testing::TestParamInfo<Case>& tested) { return tested.param.label; });
 
 }  // namespace
 }  // namespace plyline::nnue

@@ -17,7 +17,8 @@ RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
         batch.scores[position] = static_cast<int16_t>(random.normal() * (position % 50 == 0 ? 6000 : 400));
         batch.results[position] = static_cast<int8_t>(static_cast<int>(random.below(3)) - 1);
         for (size_t side = 0; side < kPerspectives; ++side) {
-            const size_t bucket = random.below(3) > 0 ? features.buckets - 1 : random.below(features.buckets) / 2 * 2;
+            const size_t bucket =
+                random.below(3) > 0 ? features.buckets - 1 : random.below(features.buckets) / 2 * 2;
             for (size_t index = 0; index < features.active_count(batch.pieces[position]); ++index) {
                 batch.features[(kPerspectives * position + side) * kMostPieces + index] =
                     static_cast<uint16_t>(bucket * features.bucket_rows + random.below(features.bucket_rows));

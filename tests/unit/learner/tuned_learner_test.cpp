@@ -125,8 +125,10 @@ TEST(TunedLearner, AnImpossibleBatchIsRefused) {
     EXPECT_FALSE(refusal([](WritableSparseBatch /*batch*/) {}, ""));
     EXPECT_TRUE(refusal([](WritableSparseBatch batch) { batch.pieces[40] = 33; }, "position 40"));
     EXPECT_TRUE(refusal([](WritableSparseBatch batch) { batch.results[40] = 2; }, "position 40"));
-    EXPECT_TRUE(refusal([](WritableSparseBatch batch) { batch.features[80 * kMostPieces] = 50000; }, "position 40"));
-    EXPECT_TRUE(refusal([](WritableSparseBatch batch) { batch.features[80 * kMostPieces + 2] = 5; }, "position 40"));
+    EXPECT_TRUE(
+        refusal([](WritableSparseBatch batch) { batch.features[80 * kMostPieces] = 50000; }, "position 40"));
+    EXPECT_TRUE(
+        refusal([](WritableSparseBatch batch) { batch.features[80 * kMostPieces + 2] = 5; }, "position 40"));
 }
 
 TEST(TunedLearner, ALossThatIsNotFiniteMovesNoWeight) {
