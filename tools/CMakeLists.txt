@@ -15,3 +15,4 @@ function(plyline_tool name)
 endfunction()
 
 plyline_tool(batch-stream)
+plyline_tool(train-step plyline_families_learners)

@@ -1,5 +1,8 @@
 #include "nnue/catalogue.h"
 
+#include <fmt/format.h>
+
+#include "core/text.h"
 #include "nnue/shape.h"
 #include "nnue/sparse_batch.h"
 
@@ -64,6 +67,12 @@ public:
             {"start-lambda", "X", "Lambda at the run's first step (default --lambda)."},
             {"end-lambda", "X", "Lambda at its end, and for validation (default --lambda)."},
         };
+    }
+
+    std::string validation_measure(const Options& options) const override {
+        const std::optional<double> lambda =
+            options.real(options.text("end-lambda") ? "end-lambda" : "lambda");
+        return fmt::format("{} {}", to_lower(options.text("loss").value_or("")), lambda.value_or(1));
     }
 };
 

@@ -29,6 +29,9 @@ public:
 
     // The family's own flags for train-step.
     virtual std::vector<Flag> training_flags() const = 0;
+
+    // A text that changes whenever those flags change what Learner::validate() measures.
+    virtual std::string validation_measure(const Options& options) const = 0;
 };
 
 }  // namespace plyline::train

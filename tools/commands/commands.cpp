@@ -5,6 +5,7 @@ namespace plyline {
 std::vector<Command> all_commands() {
     std::vector<Command> commands;
     commands.push_back(batch_stream_command());
+    commands.push_back(train_step_command());
     return commands;
 }
 

@@ -8,6 +8,7 @@
 namespace plyline {
 
 Command batch_stream_command();
+Command train_step_command();
 
 std::vector<Command> all_commands();
 

@@ -1,0 +1,76 @@
+#include "train/metrics_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/output_file.h"
+
+namespace plyline::train {
+namespace {
+
+bool is_line_up_to(const std::string& line, uint64_t last_step) {
+    const nlohmann::json object = nlohmann::json::parse(line, nullptr, false);
+    const auto step = object.find("step");
+    return step != object.end() && step->is_number_unsigned() && step->get<uint64_t>() <= last_step;
+}
+
+// The file is replaced only if a line goes, so that "tail -f" mostly carries on.
+void trim_metrics(const std::string& path, uint64_t resumed_step) {
+    std::ifstream lines(path, std::ios::binary);
+    if (!lines) {
+        return;
+    }
+    OutputFile kept(path);
+    bool has_changed = false;
+    for (std::string line; std::getline(lines, line);) {
+        const bool is_kept = resumed_step > 0 && is_line_up_to(line, resumed_step);
+        if (is_kept) {
+            kept.write(line + "\n");
+        }
+        has_changed = has_changed || !is_kept || lines.eof();
+    }
+    if (lines.bad()) {
+        throw_system_error(path, "cannot read");
+    }
+    if (has_changed) {
+        kept.commit();
+    }
+}
+
+}  // namespace
+
+MetricsFile::MetricsFile(std::string path, uint64_t resumed_step) : path_(std::move(path)) {
+    trim_metrics(path_, resumed_step);
+    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+    if (!file_) {
+        throw_system_error(path_, "cannot open");
+    }
+}
+
+void MetricsFile::append(const Metrics& metrics) {
+    fmt::memory_buffer line;
+    fmt::format_to(fmt::appender(line),
+                   R"({{"step":{},"samples":{},"epoch":{:.6g},"loss":{:.9g},"lr":{:.9g},)"
+                   R"("samples_per_second":{:.1f},"wait_share":{:.4f},"seconds":{:.4f})",
+                   metrics.step, metrics.samples, metrics.epoch, metrics.loss, metrics.learning_rate,
+                   metrics.samples_per_second, metrics.wait_share, metrics.seconds);
+    if (metrics.validation_loss) {
+        fmt::format_to(fmt::appender(line), R"(,"validation_loss":{:.9g})", *metrics.validation_loss);
+    }
+    line.append(std::string_view("}\n"));
+    write_all(file_.get(), std::as_bytes(std::span(line.data(), line.size())), path_);
+}
+
+void MetricsFile::sync() {
+    if (fdatasync(file_.get()) != 0 && errno != EINVAL) {
+        throw_system_error(path_, "cannot write");
+    }
+}
+
+}  // namespace plyline::train

@@ -1,0 +1,153 @@
+#include "train/recorder.h"
+
+#include <cmath>
+
+#include "core/numbers.h"
+#include "train/run_checkpoints.h"
+
+namespace plyline::train {
+namespace {
+
+constexpr double kProgressSeconds = 0.2;
+
+void add_step(Tally& tally, const StepOutcome& outcome, uint64_t samples, double seconds) {
+    ++tally.steps;
+    tally.samples += samples;
+    tally.loss_sum += outcome.loss;
+    tally.seconds += seconds;
+    tally.waited_seconds += outcome.waited_seconds;
+}
+
+}  // namespace
+
+Recorder::Recorder(const ActiveRun& run)
+    : run_(run), metrics_(run.folder.metrics_path(), run.state.done.steps) {}
+
+void Recorder::before_step(const stream::Batch& batch) {
+    if (total_.steps == 0) {
+        if (run_.validator && run_.state.done.steps == 0) {
+            record_step_zero(batch);
+        }
+        since_step_.restart();
+    } else if (run_.settings.log_every.is_due(run_.state.done.steps, 0)) {
+        // Only now is it certain that the last step was not the final one, whose line has a validation loss.
+        write_line();
+    }
+}
+
+void Recorder::after_step(const StepOutcome& outcome) {
+    const double seconds = since_step_.seconds();
+    since_step_.restart();
+    run_.state.seconds += seconds;
+    run_.state.validation.reset();
+    has_unsaved_steps_ = true;
+    learning_rate_ = outcome.learning_rate;
+    add_step(total_, outcome, run_.state.batch_size, seconds);
+    add_step(interval_, outcome, run_.state.batch_size, seconds);
+    show_progress();
+
+    const TrainSettings& settings = run_.settings;
+    const uint64_t step = run_.state.done.steps;
+    const bool saves = settings.save_every.is_due(step, since_save_.seconds());
+    if (saves || (run_.validator && settings.validate_every.is_due(step, since_validation_.seconds()))) {
+        validate_and_record(saves);
+    }
+}
+
+void Recorder::while_waiting() {
+    const double period = run_.settings.save_every.seconds;
+    if (period > 0 && since_save_.seconds() >= period) {
+        finish();
+    }
+}
+
+void Recorder::finish() {
+    if (has_unsaved_steps_) {
+        validate_and_record(true);
+    }
+}
+
+void Recorder::save_untrained() {
+    validate();
+    save();
+}
+
+void Recorder::record_step_zero(const stream::Batch& batch) {
+    run_.state.validation.reset();
+    validate();
+    if (!run_.state.validation) {
+        return;
+    }
+    Metrics line = metrics_of({});
+    line.loss = run_.learner.validate(batch);
+    line.learning_rate = run_.settings.schedule.rate({}, run_.settings.length);
+    if (!std::isfinite(line.loss)) {
+        throw NotFinite("the loss is not finite");
+    }
+    metrics_.append(line);
+    run_.log.info("step 0: validation loss {:.6g}", *line.validation_loss);
+}
+
+void Recorder::validate_and_record(bool saves) {
+    validate();
+    write_line();
+    if (saves) {
+        save();
+    }
+    const std::optional<Validation>& validation = run_.state.validation;
+    run_.log.info("step {}: loss {:.6g}{}{}", format_count(run_.state.done.steps), last_line_->loss,
+                  validation ? fmt::format(", validation loss {:.6g}", validation->loss) : "",
+                  saves ? ", saved" : "");
+}
+
+void Recorder::write_line() {
+    if (interval_.steps > 0) {
+        last_line_ = metrics_of(interval_);
+        metrics_.append(*last_line_);
+        interval_ = {};
+    }
+}
+
+void Recorder::validate() {
+    if (run_.validator && !run_.state.validation) {
+        run_.state.validation = run_.validator->measure(run_.learner);
+        since_validation_.restart();
+    }
+}
+
+void Recorder::save() {
+    metrics_.sync();
+    save_run(checkpoint_path(run_.folder.path(), run_.state.done.steps), run_.state, run_.learner);
+    has_unsaved_steps_ = false;
+    run_.folder.prune(run_.settings.kept_checkpoints);
+    since_save_.restart();
+}
+
+void Recorder::show_progress() {
+    if (since_progress_.seconds() < kProgressSeconds) {
+        return;
+    }
+    since_progress_.restart();
+    const RunPosition done = run_.state.done;
+    fmt::memory_buffer status;
+    fmt::format_to(fmt::appender(status), "step {}, loss {:.5g}, {:.0f} samples/s, waiting {:.0f}%",
+                   done.steps, interval_.loss(), total_.samples_per_second(), 100 * total_.wait_share());
+    const RunLength& length = run_.settings.length;
+    run_.log.progress({status.data(), status.size()},
+                      length.is_set() ? std::optional(length.share(done)) : std::nullopt);
+}
+
+Metrics Recorder::metrics_of(const Tally& tally) const {
+    const RunState& state = run_.state;
+    return {.step = state.done.steps,
+            .samples = state.done.samples,
+            .epoch = static_cast<double>(state.done.samples) / static_cast<double>(run_.settings.epoch_size),
+            .loss = tally.loss(),
+            .learning_rate = learning_rate_,
+            .samples_per_second = tally.samples_per_second(),
+            .wait_share = tally.wait_share(),
+            .seconds = state.seconds,
+            .validation_loss = state.validation ? std::optional(state.validation->loss) : std::nullopt};
+}
+
+}  // namespace plyline::train

@@ -1,0 +1,79 @@
+// All that happens between steps: metrics, progress, validation, checkpoints.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/log.h"
+#include "core/stopwatch.h"
+#include "train/metrics_file.h"
+#include "train/run_folder.h"
+#include "train/run_state.h"
+#include "train/summary.h"
+#include "train/train_settings.h"
+#include "train/validator.h"
+
+namespace plyline::train {
+
+// A run that is locked, loaded and ready for its next step.
+struct ActiveRun {
+    const TrainSettings& settings;
+    const RunFolder& folder;
+    RunState& state;
+    Learner& learner;
+    const Validator* validator = nullptr;
+    Log& log;
+};
+
+struct StepOutcome {
+    double loss = 0;
+    double learning_rate = 0;
+    double waited_seconds = 0;  // For its batch.
+};
+
+class Recorder {
+public:
+    // Call after RunFolder::begin().
+    explicit Recorder(const ActiveRun& run);
+
+    // The first call validates a run at step 0, and starts the clock.
+    void before_step(const stream::Batch& batch);
+
+    // Call once the run's state counts the step. Allocates only when a validation or a save is due.
+    void after_step(const StepOutcome& outcome);
+
+    // A save that is due by the clock does not wait for a stalled stream.
+    void while_waiting();
+
+    // Saves whatever is not saved yet.
+    void finish();
+
+    // For a run of no steps, whose one checkpoint is the untrained net.
+    void save_untrained();
+
+    const Tally& total() const { return total_; }
+    const std::optional<Metrics>& last_line() const { return last_line_; }
+
+private:
+    void record_step_zero(const stream::Batch& batch);
+    void validate_and_record(bool saves);
+    void write_line();
+    void validate();
+    void save();
+    void show_progress();
+    Metrics metrics_of(const Tally& tally) const;
+
+    ActiveRun run_;
+    MetricsFile metrics_;
+    Tally total_;
+    Tally interval_;  // Since the last line.
+    double learning_rate_ = 0;
+    std::optional<Metrics> last_line_;
+    bool has_unsaved_steps_ = false;
+    Stopwatch since_step_;
+    Stopwatch since_validation_;
+    Stopwatch since_save_;
+    Stopwatch since_progress_;
+};
+
+}  // namespace plyline::train

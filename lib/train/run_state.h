@@ -1,0 +1,42 @@
+// What a checkpoint holds of a run: the loop's own state as metadata, and the learner's as tensors.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stream/batch.h"
+#include "train/checkpoint.h"
+#include "train/learner.h"
+#include "train/schedule.h"
+#include "train/settings_record.h"
+
+namespace plyline::train {
+
+struct Validation {
+    std::string set;  // Equal for equal samples and an equal measure.
+    double loss = 0;
+};
+
+// Schedules and random numbers have no state of their own: they follow from the settings and the position.
+struct RunState {
+    SettingsRecord settings;
+    RunPosition done;
+    uint64_t optimiser_steps = 0;
+    uint64_t batch_size = 0;               // Of the last step.
+    double seconds = 0;                    // Wall clock from the first step on, over all invocations.
+    std::vector<stream::Cursor> cursors;   // One for each stream, the most recently used last.
+    std::optional<Validation> validation;  // Of these very weights.
+};
+
+void save_run(const std::string& path, const RunState& state, const Learner& learner);
+
+RunState read_run_state(const Checkpoint& checkpoint);
+
+void load_all_tensors(const Checkpoint& checkpoint, Learner& learner);
+
+// The optimiser starts afresh.
+void load_weights(const Checkpoint& checkpoint, Learner& learner);
+
+}  // namespace plyline::train

@@ -1,0 +1,41 @@
+// The length of a run and its learning rate, as functions of how far it has come.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace plyline::train {
+
+// Both are counted, since the batch size may change in the course of a run.
+struct RunPosition {
+    uint64_t steps = 0;
+    uint64_t samples = 0;
+};
+
+// At most one of the two is set. A run with neither goes on until something else stops it.
+struct RunLength {
+    std::optional<uint64_t> steps;
+    std::optional<uint64_t> samples;
+
+    bool is_set() const { return steps || samples; }
+    bool is_reached(RunPosition done) const;
+
+    // From 0 to 1; always 0 if it is not set.
+    double share(RunPosition done) const;
+};
+
+enum class ScheduleKind { constant, step, cosine };
+
+struct Schedule {
+    ScheduleKind kind = ScheduleKind::constant;
+    double initial_rate = 0;
+    double gamma = 1;            // The step schedule's factor,
+    uint64_t gamma_samples = 1;  // and how often it applies.
+    double final_rate = 0;       // Where the cosine schedule ends.
+    uint64_t warmup_steps = 0;
+
+    // For the step that follows `done`.
+    double rate(RunPosition done, const RunLength& length) const;
+};
+
+}  // namespace plyline::train

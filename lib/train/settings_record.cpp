@@ -1,0 +1,107 @@
+#include "train/settings_record.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/error.h"
+#include "core/line_reader.h"
+#include "core/numbers.h"
+#include "core/recipe_file.h"
+#include "core/text.h"
+
+namespace plyline::train {
+namespace {
+
+constexpr std::string_view kSettingsHeading = "# plyline run, format ";
+constexpr std::string_view kRunVersion = "1";
+
+bool is_same_value(const std::string& one, const std::string& other) {
+    const std::optional<uint64_t> count = parse_count(one);
+    const std::optional<uint64_t> other_count = parse_count(other);
+    // "30m" is a time and "30M" a count.
+    if (count && other_count && one.ends_with('m') == other.ends_with('m')) {
+        return count == other_count;
+    }
+    const std::optional<double> real = parse_real(one);
+    return one == other || (real && real == parse_real(other));
+}
+
+std::string as_recipe_value(std::string value) {
+    std::ranges::replace_if(value, [](char letter) { return letter == '\n' || letter == '\r'; }, '?');
+    if (value.find_first_of(" \t#'\"") == std::string::npos) {
+        return value;
+    }
+    return fmt::format("{0}{1}{0}", value.find('"') == std::string::npos ? '"' : '\'', value);
+}
+
+}  // namespace
+
+std::vector<std::string> describe_changes(const SettingsRecord& before, const SettingsRecord& after) {
+    const auto value_in = [](const SettingsRecord& record, const std::string& name) {
+        return record.contains(name) ? record.at(name) : "unset";
+    };
+    SettingsRecord both = before;
+    both.insert(after.begin(), after.end());
+    std::vector<std::string> changes;
+    for (const auto& [name, unused] : both) {
+        const std::string old_value = value_in(before, name);
+        const std::string new_value = value_in(after, name);
+        if (!is_same_value(old_value, new_value)) {
+            changes.push_back(fmt::format("--{}: {} -> {}", name, old_value, new_value));
+        }
+    }
+    return changes;
+}
+
+std::string settings_file_text(const SettingsRecord& record, const Options& options) {
+    std::string given;
+    std::string defaults;
+    for (const auto& [name, value] : record) {
+        const std::string line = fmt::format("{} = {}\n", name, as_recipe_value(value));
+        if (options.given(name)) {
+            given += line;
+        } else {
+            defaults += "# " + line;
+        }
+    }
+    return fmt::format("{}{}\n{}\n# Defaults:\n{}", kSettingsHeading, kRunVersion, given, defaults);
+}
+
+std::string settings_path(const std::string& run) {
+    return std::filesystem::path(run) / "settings";
+}
+
+bool is_settings_file(const std::string& path) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) {
+        return false;
+    }
+    LineReader lines(path);
+    const std::string_view heading = trim(lines.next().value_or(""));
+    if (!heading.starts_with(kSettingsHeading)) {
+        return false;
+    }
+    const std::string_view version = heading.substr(kSettingsHeading.size());
+    if (version != kRunVersion) {
+        throw Error("{}: run format {} needs a later plyline; this one reads format {}", path, quote(version),
+                    kRunVersion);
+    }
+    return true;
+}
+
+bool recall_settings(const std::string& run, Options& options) {
+    const std::string path = settings_path(run);
+    if (!is_settings_file(path)) {
+        return false;
+    }
+    const bool has_new_length = options.given("steps") || options.given("epochs");
+    for (const RecipeLine& line : read_recipe_file(path)) {
+        const bool is_length = line.key == "steps" || line.key == "epochs";
+        if (!options.given(line.key) && !(is_length && has_new_length)) {
+            options.add(line.key, line.value, line.where);
+        }
+    }
+    return true;
+}
+
+}  // namespace plyline::train

@@ -1,0 +1,32 @@
+// A run's flags as text: what its settings file and checkpoints hold, and what a later invocation is compared
+// with.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/options.h"
+
+namespace plyline::train {
+
+// From each flag's name to the value in force, whether given or a default.
+using SettingsRecord = std::map<std::string, std::string>;
+
+// One line each: "--lr: 1e-3 -> 5e-4". Two spellings of one number are no change.
+std::vector<std::string> describe_changes(const SettingsRecord& before, const SettingsRecord& after);
+
+// A recipe file of the flags that were given, with the defaults as comments.
+std::string settings_file_text(const SettingsRecord& record, const Options& options);
+
+std::string settings_path(const std::string& run);
+
+// Whether the file starts as settings_file_text() does. Throws Error if it is of a later version.
+bool is_settings_file(const std::string& path);
+
+// Adds to `options` each flag that the run was last given and that they leave out. False if there is no
+// such run.
+bool recall_settings(const std::string& run, Options& options);
+
+}  // namespace plyline::train

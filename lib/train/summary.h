@@ -1,0 +1,41 @@
+// What one invocation of the trainer did.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "train/schedule.h"
+
+namespace plyline::train {
+
+enum class StopReason { total, more_steps, max_time, end_of_stream, signal };
+
+// Sums over a stretch of steps.
+struct Tally {
+    uint64_t steps = 0;
+    uint64_t samples = 0;
+    double loss_sum = 0;
+    double seconds = 0;
+    double waited_seconds = 0;
+
+    double loss() const { return steps > 0 ? loss_sum / static_cast<double>(steps) : 0; }
+    double samples_per_second() const { return seconds > 0 ? static_cast<double>(samples) / seconds : 0; }
+    double wait_share() const { return seconds > 0 ? waited_seconds / seconds : 0; }
+};
+
+struct Summary {
+    StopReason reason = StopReason::total;
+    RunPosition done;
+    Tally work;                  // Of this invocation.
+    std::optional<double> loss;  // Of its last line of metrics.
+    std::optional<double> validation_loss;
+};
+
+// For the log: the speed, and which side of the pipeline holds it back.
+std::string describe_speed(const Tally& work);
+
+// One line, with its ending.
+std::string summary_json(const Summary& summary, const std::string& run, const std::string& net);
+
+}  // namespace plyline::train

@@ -1,0 +1,161 @@
+#include "train/trainer.h"
+
+#include "core/numbers.h"
+#include "core/signals.h"
+#include "core/stopwatch.h"
+#include "train/run_checkpoints.h"
+#include "train/training_loop.h"
+
+namespace plyline::train {
+namespace {
+
+std::optional<Checkpoint> find_resume_point(const TrainSettings& settings, Log& log) {
+    if (checkpoint_steps(settings.run).empty()) {
+        return std::nullopt;
+    }
+    Checkpoint checkpoint = open_checkpoint(settings.run, {}, log);
+    if (checkpoint.text("net") != settings.learner.net) {
+        throw UsageError("{} trains the net {}, and its shape cannot change to {}; name another --run",
+                         settings.run, checkpoint.text("net"), settings.learner.net);
+    }
+    if (checkpoint.name() != checkpoint_path(settings.run, checkpoint.count("step"))) {
+        throw Error("{}: it holds step {}; to start a run from it, use --init", checkpoint.name(),
+                    checkpoint.count("step"));
+    }
+    return checkpoint;
+}
+
+void start_learner(const TrainSettings& settings, Learner& learner, Log& log) {
+    if (!settings.init) {
+        learner.initialise(settings.seed);
+        learner.restart_optimiser();
+        return;
+    }
+    const Checkpoint checkpoint = open_checkpoint(*settings.init, {}, log);
+    if (checkpoint.text("net") != settings.learner.net) {
+        throw UsageError("{} holds the net {}, not {}", checkpoint.name(), checkpoint.text("net"),
+                         settings.learner.net);
+    }
+    load_weights(checkpoint, learner);
+    log.info("starting from the weights of {}", checkpoint.name());
+}
+
+void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint, RunState& state,
+                    Learner& learner, Log& log) {
+    log.info("resuming at step {}{}", format_count(state.done.steps),
+             settings.init ? "; --init is for a new run only" : "");
+    for (const std::string& change : describe_changes(state.settings, settings.record)) {
+        log.info("changed {}", change);
+    }
+    if (state.settings["optimizer"] == settings.record.at("optimizer")) {
+        load_all_tensors(checkpoint, learner);
+        return;
+    }
+    log.info("the optimiser has changed, so its state restarts");
+    load_weights(checkpoint, learner);
+    state.optimiser_steps = 0;
+}
+
+std::optional<Validator> make_validator(const TrainSettings& settings, const TrainerParts& parts, Log& log) {
+    if (!settings.validation_file) {
+        return std::nullopt;
+    }
+    Validator validator(parts.load_validation_set(), settings);
+    log.info("validating on {} samples of {}", format_count(validator.samples()), *settings.validation_file);
+    return validator;
+}
+
+Summary idle_summary(const TrainSettings& settings, const RunState& state) {
+    return {.reason = settings.length.is_reached(state.done) ? StopReason::total : StopReason::more_steps,
+            .done = state.done,
+            .validation_loss = state.validation ? std::optional(state.validation->loss) : std::nullopt};
+}
+
+bool has_no_step_to_take(const TrainSettings& settings, const RunState& state) {
+    return settings.length.is_reached(state.done) || settings.more_steps == 0U;
+}
+
+void report_stop(const Summary& summary, Log& log) {
+    if (summary.work.steps > 0) {
+        log.info("{}", describe_speed(summary.work));
+    }
+    const std::string step = format_count(summary.done.steps);
+    switch (summary.reason) {
+        case StopReason::total:
+            log.info("finished at step {}", step);
+            break;
+        case StopReason::end_of_stream:
+            log.info("the stream has ended; stopped at step {}", step);
+            break;
+        case StopReason::more_steps:
+        case StopReason::max_time:
+        case StopReason::signal:
+            log.info("stopped at step {}; the same command continues", step);
+            break;
+    }
+}
+
+Summary train_until_stopped(const ActiveRun& run, const TrainerParts& parts, const Stopwatch& invoked) {
+    const TrainSettings& settings = run.settings;
+    if (has_no_step_to_take(settings, run.state)) {
+        run.folder.begin(settings.settings_text, 0);
+        Recorder(run).save_untrained();
+        return idle_summary(settings, run.state);
+    }
+    const std::unique_ptr<stream::BatchSource> source = parts.open_source({.net = settings.learner.net,
+                                                                           .encoding = settings.encoding,
+                                                                           .batch_size = settings.batch_size,
+                                                                           .resume = run.state.cursors});
+    return run_training_loop(run, *source, invoked);
+}
+
+[[noreturn]] void give_up_diverged(const ActiveRun& run, const NotFinite& fault) {
+    const std::string cause =
+        fmt::format("after step {} {}", format_count(run.state.done.steps), fault.what());
+    run.folder.mark_diverged(cause, run.settings.record);
+    const std::vector<uint64_t> steps = checkpoint_steps(run.folder.path());
+    throw Error("{}: diverged: {}; {}; change a setting, such as --lr, to go on", run.folder.path(), cause,
+                steps.empty()
+                    ? "there is no checkpoint yet"
+                    : fmt::format("the checkpoint of step {} is kept", format_count(steps.front())));
+}
+
+}  // namespace
+
+Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log& log) {
+    const Stopwatch invoked;
+    const RunFolder folder(settings.run);
+    std::optional<Checkpoint> checkpoint = find_resume_point(settings, log);
+    RunState state = checkpoint ? read_run_state(*checkpoint) : RunState();
+    folder.check_not_diverged(settings.record);
+    if (checkpoint && has_no_step_to_take(settings, state)) {
+        log.info("nothing to do: the run is at step {}{}", format_count(state.done.steps),
+                 settings.length.is_reached(state.done)
+                     ? " and finished; a higher --steps or --epochs trains on"
+                     : "");
+        return idle_summary(settings, state);
+    }
+
+    const std::unique_ptr<Learner> learner = parts.make_learner();
+    const std::optional<Validator> validator = make_validator(settings, parts, log);
+    throw_if_stopped();
+    log.info("training {} in {}: {}", settings.learner.net, settings.run, learner->description());
+    if (checkpoint) {
+        resume_learner(settings, *checkpoint, state, *learner, log);
+        checkpoint.reset();  // An open file would keep its space after it is pruned.
+    } else {
+        start_learner(settings, *learner, log);
+    }
+    state.settings = settings.record;
+
+    const ActiveRun run = {settings, folder, state, *learner, validator ? &*validator : nullptr, log};
+    try {
+        const Summary summary = train_until_stopped(run, parts, invoked);
+        report_stop(summary, log);
+        return summary;
+    } catch (const NotFinite& fault) {
+        give_up_diverged(run, fault);
+    }
+}
+
+}  // namespace plyline::train

@@ -1,0 +1,26 @@
+// One invocation of the trainer: lock the run, start or resume it, train, save.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/log.h"
+#include "stream/batch_source.h"
+#include "stream/encoder.h"
+#include "train/learner.h"
+#include "train/summary.h"
+#include "train/train_settings.h"
+
+namespace plyline::train {
+
+// What a net's family and the transport supply. Each is called at most once, and only if there is work to do.
+struct TrainerParts {
+    std::function<std::unique_ptr<Learner>()> make_learner;
+    std::function<stream::ValidationSet()> load_validation_set;
+    std::function<std::unique_ptr<stream::BatchSource>(stream::SourceRequest)> open_source;
+};
+
+// Work is saved when it returns, also after a stop signal.
+Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log& log);
+
+}  // namespace plyline::train

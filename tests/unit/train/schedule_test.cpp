@@ -1,0 +1,40 @@
+#include "train/schedule.h"
+
+#include <gtest/gtest.h>
+
+namespace plyline::train {
+namespace {
+
+TEST(Schedule, StepDropsAtEachWholePeriodOfSamples) {
+    const Schedule schedule = {
+        .kind = ScheduleKind::step, .initial_rate = 1e-3, .gamma = 0.1, .gamma_samples = 1800};
+    EXPECT_DOUBLE_EQ(schedule.rate({0, 0}, {}), 1e-3);
+    EXPECT_DOUBLE_EQ(schedule.rate({5000, 1799}, {}), 1e-3);
+    EXPECT_DOUBLE_EQ(schedule.rate({1, 1800}, {}), 1e-4);
+    EXPECT_DOUBLE_EQ(schedule.rate({1, 3600}, {}), 1e-5);
+}
+
+TEST(Schedule, CosineFollowsTheTotalInStepsOrInSamples) {
+    const Schedule schedule = {.kind = ScheduleKind::cosine, .initial_rate = 5, .final_rate = 1};
+    EXPECT_DOUBLE_EQ(schedule.rate({0, 0}, {.steps = 30}), 5);
+    EXPECT_DOUBLE_EQ(schedule.rate({10, 0}, {.steps = 30}), 4);
+    EXPECT_DOUBLE_EQ(schedule.rate({10, 500}, {.samples = 1000}), 3);
+    EXPECT_DOUBLE_EQ(schedule.rate({45, 0}, {.steps = 30}), 1);
+}
+
+TEST(Schedule, WarmUpRisesInALineFromAboveZero) {
+    const Schedule schedule = {.initial_rate = 8, .warmup_steps = 4};
+    EXPECT_DOUBLE_EQ(schedule.rate({0, 0}, {}), 2);
+    EXPECT_DOUBLE_EQ(schedule.rate({2, 0}, {}), 6);
+    EXPECT_DOUBLE_EQ(schedule.rate({3, 0}, {}), 8);
+    EXPECT_DOUBLE_EQ(schedule.rate({4, 0}, {}), 8);
+}
+
+TEST(RunLength, OneThatIsNotSetIsNeverReached) {
+    EXPECT_FALSE(RunLength().is_reached({1000, 1000}));
+    EXPECT_EQ(RunLength().share({1000, 1000}), 0);
+    EXPECT_TRUE(RunLength{.steps = 0}.is_reached({}));
+}
+
+}  // namespace
+}  // namespace plyline::train

@@ -1,0 +1,202 @@
+#include "train/toy_family.h"
+
+#include <fcntl.h>
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "core/bytes.h"
+#include "core/command_line.h"
+#include "core/random.h"
+#include "core/text.h"
+#include "train/run_checkpoints.h"
+
+namespace plyline::train {
+namespace {
+
+stream::Encoding toy_encoding() {
+    return {"toy", {{"sample", stream::ElementType::f32}}};
+}
+
+class ToyCatalogue final : public NetCatalogue {
+public:
+    std::vector<std::string> names() const override { return {"toy"}; }
+    std::string resolve(const std::string& typed, const Options& /*options*/) const override { return typed; }
+    stream::Encoding encoding(const std::string& /*net*/) const override { return toy_encoding(); }
+    std::vector<std::pair<std::string, std::string>> recipe(const std::string& /*net*/) const override {
+        return {{"lr", "0.05"}, {"epochs", "1"}};
+    }
+    std::vector<Flag> training_flags() const override { return {}; }
+    std::string validation_measure(const Options& /*options*/) const override { return ""; }
+};
+
+class ToyLearner final : public Learner {
+public:
+    explicit ToyLearner(const OptimiserSettings& optimiser) : optimiser_(optimiser) {}
+
+    std::string description() const override { return "toy"; }
+
+    double gradient(const stream::Batch& batch, const Step& /*step*/) override {
+        gradient_ = 2 * miss(batch);
+        return validate(batch);
+    }
+
+    void apply(const Step& step) override {
+        weight_.update(update_rule(optimiser_, step.optimiser_step, step.learning_rate), gradient_);
+    }
+
+    double train(const stream::Batch& batch, const Step& step) override {
+        const double loss = gradient(batch, step);
+        if (std::isfinite(loss)) {
+            apply(step);
+        }
+        return loss;
+    }
+
+    double validate(const stream::Batch& batch) override { return miss(batch) * miss(batch); }
+
+    std::vector<TensorInfo> tensors() const override {
+        std::vector<TensorInfo> tensors = {
+            {"weight", {1}}, {"optimizer.first", {1}}, {"optimizer.second", {1}}};
+        if (optimiser_.has_slow_weights()) {
+            tensors.push_back({"optimizer.slow", {1}});
+        }
+        return tensors;
+    }
+
+    void read_tensor(const std::string& name, std::span<float> values) const override {
+        values[0] = weight_.*field(name);
+    }
+    void write_tensor(const std::string& name, std::span<const float> values) override {
+        weight_.*field(name) = values[0];
+    }
+    void read_gradient(const std::string& /*name*/, std::span<float> values) const override {
+        values[0] = static_cast<float>(gradient_);
+    }
+    void initialise(uint64_t /*seed*/) override { weight_.value = 0; }
+    void restart_optimiser() override { weight_ = {.value = weight_.value, .slow = weight_.value}; }
+
+private:
+    static float ToyWeight::* field(const std::string& name) {
+        const std::map<std::string, float ToyWeight::*> fields = {
+            {"weight", &ToyWeight::value},
+            {"optimizer.first", &ToyWeight::first_moment},
+            {"optimizer.second", &ToyWeight::second_moment},
+            {"optimizer.slow", &ToyWeight::slow}};
+        return fields.at(name);
+    }
+
+    double miss(const stream::Batch& batch) const {
+        return weight_.value - load_little<float>(batch.payload.data());
+    }
+
+    OptimiserSettings optimiser_;
+    ToyWeight weight_;
+    double gradient_ = 0;
+};
+
+class ToySource final : public stream::BatchSource {
+public:
+    ToySource(ToyStream stream, const stream::SourceRequest& request)
+        : stream_(std::move(stream)),
+          cursor_{.fingerprint = stream_.fingerprint},
+          payload_(stream::payload_bytes(toy_encoding(), stream_.batch_size)) {
+        for (const stream::Cursor& cursor : request.resume) {
+            cursor_ = cursor.fingerprint == cursor_.fingerprint ? cursor : cursor_;
+        }
+    }
+
+    std::optional<stream::Batch> next(std::chrono::milliseconds /*patience*/) override {
+        if (stream_.on_request) {
+            stream_.on_request(cursor_.batches);
+        }
+        has_ended_ = cursor_.batches == stream_.batches;
+        if (has_ended_ && stream_.breaks) {
+            throw Error("the toy stream broke");
+        }
+        if (has_ended_) {
+            return std::nullopt;
+        }
+        ++cursor_.batches;
+        const double sample = 0.5 + Random(random_key(cursor_.fingerprint, cursor_.batches)).uniform();
+        store_little(payload_.data(),
+                     cursor_.batches == stream_.poisoned_batch ? NAN : static_cast<float>(sample));
+        return stream::Batch{stream_.batch_size, cursor_, payload_};
+    }
+
+    bool has_ended() const override { return has_ended_; }
+
+private:
+    ToyStream stream_;
+    stream::Cursor cursor_;
+    std::vector<std::byte> payload_;
+    bool has_ended_ = false;
+};
+
+stream::ValidationSet toy_validation_set(float sample) {
+    std::vector<std::byte> payload(stream::payload_bytes(toy_encoding(), 1));
+    store_little(payload.data(), sample);
+    return {{{1, payload}}};
+}
+
+}  // namespace
+
+void ToyWeight::update(const UpdateRule& rule, double gradient) {
+    first_moment = static_cast<float>(rule.beta1 * first_moment + (1 - rule.beta1) * gradient);
+    second_moment = static_cast<float>(rule.beta2 * second_moment + (1 - rule.beta2) * gradient * gradient);
+    const double divisor = rule.is_adaptive ? std::sqrt(second_moment) + rule.epsilon : 1;
+    value = static_cast<float>(rule.decay * value - rule.rate * first_moment / divisor);
+    if (rule.looks_ahead) {
+        value = slow = (value + slow) / 2;
+    }
+}
+
+Summary ToyRun::train(const std::string& flags, const ToyStream& stream, bool names_net) {
+    Command command = {.name = "toy", .flags = training_flags()};
+    command.add_flags(optimiser_flags());
+    std::vector<std::string> arguments = {"--run", folder_.path("run")};
+    const std::string typed = (names_net ? "--net toy " : "") + flags;
+    for (const std::string_view word : split_words(typed)) {
+        arguments.emplace_back(word);
+    }
+    Options options = parse_command_line(command, arguments, {});
+
+    const Descriptor log_file(open(folder_.write("log", "").c_str(), O_WRONLY | O_CLOEXEC));
+    Log log("toy", log_file.get());
+    choose_net(options, log);
+    const TrainSettings settings = parse_train_settings(options, ToyCatalogue(), log);
+    const TrainerParts parts = {
+        .make_learner = [&] { return std::make_unique<ToyLearner>(settings.learner.optimiser); },
+        .load_validation_set = [&] { return toy_validation_set(validation_sample); },
+        .open_source =
+            [&](const stream::SourceRequest& request) {
+                return std::make_unique<ToySource>(stream, request);
+            },
+    };
+    return train_run(settings, parts, log);
+}
+
+std::vector<float> ToyRun::state() const {
+    Log log;
+    const Checkpoint checkpoint = open_checkpoint(path(), {}, log);
+    std::vector<float> values;
+    for (const TensorInfo& tensor : checkpoint.tensors()) {
+        checkpoint.read(tensor, {&values.emplace_back(), 1});
+    }
+    return values;
+}
+
+std::vector<double> ToyRun::metrics(const std::string& field) const {
+    const std::string text = file_contents(path("metrics.jsonl"));
+    std::vector<double> values;
+    for (const std::string_view line : split_words(text)) {
+        const nlohmann::json object = nlohmann::json::parse(line);
+        if (object.contains(field)) {
+            values.push_back(object.at(field));
+        }
+    }
+    return values;
+}
+
+}  // namespace plyline::train
