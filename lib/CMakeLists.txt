@@ -27,7 +27,7 @@ target_include_directories(plyline_stream SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
 plyline_library(train plyline_stream nlohmann_json::nlohmann_json)
 
-plyline_library(nnue plyline_train plyline_simd)
+plyline_library(nnue plyline_chess plyline_train plyline_simd)
 
 plyline_library(nnue/learner plyline_nnue)
 plyline_library(nnue/tuned plyline_nnue_learner plyline_simd)
