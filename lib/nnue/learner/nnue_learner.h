@@ -37,11 +37,11 @@ protected:
     const Shape& shape() const { return settings_.shape; }
     const std::vector<Parameter>& parameters() const { return parameters_; }
 
+private:
     // `parameter` indexes parameters(), and `values` are laid out as that describes.
     virtual void read_state(size_t parameter, State state, std::span<float> values) const = 0;
     virtual void write_state(size_t parameter, State state, std::span<const float> values) = 0;
 
-private:
     std::vector<State> saved_states() const;
     std::pair<size_t, State> find_state(const std::string& name, size_t size) const;
 

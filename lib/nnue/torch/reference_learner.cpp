@@ -74,7 +74,7 @@ Inputs read_inputs(const Shape& shape, const stream::Batch& batch) {
 }
 
 Tensor activate(const Tensor& values, Activation activation, double product_scale) {
-    const Tensor clipped = values.clamp(0, 1);
+    Tensor clipped = values.clamp(0, 1);
     switch (activation) {
         case Activation::clipped:
             return clipped;
