@@ -9,9 +9,8 @@ namespace plyline {
 
 ByteReader::ByteReader(const std::string& path) : file_(path) {
     constexpr size_t kCompressedBufferBytes = size_t{1} << 18;
-    // A person or a program may send one short line and wait, so ask for more only after a magic's first
-    // byte.
-    if (!peek(1).empty() && may_start_compression(peeked_.front())) {
+    // A person or a program may send one short line and wait, so ask for more only while it may be a magic.
+    if (!peek(1).empty() && may_start_compression(peeked_.front()) && peek(2).back() != std::byte{'\n'}) {
         decompressor_ = make_decompressor(peek(kCompressionMagicBytes), name());
     }
     if (decompressor_) {

@@ -30,11 +30,17 @@ size_t encode_utf8(char32_t code, char* output) {
     return length;
 }
 
+bool is_utf32_mark(std::span<const std::byte> bytes) {
+    return bytes.size() == 4 &&
+           (load_little<uint32_t>(bytes.data()) == 0xFEFF || load_big<uint32_t>(bytes.data()) == 0xFEFF);
+}
+
 }  // namespace
 
 LineReader::LineReader(ByteReader bytes) : bytes_(std::move(bytes)), buffer_(2 * kTextBlockBytes) {
     const std::span<const std::byte> first = bytes_.peek(1);
-    if (first.empty() || first[0] == std::byte{'\n'}) {
+    // On a pipe, a blank line may be all that comes until we answer.
+    if (first.empty() || (first[0] == std::byte{'\n'} && !bytes_.file().is_regular())) {
         return;
     }
     // Without a mark, an ASCII letter beside a zero byte gives UTF-16 away.
@@ -44,6 +50,9 @@ LineReader::LineReader(ByteReader bytes) : bytes_(std::move(bytes)), buffer_(2 *
         encoding_ = Encoding::utf16_little;
     } else if (unit == 0xFFFE || (unit != 0 && swap_bytes(unit) < 0x80)) {
         encoding_ = Encoding::utf16_big;
+    }
+    if (start.size() == 2 && (unit == 0xFEFF || unit == 0) && is_utf32_mark(bytes_.peek(4))) {
+        throw Error("{}: is UTF-32 text; save it as UTF-8", name());
     }
 }
 
@@ -74,6 +83,9 @@ std::optional<std::string_view> LineReader::next() {
 
     stop = std::min(next_feed_, next_return_);
     std::string_view line(buffer_.data() + begin_, stop - begin_);
+    if (line.starts_with(kByteOrderMark)) {  // On any line, because files get joined.
+        line.remove_prefix(kByteOrderMark.size());
+    }
     if (stop == end_) {
         begin_ = end_;
         if (line.ends_with(kDosEndOfFile)) {
@@ -87,9 +99,6 @@ std::optional<std::string_view> LineReader::next() {
         begin_ = stop + 1;
     }
     ++line_number_;
-    if (line.starts_with(kByteOrderMark)) {  // On any line, because files get joined.
-        line.remove_prefix(kByteOrderMark.size());
-    }
     return line;
 }
 

@@ -20,6 +20,14 @@ std::string folder_of(const std::string& path) {
     return folder.empty() ? "." : folder;
 }
 
+// stat() has shown that they end at a missing name, and so do not loop.
+std::string follow_dangling_links(std::filesystem::path path) {
+    while (std::filesystem::is_symlink(path)) {
+        path = path.parent_path() / std::filesystem::read_symlink(path);
+    }
+    return path;
+}
+
 std::string aside_name(const std::string& target) {
     return fmt::format("{}/.plyline-{:016x}.tmp", folder_of(target), unpredictable_number());
 }
@@ -37,8 +45,10 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard 
     } else if (path.empty()) {
         throw UsageError("the name of an output file is empty");
     } else if (stat(path.c_str(), &status) != 0) {
-        target_ = path;
-        open_aside();
+        if (errno == ENOENT) {
+            target_ = follow_dangling_links(path);
+            open_aside();
+        }
     } else if (S_ISREG(status.st_mode)) {
         target_ = std::filesystem::canonical(path);
         open_aside();

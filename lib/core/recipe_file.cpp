@@ -30,7 +30,7 @@ std::string_view recipe_value(std::string_view text, const LineReader& lines) {
         }
         return value.substr(open.size(), end - open.size());
     }
-    return trim(text.substr(0, std::min(text.find(" #"), text.find("\t#"))));
+    return trim(text.substr(0, std::min({text.find(" #"), text.find("\t#"), text.find("\u00A0#")})));
 }
 
 }  // namespace
