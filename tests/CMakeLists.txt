@@ -19,6 +19,7 @@ endfunction()
 
 plyline_tests(core)
 plyline_tests(learner plyline_nnue_torch)
+plyline_tests(stream plyline_stream)
 plyline_tests(chess plyline_chess)
 plyline_tests(train plyline_train)
 plyline_tests(nnue plyline_nnue)

@@ -36,7 +36,9 @@ public:
             return next_wanted(Deadline(patience));
         } catch (const Error&) {
             // Ctrl-C reaches a whole pipeline, and the producer may die of it just before we hear of it.
-            pause_for(kProbeInterval);
+            if (!frames_.file().is_regular()) {
+                pause_for(kProbeInterval);
+            }
             if (stop_signal() == 0) {
                 throw;
             }
@@ -51,7 +53,7 @@ private:
 
     std::optional<Batch> next_wanted(const Deadline& deadline) {
         while (!has_ended_ && stop_signal() == 0) {
-            const std::optional<Batch> batch = uses_ring_ ? read_ring(deadline) : read_frame(deadline);
+            const std::optional<Batch> batch = read(deadline);
             if (batch) {
                 check_follows(position_, batch->end, name());
                 position_ = batch->end;
@@ -69,28 +71,30 @@ private:
         return std::nullopt;
     }
 
-    std::optional<Batch> read_frame(const Deadline& deadline) {
-        const std::optional<Frame> frame = frames_.next(deadline);
-        if (!frame) {
-            return std::nullopt;
+    std::optional<Batch> read(const Deadline& deadline) {
+        while (!uses_ring_) {
+            const std::optional<Frame> frame = frames_.next(deadline);
+            if (!frame) {
+                return std::nullopt;
+            }
+            switch (frame->kind) {
+                case FrameKind::opening:
+                    open(decode_opening(frame->body, name()));
+                    break;
+                case FrameKind::batch:
+                    if (!channel_ || channel_->is_closed()) {
+                        announce_frames();
+                    }
+                    return view_batch(frame->body, batch_size_);
+                case FrameKind::ring:
+                    move_to_ring();
+                    break;
+                case FrameKind::end:
+                    end();
+                    return std::nullopt;
+            }
         }
-        switch (frame->kind) {
-            case FrameKind::opening:
-                open(decode_opening(frame->body, name()));
-                break;
-            case FrameKind::batch:
-                if (!channel_ || channel_->is_closed()) {
-                    announce_frames();
-                }
-                return view_batch(frame->body, batch_size_);
-            case FrameKind::ring:
-                move_to_ring();
-                break;
-            case FrameKind::end:
-                end();
-                break;
-        }
-        return std::nullopt;
+        return read_ring(deadline);
     }
 
     std::optional<Batch> read_ring(const Deadline& deadline) {

@@ -51,7 +51,8 @@ std::string read_back(std::string_view stored, size_t piece = 4099) {
 }  // namespace
 
 TEST(ByteReader, PlainBytesComeUnchangedEvenIfTheyStartLikeAMagic) {
-    for (const std::string& text : {std::string(), std::string("("), std::string("\x1F\x8Bxyz"), long_text()}) {
+    for (const std::string& text :
+         {std::string(), std::string("("), std::string("\x1F\x8Bxyz"), long_text()}) {
         EXPECT_TRUE(read_back(text) == text);
     }
 }
@@ -73,7 +74,8 @@ TEST(ByteReader, TruncationAndDamageAreNamed) {
     for (const auto pack : {pack_gzip, pack_zstd}) {
         std::string packed = pack("a line of text that is cut at every place");
         for (size_t length = 4; length < packed.size(); ++length) {
-            EXPECT_TRUE(fails_with([&] { read_back(packed.substr(0, length)); }, "file: truncated")) << length;
+            EXPECT_TRUE(fails_with([&] { read_back(packed.substr(0, length)); }, "file: truncated"))
+                << length;
         }
         EXPECT_TRUE(fails_with([&] { read_back(packed + "trailing text"); }, "file: damaged"));
         packed.back() ^= 1;

@@ -10,7 +10,10 @@ using Words = std::vector<std::string>;
 
 Options parse(const Words& arguments) {
     Command own = {.name = "own",
-                   .flags = {{"batch-size", "N", "."}, {"output", "FILE", ".", {"o"}}, {"offset", "X", "."}, {"fast", "", "."}}};
+                   .flags = {{"batch-size", "N", "."},
+                             {"output", "FILE", ".", {"o"}},
+                             {"offset", "X", "."},
+                             {"fast", "", "."}}};
     own.add_flags(common_flags());
     const std::vector<Command> all = {own, {.name = "other", .flags = {{"epochs", "N", "."}}}};
     return parse_command_line(own, arguments, all);
@@ -23,7 +26,8 @@ testing::AssertionResult is_refused(const Words& arguments, std::string_view cau
 }  // namespace
 
 TEST(CommandLine, FlagsTakeEverySpelling) {
-    for (const Words& arguments : {Words{"--batch-size", "8"}, Words{"--batch_size=8"}, Words{"--batch-size=1", "--batch-size", "8"}}) {
+    for (const Words& arguments : {Words{"--batch-size", "8"}, Words{"--batch_size=8"},
+                                   Words{"--batch-size=1", "--batch-size", "8"}}) {
         EXPECT_EQ(parse(arguments).count("batch-size"), 8U);
     }
     EXPECT_EQ(parse({"-o", "-"}).text("output"), "-");
@@ -70,7 +74,8 @@ TEST(CommandLine, AMistakeInARecipeNamesItsLine) {
 }
 
 TEST(CommandLine, HelpListsEachFlagOnceWithItsOtherNames) {
-    Command command = {"tool", "does a job", "[FLAGS]", "tool -o x", {{"output", "FILE", "Where to.", {"o"}}}};
+    Command command = {
+        "tool", "does a job", "[FLAGS]", "tool -o x", {{"output", "FILE", "Where to.", {"o"}}}};
     command.add_flags({{"output", "FILE", "Again."}});
     EXPECT_EQ(help_text(command),
               "tool: does a job\n\nUsage: tool [FLAGS]\n\n  --output, -o FILE           Where to.\n\n"

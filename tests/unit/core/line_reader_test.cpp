@@ -38,7 +38,9 @@ std::string as_utf16(std::u16string_view text, bool is_big_endian) {
 
 TEST(LineReader, EveryKindOfEndingGivesTheSameLines) {
     for (const char* text : {"a\n\nb\n", "a\n\nb", "a\r\n\r\nb\r\n", "a\r\rb\r", "a\r\n\nb\r", "a\n\nb\n\x1A",
-                             "\xEF\xBB\xBF" "a\n\n\xEF\xBB\xBF" "b\n"}) {
+                             "\xEF\xBB\xBF"
+                             "a\n\n\xEF\xBB\xBF"
+                             "b\n"}) {
         EXPECT_EQ(read_lines(text), (Lines{"a", "", "b"})) << text;
     }
 }
@@ -71,7 +73,8 @@ TEST(LineReader, AnEndingSplitBetweenTwoReadsIsOneEnding) {
 
 TEST(LineReader, WhatIsNotTextIsRefused) {
     EXPECT_EQ(read_lines(std::string(1'000'000, 'x') + "\ny").at(0).size(), 1'000'000U);
-    EXPECT_TRUE(fails_with([] { read_lines("a\n" + std::string(size_t{17} << 20, 'x')); }, "line 2: longer than 16"));
+    EXPECT_TRUE(
+        fails_with([] { read_lines("a\n" + std::string(size_t{17} << 20, 'x')); }, "line 2: longer than 16"));
     EXPECT_TRUE(fails_with([] { read_lines("\xFF\xFEx"); }, "odd length"));
     EXPECT_TRUE(fails_with([] { read_lines("\xFF\xFE\x01\xD8xx"); }, "starts like UTF-16 text but is not"));
     EXPECT_TRUE(fails_with([] { read_lines({"\xFF\xFE\0\0a\0\0\0", 8}); }, "UTF-32"));

@@ -68,7 +68,8 @@ TEST(OutputFile, APlaceThatCannotBeWrittenIsRefusedBeforeTheWork) {
 }
 
 TEST(OutputFile, AFullDeviceIsReported) {
-    EXPECT_TRUE(fails_with([] { write_whole_file("/dev/full", "text"); }, "/dev/full: cannot write: No space"));
+    EXPECT_TRUE(
+        fails_with([] { write_whole_file("/dev/full", "text"); }, "/dev/full: cannot write: No space"));
 }
 
 }  // namespace plyline
