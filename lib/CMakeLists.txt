@@ -20,14 +20,14 @@ set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYL
 
 plyline_library(chess plyline_core)
 
-# data
+plyline_library(data plyline_chess)
 
 plyline_library(stream plyline_core nlohmann_json::nlohmann_json)
 target_include_directories(plyline_stream SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
 plyline_library(train plyline_stream nlohmann_json::nlohmann_json)
 
-plyline_library(nnue plyline_chess plyline_train plyline_simd)
+plyline_library(nnue plyline_data plyline_train plyline_simd)
 
 plyline_library(nnue/learner plyline_nnue)
 plyline_library(nnue/tuned plyline_nnue_learner plyline_simd)

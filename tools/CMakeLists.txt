@@ -16,3 +16,4 @@ endfunction()
 
 plyline_tool(batch-stream)
 plyline_tool(train-step plyline_families_learners)
+plyline_tool(chunk-convert nlohmann_json::nlohmann_json)

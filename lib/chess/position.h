@@ -25,6 +25,7 @@ public:
     }
     void set_side_to_move(Color color) { side_to_move_ = color; }
     void add_castling_rook(Square rook) { castling_rooks_ |= bit(rook); }
+    void remove_castling_rights() { castling_rooks_ = 0; }
     // `target` is the square that the pawn passed over. It is kept only if a capture there is legal.
     void set_en_passant(Square target);
     void set_halfmove_clock(int plies) { halfmove_clock_ = static_cast<uint16_t>(plies); }

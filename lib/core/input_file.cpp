@@ -12,9 +12,12 @@
 namespace plyline {
 
 InputFile::InputFile(const std::string& path)
-    : name_(path == "-" ? "standard input" : path),
-      descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                              : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : InputFile(path == "-" ? "standard input" : path,
+                Descriptor(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : open(path.c_str(), O_RDONLY | O_CLOEXEC))) {}
+
+InputFile::InputFile(std::string name, Descriptor descriptor)
+    : name_(std::move(name)), descriptor_(std::move(descriptor)) {
     struct stat status = {};
     if (!descriptor_ || fstat(descriptor_.get(), &status) != 0) {
         throw_system_error(name_, "cannot open");

@@ -16,6 +16,9 @@ public:
     // "-" is standard input. A directory is refused.
     explicit InputFile(const std::string& path);
 
+    // One that is open already. `name` is for messages.
+    InputFile(std::string name, Descriptor descriptor);
+
     // For messages: the path, or "standard input".
     const std::string& name() const { return name_; }
     int descriptor() const { return descriptor_.get(); }

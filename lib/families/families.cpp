@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "nnue/catalogue.h"
+#include "nnue/encoder.h"
 
 namespace plyline {
 
@@ -15,6 +16,7 @@ std::span<const Family> all_families() {
         {
             .name = "nnue",
             .catalogue = &nnue::catalogue(),
+            .encoder = &nnue::encoder(),
         },
     };
     return families;

@@ -10,6 +10,8 @@ namespace plyline {
 Command batch_stream_command();
 Command train_step_command();
 
+Command chunk_convert_command();
+
 std::vector<Command> all_commands();
 
 }  // namespace plyline

@@ -1,0 +1,201 @@
+// Stockfish's .bin: 40 bytes for each entry, the position as a stream of bits.
+
+#include "data/entry_checks.h"
+#include "data/fixed_records.h"
+
+namespace plyline::data {
+namespace {
+
+struct BinRecord {
+    std::array<uint64_t, 4> position;
+    int16_t score;
+    uint16_t move;
+    uint16_t ply;
+    int8_t result;
+    uint8_t padding;
+};
+
+constexpr std::array kBinCastlingRooks = {chess::Square::h1, chess::Square::a1, chess::Square::h8,
+                                          chess::Square::a8};
+constexpr int kBinLongestClock = 127;
+
+// Between this format's kinds of move and ours, in either direction.
+constexpr std::array kBinMoveKinds = {0, 1, 3, 2};
+
+// The fields of a position, each low bit first.
+class BinBits {
+public:
+    BinBits() = default;
+    explicit BinBits(const std::array<uint64_t, 4>& words) { store_little(bytes_.data(), words); }
+
+    std::array<uint64_t, 4> words() const { return load_little<std::array<uint64_t, 4>>(bytes_.data()); }
+
+    int peek(int width) const {
+        return static_cast<int>(load_little<uint32_t>(&bytes_[used_ / 8]) >> (used_ % 8) &
+                                ((1U << width) - 1));
+    }
+
+    int take(int width) {
+        const int value = peek(width);
+        used_ += width;
+        return value;
+    }
+
+    void put(int value, int width) {
+        std::byte* place = &bytes_[used_ / 8];
+        store_little(place, load_little<uint32_t>(place) | (value & ((1U << width) - 1)) << (used_ % 8));
+        used_ += width;
+    }
+
+private:
+    // Room for a damaged record that puts a piece on every square.
+    std::array<std::byte, 56> bytes_ = {};
+    size_t used_ = 0;
+};
+
+// From a8 to h1, as in a FEN, but for the kings' squares.
+template <typename Visit>
+void for_each_bin_square(const chess::Position& position, const Visit& visit) {
+    for (const chess::Square flipped :
+         chess::SquaresOf(~swap_bytes(position.pieces(chess::PieceType::king)))) {
+        visit(flip_rank(flipped));
+    }
+}
+
+chess::Position unpack_bin_position(BinBits bits) {
+    chess::Position position;
+    position.set_side_to_move(static_cast<chess::Color>(bits.take(1)));
+    position.put(chess::Piece::white_king, chess::square_at(bits.take(6)));
+    const chess::Square black_king = chess::square_at(bits.take(6));
+    if (contains(position.occupied(), black_king)) {
+        throw Error("both kings stand on one square");
+    }
+    position.put(chess::Piece::black_king, black_king);
+    for_each_bin_square(position, [&](chess::Square square) {
+        if (bits.take(1) == 0) {
+            return;
+        }
+        const int type = bits.take(3);
+        if (type >= index_of(chess::PieceType::king)) {
+            throw Error("it has an unknown piece");
+        }
+        position.put(make_piece(static_cast<chess::Color>(bits.take(1)), static_cast<chess::PieceType>(type)),
+                     square);
+    });
+    for (const chess::Square rook : kBinCastlingRooks) {
+        if (bits.take(1) != 0) {
+            position.add_castling_rook(rook);
+        }
+    }
+    check_position(position);
+    check_standard_castling(position);
+    if (bits.take(1) != 0) {
+        position.set_en_passant(chess::square_at(bits.take(6)));
+    }
+    const int low_clock = bits.take(6);
+    position.set_fullmove_number(bits.take(16));
+    position.set_halfmove_clock(low_clock | bits.take(1) << 6);
+    return position;
+}
+
+BinBits pack_bin_position(const chess::Position& position) {
+    BinBits bits;
+    bits.put(index_of(position.side_to_move()), 1);
+    bits.put(index_of(position.king(chess::Color::white)), 6);
+    bits.put(index_of(position.king(chess::Color::black)), 6);
+    for_each_bin_square(position, [&](chess::Square square) {
+        const chess::Piece piece = position.piece_on(square);
+        if (piece == chess::Piece::none) {
+            bits.put(0, 1);
+        } else {
+            bits.put(1 | index_of(type_of(piece)) << 1 | index_of(color_of(piece)) << 4, 5);
+        }
+    });
+    for (const chess::Square rook : kBinCastlingRooks) {
+        bits.put(contains(position.castling_rooks(), rook) ? 1 : 0, 1);
+    }
+    if (position.en_passant() == chess::Square::none) {
+        bits.put(0, 1);
+    } else {
+        bits.put(1 | index_of(position.en_passant()) << 1, 7);
+    }
+    const int clock = std::min(position.halfmove_clock(), kBinLongestClock);
+    bits.put(clock, 6);
+    bits.put(position.fullmove_number(), 16);
+    bits.put(clock >> 6, 1);
+    return bits;
+}
+
+// The kind, the promotion, and the squares from and to, in 2, 2, 6 and 6 bits.
+chess::Move unpack_bin_move(int bits) {
+    return chess::Move(chess::square_at(bits >> 6 & 63), chess::square_at(bits & 63),
+                       static_cast<chess::MoveKind>(kBinMoveKinds[bits >> 14]),
+                       static_cast<chess::PieceType>((bits >> 12 & 3) + 1));
+}
+
+uint16_t pack_bin_move(chess::Move move) {
+    return static_cast<uint16_t>(kBinMoveKinds[static_cast<size_t>(move.kind())] << 14 |
+                                 (index_of(move.promotion()) - 1) << 12 | index_of(move.from()) << 6 |
+                                 index_of(move.to()));
+}
+
+struct BinCodec {
+    static constexpr std::string_view kName = "bin";
+    static constexpr size_t kRecordBytes = sizeof(BinRecord);
+
+    static Entry entry(const std::byte* bytes) {
+        const auto record = load_little<BinRecord>(bytes);
+        const Entry entry = {unpack_bin_position(BinBits(record.position)), unpack_bin_move(record.move),
+                             record.score, record.ply, record.result};
+        if (entry.result < -1 || entry.result > 1) {
+            throw Error("its result is {}, not -1, 0 or 1", entry.result);
+        }
+        check_move(entry);
+        return entry;
+    }
+
+    static Sample sample(const std::byte* bytes) { return make_sample(entry(bytes)); }
+};
+
+class BinWriter final : public EntryWriter {
+public:
+    explicit BinWriter(OutputFile& file) : file_(file) {}
+
+    bool write(const Entry& entry) override {
+        const BinRecord record = {pack_bin_position(entry.position).words(),
+                                  entry.score,
+                                  pack_bin_move(entry.move),
+                                  entry.ply,
+                                  entry.result,
+                                  0xFF};
+        file_.write(std::as_bytes(std::span(&record, 1)));
+        long_clocks_ += entry.position.halfmove_clock() > kBinLongestClock ? 1 : 0;
+        return true;
+    }
+
+    std::vector<std::string> losses() const override {
+        if (long_clocks_ == 0) {
+            return {};
+        }
+        return {fmt::format("bin's halfmove clock stops at {}: lowered {}", kBinLongestClock,
+                            format_count(long_clocks_))};
+    }
+
+private:
+    OutputFile& file_;
+    uint64_t long_clocks_ = 0;
+};
+
+}  // namespace
+
+Format bin_format() {
+    static_assert(BinCodec::kRecordBytes == 40);
+    Format format = FixedRecordReader<BinCodec>::format();
+    format.extensions = {".bin"};
+    format.open_writer = [](OutputFile& file) -> std::unique_ptr<EntryWriter> {
+        return std::make_unique<BinWriter>(file);
+    };
+    return format;
+}
+
+}  // namespace plyline::data

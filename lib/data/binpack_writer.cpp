@@ -1,0 +1,137 @@
+#include "data/binpack_writer.h"
+
+#include "core/error.h"
+#include "core/numbers.h"
+#include "data/binpack_chain.h"
+
+namespace plyline::data {
+namespace {
+
+class BinpackWriter final : public EntryWriter {
+public:
+    explicit BinpackWriter(OutputFile& file) : file_(file) {}
+
+    bool write(const Entry& entry) override {
+        if (continues_chain(entry)) {
+            changed_clocks_ += entry.position.halfmove_clock() != expected_.position.halfmove_clock() ? 1 : 0;
+            add_follower(entry);
+        } else {
+            start_chain(entry);
+        }
+        changed_move_numbers_ += entry.position.fullmove_number() != entry.ply / 2 + 1 ? 1 : 0;
+        is_chain_open_ = !entry.move.is_none();
+        if (is_chain_open_) {
+            expected_.position.play(entry.move);
+            expected_.score = static_cast<int16_t>(-entry.score);
+            expected_.ply = static_cast<uint16_t>(entry.ply + 1);
+            expected_.result = static_cast<int8_t>(-entry.result);
+        }
+        return true;
+    }
+
+    void finish() override {
+        if (chunk_.empty()) {
+            return;
+        }
+        const auto size = static_cast<uint32_t>(chunk_.size());
+        file_.write(kChunkMagic);
+        file_.write(std::as_bytes(std::span(&size, 1)));
+        file_.write(chunk_);
+        chunk_.clear();
+    }
+
+    std::vector<std::string> losses() const override {
+        std::vector<std::string> losses;
+        if (changed_clocks_ > 0) {
+            losses.push_back(
+                fmt::format("binpack works out the halfmove clock from a game's moves: changed {}",
+                            format_count(changed_clocks_)));
+        }
+        if (changed_move_numbers_ > 0) {
+            losses.push_back(fmt::format("binpack works out the move number from the ply: changed {}",
+                                         format_count(changed_move_numbers_)));
+        }
+        return losses;
+    }
+
+private:
+    static constexpr size_t kFullChunkBytes = size_t{1} << 20;
+
+    // The count of followers cannot overflow before the ply does.
+    bool continues_chain(const Entry& entry) const {
+        return is_chain_open_ && entry.ply == expected_.ply && entry.ply != 0 &&
+               entry.result == expected_.result && !entry.move.is_none() &&
+               entry.position.same_as(expected_.position);
+    }
+
+    void start_chain(const Entry& entry) {
+        if (chunk_.size() >= kFullChunkBytes) {
+            finish();
+        }
+        stem_at_ = chunk_.size();
+        chunk_.resize(stem_at_ + kStemBytes);
+        write_stem(entry, &chunk_[stem_at_]);
+        free_bits_ = 0;
+        expected_.position = entry.position;
+    }
+
+    void add_follower(const Entry& entry) {
+        const chess::Bitboard ours = entry.position.pieces(entry.position.side_to_move());
+        put_bits(chess::count(ours & squares_below(entry.move.from())), kChoiceBits[chess::count(ours)]);
+        const MoveOptions options(move_masks(), entry.position, entry.move.from());
+        put_bits(place_among(options, entry.move), kChoiceBits[options.size()]);
+
+        // Four bits at a time, lowest first, each after a bit that says whether more follow.
+        unsigned change = zigzag(static_cast<int16_t>(entry.score - expected_.score));
+        for (; change > 15; change >>= 4) {
+            put_bits(16 | (change & 15), 5);
+        }
+        put_bits(change, 5);
+
+        std::byte* stem = &chunk_[stem_at_];
+        store_big(stem + kStemBytes - 2, static_cast<uint16_t>(chain_followers(stem) + 1));
+    }
+
+    static unsigned place_among(const MoveOptions& options, chess::Move move) {
+        const chess::Bitboard earlier = squares_below(move.to());
+        switch (move.kind()) {
+            case chess::MoveKind::castling:
+                return chess::count(options.targets) + chess::count(options.castling_rooks & earlier);
+            case chess::MoveKind::promotion:
+                return 4 * chess::count(options.targets & earlier) + index_of(move.promotion()) - 1;
+            default:
+                return chess::count(options.targets & earlier);
+        }
+    }
+
+    // The highest bit first.
+    void put_bits(unsigned value, unsigned width) {
+        while (width > 0) {
+            if (free_bits_ == 0) {
+                chunk_.push_back(std::byte{0});
+                free_bits_ = 8;
+            }
+            const unsigned taken = std::min(width, free_bits_);
+            width -= taken;
+            free_bits_ -= taken;
+            chunk_.back() |= static_cast<std::byte>((value >> width & ((1U << taken) - 1)) << free_bits_);
+        }
+    }
+
+    OutputFile& file_;
+    std::vector<std::byte> chunk_;
+    size_t stem_at_ = 0;
+    unsigned free_bits_ = 0;  // In the chunk's last byte.
+    bool is_chain_open_ = false;
+    Entry expected_;  // What a reader would predict for the next entry.
+    uint64_t changed_clocks_ = 0;
+    uint64_t changed_move_numbers_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<EntryWriter> open_binpack_writer(OutputFile& file) {
+    return std::make_unique<BinpackWriter>(file);
+}
+
+}  // namespace plyline::data

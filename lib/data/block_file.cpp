@@ -1,0 +1,139 @@
+#include "data/block_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "core/checksum.h"
+#include "core/signals.h"
+#include "data/fixed_records.h"
+
+namespace plyline::data {
+namespace {
+
+// About one binpack chunk, and long enough for a spinning disk.
+constexpr uint64_t kBlockBytes = uint64_t{1} << 20;
+
+// A temporary copy of a format without blocks holds samples as they lie in memory.
+struct CopiedSampleCodec {
+    static constexpr std::string_view kName = "samples";
+    static constexpr size_t kRecordBytes = sizeof(Sample);
+
+    static Sample sample(const std::byte* bytes) { return load_little<Sample>(bytes); }
+};
+
+// A file without a name, which vanishes however the process ends.
+class TemporaryCopy {
+public:
+    TemporaryCopy(std::string source, Log& log) : source_(std::move(source)) {
+        const char* chosen = std::getenv("TMPDIR");
+        // Unlike /tmp, /var/tmp is seldom held in memory.
+        const char* usual = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+        const std::string folder = chosen && *chosen != '\0' ? chosen : usual;
+        name_ = fmt::format("the temporary copy of {} in {}", source_, folder);
+        std::string path = folder + "/plyline-XXXXXX";
+        descriptor_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
+        if (!descriptor_) {
+            throw_system_error(name_, "cannot create");
+        }
+        unlink(path.c_str());
+        log.info("{}: it can only be read from the front, so a temporary copy goes in {}", source_, folder);
+    }
+
+    void write(std::span<const std::byte> bytes) {
+        throw_if_stopped();
+        write_all(descriptor_.get(), bytes, name_);
+    }
+
+    InputFile finish() { return InputFile(source_, std::move(descriptor_)); }
+
+private:
+    std::string source_;
+    std::string name_;
+    Descriptor descriptor_;
+};
+
+InputFile open_for_blocks(ByteReader bytes, const Format& format, Log& log) {
+    if (format.read_block && bytes.file().is_regular() && !bytes.is_compressed()) {
+        return InputFile(bytes.name(), Descriptor(fcntl(bytes.file().descriptor(), F_DUPFD_CLOEXEC, 0)));
+    }
+    TemporaryCopy copy(bytes.name(), log);
+    if (format.read_block) {
+        std::vector<std::byte> buffer(ReadBuffer::kCapacity);
+        while (const size_t count = bytes.read_some(buffer)) {
+            copy.write(std::span(buffer).first(count));
+        }
+        return copy.finish();
+    }
+    const std::string name = bytes.name();
+    const std::unique_ptr<EntryReader> reader = format.open_reader(std::move(bytes));
+    std::vector<Sample> run;
+    for (Entry entry; reader->read(entry);) {
+        run.push_back(make_sample(entry));
+        if (run.size() == kRunSamples) {
+            copy.write(std::as_bytes(std::span(run)));
+            run.clear();
+        }
+    }
+    copy.write(std::as_bytes(std::span(run)));
+    for (const std::string& note : reader->notes()) {
+        log.warn("{}: {}", name, note);
+    }
+    return copy.finish();
+}
+
+}  // namespace
+
+BlockFile::BlockFile(const std::string& path, const Format* stated_format, Log& log)
+    : BlockFile(ByteReader(path), stated_format, log) {}
+
+BlockFile::BlockFile(ByteReader bytes, const Format* stated_format, Log& log)
+    : format_(&input_format(bytes, stated_format)), file_(open_for_blocks(std::move(bytes), *format_, log)) {
+    if (format_->check_end) {
+        format_->check_end(file_);
+    }
+    if (!has_positions()) {
+        throw Error("{}: empty: it holds no positions", name());
+    }
+}
+
+bool BlockFile::has_positions() const {
+    bool is_found = false;
+    for (uint64_t block = 0; block < blocks() && !is_found; ++block) {
+        read_block(block, [&](std::span<Sample> run) {
+            is_found = is_found || !run.empty();
+            return !is_found;
+        });
+    }
+    return is_found;
+}
+
+uint64_t BlockFile::blocks() const {
+    return std::max<uint64_t>(1, (size() + kBlockBytes / 2) / kBlockBytes);
+}
+
+uint64_t BlockFile::read_block(uint64_t number, const SampleSink& sink) const {
+    const auto start_of = [&](uint64_t block) {
+        __extension__ using Wide = unsigned __int128;
+        return static_cast<uint64_t>(Wide{size()} * block / blocks());
+    };
+    const auto read =
+        format_->read_block ? format_->read_block : FixedRecordReader<CopiedSampleCodec>::read_block;
+    return read(file_, {start_of(number), start_of(number + 1)}, sink);
+}
+
+uint64_t BlockFile::fingerprint() const {
+    constexpr uint64_t kPieces = 32;
+    const bool is_small = size() <= 4 * kBlockBytes;
+    std::vector<std::byte> piece(is_small ? divide_up(size(), kPieces) : 4096);
+    const uint64_t last_start = size() - piece.size();
+    uint64_t fingerprint = checksum(format_->name, size());
+    for (uint64_t index = 0; index < kPieces; ++index) {
+        file_.read_at(last_start * index / (kPieces - 1), piece);
+        fingerprint = checksum(piece, fingerprint);
+    }
+    return fingerprint;
+}
+
+}  // namespace plyline::data

@@ -1,0 +1,38 @@
+// A data file cut into blocks that can be decoded in any order, from any thread.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/input_file.h"
+#include "core/log.h"
+#include "data/format.h"
+
+namespace plyline::data {
+
+class BlockFile {
+public:
+    // A pipe, a compressed file or a format that can only be read from the front is first copied to a
+    // temporary file. Throws Error if the file is empty, cut short or mislabelled.
+    BlockFile(const std::string& path, const Format* stated_format, Log& log);
+
+    const std::string& name() const { return file_.name(); }
+    const Format& format() const { return *format_; }
+    uint64_t size() const { return file_.size(); }
+    uint64_t blocks() const;
+
+    // As Format::read_block.
+    uint64_t read_block(uint64_t number, const SampleSink& sink) const;
+
+    // Of the size and content: all of a small file, and evenly spaced pieces of a large one.
+    uint64_t fingerprint() const;
+
+private:
+    BlockFile(ByteReader bytes, const Format* stated_format, Log& log);
+    bool has_positions() const;
+
+    const Format* format_;
+    InputFile file_;
+};
+
+}  // namespace plyline::data

@@ -1,0 +1,134 @@
+// bulletformat: 32 bytes for each position, seen by the side to move.
+
+#include "data/entry_checks.h"
+#include "data/fixed_records.h"
+
+namespace plyline::data {
+namespace {
+
+struct BulletRecord {
+    chess::Bitboard occupied;
+    std::array<uint64_t, 2> pieces;  // Nibbles: the type, plus 8 for the opponent's.
+    int16_t score;
+    uint8_t result;  // 0 for a loss to 2 for a win.
+    uint8_t king;
+    uint8_t flipped_enemy_king;
+    std::array<uint8_t, 3> spare;
+};
+
+struct BulletCodec {
+    static constexpr std::string_view kName = "bulletformat";
+    static constexpr size_t kRecordBytes = sizeof(BulletRecord);
+
+    // The side to move becomes White. All the nibbles are checked and converted at once.
+    static Sample sample(const std::byte* bytes) {
+        const auto record = load_little<BulletRecord>(bytes);
+        const int size = chess::count(record.occupied);
+        if (size > 32) [[unlikely]] {
+            throw Error("it has more than 32 pieces");
+        }
+        constexpr Nibbles kOnes = repeated_nibble(1);
+        const Nibbles stored = std::bit_cast<Nibbles>(record.pieces) & kFirstNibbles[size];
+        if ((stored >> 1 & stored >> 2 & kOnes) != 0) [[unlikely]] {
+            throw Error("it has an unknown piece");
+        }
+        if (record.result > 2) [[unlikely]] {
+            throw Error("its result is {}, not 0, 1 or 2", record.result);
+        }
+        const PackedBoard board(record.occupied, (stored & repeated_nibble(7)) << 1 | (stored >> 3 & kOnes));
+        const auto kings = std::bit_cast<std::array<uint64_t, 2>>(stored & stored >> 2 & kOnes);
+        const auto stands = [&](chess::Piece piece, int square) {
+            return square < 64 && contains(board.occupied(), chess::square_at(square)) &&
+                   board.piece_on(chess::square_at(square)) == piece;
+        };
+        const int enemy_king = record.flipped_enemy_king ^ 56;
+        if (chess::count(kings[0] | kings[1] << 1) != 2 || !stands(chess::Piece::white_king, record.king) ||
+            !stands(chess::Piece::black_king, enemy_king)) [[unlikely]] {
+            throw Error("its king squares disagree with its board");
+        }
+        return {.board = board,
+                .score = record.score,
+                .ply = 0,
+                .result = static_cast<int8_t>(record.result - 1),
+                .flags = 0,
+                .kings = {chess::square_at(record.king), chess::square_at(enemy_king)}};
+    }
+
+    static Entry entry(const std::byte* bytes) {
+        const Sample packed = sample(bytes);
+        Entry entry = {.score = packed.score, .result = packed.result};
+        for (const chess::Square square : chess::SquaresOf(packed.board.occupied())) {
+            entry.position.put(packed.board.piece_on(square), square);
+        }
+        check_position(entry.position);
+        return entry;
+    }
+};
+
+class BulletWriter final : public EntryWriter {
+public:
+    explicit BulletWriter(OutputFile& file) : file_(file) {}
+
+    bool write(const Entry& entry) override {
+        if (entry.score == kNoScore) {
+            ++unscored_;
+            return false;
+        }
+        const chess::Position& position = entry.position;
+        const chess::Color us = position.side_to_move();
+        const int flip = 56 * index_of(us);
+        BulletRecord record = {
+            .occupied = flip != 0 ? swap_bytes(position.occupied()) : position.occupied(),
+            .pieces = {},
+            .score = entry.score,
+            .result = static_cast<uint8_t>(entry.result + 1),
+            .king = static_cast<uint8_t>(index_of(position.king(us)) ^ flip),
+            .flipped_enemy_king = static_cast<uint8_t>(index_of(position.king(opposite(us))) ^ flip ^ 56),
+            .spare = {}};
+        size_t place = 0;
+        for (const chess::Square square : chess::SquaresOf(record.occupied)) {
+            const chess::Piece piece = position.piece_on(chess::square_at(index_of(square) ^ flip));
+            const uint64_t nibble = index_of(type_of(piece)) + (color_of(piece) == us ? 0 : 8);
+            record.pieces[place / 16] |= nibble << (place % 16 * 4);
+            ++place;
+        }
+        file_.write(std::as_bytes(std::span(&record, 1)));
+        has_lost_state_ = has_lost_state_ || !entry.move.is_none() || entry.ply != 0 || flip != 0 ||
+                          position.castling_rooks() != 0 || position.halfmove_clock() != 0;
+        return true;
+    }
+
+    std::vector<std::string> losses() const override {
+        std::vector<std::string> losses;
+        if (has_lost_state_) {
+            losses.emplace_back(
+                "bulletformat keeps no move, ply, colour, castling right, en-passant square or clock");
+        }
+        if (unscored_ > 0) {
+            losses.push_back(
+                fmt::format("bulletformat cannot mark a position as having no score: left out {}",
+                            format_count(unscored_)));
+        }
+        return losses;
+    }
+
+private:
+    OutputFile& file_;
+    uint64_t unscored_ = 0;
+    bool has_lost_state_ = false;
+};
+
+}  // namespace
+
+Format bullet_format() {
+    static_assert(BulletCodec::kRecordBytes == 32);
+    Format format = FixedRecordReader<BulletCodec>::format();
+    format.extensions = {".bf", ".bullet", ".bulletformat", ".data", ".bin"};
+    format.has_games = false;
+    format.open_writer = [](OutputFile& file) -> std::unique_ptr<EntryWriter> {
+        return std::make_unique<BulletWriter>(file);
+    };
+    return format;
+}
+
+}  // namespace plyline::data

@@ -1,0 +1,97 @@
+// Reading for any headerless format whose records all have one size.
+#pragma once
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "data/format.h"
+#include "data/read_buffer.h"
+
+namespace plyline::data {
+
+// `Codec` has kName, kRecordBytes, and entry() and sample() of a record, which throw the bare cause.
+template <typename Codec>
+class FixedRecordReader final : public EntryReader {
+public:
+    // The format, but for what differs from one to the next.
+    static Format format() {
+        return {.name = Codec::kName,
+                .recognises = recognises,
+                .open_reader = [](ByteReader bytes) -> std::unique_ptr<EntryReader> {
+                    return std::make_unique<FixedRecordReader>(std::move(bytes));
+                },
+                .check_end = [](const InputFile& file) { check_whole_records(file.name(), file.size()); },
+                .read_block = read_block};
+    }
+
+    explicit FixedRecordReader(ByteReader bytes) : buffer_(std::move(bytes)) {}
+
+    bool read(Entry& entry) override {
+        const std::span<const std::byte> record = buffer_.peek(kBytes);
+        check_whole_records(buffer_.name(), buffer_.offset() + record.size());
+        if (record.empty()) {
+            return false;
+        }
+        try {
+            entry = Codec::entry(record.data());
+        } catch (const Error& cause) {
+            refuse_record(buffer_, cause);
+        }
+        buffer_.skip(kBytes);
+        return true;
+    }
+
+    static uint64_t read_block(const InputFile& file, Block block, const SampleSink& sink) {
+        const uint64_t begin = round_up(block.begin, kBytes);
+        const uint64_t end = round_up(block.end, kBytes);
+        ReadBuffer buffer(file, begin);
+        std::array<Sample, kRunSamples> run;
+        for (bool is_wanted = true; is_wanted && buffer.offset() < end;) {
+            const std::span<const std::byte> records =
+                buffer.peek(std::min(run.size() * kBytes, end - buffer.offset()));
+            size_t count = 0;
+            try {
+                for (; count < records.size() / kBytes; ++count) {
+                    run[count] = Codec::sample(&records[count * kBytes]);
+                }
+            } catch (const Error& cause) {
+                buffer.skip(count * kBytes);
+                refuse_record(buffer, cause);
+            }
+            buffer.skip(records.size());
+            is_wanted = sink(std::span(run).first(count));
+        }
+        return buffer.offset() - begin;
+    }
+
+private:
+    static constexpr size_t kBytes = Codec::kRecordBytes;
+
+    static bool recognises(std::span<const std::byte> start) {
+        if (start.size() < kBytes) {
+            return false;
+        }
+        try {
+            Codec::entry(start.data());
+            return true;
+        } catch (const Error&) {
+            return false;
+        }
+    }
+
+    static void check_whole_records(const std::string& name, uint64_t size) {
+        if (size % kBytes != 0) {
+            throw Error("{}: record {}: truncated: it has {} of the {} bytes of a {} record", name,
+                        format_count(size / kBytes + 1), size % kBytes, kBytes, Codec::kName);
+        }
+    }
+
+    [[noreturn]] static void refuse_record(const ReadBuffer& buffer, const Error& cause) {
+        throw Error("{}: record {}: damaged, or not {}: {}", buffer.name(),
+                    format_count(buffer.offset() / kBytes + 1), Codec::kName, cause.what());
+    }
+
+    ReadBuffer buffer_;
+};
+
+}  // namespace plyline::data

@@ -1,0 +1,108 @@
+#include "data/format.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/ranges.h>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace plyline::data {
+namespace {
+
+constexpr size_t kRecognisedBytes = 4096;
+
+std::string extension_of(const std::filesystem::path& path) {
+    return to_lower(path.extension().string());
+}
+
+bool is_named_compressed(const std::string& path) {
+    return extension_of(path) == ".gz" || extension_of(path) == ".zst";
+}
+
+// Several formats share some extensions; the usual owner comes first.
+std::vector<const Format*> formats_by_name(const std::filesystem::path& path) {
+    const std::string extension = extension_of(is_named_compressed(path) ? path.stem() : path);
+    std::vector<const Format*> formats;
+    for (const Format& format : all_formats()) {
+        if (std::ranges::find(format.extensions, extension) != format.extensions.end()) {
+            formats.push_back(&format);
+        }
+    }
+    return formats;
+}
+
+std::vector<std::string> list_format_names() {
+    std::vector<std::string> names;
+    for (const Format& format : all_formats()) {
+        names.emplace_back(format.name);
+    }
+    return names;
+}
+
+}  // namespace
+
+std::span<const Format> all_formats() {
+    static const std::vector<Format> formats = {
+        binpack_format(),
+        bin_format(),
+        plain_format(),
+        bullet_format(),
+    };
+    return formats;
+}
+
+std::string format_names() {
+    return fmt::to_string(fmt::join(list_format_names(), ", "));
+}
+
+const Format* format_option(const Options& options, const std::string& flag) {
+    const std::optional<std::string> name = options.choice(flag, list_format_names());
+    return name ? &*std::ranges::find(all_formats(), *name, &Format::name) : nullptr;
+}
+
+const Format& input_format(ByteReader& bytes, const Format* stated) {
+    const std::span<const std::byte> start = bytes.peek(kRecognisedBytes);
+    if (start.empty()) {
+        throw Error("{}: empty: it holds no positions", bytes.name());
+    }
+    const std::vector<const Format*> labels = stated ? std::vector{stated} : formats_by_name(bytes.name());
+    for (const Format* label : labels) {
+        if (label->recognises(start)) {
+            return *label;
+        }
+    }
+    for (const Format& format : all_formats()) {
+        if (!format.recognises(start)) {
+            continue;
+        }
+        if (!labels.empty()) {
+            throw Error("{0}: mislabelled: its content is {1}, not {2}; {3}give --input-format {1}",
+                        bytes.name(), format.name, labels.front()->name, stated ? "" : "rename it or ");
+        }
+        return format;
+    }
+    if (labels.empty()) {
+        throw Error("{}: not training data in a known format ({})", bytes.name(), format_names());
+    }
+    // Its reader will say what is wrong with the first record.
+    return *labels.front();
+}
+
+const Format& output_format(const std::string& path, const Format* stated) {
+    if (is_named_compressed(path)) {
+        throw UsageError("{}: output is not compressed; write to - and pipe that into the compressor", path);
+    }
+    const std::vector<const Format*> labels = stated ? std::vector{stated} : formats_by_name(path);
+    if (labels.empty()) {
+        throw UsageError("{}: its name does not tell the format; give --output-format ({})",
+                         path == "-" ? "standard output" : path, format_names());
+    }
+    if (!labels.front()->open_writer) {
+        throw UsageError("{}: {} can be read but not written", path, labels.front()->name);
+    }
+    return *labels.front();
+}
+
+}  // namespace plyline::data

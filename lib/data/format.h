@@ -1,0 +1,64 @@
+// The registry of training-data formats, and how a file's is told. A new format is a file and a line here.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/byte_reader.h"
+#include "core/options.h"
+#include "core/output_file.h"
+#include "data/entry.h"
+#include "data/sample.h"
+
+namespace plyline::data {
+
+// A range of a file's bytes. It owns the records, or groups of records, that start in it.
+struct Block {
+    uint64_t begin = 0;
+    uint64_t end = 0;
+};
+
+struct Format {
+    std::string_view name;
+    std::vector<std::string_view> extensions;
+    bool has_games = true;  // Whether it keeps each position's move and ply.
+    bool has_chess960_castling = false;
+
+    // Whether a file with this start, its first few kilobytes, is plainly of this format.
+    bool (*recognises)(std::span<const std::byte> start) = nullptr;
+    std::unique_ptr<EntryReader> (*open_reader)(ByteReader bytes) = nullptr;
+    // Null if it is only read. The file must outlive the writer.
+    std::unique_ptr<EntryWriter> (*open_writer)(OutputFile& file) = nullptr;
+
+    // Both null unless records can be found from any offset.
+    // Throws if the file is cut short.
+    void (*check_end)(const InputFile& file) = nullptr;
+    // Goes on until soon after the sink has had enough. Returns the bytes that the samples given took up.
+    uint64_t (*read_block)(const InputFile& file, Block block, const SampleSink& sink) = nullptr;
+};
+
+Format binpack_format();
+Format bin_format();
+Format plain_format();
+Format bullet_format();
+
+std::span<const Format> all_formats();
+
+// "binpack, bin, ...", for help and messages.
+std::string format_names();
+
+// The format that a flag names, or null without the flag.
+const Format* format_option(const Options& options, const std::string& flag);
+
+// By `stated` if not null, else by name, else by content. Throws Error if the input is empty, of no known
+// format, or plainly not of the format that it is said to be.
+const Format& input_format(ByteReader& bytes, const Format* stated);
+
+// By `stated` if not null, else by name. Throws UsageError.
+const Format& output_format(const std::string& path, const Format* stated);
+
+}  // namespace plyline::data

@@ -1,0 +1,112 @@
+#include "data/mixture.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/checksum.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/random.h"
+
+namespace plyline::data {
+
+Mixture::Mixture(const MixtureSettings& settings, Log& log)
+    : files_(open_block_files(settings.paths, settings.format, log)),
+      filter_with_games_(settings.filters.with_games),
+      filter_without_games_(settings.filters.without_games.without_games()),
+      sources_(std::max<size_t>(settings.weights.size(), 1)),
+      plan_sources_(sources_.size()) {
+    for (size_t index = 0; index < files_.size(); ++index) {
+        const BlockFile& file = files_[index];
+        const size_t source = std::min(index, sources_.size() - 1);
+        sources_[source].add(file);
+        PlanSource& planned = plan_sources_[source];
+        planned.blocks += file.blocks();
+        planned.weight = sources_.size() == 1 ? 1 : settings.weights[index];
+        fingerprint_ =
+            random_key(fingerprint_, file.fingerprint(), source, std::bit_cast<uint64_t>(planned.weight),
+                       checksum(filter_of(file.format()).settings().describe()));
+    }
+    const std::vector<Group> groups = take_censuses();
+    for (const Group& group : groups) {
+        if (!group.format->has_games && filter_without_games_.settings() != settings.filters.without_games) {
+            log.warn("{}: {} has no moves or plies, so the filters that need them are left out",
+                     group.data.name(), group.format->name);
+        }
+    }
+    fit_piece_counts(groups);
+    count_samples(groups, log);
+}
+
+std::vector<Mixture::Group> Mixture::take_censuses() const {
+    std::vector<Group> groups;
+    for (size_t index = 0; index < files_.size(); ++index) {
+        const size_t source = std::min(index, sources_.size() - 1);
+        const Format* format = &files_[index].format();
+        auto group = std::ranges::find_if(
+            groups, [&](const Group& other) { return other.source == source && other.format == format; });
+        if (group == groups.end()) {
+            group = groups.insert(group, {.source = source, .format = format});
+        }
+        group->data.add(files_[index]);
+    }
+    const uint64_t blocks_each = std::clamp<uint64_t>(128 / groups.size(), 4, 32);
+    for (Group& group : groups) {
+        group.census = group.data.take_census(filter_of(*group.format), blocks_each);
+    }
+    return groups;
+}
+
+// The rates are those for the stream as a whole, in which each source counts by its weight.
+void Mixture::fit_piece_counts(const std::vector<Group>& groups) {
+    std::vector<double> passing(sources_.size());
+    for (const Group& group : groups) {
+        passing[group.source] +=
+            std::accumulate(group.census.passing.begin(), group.census.passing.end(), 0.0);
+    }
+    ByPieceCount frequencies = {};
+    for (const Group& group : groups) {
+        const double scale = plan_sources_[group.source].weight / std::max(passing[group.source], 1.0);
+        for (size_t pieces = 0; pieces < frequencies.size(); ++pieces) {
+            frequencies[pieces] += scale * group.census.passing[pieces];
+        }
+    }
+    const ByPieceCount rates = piece_count_rates(frequencies);
+    filter_with_games_.set_piece_count_rates(rates);
+    filter_without_games_.set_piece_count_rates(rates);
+}
+
+void Mixture::count_samples(const std::vector<Group>& groups, Log& log) {
+    // Below this a batch would take minutes.
+    constexpr double kLeastKeptShare = 1e-5;
+    for (const Group& group : groups) {
+        const PositionFilter& filter = filter_of(*group.format);
+        double samples = 0;
+        for (size_t pieces = 0; pieces < group.census.passing.size(); ++pieces) {
+            samples += group.census.passing[pieces] * filter.piece_count_rate(pieces);
+        }
+        const double share = samples / group.census.records;
+        if (share < kLeastKeptShare && filter.settings() == FilterSettings()) {
+            throw Error("{}: no position has a score", group.data.name());
+        }
+        if (share < kLeastKeptShare) {
+            throw Error("{}: the filters drop {}every position ({}); loosen them or give --no-filters",
+                        group.data.name(), share > 0 ? "nearly " : "", filter.settings().describe());
+        }
+        log.info("{}: about {} positions as {}; the filters ({}) keep {:.3g}%", group.data.name(),
+                 format_count(static_cast<uint64_t>(group.census.records)), group.format->name,
+                 filter.settings().describe(), 100 * share);
+        plan_sources_[group.source].records += group.census.records;
+        plan_sources_[group.source].samples += samples;
+    }
+}
+
+void Mixture::read_block(size_t source, uint64_t block, uint64_t key, const SampleSink& sink) const {
+    const PositionFilter& filter = filter_of(sources_[source].file_of(block).format());
+    uint64_t records = 0;
+    sources_[source].read_block(block, [&](std::span<Sample> run) {
+        return sink(filter.apply(run, key, std::exchange(records, records + run.size())));
+    });
+}
+
+}  // namespace plyline::data

@@ -1,0 +1,174 @@
+// Stockfish's .plain: a line of text for each field of an entry, and then the line "e".
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+
+#include "chess/fen.h"
+#include "chess/uci_move.h"
+#include "core/error.h"
+#include "core/line_reader.h"
+#include "core/numbers.h"
+#include "core/text.h"
+#include "data/format.h"
+
+namespace plyline::data {
+namespace {
+
+constexpr std::array<std::string_view, 5> kPlainKeys = {"fen", "move", "score", "ply", "result"};
+
+class PlainReader final : public EntryReader {
+public:
+    explicit PlainReader(ByteReader bytes) : lines_(std::move(bytes)) {}
+
+    bool read(Entry& entry) override {
+        if (!read_fields()) {
+            return false;
+        }
+        const auto& [fen, move, score, ply, result] = fields_;
+        try {
+            entry.position = chess::parse_fen(fen.text);
+        } catch (const Error& cause) {
+            refuse(fen.line, cause.what());
+        }
+        entry.move = parse_move(entry.position, move);
+        entry.score = parse_number<int16_t>(score, "score");
+        entry.ply = parse_number<uint16_t>(ply, "ply");
+        entry.result = parse_number<int8_t>(result, "result", -1, 1);
+        return true;
+    }
+
+private:
+    struct Field {
+        std::string text;
+        uint64_t line = 0;  // 0 until it is seen.
+    };
+
+    [[noreturn]] void refuse(uint64_t line, std::string_view cause) const {
+        throw Error("{}: line {}: {}", lines_.name(), line, cause);
+    }
+
+    // The fields may come in any order. False if the input ends before another entry starts.
+    bool read_fields() {
+        for (Field& field : fields_) {
+            field.line = 0;
+        }
+        bool has_started = false;
+        while (const std::optional<std::string_view> untrimmed = lines_.next()) {
+            const std::string_view line = trim(*untrimmed);
+            if (line == "e") {
+                check_complete();
+                return true;
+            }
+            if (!line.empty() && line.front() != '#') {
+                store_field(line);
+                has_started = true;
+            }
+        }
+        if (has_started) {
+            refuse(lines_.line_number(), "truncated: the last entry has no closing line 'e'");
+        }
+        return false;
+    }
+
+    void store_field(std::string_view line) {
+        const std::string_view key = line.substr(0, line.find_first_of(" \t"));
+        const auto* known = std::ranges::find(kPlainKeys, key);
+        if (known == kPlainKeys.end()) {
+            refuse(lines_.line_number(),
+                   fmt::format("{} is not fen, move, score, ply, result or e", quote(key)));
+        }
+        Field& field = fields_[known - kPlainKeys.begin()];
+        if (field.line != 0) {
+            refuse(lines_.line_number(), fmt::format("a second {} before the closing line 'e'", key));
+        }
+        field.text = trim(line.substr(key.size()));
+        field.line = lines_.line_number();
+    }
+
+    void check_complete() const {
+        for (size_t index = 0; index < fields_.size(); ++index) {
+            if (fields_[index].line == 0) {
+                refuse(lines_.line_number(),
+                       fmt::format("the entry that ends here has no {}", kPlainKeys[index]));
+            }
+        }
+    }
+
+    chess::Move parse_move(const chess::Position& position, const Field& field) const {
+        if (field.text == "0000" || field.text == "a1a1" || field.text == "(none)") {
+            return {};
+        }
+        const std::optional<chess::Move> move = parse_uci(position, field.text);
+        if (!move) {
+            refuse(field.line, fmt::format("{} is not a legal move in UCI notation", quote(field.text)));
+        }
+        return *move;
+    }
+
+    template <typename Number>
+    Number parse_number(const Field& field, std::string_view key,
+                        int least = std::numeric_limits<Number>::min(),
+                        int most = std::numeric_limits<Number>::max()) const {
+        const std::optional<int64_t> number = parse_integer(field.text);
+        if (!number || *number < least || *number > most) {
+            refuse(field.line, fmt::format("the {} {} is not a whole number from {} to {}", key,
+                                           quote(field.text), least, most));
+        }
+        return static_cast<Number>(*number);
+    }
+
+    LineReader lines_;
+    std::array<Field, kPlainKeys.size()> fields_;
+};
+
+class PlainWriter final : public EntryWriter {
+public:
+    explicit PlainWriter(OutputFile& file) : file_(file) {}
+
+    // Chess960 rights are spelt by file, so that no reader takes them for standard ones.
+    bool write(const Entry& entry) override {
+        const bool is_chess960 = entry.position.needs_chess960();
+        text_ = "fen ";
+        append_fen(text_, entry.position,
+                   is_chess960 ? chess::CastlingNotation::shredder : chess::CastlingNotation::x_fen);
+        fmt::format_to(std::back_inserter(text_), "\nmove {}\nscore {}\nply {}\nresult {}\ne\n",
+                       to_uci(entry.move, is_chess960), entry.score, entry.ply, entry.result);
+        file_.write(text_);
+        return true;
+    }
+
+private:
+    OutputFile& file_;
+    std::string text_;
+};
+
+// Some line starts with "fen". Dropping all but ASCII undoes a byte-order mark and UTF-16.
+bool starts_as_plain(std::span<const std::byte> start) {
+    std::string text = "\n";
+    for (const std::byte byte : start) {
+        const auto letter = static_cast<char>(byte);
+        const bool is_indent = text.back() == '\n' && (letter == ' ' || letter == '\t');
+        if (byte != std::byte{0} && byte < std::byte{0x80} && !is_indent) {
+            text += letter == '\r' ? '\n' : letter;
+        }
+    }
+    return text.find("\nfen ") != std::string::npos || text.find("\nfen\t") != std::string::npos;
+}
+
+}  // namespace
+
+Format plain_format() {
+    return {.name = "plain",
+            .extensions = {".plain"},
+            .has_chess960_castling = true,
+            .recognises = starts_as_plain,
+            .open_reader = [](ByteReader bytes) -> std::unique_ptr<EntryReader> {
+                return std::make_unique<PlainReader>(std::move(bytes));
+            },
+            .open_writer = [](OutputFile& file) -> std::unique_ptr<EntryWriter> {
+                return std::make_unique<PlainWriter>(file);
+            }};
+}
+
+}  // namespace plyline::data

@@ -1,0 +1,23 @@
+#include "data/sample.h"
+
+namespace plyline::data {
+
+// Only the few pieces that the king could see are unpacked.
+bool Sample::in_check() const {
+    const chess::Color us = side_to_move();
+    const chess::Square target = king(us);
+    const chess::Bitboard diagonal = bishop_attacks(target, board.occupied());
+    const chess::Bitboard straight = rook_attacks(target, board.occupied());
+    const std::array<chess::Bitboard, 6> checking_squares = {
+        pawn_attacks(us, target), knight_attacks(target), diagonal, straight, diagonal | straight, 0};
+    chess::Bitboard checkers = 0;
+    for (const chess::Square square :
+         chess::SquaresOf((diagonal | straight | knight_attacks(target)) & board.occupied())) {
+        const chess::Piece piece = board.piece_on(square);
+        const auto is_enemy = static_cast<chess::Bitboard>(color_of(piece) != us);
+        checkers |= checking_squares[index_of(type_of(piece))] & is_enemy << index_of(square);
+    }
+    return checkers != 0;
+}
+
+}  // namespace plyline::data

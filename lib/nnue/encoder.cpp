@@ -1,0 +1,165 @@
+#include "nnue/encoder.h"
+
+#include <algorithm>
+
+#include "core/checksum.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/text.h"
+#include "data/sample_stream.h"
+#include "nnue/shape.h"
+#include "nnue/sparse_rows.h"
+
+namespace plyline::nnue {
+namespace {
+
+FeatureSet streamed_features(const std::string& net, const std::optional<std::string>& features) {
+    if (!net.empty()) {
+        return *(features ? parse_shape(net, *features) : parse_shape(net)).features;
+    }
+    if (!features) {
+        throw UsageError("give --net or --features");
+    }
+    return find_feature_set(*features);
+}
+
+std::vector<double> read_file_weights(const Options& options, size_t files) {
+    constexpr double kWidestRatio = 1e6;
+    const std::optional<std::string> text = options.text("weights");
+    if (!text) {
+        return {};
+    }
+    std::vector<double> weights;
+    for (const std::string_view word : split(*text, ',')) {
+        weights.push_back(parse_real(trim(word)).value_or(0));
+    }
+    const auto [least, most] = std::ranges::minmax(weights);
+    if (weights.size() != files || least <= 0 || most / least > kWidestRatio) {
+        options.refuse("weights",
+                       fmt::format("a list of {} positive numbers within a factor of a million, one for "
+                                   "each file, with commas between",
+                                   files));
+    }
+    for (double& weight : weights) {
+        weight /= most;
+    }
+    return weights;
+}
+
+// So that every byte of a payload is a function of the stream.
+void clear_gaps_between_tensors(std::span<std::byte> payload, const WritableSparseBatch& batch) {
+    std::byte* gap = payload.data();
+    for (const std::span<std::byte> tensor :
+         {std::as_writable_bytes(batch.features), std::as_writable_bytes(batch.pieces),
+          std::as_writable_bytes(batch.scores), std::as_writable_bytes(batch.results)}) {
+        std::fill(gap, tensor.data(), std::byte{0});
+        gap = tensor.data() + tensor.size();
+    }
+    std::fill(gap, payload.data() + payload.size(), std::byte{0});
+}
+
+class SparseBatchGenerator final : public stream::BatchGenerator {
+public:
+    SparseBatchGenerator(const FeatureSet& features, size_t batch_size, const data::MixtureSettings& mixture,
+                         const data::ShuffleSettings& shuffle, Log& log)
+        : samples_(mixture, shuffle, log),
+          rows_(features),
+          header_{sparse_encoding(features), batch_size,
+                  random_key(samples_.fingerprint(), checksum(features.name), batch_size)} {}
+
+    const stream::StreamHeader& header() const override { return header_; }
+
+    void seek(const stream::Cursor& cursor) override {
+        batches_ = cursor.batches;
+        samples_.seek({cursor.window, static_cast<uint32_t>(cursor.offset >> 32),
+                       static_cast<uint32_t>(cursor.offset)});
+    }
+
+    stream::Cursor fill(std::span<std::byte> payload) override {
+        const WritableSparseBatch batch(payload, header_.batch_size);
+        clear_gaps_between_tensors(payload.first(payload_bytes(header_.encoding, header_.batch_size)), batch);
+        std::array<data::Sample, data::kRunSamples> room;
+        for (size_t first = 0; first < header_.batch_size; first += room.size()) {
+            const std::span<data::Sample> run(room.data(), std::min(room.size(), header_.batch_size - first));
+            samples_.read(run);
+            rows_.write(run, batch, first);
+        }
+        const data::SampleStream::Place place = samples_.place();
+        return {header_.fingerprint, ++batches_, place.window, uint64_t{place.part} << 32 | place.sample};
+    }
+
+private:
+    data::SampleStream samples_;
+    SparseRowWriter rows_;
+    stream::StreamHeader header_;
+    uint64_t batches_ = 0;
+};
+
+class SparseEncoder final : public stream::Encoder {
+public:
+    std::vector<Flag> flags() const override {
+        std::vector<Flag> flags = {
+            {"features", "NAME", "HalfKP, HalfKAv2_hm or Chess768 (default: that of --net)."},
+            {"input-format", "NAME", "One of " + data::format_names() + " (default: by name or content)."},
+            {"weights", "X,Y,...",
+             "Each file's share of the stream (default: in proportion to its positions)."},
+            {"shuffle-memory", "BYTES", "The memory for decoding and shuffling (default 256M)."},
+        };
+        std::ranges::move(data::filter_flags(), std::back_inserter(flags));
+        return flags;
+    }
+
+    std::unique_ptr<stream::BatchGenerator> open(const stream::StreamRequest& request, const Options& options,
+                                                 Log& log) const override {
+        const FeatureSet features = streamed_features(request.net, options.text("features"));
+        const bool is_bullets = features.kind == FeatureKind::chess768;
+        const data::MixtureSettings mixture = {
+            .paths = request.files,
+            .format = data::format_option(options, "input-format"),
+            .weights = read_file_weights(options, request.files.size()),
+            .filters = data::read_filter_flags(
+                options, is_bullets ? data::bullet_filters() : data::stockfish_filters())};
+        data::ShuffleSettings shuffle = {.seed = request.seed, .threads = request.threads};
+        shuffle.memory = options.bytes("shuffle-memory").value_or(shuffle.memory);
+        if (shuffle.memory < data::ShuffleSettings::kLeastMemory) {
+            options.refuse("shuffle-memory", "at least " + format_bytes(data::ShuffleSettings::kLeastMemory));
+        }
+        return std::make_unique<SparseBatchGenerator>(features, request.batch_size, mixture, shuffle, log);
+    }
+
+    stream::ValidationSet read_validation_set(const stream::StreamRequest& request,
+                                              size_t samples) const override {
+        const FeatureSet features = streamed_features(request.net, std::nullopt);
+        Log silent;
+        const std::vector<data::BlockFile> files = data::open_block_files(request.files, nullptr, silent);
+        data::DataSet all;
+        for (const data::BlockFile& file : files) {
+            all.add(file);
+        }
+        // Not the request's seed: runs that differ in it should still be comparable.
+        const std::vector<data::Sample> drawn = all.draw_samples(samples, 0);
+
+        const SparseRowWriter rows(features);
+        stream::ValidationSet set;
+        for (std::span<const data::Sample> left = drawn; !left.empty();) {
+            const size_t count = std::min(left.size(), request.batch_size);
+            set.batches.push_back(
+                {count, std::vector<std::byte>(payload_bytes(sparse_encoding(features), count))});
+            const WritableSparseBatch batch(set.batches.back().payload, count);
+            for (size_t first = 0; first < count; first += data::kRunSamples) {
+                rows.write(left.subspan(first, std::min(data::kRunSamples, count - first)), batch, first);
+            }
+            left = left.subspan(count);
+        }
+        return set;
+    }
+};
+
+}  // namespace
+
+const stream::Encoder& encoder() {
+    static const SparseEncoder instance;
+    return instance;
+}
+
+}  // namespace plyline::nnue

@@ -1,0 +1,25 @@
+// Turns packed samples into the rows and labels of a sparse batch.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "data/sample.h"
+#include "nnue/feature_index.h"
+#include "nnue/sparse_batch.h"
+
+namespace plyline::nnue {
+
+class SparseRowWriter {
+public:
+    explicit SparseRowWriter(const FeatureSet& features);
+
+    // Writes a run of at most data::kRunSamples as the batch's samples from `first` on.
+    void write(std::span<const data::Sample> run, const WritableSparseBatch& batch, size_t first) const;
+
+private:
+    bool includes_kings_;
+    std::array<std::array<FeatureIndex, 64>, kPerspectives> indices_;  // By colour and its king's square.
+};
+
+}  // namespace plyline::nnue

@@ -1,0 +1,79 @@
+// chunk-convert: training data from any format to any other.
+
+#include <nlohmann/json.hpp>
+
+#include "commands/commands.h"
+#include "commands/tool_main.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/signals.h"
+#include "data/conversion.h"
+
+namespace plyline {
+namespace {
+
+constexpr double kDefaultValidationShare = 0.05;
+
+data::ConversionSettings read_conversion_settings(const Options& options) {
+    if (options.operands().empty()) {
+        throw UsageError("name at least one input file, or - for standard input");
+    }
+    data::ConversionSettings settings = {
+        .inputs = options.operands(),
+        .output = options.required_text("output"),
+        .validation_output = options.text("validation-output").value_or(""),
+        .validation_share = options.real("validation-share").value_or(kDefaultValidationShare),
+        .seed = options.count("seed").value_or(0),
+        .input_format = data::format_option(options, "input-format"),
+        .output_format = data::format_option(options, "output-format"),
+        .drops_chess960_castling = options.is_on("drop-chess960-castling")};
+    if (settings.validation_share <= 0 || settings.validation_share >= 1) {
+        options.refuse("validation-share", "a share between 0 and 1");
+    }
+    if (settings.validation_output.empty() &&
+        (options.given("validation-share") || options.given("validation-output"))) {
+        throw UsageError("a split needs a file's name after --validation-output");
+    }
+    if (options.is_on("json") && (settings.output == "-" || settings.validation_output == "-")) {
+        throw UsageError("--json and the data cannot both go to standard output");
+    }
+    return settings;
+}
+
+nlohmann::ordered_json describe_files(const std::vector<data::ConvertedFile>& files) {
+    nlohmann::ordered_json list;
+    for (const data::ConvertedFile& file : files) {
+        list.push_back({{"file", file.name},
+                        {"format", file.format},
+                        {"positions", file.positions},
+                        {"games", file.games}});
+    }
+    return list;
+}
+
+int run_chunk_convert(const Options& options, Log& log) {
+    const data::ConversionSettings settings = read_conversion_settings(options);
+    watch_stop_signals();
+    const data::ConversionReport report = data::convert(settings, log);
+    for (const std::string& loss : report.losses) {
+        log.warn("{}", loss);
+    }
+    for (const data::ConvertedFile& file : report.outputs) {
+        log.info("{}: wrote {} positions of {} games as {}", file.name, format_count(file.positions),
+                 format_count(file.games), file.format);
+    }
+    if (options.is_on("json")) {
+        const nlohmann::ordered_json summary = {{"inputs", describe_files(report.inputs)},
+                                                {"outputs", describe_files(report.outputs)},
+                                                {"losses", report.losses}};
+        print_output(summary.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n");
+    }
+    return 0;
+}
+
+}  // namespace
+}  // namespace plyline
+
+int main(int argc, char** argv) {
+    return plyline::tool_main(plyline::chunk_convert_command(), argc, argv, plyline::run_chunk_convert);
+}

@@ -1,0 +1,26 @@
+#include "commands/commands.h"
+#include "data/format.h"
+
+namespace plyline {
+
+Command chunk_convert_command() {
+    return {
+        .name = "chunk-convert",
+        .summary =
+            "Converts training data from any format to any other, and sets games aside for validation.",
+        .usage = "[FLAGS] IN... -o OUT",
+        .example = "chunk-convert a.plain b.bin -o train.binpack --validation-output held-out.binpack",
+        .flags = {
+            {"output", "FILE", "Where to write; - is standard output.", {"o"}},
+            {"input-format", "NAME", "One of " + data::format_names() + " (default: by name or content)."},
+            {"output-format", "NAME", "The same for the outputs (default: by name)."},
+            {"validation-output", "FILE", "Where to write the games set aside for validation."},
+            {"validation-share", "X", "The share of the games to set aside, between 0 and 1 (default 0.05)."},
+            {"seed", "N", "Chooses those games (default 0)."},
+            {"drop-chess960-castling", "",
+             "Drop Chess960 castling that the output cannot hold, rather than stop."},
+            {"json", "", "Print the counts and losses as JSON."},
+        }};
+}
+
+}  // namespace plyline
