@@ -27,6 +27,8 @@ target_include_directories(plyline_stream SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
 plyline_library(train plyline_stream nlohmann_json::nlohmann_json)
 
+plyline_library(search plyline_chess)
+
 plyline_library(nnue plyline_data plyline_train plyline_simd)
 
 plyline_library(nnue/learner plyline_nnue)
@@ -34,7 +36,9 @@ plyline_library(nnue/tuned plyline_nnue_learner plyline_simd)
 plyline_library(nnue/torch plyline_nnue_tuned)
 target_link_libraries(plyline_nnue_torch PRIVATE torch)
 
-plyline_library(families plyline_nnue)
+plyline_library(nnue/engine plyline_nnue plyline_search plyline_simd)
+
+plyline_library(families plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_nnue_torch)
 

@@ -24,6 +24,7 @@ public:
     // For messages: the path, or "standard output".
     const std::string& name() const { return name_; }
     int descriptor() const { return descriptor_.get(); }
+    bool is_direct() const { return target_.empty(); }
 
     // Buffered.
     void write(std::span<const std::byte> bytes);

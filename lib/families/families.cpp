@@ -8,6 +8,8 @@
 #include "core/text.h"
 #include "nnue/catalogue.h"
 #include "nnue/encoder.h"
+#include "nnue/engine/chess_net.h"
+#include "nnue/engine/net_formats.h"
 
 namespace plyline {
 
@@ -17,6 +19,8 @@ std::span<const Family> all_families() {
             .name = "nnue",
             .catalogue = &nnue::catalogue(),
             .encoder = &nnue::encoder(),
+            .formats = &nnue::net_formats(),
+            .load_chess_net = nnue::load_chess_net,
         },
     };
     return families;

@@ -1,11 +1,14 @@
 // The registry of net families: the only place that names them. This half needs no libtorch.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string_view>
 
+#include "search/chess_net.h"
 #include "stream/encoder.h"
 #include "train/net_catalogue.h"
+#include "train/net_formats.h"
 
 namespace plyline {
 
@@ -13,6 +16,9 @@ struct Family {
     std::string_view name;
     const train::NetCatalogue* catalogue = nullptr;
     const stream::Encoder* encoder = nullptr;
+    // Null if no engine reads its nets, and if they do not play chess.
+    const train::NetFormats* formats = nullptr;
+    std::unique_ptr<search::ChessNet> (*load_chess_net)(train::NetFile& file) = nullptr;
 };
 
 std::span<const Family> all_families();

@@ -47,7 +47,8 @@ Shape stockfish_12() {
         .transformer_scale = kStockfishOne,
         .layers = {stockfish_layer(512, 32, Activation::clipped),
                    stockfish_layer(32, 32, Activation::clipped), stockfish_layer(32, 1, Activation::none)},
-        .score_scale = kStockfishScoreScale};
+        .score_scale = kStockfishScoreScale,
+        .pawn_score = 208};
 }
 
 Shape stockfish_15_1() {
@@ -67,7 +68,8 @@ Shape stockfish_15_1() {
             .stacks = 8,
             .layers = {first, stockfish_layer(30, 32, Activation::clipped),
                        stockfish_layer(32, 1, Activation::none)},
-            .score_scale = kStockfishScoreScale};
+            .score_scale = kStockfishScoreScale,
+            .pawn_score = 361};
 }
 
 Shape chess_768(size_t hidden) {

@@ -64,6 +64,8 @@ struct Shape {
 
     // The output times this is a score in the training data's units.
     double score_scale = 1;
+    // The score that the engine shows as one pawn.
+    int pawn_score = 100;
 
     // Of one perspective.
     size_t activated_width() const { return activation == Activation::pairwise ? width / 2 : width; }

@@ -7,6 +7,9 @@ std::vector<Command> all_commands() {
     commands.push_back(batch_stream_command());
     commands.push_back(train_step_command());
     commands.push_back(chunk_convert_command());
+    commands.push_back(ckpt_export_command());
+    commands.push_back(net_eval_command());
+    commands.push_back(net_uci_command());
     return commands;
 }
 

@@ -1,0 +1,191 @@
+#include "families/net_files.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "families/families.h"
+
+namespace plyline {
+namespace {
+
+constexpr std::string_view kCheckpointSuffix = ".safetensors";
+
+// These promise what no family writes. Any other unknown name may hold anything.
+constexpr std::array<std::string_view, 6> kForeignSuffixes = {".pt", ".pth", ".ckpt", ".onnx", ".gz", ".zst"};
+
+bool is_folder(const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored);
+}
+
+// A safetensors file starts with the length of its JSON header, which is far below 2^32.
+bool looks_like_checkpoint(train::NetFile& file) {
+    constexpr size_t kHeaderStart = sizeof(uint64_t);
+    const std::span<const std::byte> start = file.bytes.peek(kHeaderStart + 2);
+    return file.path.ends_with(kCheckpointSuffix) ||
+           (start.size() == kHeaderStart + 2 && load_little<uint64_t>(start.data()) >> 32 == 0 &&
+            start[kHeaderStart] == std::byte{'{'} && start[kHeaderStart + 1] == std::byte{'"'});
+}
+
+// Nothing for a run or a checkpoint.
+std::optional<train::NetFile> open_engine_file(const std::string& path,
+                                               const std::optional<std::string>& net) {
+    if (is_folder(path)) {
+        return std::nullopt;
+    }
+    train::NetFile file = {path, ByteReader(path), net};
+    if (file.bytes.peek(1).empty()) {
+        throw Error("{}: not a net: it is empty", file.bytes.name());
+    }
+    if (looks_like_checkpoint(file)) {
+        return std::nullopt;
+    }
+    return file;
+}
+
+const train::NetFormats& formats_of(const std::string& net) {
+    const train::NetFormats* formats = family_of(net).formats;
+    if (!formats) {
+        throw UsageError("the net {} has no engine file, only checkpoints", net);
+    }
+    return *formats;
+}
+
+const Family& family_of_file(train::NetFile& file) {
+    if (file.net) {
+        formats_of(*file.net);
+        return family_of(*file.net);
+    }
+    for (const Family& family : all_families()) {
+        if (family.formats && family.formats->recognises(file)) {
+            return family;
+        }
+    }
+    throw Error("{}: not a net in a known format; one without a header needs --net", file.bytes.name());
+}
+
+std::vector<train::NetFormat> all_net_formats() {
+    std::vector<train::NetFormat> all;
+    for (const Family& family : all_families()) {
+        if (family.formats) {
+            std::ranges::copy(family.formats->all(), std::back_inserter(all));
+        }
+    }
+    all.push_back({std::string(kCheckpointFormatName), std::string(kCheckpointSuffix)});
+    return all;
+}
+
+std::optional<std::string> format_implied_by(const std::string& path) {
+    const std::string name = to_lower(path);
+    for (const train::NetFormat& format : all_net_formats()) {
+        if (name.ends_with(format.extension)) {
+            return format.name;
+        }
+    }
+    for (const std::string_view suffix : kForeignSuffixes) {
+        if (name.ends_with(suffix)) {
+            throw UsageError("{}: no net is written as a {} file; change the name or give --output-format",
+                             path, suffix);
+        }
+    }
+    return std::nullopt;
+}
+
+FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log) {
+    const auto checkpoint =
+        std::make_shared<const train::Checkpoint>(train::open_checkpoint(source.path, source.choice, log));
+    train::Weights weights = {.net = checkpoint->text("net")};
+    if (source.net) {
+        // A recipe's other flags may have added shape options to a net that it names without any.
+        const std::string stated = family_of(*source.net).catalogue->resolve(*source.net, Options());
+        if (weights.net != stated && !weights.net.starts_with(stated + ":")) {
+            throw Error("{}: holds the net {}, not {}", checkpoint->name(), weights.net, stated);
+        }
+    }
+    if (checkpoint->metadata().contains("description")) {
+        weights.description = checkpoint->text("description");
+    }
+    std::ranges::remove_copy_if(checkpoint->tensors(), std::back_inserter(weights.tensors),
+                                &train::TensorInfo::is_optimiser_state);
+    weights.read = [checkpoint](const train::TensorInfo& tensor, std::span<float> values) {
+        checkpoint->read(tensor, values);
+    };
+    return {std::move(weights), checkpoint->name(), checkpoint->count("step")};
+}
+
+}  // namespace
+
+FoundWeights find_weights(const WeightsSource& source, Log& log) {
+    std::optional<train::NetFile> file = open_engine_file(source.path, source.net);
+    if (!file) {
+        return weights_in_checkpoint(source, log);
+    }
+    if (source.choice.step || source.choice.wants_best) {
+        throw UsageError("{} is not a run, so it has no checkpoints to choose from", file->bytes.name());
+    }
+    return {family_of_file(*file).formats->read(*file), file->bytes.name(), std::nullopt};
+}
+
+std::vector<std::string> net_format_names() {
+    std::vector<std::string> names;
+    std::ranges::transform(all_net_formats(), std::back_inserter(names), &train::NetFormat::name);
+    return names;
+}
+
+std::string choose_net_format(const std::string& net, const std::string& path,
+                              const std::optional<std::string>& stated) {
+    const std::optional<std::string> wanted = stated ? stated : format_implied_by(path);
+    if (wanted == kCheckpointFormatName) {
+        return *wanted;
+    }
+    const train::NetFormat own = formats_of(net).format_of(net);
+    if (wanted && wanted != own.name) {
+        throw UsageError("{}: the net {} is written as {}, not {}; {}give --output-format {}", path, net,
+                         own.name, *wanted, stated ? "" : fmt::format("name it *{} or ", own.extension),
+                         own.name);
+    }
+    return own.name;
+}
+
+train::ExportReport write_weights(const train::Weights& weights, const std::string& format,
+                                  const train::ExportRequest& request) {
+    if (format != kCheckpointFormatName) {
+        return formats_of(weights.net).write(weights, request);
+    }
+    if (request.table_path) {
+        throw UsageError("a table lists an engine's answers, so it cannot come with a checkpoint");
+    }
+    std::error_code ignored;
+    if (request.path == "-" || std::filesystem::is_other(request.path, ignored)) {
+        throw UsageError("{}: a checkpoint can be written only to a regular file", request.path);
+    }
+    train::Metadata metadata = {{"net", weights.net}, {"step", "0"}};
+    if (weights.description) {
+        metadata["description"] = *weights.description;
+    }
+    train::write_checkpoint(request.path, metadata, weights.tensors, weights.read);
+    return {};
+}
+
+std::unique_ptr<search::ChessNet> load_chess_net(const std::string& path,
+                                                 const std::optional<std::string>& net) {
+    if (path == "-") {
+        throw UsageError("the net cannot come from standard input, where the positions come");
+    }
+    std::optional<train::NetFile> file = open_engine_file(path, net);
+    if (!file) {
+        throw Error("{}: a {}, not an engine's net; ckpt-export makes one from a run or a checkpoint", path,
+                    is_folder(path) ? "folder" : "checkpoint");
+    }
+    const Family& family = family_of_file(*file);
+    if (!family.load_chess_net) {
+        throw UsageError("{}: a {} net does not play chess", path, family.name);
+    }
+    return family.load_chess_net(*file);
+}
+
+}  // namespace plyline

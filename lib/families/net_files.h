@@ -1,0 +1,47 @@
+// Nets on disk, of whichever family: runs, checkpoints and engines' files.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "search/chess_net.h"
+#include "train/net_formats.h"
+#include "train/run_checkpoints.h"
+
+namespace plyline {
+
+inline constexpr std::string_view kCheckpointFormatName = "checkpoint";
+
+struct WeightsSource {
+    std::string path;
+    train::CheckpointChoice choice;
+    std::optional<std::string> net;  // As typed. Needed only for a file that does not tell its shape.
+};
+
+struct FoundWeights {
+    train::Weights weights;
+    std::string file;              // For a run, the checkpoint that was chosen.
+    std::optional<uint64_t> step;  // A checkpoint's.
+};
+
+FoundWeights find_weights(const WeightsSource& source, Log& log);
+
+// Every family's, and then kCheckpointFormatName.
+std::vector<std::string> net_format_names();
+
+// The stated format, or else the one that the name implies, or else the net's engine's.
+// Throws UsageError if the net cannot be written so.
+std::string choose_net_format(const std::string& net, const std::string& path,
+                              const std::optional<std::string>& stated);
+
+// As a checkpoint, the weights are those of step 0, with no optimiser, and there is nothing to report.
+train::ExportReport write_weights(const train::Weights& weights, const std::string& format,
+                                  const train::ExportRequest& request);
+
+// From an engine's file.
+std::unique_ptr<search::ChessNet> load_chess_net(const std::string& path,
+                                                 const std::optional<std::string>& net);
+
+}  // namespace plyline

@@ -1,0 +1,48 @@
+// The feature transformer's sums, updated by what has changed on the board.
+//
+// Each perspective keeps one accumulator for each way in which its king's square numbers the rows, together
+// with the pieces that it was last summed for. A search visits near positions in turn, so a few rows bring
+// one up to date in place, after a king's move too, and it stays in the first-level cache.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "nnue/engine/inference_kernels.h"
+#include "nnue/engine/integer_net.h"
+#include "nnue/feature_index.h"
+
+namespace plyline::nnue {
+
+struct Accumulator {
+    std::span<int16_t> sums;
+    std::vector<uint32_t> psqt;  // By stack. Unsigned, so that it may wrap round.
+};
+
+class Accumulators {
+public:
+    // The net must outlive this.
+    Accumulators(const IntegerNet& net, const InferenceKernels& kernels);
+
+    // Valid until the next call for that perspective.
+    const Accumulator& sum(const chess::Position& position, chess::Color perspective);
+
+private:
+    struct Entry {
+        FeatureIndex index;
+        Accumulator accumulator;
+        std::array<chess::Piece, 64> board = {};
+        std::array<chess::Bitboard, 7> planes = {};  // The squares of each type, and then of White.
+    };
+
+    void clear(Entry& entry) const;
+
+    const IntegerNet& net_;
+    InferenceKernels kernels_;
+    PageBuffer<int16_t> sums_;
+    std::vector<Entry> entries_;
+    std::array<std::array<uint8_t, 64>, kPerspectives> entry_by_king_ = {};
+};
+
+}  // namespace plyline::nnue

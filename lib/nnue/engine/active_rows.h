@@ -1,0 +1,20 @@
+// A position as a net sees it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "chess/position.h"
+#include "nnue/feature_set.h"
+
+namespace plyline::nnue {
+
+struct ActiveRows {
+    ActiveRows(const FeatureSet& features, const chess::Position& position);
+
+    std::array<std::vector<uint16_t>, 2> perspectives;  // The side to move's first.
+    size_t pieces;
+};
+
+}  // namespace plyline::nnue

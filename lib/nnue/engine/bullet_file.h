@@ -1,0 +1,20 @@
+// bullet's quantised.bin, which has no header, and the shape file that stands in for one.
+#pragma once
+
+#include <string>
+
+#include "core/output_file.h"
+#include "nnue/engine/integer_net.h"
+#include "train/net_formats.h"
+
+namespace plyline::nnue {
+
+std::string shape_file_path(const std::string& net_path);
+bool has_shape_file(const train::NetFile& file);
+void write_shape_file(const Shape& shape, OutputFile& output);
+
+// Its shape is the one that the user gave, or else the shape file's.
+IntegerNet read_bullet_file(train::NetFile& file);
+void write_bullet_file(const IntegerNet& net, OutputFile& output);
+
+}  // namespace plyline::nnue

@@ -1,0 +1,43 @@
+#include "nnue/engine/chess_net.h"
+
+#include <utility>
+
+#include "nnue/engine/fast_evaluator.h"
+#include "nnue/engine/net_formats.h"
+#include "search/alpha_beta.h"
+
+namespace plyline::nnue {
+namespace {
+
+class NnueChessNet final : public search::ChessNet {
+public:
+    explicit NnueChessNet(IntegerNet net)
+        : net_(std::make_shared<const IntegerNet>(std::move(net))), evaluator_(net_) {}
+
+    std::string name() const override { return net_->shape.name; }
+
+    search::Answer answer(const chess::Position& position) override {
+        const int32_t value = evaluator_.value(position);
+        const size_t bucket = net_->shape.stack_of(chess::count(position.occupied()));
+        return {std::to_string(value),
+                {{"value", std::to_string(value)},
+                 {"centipawns", std::to_string(centipawns_of(net_->shape, value))},
+                 {"bucket", std::to_string(bucket)}}};
+    }
+
+    std::unique_ptr<search::Searcher> make_searcher(size_t hash_bytes) const override {
+        return search::make_alpha_beta(std::make_unique<FastEvaluator>(net_), hash_bytes);
+    }
+
+private:
+    std::shared_ptr<const IntegerNet> net_;
+    FastEvaluator evaluator_;
+};
+
+}  // namespace
+
+std::unique_ptr<search::ChessNet> load_chess_net(train::NetFile& file) {
+    return std::make_unique<NnueChessNet>(read_integer_net(file));
+}
+
+}  // namespace plyline::nnue

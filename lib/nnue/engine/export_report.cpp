@@ -1,0 +1,131 @@
+#include "nnue/engine/export_report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fmt/ranges.h>
+
+#include "core/numbers.h"
+
+namespace plyline::nnue {
+namespace {
+
+constexpr int64_t kLargestAccumulator = std::numeric_limits<int16_t>::max();
+constexpr int64_t kLargestSum = std::numeric_limits<int32_t>::max();
+
+void add_count(train::ExportReport& report, std::string key, size_t count) {
+    report.figures.push_back({std::move(key), static_cast<int64_t>(count)});
+}
+
+void report_clipping(std::span<const TensorClipping> tensors, train::ExportReport& report) {
+    TensorClipping total;
+    for (const TensorClipping& tensor : tensors) {
+        total.values += tensor.values;
+        total.at_limit += tensor.at_limit;
+        total.clipped += tensor.clipped;
+    }
+    const auto add_counts = [&](const std::string& key, const TensorClipping& counts) {
+        add_count(report, key + "/count", counts.values);
+        add_count(report, key + "/at_limit", counts.at_limit);
+        add_count(report, key + "/clipped", counts.clipped);
+    };
+    add_counts("weights", total);
+    for (const TensorClipping& tensor : tensors) {
+        add_counts("tensors/" + tensor.name, tensor);
+        if (tensor.clipped > 0) {
+            report.warnings.push_back(
+                fmt::format("{} of the {} values of {} do not fit the file and were clipped",
+                            format_count(tensor.clipped), format_count(tensor.values), tensor.name));
+        }
+    }
+    report.lines.push_back(fmt::format("weights: {}; {} clipped, {} at the limit that training keeps",
+                                       format_count(total.values), format_count(total.clipped),
+                                       format_count(total.at_limit)));
+}
+
+void report_peaks(std::span<const Comparison> comparisons, int64_t Peaks::* peak, int64_t limit,
+                  const std::string& key, std::string_view subject, train::ExportReport& report) {
+    int64_t largest = 0;
+    size_t overflows = 0;
+    for (const Comparison& comparison : comparisons) {
+        largest = std::max(largest, comparison.integer.peaks.*peak);
+        overflows += comparison.integer.peaks.*peak > limit ? 1 : 0;
+    }
+    add_count(report, key + "/overflows", overflows);
+    add_count(report, key + "/largest", largest);
+    report.lines.push_back(fmt::format("{}: {} overflows; the largest is {} of {}", subject,
+                                       format_count(overflows), format_count(largest), format_count(limit)));
+    if (overflows > 0) {
+        report.warnings.push_back(fmt::format(
+            "this net overflows the engine's {} in {} of {} positions, and the engine will misjudge "
+            "those; export an earlier step, or train with a lower --lr or more --weight-decay",
+            subject, format_count(overflows), format_count(comparisons.size())));
+    }
+}
+
+void report_overflow(const IntegerNet& net, std::span<const Comparison> comparisons,
+                     train::ExportReport& report) {
+    report_peaks(comparisons, &Peaks::accumulator, kLargestAccumulator, "accumulator", "16-bit accumulators",
+                 report);
+    const int64_t bound = accumulator_bound(net);
+    add_count(report, "accumulator/bound", bound);
+    report.lines.back() += fmt::format(", and no position can exceed {}", format_count(bound));
+
+    report_peaks(comparisons, &Peaks::sum, kLargestSum, "sums", "32-bit sums", report);
+
+    const size_t too_wide = count_weights_too_wide(net);
+    add_count(report, "weights/too_wide", too_wide);
+    if (too_wide > 0) {
+        report.warnings.push_back(
+            fmt::format("{} output weights overflow in engines that multiply them by an activation in 16 "
+                        "bits, as most do",
+                        format_count(too_wide)));
+    }
+}
+
+void report_error(std::span<const Comparison> comparisons, train::ExportReport& report) {
+    const auto count = static_cast<double>(comparisons.size());
+    double mean = 0;
+    double bias = 0;
+    double largest = 0;
+    double mean_size = 0;
+    for (const Comparison& comparison : comparisons) {
+        const double error = comparison.integer.value - comparison.float_value;
+        mean += std::abs(error) / count;
+        bias += error / count;
+        largest = std::max(largest, std::abs(error));
+        mean_size += std::abs(comparison.float_value) / count;
+    }
+    report.figures.insert(report.figures.end(), {{"error/mean", mean},
+                                                 {"error/bias", bias},
+                                                 {"error/largest", largest},
+                                                 {"mean_value_size", mean_size}});
+    report.lines.push_back(
+        fmt::format("error against the float net on {} positions: mean {:.1f}, largest {:.1f}, where values "
+                    "average {:.1f} in size",
+                    format_count(comparisons.size()), mean, largest, mean_size));
+}
+
+}  // namespace
+
+std::vector<Comparison> compare_nets(const FloatNet& floats, const IntegerNet& integers,
+                                     std::span<const chess::Position> positions) {
+    std::vector<Comparison> comparisons;
+    for (const chess::Position& position : positions) {
+        const ActiveRows rows(*integers.shape.features, position);
+        comparisons.push_back({evaluate_plainly(integers, rows), floats.evaluate(rows)});
+    }
+    return comparisons;
+}
+
+train::ExportReport report_export(const QuantisedNet& quantised, std::span<const Comparison> comparisons) {
+    train::ExportReport report;
+    add_count(report, "positions", comparisons.size());
+    report_clipping(quantised.tensors, report);
+    report_overflow(quantised.net, comparisons, report);
+    report_error(comparisons, report);
+    return report;
+}
+
+}  // namespace plyline::nnue

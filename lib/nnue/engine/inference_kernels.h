@@ -1,0 +1,37 @@
+// The SIMD stages of integer inference. All sums wrap round, so every target gives the same bits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace plyline::nnue {
+
+// The bytes in the widest vector, and so what the kernels that write bytes write a multiple of.
+inline constexpr size_t kKernelBytes = 64;
+// A dense layer takes its inputs four at a time, and makes its outputs a widest vector at a time.
+inline constexpr size_t kInputGroup = 4;
+inline constexpr size_t kOutputBlock = kKernelBytes / sizeof(int32_t);
+
+using WeightRows = std::span<const int16_t* const>;
+
+struct InferenceKernels {
+    void (*update)(std::span<int16_t> sums, WeightRows added, WeightRows removed);
+
+    // Activations of the transformer. `one` is at most 127.
+    void (*clip)(std::span<const int16_t> sums, int16_t one, uint8_t* outputs);
+    void (*multiply_halves)(std::span<const int16_t> sums, int16_t one, int shift, uint8_t* outputs);
+
+    // Inputs are at most 127. The weights are [output block][input group][kOutputBlock][kInputGroup].
+    void (*dense)(std::span<const uint8_t> inputs, const int8_t* weights, const int32_t* biases,
+                  std::span<int32_t> sums);
+
+    // The sum of clamp(sum, 0, one)^2 * weight. The first needs one * weight to fit in 16 bits.
+    int32_t (*squared_dot)(std::span<const int16_t> sums, int16_t one, const int16_t* weights);
+    int32_t (*wide_squared_dot)(std::span<const int16_t> sums, int16_t one, const int16_t* weights);
+};
+
+// Those of the best target that this CPU has.
+InferenceKernels inference_kernels();
+
+}  // namespace plyline::nnue

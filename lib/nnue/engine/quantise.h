@@ -1,0 +1,31 @@
+// From the floats of training to an engine's integers, and back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nnue/engine/float_net.h"
+#include "nnue/engine/integer_net.h"
+#include "train/net_formats.h"
+
+namespace plyline::nnue {
+
+struct TensorClipping {
+    std::string name;
+    size_t values = 0;
+    size_t at_limit = 0;  // At the limit that training holds them to, or beyond.
+    size_t clipped = 0;   // Beyond what the file's integer can hold, and so changed.
+};
+
+struct QuantisedNet {
+    IntegerNet net;
+    std::vector<TensorClipping> tensors;
+};
+
+// Folds factors and shared parts in, scales, and rounds as the shape's home trainer does.
+QuantisedNet quantise(const FloatNet& floats);
+
+// Factors and shared parts are zero. Quantising these gives the same integers, up to 2^23 in size.
+train::Weights dequantise(IntegerNet net);
+
+}  // namespace plyline::nnue

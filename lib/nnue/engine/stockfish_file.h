@@ -1,0 +1,16 @@
+// Stockfish's .nnue files. Hashes in them tell the shape.
+#pragma once
+
+#include "core/output_file.h"
+#include "nnue/engine/integer_net.h"
+#include "train/net_formats.h"
+
+namespace plyline::nnue {
+
+// By the version in its first bytes.
+bool is_stockfish_file(train::NetFile& file);
+
+IntegerNet read_stockfish_file(train::NetFile& file);
+void write_stockfish_file(const IntegerNet& net, OutputFile& output);
+
+}  // namespace plyline::nnue

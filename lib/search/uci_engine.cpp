@@ -1,0 +1,239 @@
+#include "search/uci_engine.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/ranges.h>
+
+#include "chess/uci_move.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "search/alpha_beta.h"
+#include "search/bench.h"
+#include "search/material.h"
+#include "search/score.h"
+
+namespace plyline::search {
+namespace {
+
+// How UCI writes an empty text.
+constexpr std::string_view kEmptyOption = "<empty>";
+
+// Lines of progress are held back this long, so that a short search costs one write.
+constexpr double kSilentSeconds = 0.02;
+
+// The words as they stood in their line, with the blanks between them.
+std::string_view text_spanning(Words words) {
+    return words.empty() ? "" : std::string_view(words.front().begin(), words.back().end());
+}
+
+std::string_view shown_option(std::string_view text) {
+    return text.empty() ? kEmptyOption : text;
+}
+
+std::string on_one_line(std::string text) {
+    std::ranges::replace_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }, ' ');
+    return text;
+}
+
+size_t parse_spin(std::string_view name, std::string_view value, size_t most) {
+    const std::optional<uint64_t> number = parse_count(value);
+    if (!number || *number < 1 || *number > most) {
+        throw UsageError("{} must be between 1 and {}, not {}", name, most, quote(value));
+    }
+    return *number;
+}
+
+}  // namespace
+
+UciEngine::UciEngine(EngineSettings settings, NetLoader load, Output output)
+    : defaults_(settings),
+      settings_(std::move(settings)),
+      load_(std::move(load)),
+      output_(std::move(output)) {}
+
+// The future's destructor then waits for the thread.
+UciEngine::~UciEngine() {
+    request_stop();
+}
+
+bool UciEngine::obey(std::string_view line) {
+    const std::vector<std::string_view> words = split_words(line);
+    if (words.empty()) {
+        return true;
+    }
+    const std::string_view command = words.front();
+    if (command == "isready") {
+        prepare_searcher();
+        say("readyok\n");
+        return true;
+    }
+    if (command == "stop" || command == "quit") {
+        request_stop();
+        finish_search();
+    } else if (command != "debug" && command != "ponderhit") {
+        finish_search();
+        obey_when_idle(command, Words(words).subspan(1));
+    }
+    return command != "quit";
+}
+
+void UciEngine::obey_when_idle(std::string_view command, Words arguments) {
+    if (command == "go" || command == "bench") {
+        prepare_searcher();
+    }
+    try {
+        if (command == "uci") {
+            introduce();
+        } else if (command == "setoption") {
+            set_option(arguments);
+        } else if (command == "ucinewgame") {
+            if (searcher_) {
+                searcher_->start_game();
+            }
+        } else if (command == "position") {
+            game_.reset();
+            game_ = parse_position_command(arguments);
+        } else if (command == "go") {
+            go(arguments);
+        } else if (command == "bench") {
+            bench(arguments);
+        } else {
+            say(fmt::format("info string ignoring the unknown command {}\n", quote(command)));
+        }
+    } catch (const Error& problem) {
+        complain(problem.what());
+        if (command == "go") {
+            say("bestmove 0000\n");
+        }
+    }
+}
+
+void UciEngine::introduce() {
+    say(fmt::format(
+        "id name plyline net-uci {}\n"
+        "id author the plyline project\n"
+        "option name EvalFile type string default {}\n"
+        "option name Net type string default {}\n"
+        "option name Hash type spin default {} min 1 max {}\n"
+        "option name Threads type spin default 1 min 1 max 1\n"
+        "option name UCI_Chess960 type check default false\n"
+        "uciok\n",
+        version(), shown_option(on_one_line(defaults_.net_path)),
+        shown_option(on_one_line(defaults_.net_shape)), defaults_.hash_mebibytes, kLargestHashMebibytes));
+}
+
+void UciEngine::set_option(Words words) {
+    if (words.size() < 2 || words.front() != "name") {
+        throw UsageError("setoption needs 'name NAME value VALUE'");
+    }
+    const auto value_word = std::ranges::find(words, "value");
+    const std::string_view name = text_spanning({words.begin() + 1, value_word});
+    const std::string_view value =
+        value_word == words.end() ? "" : text_spanning({value_word + 1, words.end()});
+    const std::string key = to_lower(name);
+    if (key == "evalfile" || key == "net") {
+        (key == "net" ? settings_.net_shape : settings_.net_path) = value == kEmptyOption ? "" : value;
+        net_.reset();
+        searcher_.reset();
+    } else if (key == "hash") {
+        settings_.hash_mebibytes = parse_spin(name, value, kLargestHashMebibytes);
+        searcher_.reset();
+    } else if (key == "threads") {
+        parse_spin(name, value, 1);
+    } else if (key != "uci_chess960") {
+        throw UsageError("there is no option {}", quote(name));
+    } else if (const std::optional<bool> is_on = parse_boolean(value)) {
+        is_chess960_ = *is_on;
+    } else {
+        throw UsageError("{} must be true or false, not {}", name, quote(value));
+    }
+}
+
+void UciEngine::prepare_searcher() {
+    if (searcher_) {
+        return;
+    }
+    try {
+        const std::string& shape = settings_.net_shape;
+        if (!net_ && !settings_.net_path.empty()) {
+            net_ = load_(settings_.net_path, shape.empty() ? std::nullopt : std::optional(shape));
+        }
+        const size_t hash_bytes = settings_.hash_mebibytes << 20;
+        searcher_ = net_ ? net_->make_searcher(hash_bytes)
+                         : make_alpha_beta(std::make_unique<MaterialEvaluator>(), hash_bytes);
+    } catch (const std::exception& problem) {
+        complain(problem.what());
+        throw Error("{}", problem.what());
+    }
+    say(net_ ? fmt::format("info string evaluating with the {} net {}\n", net_->name(),
+                           on_one_line(settings_.net_path))
+             : "info string evaluating by material alone\n");
+}
+
+void UciEngine::go(Words words) {
+    if (!game_) {
+        throw Error("there is no position to search, since the last was refused");
+    }
+    GoCommand command = parse_go_command(words, game_->position().side_to_move());
+    if (!command.ignored_words.empty()) {
+        say(fmt::format("info string ignoring {}\n",
+                        fmt::join(std::exchange(command.ignored_words, {}), " ")));
+    }
+    stop_ = false;
+    is_search_infinite_ = command.is_infinite;
+    search_ = std::async(std::launch::async, &UciEngine::search_and_answer, this, std::move(command));
+}
+
+void UciEngine::search_and_answer(const GoCommand& command) {
+    std::string unsaid;
+    const Finding last = searcher_->search(*game_, command.limits, stop_, [&](const Finding& finding) {
+        unsaid += info_line(finding, is_chess960_);
+        if (finding.seconds >= kSilentSeconds) {
+            say(std::exchange(unsaid, ""));
+        }
+    });
+    unsaid += info_line(last, is_chess960_);
+    if (command.is_infinite) {
+        say(std::exchange(unsaid, ""));
+        stop_.wait(false);
+    }
+    const std::string move = last.line.empty() ? "(none)" : chess::to_uci(last.line.front(), is_chess960_);
+    say(fmt::format("{}bestmove {}\n", unsaid, move));
+}
+
+void UciEngine::bench(Words words) {
+    const size_t depth =
+        words.empty() ? kBenchDepth : parse_spin("the depth", text_spanning(words), kMostPlies);
+    const BenchResult result = run_bench(*searcher_, static_cast<int>(depth));
+    say(fmt::format("{} nodes {:.0f} nps\n", result.nodes,
+                    static_cast<double>(result.nodes) / result.seconds));
+}
+
+void UciEngine::finish_search() {
+    if (!search_.valid()) {
+        return;
+    }
+    if (is_search_infinite_) {
+        request_stop();
+    }
+    search_.get();
+}
+
+void UciEngine::request_stop() {
+    stop_ = true;
+    stop_.notify_all();
+}
+
+void UciEngine::say(std::string_view lines) {
+    const std::scoped_lock lock(output_mutex_);
+    output_(lines);
+}
+
+void UciEngine::complain(std::string_view problem) {
+    say(fmt::format("info string ERROR: {}\n", on_one_line(std::string(problem))));
+}
+
+}  // namespace plyline::search

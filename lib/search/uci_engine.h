@@ -1,0 +1,75 @@
+// The engine's side of the UCI dialogue.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "search/chess_net.h"
+#include "search/uci_text.h"
+
+namespace plyline::search {
+
+inline constexpr size_t kLargestHashMebibytes = 4096;
+
+// What the options start as.
+struct EngineSettings {
+    std::string net_path;   // Empty for material alone.
+    std::string net_shape;  // For a file that does not say. May be empty.
+    size_t hash_mebibytes = 16;
+};
+
+class UciEngine {
+public:
+    using NetLoader = std::function<std::unique_ptr<ChessNet>(const std::string& path,
+                                                              const std::optional<std::string>& net)>;
+    // Gets whole lines, from one thread at a time.
+    using Output = std::function<void(std::string_view)>;
+
+    UciEngine(EngineSettings settings, NetLoader load, Output output);
+    UciEngine(const UciEngine&) = delete;
+    UciEngine& operator=(const UciEngine&) = delete;
+    ~UciEngine();
+
+    // False after "quit". A net that cannot be loaded is reported in an "info string ERROR:" line and then
+    // thrown, since any game played without it would be scored as that net's.
+    bool obey(std::string_view line);
+
+    // For the end of input: lets a search with a limit finish, and stops any other.
+    void finish_search();
+
+private:
+    void obey_when_idle(std::string_view command, Words arguments);
+    void introduce();
+    void set_option(Words words);
+    void prepare_searcher();
+    void go(Words words);
+    void search_and_answer(const GoCommand& command);
+    void bench(Words words);
+    void request_stop();
+    void say(std::string_view lines);
+    void complain(std::string_view problem);
+
+    const EngineSettings defaults_;
+    EngineSettings settings_;
+    NetLoader load_;
+    Output output_;
+    std::mutex output_mutex_;
+    bool is_chess960_ = false;
+
+    // Made when first needed after an option changes, so that options may come in any order.
+    std::unique_ptr<ChessNet> net_;
+    std::unique_ptr<Searcher> searcher_;
+
+    std::optional<chess::Game> game_ = chess::Game();  // Nothing after a bad "position".
+    std::atomic<bool> stop_ = false;
+    bool is_search_infinite_ = false;
+    std::future<void> search_;
+};
+
+}  // namespace plyline::search

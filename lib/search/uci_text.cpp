@@ -1,0 +1,108 @@
+#include "search/uci_text.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include <fmt/ranges.h>
+
+#include "chess/fen.h"
+#include "chess/uci_move.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/text.h"
+#include "search/score.h"
+
+namespace plyline::search {
+namespace {
+
+constexpr std::array<std::string_view, 8> kGoKeys = {"nodes", "depth", "movetime", "movestogo",
+                                                     "wtime", "btime", "winc",     "binc"};
+constexpr double kMillisecond = 1e-3;
+
+// Kept in hand for the pipes and the scheduler.
+constexpr double kReserveSeconds = 0.025;
+constexpr int64_t kMostMovesPlanned = 25;
+
+// An iteration takes about as long as all before it, so one that starts at half the share ends near it.
+void share_out_clock(double clock, double increment, int64_t moves_to_go, Limits& limits) {
+    const double usable = std::max(clock - kReserveSeconds, 0.0);
+    const auto moves = static_cast<double>(std::min(moves_to_go, kMostMovesPlanned));
+    const double share = usable / moves + 0.75 * increment;
+    const double most = std::min(2.5 * share, usable / 2);
+    limits.most_seconds = std::min(most, limits.most_seconds.value_or(most));
+    limits.enough_seconds = std::min(share, most) / 2;
+}
+
+}  // namespace
+
+chess::Game parse_position_command(Words words) {
+    const auto moves = std::ranges::find(words, "moves");
+    const Words start(words.begin(), moves);
+    chess::Game game;
+    if (!start.empty() && start.front() == "fen") {
+        game = chess::Game(chess::parse_fen(fmt::to_string(fmt::join(start.subspan(1), " "))));
+    } else if (start.size() != 1 || start.front() != "startpos") {
+        throw Error("position needs 'startpos' or 'fen FEN', and then perhaps 'moves'");
+    }
+    for (const std::string_view text : words.subspan(std::min(start.size() + 1, words.size()))) {
+        const std::optional<chess::Move> move = chess::parse_uci(game.position(), text);
+        if (!move) {
+            throw Error("{} is not a legal move in {}", quote(text), to_fen(game.position()));
+        }
+        game.play(*move);
+    }
+    return game;
+}
+
+GoCommand parse_go_command(Words words, chess::Color side_to_move) {
+    GoCommand command;
+    std::map<std::string_view, int64_t> values;
+    for (size_t index = 0; index < words.size(); ++index) {
+        const std::string_view key = words[index];
+        if (key == "infinite") {
+            command.is_infinite = true;
+        } else if (std::ranges::find(kGoKeys, key) == kGoKeys.end()) {
+            command.ignored_words.push_back(key);
+        } else if (const auto value = parse_integer(++index < words.size() ? words[index] : "")) {
+            values[key] = std::max<int64_t>(*value, 0);  // A clock that has run out can be negative.
+        } else {
+            throw Error("go {} needs a whole number", key);
+        }
+    }
+    const auto seconds = [&](std::string_view key) {
+        return kMillisecond * static_cast<double>(values[key]);
+    };
+    Limits& limits = command.limits;
+    if (values.contains("nodes")) {
+        limits.nodes = values["nodes"];
+    }
+    if (values.contains("depth")) {
+        limits.depth = static_cast<int>(std::min<int64_t>(values["depth"], kMostPlies));
+    }
+    if (values.contains("movetime")) {
+        limits.most_seconds = seconds("movetime");
+    }
+    const bool is_white = side_to_move == chess::Color::white;
+    if (const std::string_view clock = is_white ? "wtime" : "btime"; values.contains(clock)) {
+        const int64_t moves_to_go = values["movestogo"] > 0 ? values["movestogo"] : kMostMovesPlanned;
+        share_out_clock(seconds(clock), seconds(is_white ? "winc" : "binc"), moves_to_go, limits);
+    }
+    command.is_infinite = command.is_infinite || !(limits.nodes || limits.depth || limits.most_seconds);
+    return command;
+}
+
+std::string info_line(const Finding& finding, bool is_chess960) {
+    const double rate = finding.seconds > 0 ? static_cast<double>(finding.nodes) / finding.seconds : 0;
+    std::string line =
+        fmt::format("info depth {} score {} {} nodes {} nps {:.0f} time {:.0f}", finding.depth,
+                    finding.mate_in ? "mate" : "cp", finding.mate_in.value_or(finding.centipawns),
+                    finding.nodes, rate, finding.seconds / kMillisecond);
+    line += finding.line.empty() ? "" : " pv";
+    for (const chess::Move move : finding.line) {
+        line += ' ' + chess::to_uci(move, is_chess960);
+    }
+    return line + '\n';
+}
+
+}  // namespace plyline::search

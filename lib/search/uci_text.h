@@ -1,0 +1,29 @@
+// The arguments of UCI's commands, and the lines that answer them.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "search/searcher.h"
+
+namespace plyline::search {
+
+using Words = std::span<const std::string_view>;
+
+// The words after "position". Throws Error.
+chess::Game parse_position_command(Words words);
+
+struct GoCommand {
+    Limits limits;
+    bool is_infinite = false;  // Its move waits for "stop".
+    std::vector<std::string_view> ignored_words;
+};
+
+// The words after "go". A clock becomes this move's share of it. Throws Error for a bad number.
+GoCommand parse_go_command(Words words, chess::Color side_to_move);
+
+std::string info_line(const Finding& finding, bool is_chess960);
+
+}  // namespace plyline::search

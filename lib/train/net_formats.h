@@ -1,0 +1,76 @@
+// The part of a net family that reads and writes the files that engines play with.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/byte_reader.h"
+#include "train/tensor_info.h"
+
+namespace plyline::train {
+
+// A net's float tensors, as a learner names them, whether from a checkpoint or from an engine's file.
+struct Weights {
+    std::string net;  // As NetCatalogue::resolve() spells it.
+    std::optional<std::string> description;
+    std::vector<TensorInfo> tensors;
+    // Throws Error unless there is a tensor of this name and shape.
+    std::function<void(const TensorInfo&, std::span<float>)> read;
+};
+
+// An engine's file, open at its first byte.
+struct NetFile {
+    std::string path;
+    ByteReader bytes;
+    std::optional<std::string> net;  // What the user says it holds, for a format that does not say.
+};
+
+struct NetFormat {
+    std::string name;       // For --output-format.
+    std::string extension;  // With its dot.
+};
+
+struct ExportRequest {
+    std::string path;
+    // The positions that the exported net is checked on: a file of the user's, or else the family's own.
+    std::optional<std::string> positions_path;
+    // Where to list those positions with the exported net's answers.
+    std::optional<std::string> table_path;
+};
+
+// What an export cost the net, for people and again for programs.
+struct ExportReport {
+    struct Figure {
+        std::string key;  // A "/" nests: "error/mean".
+        std::variant<int64_t, double> value;
+    };
+
+    std::vector<std::string> lines;
+    std::vector<std::string> warnings;
+    std::vector<Figure> figures;
+};
+
+class NetFormats {
+public:
+    virtual ~NetFormats() = default;
+
+    virtual std::vector<NetFormat> all() const = 0;
+
+    // The one that this net's engine reads.
+    virtual NetFormat format_of(const std::string& net) const = 0;
+
+    // By its first bytes or its name. Consumes nothing.
+    virtual bool recognises(NetFile& file) const = 0;
+
+    virtual Weights read(NetFile& file) const = 0;
+
+    // The bytes written depend on the weights and their description alone.
+    virtual ExportReport write(const Weights& weights, const ExportRequest& request) const = 0;
+};
+
+}  // namespace plyline::train

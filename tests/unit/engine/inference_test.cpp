@@ -1,0 +1,155 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <hwy/targets.h>
+
+#include "chess/fen.h"
+#include "chess/move_generation.h"
+#include "chess/varied_positions.h"
+#include "core/random.h"
+#include "engine/sample_nets.h"
+#include "nnue/engine/fast_evaluator.h"
+#include "nnue/engine/plain_inference.h"
+#include "support/test_files.h"
+
+namespace plyline::nnue {
+namespace {
+
+using chess::Position;
+
+int32_t plain_value(const IntegerNet& net, const Position& position) {
+    return evaluate_plainly(net, ActiveRows(*net.shape.features, position)).value;
+}
+
+// As a search meets them: a game, with side lines and passes tried and taken back. The starts lead soon to
+// castling, Chess960's too, en passant and promotion.
+std::vector<Position> positions_of_random_searches() {
+    Random random(3);
+    std::vector<Position> positions;
+    for (const std::string_view fen :
+         {chess::kStartFen, std::string_view("r3k2r/1P4P1/8/2pP4/5p2/8/1p2P1p1/R3K2R w KQkq c6 0 1"),
+          std::string_view("1r3kr1/pppppppp/8/8/8/8/PPPPPPPP/RK5R w HAgb - 0 1")}) {
+        Position position = chess::parse_fen(fen);
+        for (const chess::Move move : legal_moves(position)) {
+            positions.push_back(position.after(move));
+        }
+        for (int ply = 0; ply < 120 && has_legal_move(position); ++ply) {
+            const chess::MoveList moves = legal_moves(position);
+            positions.push_back(position.after(moves[random.below(moves.size())]));
+            if (ply % 8 == 0 && !position.in_check()) {
+                positions.emplace_back(position).pass();
+            }
+            position.play(moves[random.below(moves.size())]);
+            positions.push_back(position);
+        }
+    }
+    return positions;
+}
+
+// One evaluator takes the positions in turn, where the reference starts afresh for each.
+void expect_fast_equals_plain(IntegerNet made, const std::vector<Position>& positions) {
+    const auto net = std::make_shared<const IntegerNet>(std::move(made));
+    std::vector<int32_t> expected;
+    expected.reserve(positions.size());
+    for (const Position& position : positions) {
+        expected.push_back(plain_value(*net, position));
+    }
+    EXPECT_GT(std::set(expected.begin(), expected.end()).size(), 10) << net->shape.name;
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        hwy::SetSupportedTargetsForTest(target);
+        FastEvaluator evaluator(net);
+        hwy::SetSupportedTargetsForTest(0);
+        for (size_t index = 0; index < positions.size(); ++index) {
+            ASSERT_EQ(evaluator.value(positions[index]), expected[index])
+                << net->shape.name << " on " << hwy::TargetName(target) << ": " << to_fen(positions[index]);
+        }
+    }
+}
+
+constexpr std::array kTestedNets = {"sf12", "sf15.1", "chess768:hidden=7", "chess768:hidden=427",
+                                    "chess768:hidden=512"};
+
+TEST(Inference, IncrementalSimdEqualsAPlainRefreshThroughRandomGamesOnEveryTarget) {
+    std::vector<Position> positions = positions_of_random_searches();
+    std::ranges::copy(chess::varied_positions(120), std::back_inserter(positions));
+    for (const char* name : kTestedNets) {
+        expect_fast_equals_plain(seeded_net(name), positions);
+    }
+}
+
+TEST(Inference, SimdWrapsRoundAsThePlainReferenceDoesWhenSumsOverflow) {
+    for (const char* name : kTestedNets) {
+        expect_fast_equals_plain(overflowing_net(name), chess::varied_positions(60));
+    }
+}
+
+TEST(Inference, TheBoundOnAccumulatorsHoldsAndCountsOnePieceASquare) {
+    const IntegerNet seeded = seeded_net("chess768:hidden=32");
+    for (const Position& position : chess::varied_positions(60)) {
+        const Peaks peaks = evaluate_plainly(seeded, ActiveRows(*seeded.shape.features, position)).peaks;
+        EXPECT_LE(peaks.accumulator, accumulator_bound(seeded));
+    }
+    IntegerNet net(parse_shape("chess768:hidden=1"));
+    std::ranges::fill(net.transformer_weights.span(), 10);
+    net.transformer_weights[5] = 1000;
+    net.transformer_weights[64 + 5] = 900;
+    net.transformer_biases[0] = 7;
+    EXPECT_EQ(accumulator_bound(net), 7 + 1000 + 31 * 10);
+}
+
+TEST(Inference, CentipawnsAreThoseThatEachEngineShows) {
+    EXPECT_EQ(centipawns_of(parse_shape("sf12"), 416), 200);
+    EXPECT_EQ(centipawns_of(parse_shape("sf15.1"), -722), -200);
+    EXPECT_EQ(centipawns_of(parse_shape("chess768"), 123), 123);
+}
+
+TEST(Inference, PublishedBulletNetsGiveTheValuesOfAnIndependentDecoder) {
+    SKIP_WITHOUT_OUTSIDE_DATA();
+    const std::vector<std::tuple<const char*, int, int>> cases = {
+        {"rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w - -", 55, 80},
+        {"rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b - -", -72, -46},
+        {"rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w - -", 2854, 2774},
+        {"rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR b - -", -2750, -2643},
+        {"r1bq1rk1/pp2bppp/2n2n2/2pp2B1/Q7/6P1/PPPNPPBP/R3K1NR w - -", -230, -247},
+        {"r3k1nr/pppnppb1/6p1/q6p/2PP2b1/2N2N2/PP2BPPP/R1BQ1RK1 w - -", 271, 345},
+        {"r1bqr1k1/pp2bppp/2n2n2/2pp2B1/Q6P/6P1/PPPNPPB1/R3K1NR w - -", -381, -376},
+        {"r3k1nr/pp1nppb1/2p3p1/q6p/2PP2b1/2N2N2/PP2BPPP/R1BQR1K1 w - -", 358, 379}};
+    const auto evaluator = [](const char* file, const char* net) {
+        return FastEvaluator(std::make_shared<const IntegerNet>(load_net(outside_data(file), net)));
+    };
+    FastEvaluator narrow = evaluator("bullet/quantised-ESP32.bin", "chess768:hidden=128");
+    FastEvaluator wide = evaluator("bullet/quantised-big.bin", "chess768:hidden=256");
+    for (const auto& [fen, narrow_value, wide_value] : cases) {
+        EXPECT_EQ(narrow.value(chess::parse_fen(fen)), narrow_value) << fen;
+        EXPECT_EQ(wide.value(chess::parse_fen(fen)), wide_value) << fen;
+    }
+}
+
+// Stockfish 12 and 15.1 loaded these nets' files, and printed these figures as their "NNUE evaluation".
+TEST(Inference, SeededNetsGiveThePawnsThatStockfishPrintedForThem) {
+    const std::vector<std::array<const char*, 3>> cases = {
+        {"1nbqkbnr/rppppp1p/6p1/p7/8/P1N1P3/1PPP1PPP/R1BQKBNR w KQk -", "+7.74", "+4.37"},
+        {"rnbqkbnr/pppp2pp/8/4Np2/8/1P5P/P1PPPPP1/RNBQKB1R b KQkq -", "-7.03", "+4.53"},
+        {"r1bk1br1/P1pp1pqp/6p1/5P2/4n1nP/R1P2NP1/1P1P1P2/1NBQK2R w K -", "+8.51", "+8.29"},
+        {"rnb1kb2/1p4pr/5p2/p1P1p3/4P3/5NP1/q1PP1P2/R1BQKB2 w Qq -", "+4.96", "+0.41"},
+        {"5qr1/1pk4p/2N1p1pn/4P3/8/1Pb1K2P/3P1P2/R1B2B1R w - -", "+8.92", "+7.15"},
+        {"3nk3/1p2p1b1/8/4p2p/8/3Brp1N/3K3n/1NR4R w - -", "+5.52", "+3.67"},
+        {"1n6/8/p2k2P1/2p5/P1P2P2/P6P/1K2R3/8 w - -", "+10.28", "+7.42"},
+        {"7k/5b2/7B/7p/7P/2p2P2/2K5/8 w - -", "+6.40", "-3.08"},
+        {"8/3b4/8/8/7k/K7/8/5n2 w - -", "+11.98", "+2.88"}};
+    const auto printed = [](const IntegerNet& net, const Position& position) {
+        const int sign = position.side_to_move() == chess::Color::white ? 1 : -1;
+        const double for_white = sign * plain_value(net, position);
+        return fmt::format("{:+.2f}", for_white / net.shape.pawn_score);
+    };
+    const IntegerNet older = seeded_net("sf12");
+    const IntegerNet newer = seeded_net("sf15.1");
+    for (const auto& [fen, older_pawns, newer_pawns] : cases) {
+        EXPECT_EQ(printed(older, chess::parse_fen(fen)), older_pawns) << fen;
+        EXPECT_EQ(printed(newer, chess::parse_fen(fen)), newer_pawns) << fen;
+    }
+}
+
+}  // namespace
+}  // namespace plyline::nnue

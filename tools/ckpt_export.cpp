@@ -1,0 +1,97 @@
+// ckpt-export: a run, a checkpoint or an engine's net to an engine's net or a checkpoint.
+#include <filesystem>
+
+#include <nlohmann/json.hpp>
+
+#include "commands/commands.h"
+#include "commands/tool_main.h"
+#include "core/error.h"
+#include "families/net_files.h"
+
+namespace plyline {
+namespace {
+
+struct ExportSettings {
+    WeightsSource source;
+    train::ExportRequest request;
+    std::optional<std::string> format;
+    std::optional<std::string> description;
+    bool wants_json = false;
+};
+
+ExportSettings parse_export_settings(const Options& options) {
+    if (options.operands().size() != 1) {
+        throw UsageError("name one run, checkpoint or net to export; see --help");
+    }
+    ExportSettings settings = {
+        .source = {options.operands().front(),
+                   {options.count("step"), options.is_on("best")},
+                   options.text("net")},
+        .request = {options.required_text("output"), options.text("positions"), options.text("table")},
+        .format = options.choice("output-format", net_format_names()),
+        .description = options.text("description"),
+        .wants_json = options.is_on("json")};
+    const train::ExportRequest& request = settings.request;
+    const std::array uses_stdout = {request.path == "-", request.table_path == "-", settings.wants_json};
+    if (std::ranges::count(uses_stdout, true) > 1) {
+        throw UsageError("only one of the net, the table and the JSON report can go to standard output");
+    }
+    if (request.table_path == request.path) {
+        throw UsageError("the net and the table need different files");
+    }
+    return settings;
+}
+
+void refuse_overwriting(const std::string& source, const std::string& output) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(source, output, ignored)) {
+        throw UsageError("{}: the output would replace the source", output);
+    }
+}
+
+std::string json_report(const FoundWeights& found, const std::string& path, const std::string& format,
+                        const train::ExportReport& report) {
+    using Json = nlohmann::ordered_json;
+    Json json = {{"source", found.file},
+                 {"step", found.step ? Json(*found.step) : Json()},
+                 {"net", found.weights.net},
+                 {"output", path},
+                 {"format", format}};
+    for (const train::ExportReport::Figure& figure : report.figures) {
+        std::visit([&](auto value) { json[Json::json_pointer("/" + figure.key)] = value; }, figure.value);
+    }
+    json["warnings"] = report.warnings;
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+int export_net(Options& options, Log& log) {
+    const ExportSettings settings = parse_export_settings(options);
+    const std::string& path = settings.request.path;
+    FoundWeights found = find_weights(settings.source, log);
+    refuse_overwriting(found.file, path);
+    refuse_overwriting(found.file, settings.request.table_path.value_or(""));
+    if (settings.description) {
+        found.weights.description = settings.description;
+    }
+    const std::string format = choose_net_format(found.weights.net, path, settings.format);
+    const train::ExportReport report = write_weights(found.weights, format, settings.request);
+
+    log.info("wrote {} from {} to {} as {}", found.weights.net, found.file, path, format);
+    for (const std::string& line : report.lines) {
+        log.info("{}", line);
+    }
+    for (const std::string& warning : report.warnings) {
+        log.warn("{}", warning);
+    }
+    if (settings.wants_json) {
+        print_output(json_report(found, path, format, report));
+    }
+    return 0;
+}
+
+}  // namespace
+}  // namespace plyline
+
+int main(int argc, char** argv) {
+    return plyline::tool_main(plyline::ckpt_export_command(), argc, argv, plyline::export_net);
+}

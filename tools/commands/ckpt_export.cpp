@@ -1,0 +1,33 @@
+#include <fmt/ranges.h>
+
+#include "commands/commands.h"
+#include "families/net_files.h"
+
+namespace plyline {
+
+Command ckpt_export_command() {
+    return {
+        .name = "ckpt-export",
+        .summary = "turn a run, a checkpoint or an engine's net into an engine's net or a checkpoint",
+        .usage = "[FLAGS] SOURCE -o OUT",
+        .example =
+            "ckpt-export runs/a -o a.nnue\n"
+            "ckpt-export runs/b --best -o quantised.bin\n"
+            "ckpt-export published.nnue -o start.safetensors",
+        .flags = {
+            {"output", "OUT", "The file to write, or - for standard output.", {"o"}},
+            {"output-format", "NAME",
+             fmt::format("One of {}. By default the one that OUT's name implies, or else the net's engine's.",
+                         fmt::join(net_format_names(), ", "))},
+            {"step", "N", "Take the run's checkpoint of this step, not its newest."},
+            {"best", "", "Take the run's checkpoint with the lowest validation loss."},
+            {"net", "NET",
+             "The shape of a SOURCE that has no header. Any other SOURCE must have this shape."},
+            {"description", "TEXT", "The text to keep in the net, in place of any that SOURCE has."},
+            {"positions", "FILE", "Check the exported net on these FENs, not on the 1,000 built in."},
+            {"table", "FILE", "List the checked positions with the net's values, as net-eval does."},
+            {"json", "", "Write the report to standard output as one JSON object."},
+        }};
+}
+
+}  // namespace plyline

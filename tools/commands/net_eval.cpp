@@ -1,0 +1,18 @@
+#include "commands/commands.h"
+
+namespace plyline {
+
+Command net_eval_command() {
+    return {.name = "net-eval",
+            .summary = "answer each FEN on standard input as the net's engine would",
+            .usage = "[FLAGS] NET < FENS",
+            .example =
+                "echo 'rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1' | net-eval a.nnue\n"
+                "net-eval --net chess768:hidden=256 --json quantised.bin < positions.epd",
+            .flags = {
+                {"net", "NET", "The shape of a net that has no header and no shape file."},
+                {"json", "", "Write each answer as a JSON object on one line."},
+            }};
+}
+
+}  // namespace plyline

@@ -1,0 +1,18 @@
+#include "commands/commands.h"
+
+namespace plyline {
+
+Command net_uci_command() {
+    return {.name = "net-uci",
+            .summary = "a small UCI engine that plays with any exported chess net, or by material alone",
+            .usage = "[FLAGS] [NET]",
+            .example =
+                "printf 'position startpos moves e2e4\\ngo nodes 5000\\n' | net-uci a.nnue\n"
+                "echo bench | net-uci",
+            .flags = {
+                {"net", "NET", "The shape of a net that has no header and no shape file."},
+                {"hash", "N", "The hash table's mebibytes (default 16)."},
+            }};
+}
+
+}  // namespace plyline

@@ -1,0 +1,38 @@
+// net-uci: a small UCI engine for any chess net.
+#include "commands/commands.h"
+#include "commands/tool_main.h"
+#include "core/error.h"
+#include "core/line_reader.h"
+#include "families/net_files.h"
+#include "search/uci_engine.h"
+
+namespace plyline {
+namespace {
+
+int speak_uci(Options& options, Log& /*log*/) {
+    if (options.operands().size() > 1) {
+        throw UsageError("name at most one net; see --help");
+    }
+    search::EngineSettings settings;
+    settings.net_path = options.operands().empty() ? "" : options.operands().front();
+    settings.net_shape = options.text("net").value_or("");
+    settings.hash_mebibytes =
+        options.count("hash", 1, search::kLargestHashMebibytes).value_or(settings.hash_mebibytes);
+
+    search::UciEngine engine(settings, load_chess_net, print_output);
+    LineReader lines("-");
+    while (const std::optional<std::string_view> line = lines.next()) {
+        if (!engine.obey(*line)) {
+            break;
+        }
+    }
+    engine.finish_search();
+    return 0;
+}
+
+}  // namespace
+}  // namespace plyline
+
+int main(int argc, char** argv) {
+    return plyline::tool_main(plyline::net_uci_command(), argc, argv, plyline::speak_uci);
+}
