@@ -42,6 +42,6 @@ plyline_library(families plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_nnue_torch)
 
-# match
+plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 
 # rating

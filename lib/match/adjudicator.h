@@ -1,0 +1,44 @@
+// Ends games early on the engines' own scores.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "chess/pgn_game.h"
+#include "chess/position.h"
+#include "match/uci_text.h"
+
+namespace plyline::match {
+
+struct ScoreRule {
+    uint64_t first_move = 0;  // The position's move number from which the rule may end a game.
+    uint64_t moves = 0;       // For how many moves in a row the score must hold. 0 turns the rule off.
+    int64_t centipawns = 0;
+};
+
+struct AdjudicationRules {
+    ScoreRule draw;    // Both sides' scores are within this of 0.
+    ScoreRule resign;  // One side's score is at least this far below 0.
+    bool winner_must_agree = false;
+    uint64_t most_moves = 0;  // A draw after so many by each engine. 0: no limit.
+};
+
+class Adjudicator {
+public:
+    explicit Adjudicator(const AdjudicationRules& rules) : rules_(rules) {}
+
+    // Call for each move, with the position that was searched. A move with no score breaks every run.
+    std::optional<chess::PgnResult> judge(const chess::Position& searched, const std::optional<Score>& score);
+
+private:
+    bool resigns(chess::Color color) const;
+
+    AdjudicationRules rules_;
+    uint64_t plies_ = 0;
+    uint64_t level_plies_ = 0;
+    std::array<uint64_t, 2> losing_moves_{};
+    std::array<uint64_t, 2> winning_moves_{};
+};
+
+}  // namespace plyline::match

@@ -1,0 +1,57 @@
+// What limits an engine's searches, and its clock during one game. Times are in seconds.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "chess/types.h"
+
+namespace plyline::match {
+
+struct TimeControl {
+    uint64_t moves = 0;  // After so many, `base` is added again. 0: never.
+    double base = 0;
+    double increment = 0;
+};
+
+// "[MOVES/]TIME[+INCREMENT]", where TIME may be MINUTES:SECONDS.
+std::optional<TimeControl> parse_time_control(std::string_view text);
+
+struct SearchLimits {
+    std::optional<TimeControl> time_control;
+    std::optional<double> move_time;
+    std::optional<uint64_t> nodes;
+    std::optional<uint64_t> depth;
+    // An overrun up to this is put down to pipes and the scheduler.
+    double margin = 0.05;
+    // An engine hangs if it takes longer to get ready, or to search to a node or depth limit.
+    double timeout = 60;
+};
+
+// The value of PGN's TimeControl tag.
+std::string time_control_tag(const SearchLimits& limits);
+
+class Clock {
+public:
+    explicit Clock(const SearchLimits& limits);
+
+    // The whole line, for the owner of this clock.
+    std::string go_command(chess::Color mover, const Clock& opponent) const;
+
+    // A move that takes longer loses on time. Infinite without a time limit.
+    double time_allowed() const;
+
+    // How long to wait for a move.
+    double patience() const;
+
+    void spend(double seconds);
+
+private:
+    SearchLimits limits_;
+    double left_ = 0;
+    uint64_t moves_made_ = 0;
+};
+
+}  // namespace plyline::match

@@ -1,0 +1,214 @@
+#include "match/engine.h"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "core/error.h"
+#include "core/stopwatch.h"
+#include "core/text.h"
+
+namespace plyline::match {
+namespace {
+
+constexpr size_t kRemarksKept = 6;
+constexpr size_t kLongestRemark = 300;
+constexpr double kExitGraceSeconds = 0.5;
+
+// From an engine that has played before, only an error about its net counts.
+bool tells_of_error(std::string_view remark, bool has_played) {
+    const std::string text = to_lower(remark);
+    const auto has = [&text](std::string_view part) { return text.find(part) != std::string::npos; };
+    const bool names_net = has("nnue") || has("network") || has("evalfile") || has("weights") || has(" net ");
+    const bool names_failure =
+        has("fail") || has("cannot") || has("could not") || has("unable") || has("not found");
+    const bool is_error = text.starts_with("error") || has("error:");
+    return names_net ? is_error || names_failure : is_error && !has_played;
+}
+
+std::string printable(std::string_view text) {
+    std::string result(trim(text).substr(0, kLongestRemark));
+    std::ranges::replace_if(result, [](unsigned char letter) { return letter < ' '; }, ' ');
+    return result;
+}
+
+}  // namespace
+
+Engine::Engine(Player& player, const CallOffSwitch& call_off, Log* trace)
+    : player_(player), trace_(trace), dialogue_(player.program, call_off) {
+    try {
+        read_introduction();
+        set_options();
+    } catch (const EngineFault& fault) {
+        throw Error("{} does not start: {}", label(), fault.what());
+    }
+}
+
+void Engine::read_introduction() {
+    send("uci\n");
+    const Deadline deadline = deadline_after(limits().timeout);
+    for (Reply reply; reply.keyword != "uciok";) {
+        reply = receive(deadline, "uciok");
+        if (reply.keyword == "option") {
+            offered_.push_back(parse_offered_option(reply.fields));
+        } else if (reply.keyword == "id" && take_word(reply.fields) == "name") {
+            own_name_ = printable(reply.fields);
+        }
+    }
+    // So far it could speak only of its defaults, which the options may replace.
+    remarks_.clear();
+    reported_error_ = false;
+}
+
+// They are sent before they are checked, so that a refusal can quote the engine.
+void Engine::set_options() {
+    for (const auto& [name, value] : player_.settings.options) {
+        const OfferedOption* option = offered(name);
+        if (option && option->type == "button") {
+            send(fmt::format("setoption name {}\n", option->name));
+        } else {
+            send(fmt::format("setoption name {} value {}\n", option ? option->name : name, value));
+        }
+    }
+    wait_until_ready();
+    check_options();
+    refuse_if_it_reported_an_error();
+}
+
+void Engine::check_options() const {
+    for (const auto& [name, value] : player_.settings.options) {
+        const OfferedOption* option = offered(name);
+        if (!option) {
+            std::vector<std::string> names(offered_.size());
+            std::ranges::transform(offered_, names.begin(), &OfferedOption::name);
+            throw UsageError("{} has no option {}{}{}", label(), quote(name), its_words(),
+                             suggest_nearest(name, names));
+        }
+        if (const auto objection = option->objection_to(value)) {
+            throw UsageError("{}: option {} takes {}, not {}{}", label(), name, *objection, quote(value),
+                             its_words());
+        }
+    }
+}
+
+const OfferedOption* Engine::offered(std::string_view name) const {
+    const auto found =
+        std::ranges::find(offered_, to_lower(name), [](const auto& option) { return to_lower(option.name); });
+    return found == offered_.end() ? nullptr : &*found;
+}
+
+void Engine::wait_until_ready() {
+    send("isready\n");
+    const Deadline deadline = deadline_after(limits().timeout);
+    while (receive(deadline, "readyok").keyword != "readyok") {
+    }
+}
+
+void Engine::start_game(bool is_chess960) {
+    if (is_chess960 != is_chess960_) {
+        if (!offered("UCI_Chess960")) {
+            throw UsageError("{} cannot play a Chess960 opening: it has no option UCI_Chess960", label());
+        }
+        send(fmt::format("setoption name UCI_Chess960 value {}\n", is_chess960));
+        is_chess960_ = is_chess960;
+    }
+    send("ucinewgame\n");
+    wait_until_ready();
+}
+
+SearchResult Engine::search(std::string_view commands, double patience_seconds) {
+    SearchResult result;
+    send(commands);
+    // Only now, so that the engine is never charged for a delay of ours in sending.
+    const Stopwatch thinking;
+    const Deadline deadline = deadline_after(patience_seconds);
+    Reply reply;
+    while (reply.keyword != "bestmove") {
+        reply = receive(deadline, "bestmove");
+        if (reply.keyword == "info") {
+            result.summary.add_info(reply.fields);
+        }
+    }
+    result.seconds = thinking.seconds();
+    result.move = take_word(reply.fields);
+    if (!has_moved_) {
+        refuse_if_it_reported_an_error();
+        has_moved_ = true;
+        player_.has_moved = true;
+    }
+    remarks_.clear();
+    return result;
+}
+
+void Engine::quit() {
+    send("quit\n");
+    dialogue_.end(kExitGraceSeconds);
+}
+
+void Engine::send(std::string_view lines) {
+    if (trace_) {
+        for (const std::string_view line : split(trim(lines), '\n')) {
+            trace_->info("{} < {}", label(), line);
+        }
+    }
+    dialogue_.send(lines);
+}
+
+Engine::Reply Engine::receive(Deadline deadline, std::string_view awaited) {
+    while (const std::optional<Dialogue::Line> line = dialogue_.receive(deadline)) {
+        if (trace_) {
+            trace_->info("{} > {}", label(), line->text);
+        }
+        std::string_view fields = line->text;
+        const std::string_view keyword = line->is_from_stderr ? "" : take_word(fields);
+        std::string_view info_text = fields;
+        if (keyword == "info" && take_word(info_text) == "string") {
+            note_remark(info_text);
+        } else if (keyword == awaited || keyword == "info" || keyword == "option" || keyword == "id") {
+            return {keyword, fields};
+        } else {
+            note_remark(line->text);
+        }
+    }
+    refuse_if_it_reported_an_error();
+    if (!dialogue_.is_closed()) {
+        throw EngineFault(Fault::hang, fmt::format("no {} in time{}", awaited, its_words()));
+    }
+    const std::string ending = dialogue_.end(kExitGraceSeconds);
+    if (!player_.has_moved && !remarks_.empty()) {
+        throw Error("{} ended with {} before its first move{}", label(), ending, its_words());
+    }
+    throw EngineFault(Fault::crash, fmt::format("it ended with {}{}", ending, its_words()));
+}
+
+void Engine::note_remark(std::string_view text) {
+    std::string remark = printable(text);
+    // After an error the first lines are the ones that explain.
+    if (remark.empty() || (reported_error_ && remarks_.size() >= kRemarksKept)) {
+        return;
+    }
+    if (!has_moved_ && !reported_error_ && tells_of_error(remark, player_.has_moved)) {
+        reported_error_ = true;
+        remarks_.clear();
+    }
+    remarks_.push_back(std::move(remark));
+    if (remarks_.size() > kRemarksKept) {
+        remarks_.pop_front();
+    }
+}
+
+void Engine::refuse_if_it_reported_an_error() const {
+    if (reported_error_) {
+        throw Error("{} is not fit to play{}", label(), its_words());
+    }
+}
+
+std::string Engine::label() const {
+    return "engine " + (player_.name.empty() ? player_.settings.command : player_.name);
+}
+
+std::string Engine::its_words() const {
+    return remarks_.empty() ? "" : fmt::format(" (it said: {})", fmt::join(remarks_, " | "));
+}
+
+}  // namespace plyline::match

@@ -1,0 +1,172 @@
+#include "match/game_file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "chess/pgn_reader.h"
+#include "chess/pgn_writer.h"
+#include "core/error.h"
+#include "core/signals.h"
+#include "core/text.h"
+
+namespace plyline::match {
+namespace {
+
+// A power cut costs at most about so many seconds of games, which are then played again.
+constexpr double kSecondsBetweenSyncs = 5;
+// A run that was killed a moment ago may still be letting go.
+constexpr double kSecondsToAwaitLock = 0.5;
+// More than the longest game that the rules allow.
+constexpr uint64_t kTailBytes = uint64_t{1} << 20;
+
+bool ends_with_result(std::string_view text) {
+    text = trim(text);
+    const size_t blank = text.find_last_of(" \n");
+    const std::string_view word = text.substr(blank == std::string_view::npos ? 0 : blank + 1);
+    return word == "1-0" || word == "0-1" || word == "1/2-1/2" || word == "*";
+}
+
+// Whether the text is one of our games, cut short. Anything that might be someone else's is not.
+bool is_torn_game(std::string_view game, std::string_view first_line) {
+    if (game.find(fmt::format("\n[{} \"", kMatchTag)) != std::string_view::npos) {
+        // Any other line ending shows that an editor has saved the file since.
+        return !ends_with_result(game) && game.find('\r') == std::string_view::npos;
+    }
+    const bool has_only_tags = game.find("\n\n") == std::string_view::npos && !ends_with_result(game);
+    return has_only_tags && (game.starts_with(first_line) || first_line.starts_with(game));
+}
+
+}  // namespace
+
+GameFile::GameFile(const PgnSettings& settings, Log& log)
+    : name_(settings.file == "-" ? "standard output" : settings.file), log_(log) {
+    constexpr mode_t kAnyoneMayWrite = 0666;  // Less the user's umask.
+    descriptor_ =
+        Descriptor(settings.file == "-"
+                       ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                       : open(name_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, kAnyoneMayWrite));
+    struct stat status = {};
+    if (!descriptor_ || fstat(descriptor_.get(), &status) != 0) {
+        throw_system_error(name_, "cannot open for writing");
+    }
+    is_stream_ = settings.file == "-" || !S_ISREG(status.st_mode);
+    if (!is_stream_) {
+        lock();
+        mend_end(chess::pgn_tag_line("Event", settings.event));
+    }
+}
+
+void GameFile::lock() {
+    const Stopwatch waited;
+    while (flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK) {
+            throw_system_error(name_, "cannot lock");
+        }
+        if (waited.seconds() > kSecondsToAwaitLock) {
+            throw Error("{}: another match-run is writing to it", name_);
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+}
+
+void GameFile::check_contents() const {
+    ByteReader bytes(name_);
+    const std::span<const std::byte> start = bytes.peek(4);
+    if (bytes.is_compressed() || std::ranges::count(start, std::byte{0}) > 0) {
+        throw Error("{}: games cannot be added to a file that is compressed, binary or in UTF-16", name_);
+    }
+    if (!holds_pgn(bytes)) {
+        throw Error("{}: it exists and is not PGN, so games are not added to it", name_);
+    }
+}
+
+void GameFile::mend_end(std::string_view first_line) {
+    const InputFile file(name_);
+    const uint64_t tail_start = file.size() - std::min(file.size(), kTailBytes);
+    std::string tail(file.size() - tail_start, '\0');
+    file.read_at(tail_start, std::as_writable_bytes(std::span(tail)));
+    // After a power cut, a file may end in zeros where its last games were to be.
+    if (const size_t last = tail.find_last_not_of('\0'); last != std::string::npos) {
+        tail.resize(last + 1);
+    }
+    const size_t gap = tail.rfind("\n\n[");
+    const size_t last_game = gap == std::string::npos ? 0 : gap + 2;
+    if (is_torn_game(std::string_view(tail).substr(last_game), first_line)) {
+        tail.resize(last_game);
+    }
+
+    const uint64_t kept = tail_start + tail.size();
+    const bool has_text = tail_start > 0 || !trim(tail).empty();
+    if (has_text) {
+        check_contents();
+    }
+    if (kept < file.size()) {
+        if (ftruncate(descriptor_.get(), static_cast<off_t>(kept)) != 0) {
+            throw_system_error(name_, "cannot shorten");
+        }
+        log_.warn("{}: dropped the {} bytes of a half-written last game", name_, file.size() - kept);
+    }
+    if (has_text && !tail.ends_with("\n\n")) {
+        append(tail.ends_with('\n') ? "\n" : "\n\n");
+    }
+}
+
+std::vector<GameRecord> GameFile::earlier_games(uint64_t fingerprint, std::optional<uint64_t> seed) const {
+    std::vector<GameRecord> records;
+    if (is_stream_) {
+        return records;
+    }
+    uint64_t games = 0;
+    chess::PgnReader reader(name_, chess::PgnContent::tags_only);
+    for (; const chess::PgnGame* game = reader.next(); ++games) {
+        throw_if_stopped();
+        try {
+            const std::optional<GameRecord> record = read_record(*game);
+            if (record && record->match == MatchIdentity{fingerprint, seed.value_or(record->match.seed)}) {
+                records.push_back(*record);
+            }
+        } catch (const Error& error) {
+            throw Error("{}: {}", reader.where(), error.what());
+        }
+    }
+    if (!records.empty()) {
+        std::erase_if(records, [latest = records.back().match](const GameRecord& record) {
+            return record.match != latest;
+        });
+    }
+    if (games > records.size()) {
+        log_.info(
+            "{}: {} games in it had other engines, nets, settings or seeds; they are kept but not counted",
+            name_, games - records.size());
+    }
+    return records;
+}
+
+void GameFile::append(std::string_view game) {
+    const off_t size_before = is_stream_ ? -1 : lseek(descriptor_.get(), 0, SEEK_END);
+    try {
+        write_all(descriptor_.get(), std::as_bytes(std::span(game)), name_);
+    } catch (const Error&) {
+        // A full disk leaves whole games. If this fails too, the next run mends the file.
+        [[maybe_unused]] const bool is_mended =
+            size_before >= 0 && ftruncate(descriptor_.get(), size_before) == 0;
+        throw;
+    }
+    if (since_sync_.seconds() > kSecondsBetweenSyncs) {
+        sync();
+    }
+}
+
+void GameFile::sync() {
+    if (!is_stream_ && fdatasync(descriptor_.get()) != 0) {
+        throw_system_error(name_, "cannot write");
+    }
+    since_sync_.restart();
+}
+
+}  // namespace plyline::match

@@ -1,0 +1,153 @@
+#include "match/game_record.h"
+
+#include <algorithm>
+#include <charconv>
+#include <ctime>
+
+#include "chess/fen.h"
+#include "chess/pgn_writer.h"
+#include "core/checksum.h"
+#include "core/error.h"
+#include "core/text.h"
+
+namespace plyline::match {
+namespace {
+
+constexpr uint64_t kRecordVersion = 1;
+
+// The values of the Termination tag, by Fault.
+constexpr std::array<std::string_view, kFaultKinds> kTerminations = {"time forfeit", "illegal move",
+                                                                     "abandoned", "stalled connection"};
+
+std::string_view termination_of(const PlayedGame& played) {
+    if (played.fault) {
+        return kTerminations[static_cast<size_t>(*played.fault)];
+    }
+    return played.is_adjudicated ? "adjudication" : "normal";
+}
+
+std::string todays_date() {
+    const std::time_t now = std::time(nullptr);
+    std::tm date = {};
+    localtime_r(&now, &date);
+    return fmt::format("{}.{:02}.{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+}
+
+// In pawns, or in plies to mate.
+std::string score_text(const Score& score) {
+    const int64_t size = std::abs(score.value);
+    const char sign = score.value < 0 ? '-' : '+';
+    if (score.unit == Score::Unit::moves_to_mate) {
+        return fmt::format("{}M{}", sign, score.value > 0 ? 2 * size - 1 : 2 * size);
+    }
+    return size == 0 ? "0.00" : fmt::format("{}{}.{:02}", sign, size / 100, size % 100);
+}
+
+std::string thought_text(const Thought& thought, bool has_nodes) {
+    const SearchSummary& summary = thought.summary;
+    std::string text =
+        summary.score() ? fmt::format("{}/{} ", score_text(*summary.score()), summary.depth()) : "";
+    fmt::format_to(std::back_inserter(text), "{:.3f}s", thought.seconds);
+    if (has_nodes) {
+        fmt::format_to(std::back_inserter(text), ", n={}", summary.nodes());
+    }
+    return text;
+}
+
+void add_movetext(chess::PgnWriter& writer, const PlayedGame& played, const PgnSettings& settings) {
+    const std::vector<chess::Move>& moves = played.game.moves();
+    const size_t book_plies = moves.size() - played.thoughts.size();
+    for (size_t ply = 0; ply < moves.size(); ++ply) {
+        writer.add_move(moves[ply]);
+        if (settings.has_comments) {
+            const std::string text =
+                ply < book_plies ? "book"
+                                 : thought_text(played.thoughts[ply - book_plies], settings.has_nodes);
+            writer.add_comment(ply + 1 < moves.size() ? text : text + ", " + played.reason);
+        }
+    }
+    if (settings.has_comments && moves.empty()) {
+        writer.add_comment(played.reason);
+    }
+}
+
+uint64_t take_record_field(std::string_view& fields, int base) {
+    const std::string_view word = take_word(fields);
+    uint64_t value = 0;
+    const auto [end, failure] = std::from_chars(word.data(), word.data() + word.size(), value, base);
+    if (failure != std::errc() || end != word.data() + word.size()) {
+        throw Error("its {} tag is damaged", kMatchTag);
+    }
+    return value;
+}
+
+}  // namespace
+
+GameRecord record_of(const PlayedGame& played, const MatchIdentity& match, uint64_t game) {
+    const uint64_t start = checksum(to_fen(played.game.start()));
+    return {match, game, checksum(std::as_bytes(std::span(played.game.moves())), start), played.result,
+            played.fault};
+}
+
+std::optional<GameRecord> read_record(const chess::PgnGame& game) {
+    std::optional<std::string_view> fields = game.tags.find(kMatchTag);
+    if (!fields) {
+        return std::nullopt;
+    }
+    if (const uint64_t version = take_record_field(*fields, 10); version != kRecordVersion) {
+        throw Error("its {} tag has version {}, and this match-run reads version {}", kMatchTag, version,
+                    kRecordVersion);
+    }
+    GameRecord record;
+    record.match.fingerprint = take_record_field(*fields, 16);
+    record.match.seed = take_record_field(*fields, 10);
+    const uint64_t number = take_record_field(*fields, 10);
+    record.game = number - 1;
+    record.moves_checksum = take_record_field(*fields, 16);
+    record.result = game.result().value_or(chess::PgnResult::unfinished);
+    if (number == 0 || record.result == chess::PgnResult::unfinished) {
+        throw Error("it has a {} tag but no number or no result", kMatchTag);
+    }
+    const auto* termination = std::ranges::find(kTerminations, game.tags.find("Termination").value_or(""));
+    if (termination != kTerminations.end()) {
+        record.fault = static_cast<Fault>(termination - kTerminations.begin());
+    }
+    return record;
+}
+
+std::string game_pgn(const PlayedGame& played, const GameRecord& record, const Fixture& fixture,
+                     const Player& white, const Player& black, const PgnSettings& settings) {
+    const chess::Position& start = played.game.start();
+    chess::PgnWriter writer(start);
+    writer.add_tag("Event", settings.event);
+    writer.add_tag("Site", settings.site);
+    writer.add_tag("Date", todays_date());
+    writer.add_tag("Round", std::to_string(fixture.pair + 1));
+    writer.add_tag("White", white.name);
+    writer.add_tag("Black", black.name);
+    writer.add_tag("Result", chess::result_text(played.result));
+    writer.add_tag(kMatchTag,
+                   fmt::format("{} {:016x} {} {} {:016x}", kRecordVersion, record.match.fingerprint,
+                               record.match.seed, record.game + 1, record.moves_checksum));
+    if (played.is_chess960) {
+        writer.add_tag("Variant", "Chess960");
+    }
+    if (played.is_chess960 || start != chess::Position::start()) {
+        writer.add_tag("SetUp", "1");
+        writer.add_tag("FEN", to_fen(start));
+    }
+    const std::string white_control = time_control_tag(white.settings.limits);
+    const std::string black_control = time_control_tag(black.settings.limits);
+    if (white_control == black_control) {
+        writer.add_tag("TimeControl", white_control);
+    } else {
+        writer.add_tag("WhiteTimeControl", white_control);
+        writer.add_tag("BlackTimeControl", black_control);
+    }
+    writer.add_tag("PlyCount", std::to_string(played.game.moves().size()));
+    writer.add_tag("Termination", termination_of(played));
+    add_movetext(writer, played, settings);
+    return writer.finish(played.result);
+}
+
+}  // namespace plyline::match

@@ -1,0 +1,23 @@
+// match-run's command line, which is that of cutechess and fastchess, with c-chess-cli's spellings too.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "match/settings.h"
+
+namespace plyline::match {
+
+struct MatchRequest {
+    MatchSettings match;                 // Not checked if help or the version is wanted.
+    uint64_t games_between_reports = 0;  // 0: only at the end.
+    bool wants_help = false;
+    bool wants_version = false;
+    bool wants_json = false;
+    bool is_quiet = false;
+};
+
+// Throws UsageError.
+MatchRequest read_match_flags(std::span<const std::string> arguments);
+
+}  // namespace plyline::match

@@ -1,0 +1,22 @@
+// What makes two runs the same match, so that the second may continue the first.
+#pragma once
+
+#include <cstdint>
+
+#include "match/book.h"
+#include "match/settings.h"
+
+namespace plyline::match {
+
+struct MatchIdentity {
+    uint64_t fingerprint = 0;
+    uint64_t seed = 0;
+
+    bool operator==(const MatchIdentity&) const = default;
+};
+
+// Covers all that decides how a game goes, down to the bytes of the engines and their nets, so that a new net
+// under an old name starts a new match. Leaves out how many games are played, and how many at once.
+uint64_t match_fingerprint(const MatchSettings& settings, const Book& book);
+
+}  // namespace plyline::match

@@ -1,0 +1,30 @@
+// The endless series of a match's openings. Each depends only on its number, the book and the seed.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "match/book.h"
+
+namespace plyline::match {
+
+// By Scharnagl's number, 0 to 959. Number 518 is standard chess.
+chess::Position chess960_start(int number);
+
+class Openings {
+public:
+    Openings(OpeningSettings settings, const Book& book, uint64_t seed);
+
+    // The game is never over in it. A book that has been used up starts again.
+    Opening opening(uint64_t number) const;
+
+private:
+    Opening before_random_plies(uint64_t number) const;
+
+    OpeningSettings settings_;
+    const Book& book_;
+    uint64_t seed_;
+    std::vector<size_t> order_;  // Of the book, or else of the Chess960 starts.
+};
+
+}  // namespace plyline::match

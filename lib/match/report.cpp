@@ -1,0 +1,135 @@
+#include "match/report.h"
+
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "chess/pgn_writer.h"
+
+namespace plyline::match {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array<const char*, kFaultKinds> kFaultNames = {"time_forfeits", "illegal_moves", "crashes",
+                                                              "hangs"};
+
+std::string figure(std::optional<double> value, double scale = 1) {
+    const std::string text = value ? fmt::format("{:.2f}", *value * scale) : "n/a";
+    return text == "-0.00" ? "0.00" : text;
+}
+
+Json json_figure(std::optional<double> value) {
+    return value ? Json(*value) : Json();
+}
+
+const char* model_name(const Sprt& sprt) {
+    return sprt.model == Sprt::Model::logistic ? "logistic" : "normalized";
+}
+
+std::string pairing_text(const Scoreboard& board, size_t pairing) {
+    const EloEstimate estimate = estimate_elo(board.outcomes(pairing));
+    std::string text = score_line(board, pairing) + '\n';
+    text += fmt::format("Elo: {} +/- {}, nElo: {} +/- {}\n", figure(estimate.elo), figure(estimate.elo_error),
+                        figure(estimate.normalised_elo), figure(estimate.normalised_elo_error));
+    text += fmt::format("LOS: {} %\n", figure(estimate.superiority, 100));
+    if (board.schedule().is_paired()) {
+        text += fmt::format("Ptnml(0-2): [{}]\n", fmt::join(board.score(pairing).pairs, ", "));
+    }
+    return text;
+}
+
+std::string sprt_text(const Sprt& sprt, OutcomeCounts counts) {
+    constexpr std::array kVerdicts = {"no verdict yet", "H0 was accepted", "H1 was accepted"};
+    const double ratio = sprt.log_likelihood_ratio(counts);
+    const double bound = ratio < 0 ? -sprt.lower_bound() : sprt.upper_bound();
+    return fmt::format("LLR: {} ({:.1f}%) ({:.2f}, {:.2f}) [{:.2f}, {:.2f}]\nSPRT ({}): {}\n", figure(ratio),
+                       100 * ratio / bound, sprt.lower_bound(), sprt.upper_bound(), sprt.elo0, sprt.elo1,
+                       model_name(sprt), kVerdicts[static_cast<size_t>(sprt.verdict(counts))]);
+}
+
+Json pairing_json(const Scoreboard& board, size_t pairing) {
+    const auto [first, second] = board.schedule().pairings()[pairing];
+    const PairingScore& score = board.score(pairing);
+    const EloEstimate estimate = estimate_elo(board.outcomes(pairing));
+    return {{"first", board.names()[first]},
+            {"second", board.names()[second]},
+            {"wins", score.wins()},
+            {"losses", score.losses()},
+            {"draws", score.draws()},
+            {"pentanomial", board.schedule().is_paired() ? Json(score.pairs) : Json()},
+            {"score", json_figure(estimate.score)},
+            {"elo", json_figure(estimate.elo)},
+            {"elo_error", json_figure(estimate.elo_error)},
+            {"nelo", json_figure(estimate.normalised_elo)},
+            {"nelo_error", json_figure(estimate.normalised_elo_error)},
+            {"los", json_figure(estimate.superiority)}};
+}
+
+Json sprt_json(const Sprt& sprt, OutcomeCounts counts) {
+    constexpr std::array kVerdicts = {"none", "H0", "H1"};
+    return {{"model", model_name(sprt)},
+            {"elo0", sprt.elo0},
+            {"elo1", sprt.elo1},
+            {"llr", sprt.log_likelihood_ratio(counts)},
+            {"lower_bound", sprt.lower_bound()},
+            {"upper_bound", sprt.upper_bound()},
+            {"verdict", kVerdicts[static_cast<size_t>(sprt.verdict(counts))]}};
+}
+
+}  // namespace
+
+std::string finished_line(const Scoreboard& board, const GameRecord& record, std::string_view reason) {
+    const Fixture fixture = board.schedule().fixture(record.game);
+    return fmt::format("Finished game {} ({} vs {}): {} {{{}}}", record.game + 1,
+                       board.names()[fixture.white], board.names()[fixture.black],
+                       chess::result_text(record.result), reason);
+}
+
+std::string score_line(const Scoreboard& board, size_t pairing) {
+    const auto [first, second] = board.schedule().pairings()[pairing];
+    const PairingScore& score = board.score(pairing);
+    return fmt::format("Score of {} vs {}: {} - {} - {}  [{:.3f}] {}", board.names()[first],
+                       board.names()[second], score.wins(), score.losses(), score.draws(),
+                       estimate_elo(score.games).score.value_or(0.5), score.played());
+}
+
+std::string text_report(const Scoreboard& board, const std::optional<Sprt>& sprt) {
+    std::string text;
+    for (size_t pairing = 0; pairing < board.schedule().pairings().size(); ++pairing) {
+        text += pairing_text(board, pairing);
+    }
+    if (sprt) {
+        text += sprt_text(*sprt, board.outcomes(0));
+    }
+    for (size_t engine = 0; engine < board.names().size(); ++engine) {
+        if (const FaultCounts& faults = board.faults(engine); faults != FaultCounts{}) {
+            text += fmt::format("Forfeits by {}: {} on time, {} illegal moves, {} crashes, {} hangs\n",
+                                board.names()[engine], faults[0], faults[1], faults[2], faults[3]);
+        }
+    }
+    if (board.repeated_games() > 0) {
+        text += fmt::format(
+            "Repeated games: {} of {} are identical to an earlier one, so the errors are too small\n",
+            board.repeated_games(), board.games());
+    }
+    return text;
+}
+
+std::string json_report(const Scoreboard& board, const std::optional<Sprt>& sprt, uint64_t seed) {
+    Json report = {
+        {"version", 1}, {"seed", seed}, {"games", board.games()}, {"repeated_games", board.repeated_games()}};
+    for (size_t engine = 0; engine < board.names().size(); ++engine) {
+        Json entry = {{"name", board.names()[engine]}};
+        for (size_t fault = 0; fault < kFaultKinds; ++fault) {
+            entry[kFaultNames[fault]] = board.faults(engine)[fault];
+        }
+        report["engines"].push_back(entry);
+    }
+    for (size_t pairing = 0; pairing < board.schedule().pairings().size(); ++pairing) {
+        report["pairings"].push_back(pairing_json(board, pairing));
+    }
+    report["sprt"] = sprt ? sprt_json(*sprt, board.outcomes(0)) : Json();
+    return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace plyline::match

@@ -1,0 +1,44 @@
+// Who plays each game of a match, and from which opening. More rounds only add games at the end.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "match/settings.h"
+
+namespace plyline::match {
+
+struct Pairing {
+    size_t first;
+    size_t second;
+};
+
+// All counted from 0.
+struct Fixture {
+    uint64_t game;
+    uint64_t pair;  // The same for the two games of an opening. In an unpaired match, each game has its own.
+    uint64_t opening;
+    size_t pairing;
+    size_t white;
+    size_t black;
+};
+
+class Schedule {
+public:
+    Schedule(const ScheduleSettings& settings, size_t engines);
+
+    const std::vector<Pairing>& pairings() const { return pairings_; }
+    bool is_paired() const { return settings_.swaps_colors && settings_.games_per_round % 2 == 0; }
+
+    // Nothing for a match without an end.
+    std::optional<uint64_t> games() const;
+
+    // Every pairing gets the same openings.
+    Fixture fixture(uint64_t game) const;
+
+private:
+    ScheduleSettings settings_;
+    std::vector<Pairing> pairings_;
+};
+
+}  // namespace plyline::match

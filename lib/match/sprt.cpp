@@ -1,0 +1,106 @@
+#include "match/sprt.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace plyline::match {
+namespace {
+
+// fishtest's figures, so that our ratios equal its own.
+constexpr double kUnseenOutcomeCount = 1e-3;
+constexpr int kNormalisedFitPasses = 10;
+
+constexpr int kBisectionSteps = 60;
+
+// Of the distributions in which `excess` has mean 0, the one that makes `seen` likeliest. It is
+// seen / (1 + multiplier * excess), and the mean falls steadily as the multiplier grows.
+ScoreDistribution likeliest_with_no_excess(const ScoreDistribution& seen, const std::vector<double>& excess) {
+    double low = -1 / std::ranges::max(excess);
+    double high = -1 / std::ranges::min(excess);
+    ScoreDistribution fitted = seen;
+    for (int step = 0; step < kBisectionSteps; ++step) {
+        const double multiplier = (low + high) / 2;
+        double mean_excess = 0;
+        for (size_t outcome = 0; outcome < excess.size(); ++outcome) {
+            fitted.shares[outcome] = seen.shares[outcome] / (1 + multiplier * excess[outcome]);
+            mean_excess += fitted.shares[outcome] * excess[outcome];
+        }
+        (mean_excess > 0 ? low : high) = multiplier;
+    }
+    return fitted;
+}
+
+ScoreDistribution likeliest_at_logistic_elo(const ScoreDistribution& seen, double elo) {
+    const double expected = 1 / (1 + std::pow(10, -elo / 400));
+    std::vector<double> excess(seen.shares.size());
+    for (size_t outcome = 0; outcome < excess.size(); ++outcome) {
+        excess[outcome] = seen.score(outcome) - expected;
+    }
+    return likeliest_with_no_excess(seen, excess);
+}
+
+// The constraint involves the deviation of the answer, so it is linearised around each estimate in turn.
+ScoreDistribution likeliest_at_normalised_elo(const ScoreDistribution& seen, double elo) {
+    const size_t outcomes = seen.shares.size();
+    const double deviations = std::sqrt(seen.games_per_outcome()) * elo / kNormalisedEloScale;
+    ScoreDistribution fitted{std::vector(outcomes, 1 / static_cast<double>(outcomes))};
+    std::vector<double> excess(outcomes);
+    for (int pass = 0; pass < kNormalisedFitPasses; ++pass) {
+        const double mean = fitted.mean();
+        const double deviation = std::sqrt(fitted.variance());
+        for (size_t outcome = 0; outcome < outcomes; ++outcome) {
+            const double distance = (seen.score(outcome) - mean) / deviation;
+            excess[outcome] =
+                seen.score(outcome) - 0.5 - deviations * deviation * (1 + distance * distance) / 2;
+        }
+        // With nearly every outcome the same, the linearised constraint may have no solution.
+        if (std::ranges::min(excess) >= 0 || std::ranges::max(excess) <= 0) {
+            break;
+        }
+        fitted = likeliest_with_no_excess(seen, excess);
+    }
+    return fitted;
+}
+
+}  // namespace
+
+double Sprt::lower_bound() const {
+    return std::log(beta / (1 - alpha));
+}
+
+double Sprt::upper_bound() const {
+    return std::log((1 - beta) / alpha);
+}
+
+double Sprt::log_likelihood_ratio(OutcomeCounts counts) const {
+    if (std::ranges::max(counts) == 0) {
+        return 0;
+    }
+    ScoreDistribution seen;
+    for (const uint64_t count : counts) {
+        seen.shares.push_back(count > 0 ? static_cast<double>(count) : kUnseenOutcomeCount);
+    }
+    const double total = std::accumulate(seen.shares.begin(), seen.shares.end(), 0.0);
+    for (double& share : seen.shares) {
+        share /= total;
+    }
+    const auto fit = model == Model::logistic ? likeliest_at_logistic_elo : likeliest_at_normalised_elo;
+    const ScoreDistribution under_h0 = fit(seen, elo0);
+    const ScoreDistribution under_h1 = fit(seen, elo1);
+    double ratio = 0;
+    for (size_t outcome = 0; outcome < counts.size(); ++outcome) {
+        ratio += seen.shares[outcome] * std::log(under_h1.shares[outcome] / under_h0.shares[outcome]);
+    }
+    return total * ratio;
+}
+
+SprtVerdict Sprt::verdict(OutcomeCounts counts) const {
+    const double ratio = log_likelihood_ratio(counts);
+    if (ratio >= upper_bound()) {
+        return SprtVerdict::accepts_h1;
+    }
+    return ratio <= lower_bound() ? SprtVerdict::accepts_h0 : SprtVerdict::undecided;
+}
+
+}  // namespace plyline::match

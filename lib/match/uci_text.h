@@ -1,0 +1,57 @@
+// What engines say in UCI: the options that they offer and the scores that they find.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace plyline::match {
+
+// Removes the first word from `text` and returns it. Empty at the end.
+std::string_view take_word(std::string_view& text);
+
+// From the mover's side.
+struct Score {
+    enum class Unit { centipawns, moves_to_mate };
+
+    Unit unit;
+    int64_t value;
+
+    // A mate is beyond any other score.
+    int64_t centipawns() const;
+};
+
+// What a search's info lines come to: the last exact score of the best line, or failing that its last bound.
+class SearchSummary {
+public:
+    // `fields` is what follows "info".
+    void add_info(std::string_view fields);
+
+    const std::optional<Score>& score() const { return score_; }
+    int64_t depth() const { return depth_; }
+    int64_t nodes() const { return nodes_; }
+
+private:
+    std::optional<Score> score_;
+    bool is_exact_ = false;
+    int64_t depth_ = 0;
+    int64_t nodes_ = 0;
+};
+
+struct OfferedOption {
+    std::string name;
+    std::string type;
+    std::optional<int64_t> least;
+    std::optional<int64_t> most;
+    std::vector<std::string> choices;
+
+    // What the value should be instead, if an engine might silently ignore this one.
+    std::optional<std::string> objection_to(std::string_view value) const;
+};
+
+// `fields` is what follows "option".
+OfferedOption parse_offered_option(std::string_view fields);
+
+}  // namespace plyline::match
