@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <utility>
 
 #include <boost/interprocess/mapped_region.hpp>
 
@@ -41,7 +42,7 @@ Mapping::Mapping(const Descriptor& memory, size_t bytes) {
     const int seals = fcntl(memory.get(), F_GET_SEALS);
     struct stat status = {};
     if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(memory.get(), &status) != 0 ||
-        static_cast<size_t>(status.st_size) != bytes) {
+        std::cmp_not_equal(status.st_size, bytes)) {
         throw Error("shared memory: not sealed at the agreed size of {} bytes", bytes);
     }
     try {

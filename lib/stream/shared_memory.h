@@ -10,7 +10,7 @@
 #include "core/descriptor.h"
 
 namespace boost::interprocess {
-class mapped_region;
+class mapped_region;  // NOLINT(readability-identifier-naming): Boost's name.
 }
 
 namespace plyline::stream {
