@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -104,10 +105,11 @@ std::string suggest_nearest(std::string_view word, std::span<const std::string> 
                             std::string_view prefix) {
     const std::string lower = to_lower(word);
     const std::string* nearest = nullptr;
-    size_t least = std::max<size_t>(2, word.size() / 2) + 1;
+    // A candidate that the word abbreviates comes before any other.
+    std::pair<bool, size_t> least = {true, std::max<size_t>(2, word.size() / 2) + 1};
     for (const std::string& candidate : candidates) {
         const bool is_abbreviated = word.size() >= 3 && candidate.starts_with(lower);
-        const size_t distance = is_abbreviated ? 1 : edit_distance(lower, to_lower(candidate));
+        const std::pair distance = {!is_abbreviated, edit_distance(lower, to_lower(candidate))};
         if (distance < least) {
             least = distance;
             nearest = &candidate;
