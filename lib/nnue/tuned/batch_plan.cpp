@@ -15,7 +15,7 @@ constexpr size_t kPieceKeys = kMostPieces;
 constexpr size_t kBucketKeys = kPerspectives * kPieceKeys;
 
 // Updating a row costs about as much as this many views, which the division into shares must count.
-constexpr double kViewsPerRowUpdate = 0.4;
+constexpr double kViewsPerRowUpdate = 0.3;
 
 }  // namespace
 
@@ -25,7 +25,9 @@ BatchPlan::BatchPlan(const Shape& shape, size_t shares)
       bucket_of_row_(shape.features->rows()),
       key_starts_(shape.features->buckets * kBucketKeys + 1),
       position_starts_(kPieceKeys + 1),
-      shares_(shares) {
+      shares_(shares),
+      used_rows_(std::max(shape.features->buckets, shares) * shape.features->bucket_rows),
+      use_marks_(shape.features->bucket_rows) {
     for (size_t row = 0; row < bucket_of_row_.size(); ++row) {
         bucket_of_row_[row] = static_cast<uint8_t>(row / shape.features->bucket_rows);
     }
@@ -199,6 +201,28 @@ void BatchPlan::list_users(size_t chunk) {
         for (const uint16_t row : rows_of(slot)) {
             users[starts[row + 1]++] = static_cast<uint16_t>(slot - slots.begin);
         }
+    }
+}
+
+void BatchPlan::list_used_rows() {
+    const size_t bucket_rows = use_marks_.size();
+    uint16_t* marks = use_marks_.data();
+    size_t count = 0;
+    for (Segment& segment : segments_) {
+        std::ranges::fill(use_marks_, 0);
+        for (size_t chunk = segment.chunks.begin; chunk < segment.chunks.end; ++chunk) {
+            const uint16_t* starts = users_in(chunk).starts;
+            for (size_t row = 0; row < bucket_rows; ++row) {
+                marks[row] |= starts[row] ^ starts[row + 1];
+            }
+        }
+        segment.used_rows.begin = count;
+        const size_t first_row = segment.bucket * bucket_rows;
+        for (size_t row = 0; row < bucket_rows; ++row) {
+            used_rows_[count] = static_cast<uint16_t>(first_row + row);
+            count += marks[row] != 0 ? 1 : 0;
+        }
+        segment.used_rows.end = count;
     }
 }
 

@@ -47,6 +47,7 @@ struct Chunk {
 struct Segment {
     Range chunks;
     size_t bucket = 0;
+    Range used_rows;
 };
 
 struct PlannedPosition {
@@ -78,6 +79,9 @@ public:
     void list_rows(const SparseBatch& batch, size_t chunk);
     void list_users(size_t chunk);
 
+    // The last stage.
+    void list_used_rows();
+
     std::span<const PlannedPosition> positions() const {
         return positions_.span().first(position_count_);
     }  // By stack.
@@ -91,6 +95,17 @@ public:
     }
     std::span<const Segment> segments_of(size_t share) const {
         return std::span(segments_).subspan(shares_[share].begin, shares_[share].size());
+    }
+
+    // The rows that any view of some consecutive segments uses, in order.
+    std::span<const uint16_t> used_rows() const { return used_rows(segments_); }
+    std::span<const uint16_t> used_rows(const Segment& segment) const { return used_rows({&segment, 1}); }
+    std::span<const uint16_t> used_rows(std::span<const Segment> segments) const {
+        if (segments.empty()) {
+            return {};
+        }
+        return {used_rows_.data() + segments.front().used_rows.begin,
+                used_rows_.data() + segments.back().used_rows.end};
     }
 
     // A view's active rows, counted from the start of its bucket.
@@ -121,6 +136,8 @@ private:
     std::vector<Chunk> chunks_;
     std::vector<Segment> segments_;
     std::vector<Range> shares_;
+    std::vector<uint16_t> used_rows_;
+    std::vector<uint16_t> use_marks_;  // By row of one bucket.
     PageBuffer<PlannedPosition> positions_;
     PageBuffer<uint16_t> keys_;       // By view.
     PageBuffer<uint32_t> views_;      // By slot.

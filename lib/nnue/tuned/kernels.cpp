@@ -17,6 +17,7 @@
 // These have no include guards, since each target needs its own copy. Each may use those above it.
 // clang-format off
 #include "nnue/tuned/vectors-inl.h"
+#include "nnue/tuned/prefetcher-inl.h"
 #include "nnue/tuned/multiply-inl.h"
 #include "nnue/tuned/update-inl.h"
 #include "nnue/tuned/loss-inl.h"
@@ -31,7 +32,13 @@ namespace plyline::nnue::tuned::HWY_NAMESPACE {
 namespace {
 
 Kernels target_kernels() {
-    return {hwy::TargetName(HWY_TARGET), forward_tile, backward_tile, run_head, add_copies, update_weights};
+    return {hwy::TargetName(HWY_TARGET),
+            forward_tile,
+            backward_tile,
+            run_head,
+            add_copies,
+            update_weights,
+            catch_up_rows};
 }
 
 }  // namespace

@@ -6,27 +6,19 @@
 #include <string_view>
 
 #include "nnue/learner/loss.h"
+#include "nnue/tuned/backlog.h"
 #include "nnue/tuned/batch_plan.h"
 #include "nnue/tuned/tiling.h"
 
 namespace plyline::nnue::tuned {
 
-// train::UpdateRule in single precision, with one parameter's arrays.
-struct Update {
+// One parameter's arrays, as the optimiser sees them.
+struct Optimised {
     float* weights = nullptr;
     float* first_moment = nullptr;
     float* second_moment = nullptr;
-    float* slow_weights = nullptr;  // Null except on a step that looks ahead.
-    float gradient_scale = 1;
-    float beta1 = 0;
-    float first_gain = 0;  // 1 - beta1
-    float beta2 = 0;
-    float second_gain = 0;
-    float epsilon = 0;
-    float decay = 1;
-    float rate = 0;
+    float* slow_weights = nullptr;  // Null if the optimiser has none.
     float limit = 0;
-    bool is_adaptive = true;
 };
 
 // The values that a view sends to the head from each tile, and gets back from it.
@@ -48,8 +40,9 @@ struct TileJob {
     std::span<const std::array<uint16_t, 2>> factors_of_row;
     float* scratch = nullptr;
 
-    const float* weights = nullptr;
-    const float* factors = nullptr;  // Null without factors.
+    Optimised rows;
+    const Backlog* backlog = nullptr;  // The forward pass brings the rows that it uses up to date.
+    const float* factors = nullptr;    // Null without factors.
     const float* bias = nullptr;
     MatrixSet dense;
     size_t tiles = 0;  // Group g's matrix is number g * tiles from these pointers.
@@ -66,8 +59,8 @@ struct TileJob {
     float* factor_gradient = nullptr;
     float* bias_gradient = nullptr;
     float* dense_gradient = nullptr;
-    // If set, each row is updated as soon as its gradient is known, and weight_gradient is left alone.
-    const Update* update = nullptr;
+    // If set, each used row is updated as soon as its gradient is known, and weight_gradient is left alone.
+    const Rule* rule = nullptr;
 };
 
 inline std::array<uint16_t, 2> factors_in(const TileJob& job, size_t row) {
@@ -121,7 +114,10 @@ struct Kernels {
     // Adds `copies` arrays, `stride` apart, into `sum`, which may be the first. Returns its squared norm.
     double (*add_copies)(const float* first, size_t copies, size_t stride, std::span<float> sum);
     // Updates the weights from `offset` on.
-    void (*update)(const Update& update, size_t offset, std::span<const float> gradient);
+    void (*update)(const Optimised& arrays, const Rule& rule, size_t offset, std::span<const float> gradient,
+                   float gradient_scale);
+    // Brings some rows of one tile up to date.
+    void (*catch_up)(const Optimised& tile, const Backlog& backlog, Range rows);
 };
 
 // Those for the widest instruction set that this CPU has.

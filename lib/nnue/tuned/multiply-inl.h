@@ -17,6 +17,7 @@ struct Product {
     size_t depth;
     size_t columns;
     bool adds;
+    Prefetcher* prefetcher;  // May be null.
 };
 
 // Half of the registers hold sums; the others are for the operands.
@@ -51,6 +52,9 @@ HWY_INLINE void multiply_patch(const Product& product, size_t first_row, size_t 
 template <size_t kRows, size_t kVectors>
 HWY_INLINE void multiply_rows(const Product& product, size_t row, size_t column) {
     for (; row + kRows <= product.rows; row += kRows) {
+        if (product.prefetcher) {
+            product.prefetcher->fetch();
+        }
         multiply_patch<kRows, kVectors>(product, row, column);
     }
     if constexpr (kRows > 1) {
@@ -82,19 +86,19 @@ struct Rows {
 };
 
 inline void dense_forward(const MatrixSet& set, const float* transposed, size_t samples, Rows inputs,
-                          Rows outputs) {
+                          Rows outputs, Prefetcher* prefetcher = nullptr) {
     multiply({inputs.values, inputs.stride, 1, transposed, set.padded_outputs, outputs.values, outputs.stride,
-              samples, set.padded_inputs, set.padded_outputs, false});
+              samples, set.padded_inputs, set.padded_outputs, false, prefetcher});
 }
 
 // Sets the inputs' gradients and adds to the weights'.
 inline void dense_backward(const MatrixSet& set, const float* weights, size_t samples, Rows inputs,
                            const float* output_gradients, size_t output_stride, Rows input_gradients,
-                           float* weight_gradient) {
+                           float* weight_gradient, Prefetcher* prefetcher = nullptr) {
     multiply({output_gradients, output_stride, 1, weights, set.padded_inputs, input_gradients.values,
-              input_gradients.stride, samples, set.outputs, set.padded_inputs, false});
+              input_gradients.stride, samples, set.outputs, set.padded_inputs, false, prefetcher});
     multiply({output_gradients, 1, output_stride, inputs.values, inputs.stride, weight_gradient,
-              set.padded_inputs, set.outputs, samples, set.padded_inputs, true});
+              set.padded_inputs, set.outputs, samples, set.padded_inputs, true, prefetcher});
 }
 
 }  // namespace plyline::nnue::tuned::HWY_NAMESPACE

@@ -27,7 +27,7 @@ void backward_narrow_block(const TileJob& job, Activate activate, const Block& b
 
 template <typename Activate>
 void backward_wide_block(const TileJob& job, Activate activate, const TileScratch& scratch,
-                         const Block& block, Rows sum_gradients) {
+                         const Block& block, Rows sum_gradients, Prefetcher& prefetcher) {
     const size_t matrix = block.group * job.tiles * job.dense.matrix_size();
     const size_t count = block.slots.size();
     const Rows sums = {job.sums + block.slots.begin * kTileWidth, kTileWidth};
@@ -36,11 +36,11 @@ void backward_wide_block(const TileJob& job, Activate activate, const TileScratc
     for (size_t index = 0; index < count; ++index) {
         activate.forward_row(sums[index], activations[index]);
     }
+    prefetcher.want_sums(sums[kBlockViews], count);
     dense_backward(job.dense, job.dense_weights + matrix, count, activations,
                    job.product_gradients + block.slots.begin * job.dense.padded_outputs,
-                   job.dense.padded_outputs, gradients, job.dense_gradient + matrix);
+                   job.dense.padded_outputs, gradients, job.dense_gradient + matrix, &prefetcher);
     for (size_t index = 0; index < count; ++index) {
-        prefetch_row(sums[index + count]);
         HWY_UNROLL(8)
         for (size_t column = 0; column < Activate::kWidth; column += kLanes) {
             activate.backward(sums[index], column, load(gradients[index] + column), sum_gradients[index]);
@@ -60,14 +60,15 @@ inline void add_to_bias_gradient(const TileJob& job, size_t count, Rows sum_grad
 }
 
 template <typename Activate>
-void backward_chunk(const TileJob& job, Activate activate, const TileScratch& scratch, const Chunk& chunk) {
+void backward_chunk(const TileJob& job, Activate activate, const TileScratch& scratch, const Chunk& chunk,
+                    Prefetcher& prefetcher) {
     for (const Block& block : job.plan->blocks_of(chunk)) {
         const Rows gradients = {scratch.sum_gradients + (block.slots.begin - chunk.slots.begin) * kTileWidth,
                                 kTileWidth};
         if (job.dense.outputs == 1) {
             backward_narrow_block(job, activate, block, gradients);
         } else {
-            backward_wide_block(job, activate, scratch, block, gradients);
+            backward_wide_block(job, activate, scratch, block, gradients, prefetcher);
         }
         add_to_bias_gradient(job, block.slots.size(), gradients);
     }
@@ -102,35 +103,37 @@ HWY_INLINE void add_to_factor_gradients(const TileJob& job, size_t row, size_t c
     }
 }
 
-HWY_INLINE void update_strip(const Update& update, size_t offset, const Strip& strip) {
-    HWY_UNROLL(8)
-    for (size_t index = 0; index < kStripVectors; ++index) {
-        update_vector(update, offset + index * kLanes, strip[index]);
-    }
-}
-
-// Adds the last chunk, which completes each row's gradient, and passes that on.
-inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Segment& segment) {
+// Adds the last chunk, which completes each used row's gradient, and passes that on.
+inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Segment& segment,
+                        Prefetcher& prefetcher) {
     const UserLists users = job.plan->users_in(segment.chunks.end - 1);
-    const size_t bucket_rows = job.shape->features->bucket_rows;
-    const bool has_earlier_chunks = segment.chunks.size() > 1;
-    const Update update = job.update ? *job.update : Update();
-    for (size_t local_row = 0; local_row < bucket_rows; ++local_row) {
-        const size_t row = segment.bucket * bucket_rows + local_row;
+    const size_t first_row = segment.bucket * job.shape->features->bucket_rows;
+    const Optimised arrays = job.rows;
+    const Rule rule = job.rule ? *job.rule : Rule();
+    if (!job.rule) {
+        std::fill_n(job.weight_gradient + first_row * kTileWidth,
+                    job.shape->features->bucket_rows * kTileWidth, 0.0F);
+    }
+    for (const uint16_t& used : job.plan->used_rows(segment)) {
+        const size_t row = used;
+        if (job.rule) {
+            prefetcher.stay_ahead_of(used);
+        }
         for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
             Strip strip;
             zero_strip(strip);
-            if (has_earlier_chunks) {
-                load_strip(scratch.table + local_row * kTileWidth + column, strip);
+            if (segment.chunks.size() > 1) {
+                load_strip(scratch.table + (row - first_row) * kTileWidth + column, strip);
             }
-            if (has_earlier_chunks || !users[local_row].empty()) {
-                add_listed_rows(scratch.sum_gradients + column, users[local_row], strip);
-                add_to_factor_gradients(job, row, column, strip);
-            }
-            if (job.update) {
-                update_strip(update, row * kTileWidth + column, strip);
-            } else {
+            add_listed_rows(scratch.sum_gradients + column, users[row - first_row], strip);
+            add_to_factor_gradients(job, row, column, strip);
+            if (!job.rule) {
                 store_strip(strip, job.weight_gradient + row * kTileWidth + column);
+                continue;
+            }
+            HWY_UNROLL(8)
+            for (size_t index = 0; index < kStripVectors; ++index) {
+                update_vector(arrays, rule, row * kTileWidth + column + index * kLanes, strip[index]);
             }
         }
     }
@@ -154,11 +157,15 @@ struct BackwardPass {
         // A lone bucket is spread over all the shares, so none of them can finish its rows.
         const bool owns_buckets = job.shape->features->buckets > 1;
         clear_tile_gradients(job);
+        Prefetcher prefetcher(job, false);
         for (const Segment& segment : job.segments) {
             for (size_t chunk = segment.chunks.begin; chunk < segment.chunks.end; ++chunk) {
-                backward_chunk(job, activate, scratch, job.plan->chunks()[chunk]);
+                if (chunk + 2 >= segment.chunks.end) {
+                    prefetcher.allow(job.plan->used_rows(segment));
+                }
+                backward_chunk(job, activate, scratch, job.plan->chunks()[chunk], prefetcher);
                 if (owns_buckets && chunk + 1 == segment.chunks.end) {
-                    finish_rows(job, scratch, segment);
+                    finish_rows(job, scratch, segment, prefetcher);
                 } else {
                     gather_rows(job, scratch, chunk, chunk == segment.chunks.begin,
                                 owns_buckets ? scratch.table : job.weight_gradient);

@@ -5,14 +5,18 @@ HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
 // Adds the factors to the bucket's rows once, instead of once for each view that uses them.
-inline void merge_rows(const TileJob& job, size_t bucket, float* table) {
-    const size_t bucket_rows = job.shape->features->bucket_rows;
-    for (size_t local_row = 0; local_row < bucket_rows; ++local_row) {
-        const size_t row = bucket * bucket_rows + local_row;
+inline void merge_rows(const TileJob& job, const Segment& segment, float* table, Prefetcher& prefetcher) {
+    for (const uint16_t& used : job.plan->used_rows(segment)) {
+        prefetcher.stay_ahead_of(used);
+        const size_t row = used;
+        const size_t local_row = row - segment.bucket * job.shape->features->bucket_rows;
+        if (!job.backlog->owed_by(row).empty()) {
+            catch_up_row(job.rows, row, job.backlog->owed_by(row));
+        }
         const std::array<uint16_t, 2> factors = factors_in(job, row);
         for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
             Strip strip;
-            load_strip(job.weights + row * kTileWidth + column, strip);
+            load_strip(job.rows.weights + row * kTileWidth + column, strip);
             for (const size_t factor : factors) {
                 if (factor != kNoFactor) {
                     add_to_strip(job.factors + factor * kTileWidth + column, strip);
@@ -51,7 +55,8 @@ HWY_INLINE float activated_dot(Activate activate, const float* sums, const float
 }
 
 template <typename Activate>
-void forward_block(const TileJob& job, Activate activate, const TileScratch& scratch, const Block& block) {
+void forward_block(const TileJob& job, Activate activate, const TileScratch& scratch, const Block& block,
+                   Prefetcher& prefetcher) {
     const size_t matrix = block.group * job.tiles;
     const Rows activations = {scratch.activations, Activate::kWidth};
     for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
@@ -69,21 +74,27 @@ void forward_block(const TileJob& job, Activate activate, const TileScratch& scr
         const Rows products = {job.products + block.slots.begin * job.dense.padded_outputs,
                                job.dense.padded_outputs};
         dense_forward(job.dense, job.dense_transposed + matrix * job.dense.transposed_size(),
-                      block.slots.size(), activations, products);
+                      block.slots.size(), activations, products, &prefetcher);
     }
+}
+
+// Rows fetched any earlier would push those in use out of L2 for nothing.
+inline bool is_near_end(const TileJob& job, const Segment& segment, const Block& block) {
+    return block.slots.begin + 4 * kChunkViews >= job.plan->chunks()[segment.chunks.end - 1].slots.end;
 }
 
 struct ForwardPass {
     template <typename Activate>
     static void run(const TileJob& job, Activate activate) {
         const TileScratch scratch(job);
+        Prefetcher prefetcher(job, true);
         for (const Segment& segment : job.segments) {
-            const std::span<const Block> blocks = job.plan->blocks_of(segment);
-            if (!blocks.empty()) {
-                merge_rows(job, segment.bucket, scratch.table);
-            }
-            for (const Block& block : blocks) {
-                forward_block(job, activate, scratch, block);
+            merge_rows(job, segment, scratch.table, prefetcher);
+            for (const Block& block : job.plan->blocks_of(segment)) {
+                if (is_near_end(job, segment, block) && &segment != &job.segments.back()) {
+                    prefetcher.allow(job.plan->used_rows(*(&segment + 1)));
+                }
+                forward_block(job, activate, scratch, block, prefetcher);
             }
         }
         hwy::FlushStream();

@@ -45,7 +45,7 @@ void merge_values(TiledTensor& own, TiledTensor* shared, Range range, float* mer
 }  // namespace
 
 TiledNet::TiledNet(const Shape& shape, bool has_slow_weights, Team& team, const Kernels& kernels)
-    : shape_(shape), team_(team), kernels_(kernels) {
+    : shape_(shape), team_(team), kernels_(kernels), backlog_(shape.features->rows()) {
     for (const Parameter& parameter : parameters_of(shape)) {
         const size_t size = tiled_size(shape, parameter);
         const size_t copies = gradient_copies_of(shape, parameter, team);
@@ -78,7 +78,8 @@ TiledTensor* TiledNet::find(Role role, size_t layer) {
     return found == tensors_.end() ? nullptr : &*found;
 }
 
-void TiledNet::read(size_t parameter, State state, std::span<float> values) const {
+void TiledNet::read(size_t parameter, State state, std::span<float> values) {
+    catch_up();
     const float* tiled = tensors_[parameter].array(state);
     for_each_stretch(shape_, tensors_[parameter].parameter, [&](size_t plain, size_t offset, size_t length) {
         std::copy_n(tiled + offset, length, &values[plain]);
@@ -86,6 +87,7 @@ void TiledNet::read(size_t parameter, State state, std::span<float> values) cons
 }
 
 void TiledNet::write(size_t parameter, State state, std::span<const float> values) {
+    catch_up();
     float* tiled = tensors_[parameter].array(state);
     for_each_stretch(shape_, tensors_[parameter].parameter, [&](size_t plain, size_t offset, size_t length) {
         std::copy_n(&values[plain], length, tiled + offset);
@@ -93,6 +95,7 @@ void TiledNet::write(size_t parameter, State state, std::span<const float> value
 }
 
 void TiledNet::restart_optimiser() {
+    catch_up();
     team_.run(pieces_.size(), [&](size_t task, size_t /*thread*/) {
         TiledTensor& tensor = *pieces_[task].tensor;
         const Range range = pieces_[task].range;
@@ -163,36 +166,37 @@ double TiledNet::sum_gradients(const TiledTensor* skipped) {
     return std::sqrt(squared_norm);
 }
 
-Update TiledNet::update_of(TiledTensor& tensor, const train::UpdateRule& rule, size_t offset) {
-    return {.weights = tensor.weights() + offset,
-            .first_moment = tensor.array(State::first_moment) + offset,
-            .second_moment = tensor.array(State::second_moment) + offset,
-            .slow_weights = rule.looks_ahead ? tensor.array(State::slow_weights) + offset : nullptr,
-            .beta1 = static_cast<float>(rule.beta1),
-            .first_gain = static_cast<float>(1 - rule.beta1),
-            .beta2 = static_cast<float>(rule.beta2),
-            .second_gain = static_cast<float>(1 - rule.beta2),
-            .epsilon = static_cast<float>(rule.epsilon),
-            .decay = static_cast<float>(rule.decay),
-            .rate = static_cast<float>(rule.rate),
-            .limit = tensor.parameter.limit,
-            .is_adaptive = rule.is_adaptive};
+void TiledNet::catch_up() {
+    if (backlog_.is_empty()) {
+        return;
+    }
+    TiledTensor& rows = *find(Role::transformer_weight);
+    const FeatureSet& features = *shape_.features;
+    const size_t tiles = tile_count(shape_);
+    team_.run(tiles * features.buckets, [&](size_t task, size_t /*thread*/) {
+        kernels_.catch_up(rows.optimised(task / features.buckets * rows.size / tiles), backlog_,
+                          even_part(features.rows(), task % features.buckets, features.buckets));
+    });
+    backlog_.clear();
 }
 
-void TiledNet::update(const train::UpdateRule& rule, double gradient_scale, const TiledTensor* skipped) {
+void TiledNet::update(const Rule& rule, double gradient_scale, const TiledTensor* skipped) {
+    if (skipped != find(Role::transformer_weight)) {
+        catch_up();
+    }
     team_.run(pieces_.size(), [&](size_t task, size_t /*thread*/) {
         TiledTensor& tensor = *pieces_[task].tensor;
         if (&tensor == skipped) {
             return;
         }
-        Update update = update_of(tensor, rule);
-        update.gradient_scale = static_cast<float>(gradient_scale);
+        Optimised arrays = tensor.optimised();
         if (tensor.parameter.role == Role::layer_weight &&
             shape_.layers[tensor.parameter.layer].has_shared_part) {
-            update.limit = std::numeric_limits<float>::infinity();  // The limit is on the sum.
+            arrays.limit = std::numeric_limits<float>::infinity();  // The limit is on the sum.
         }
         const Range range = pieces_[task].range;
-        kernels_.update(update, range.begin, {tensor.gradient(0) + range.begin, range.size()});
+        kernels_.update(arrays, rule, range.begin, {tensor.gradient(0) + range.begin, range.size()},
+                        static_cast<float>(gradient_scale));
     });
     for (size_t layer = 0; layer < merged_.size(); ++layer) {
         if (shape_.layers[layer].has_shared_part) {

@@ -21,6 +21,11 @@ struct TiledTensor {
     float* array(State state) { return states[static_cast<size_t>(state)].data(); }
     const float* array(State state) const { return states[static_cast<size_t>(state)].data(); }
     float* weights() { return array(State::weights); }
+    Optimised optimised(size_t offset = 0) {
+        float* slow = array(State::slow_weights);
+        return {weights() + offset, array(State::first_moment) + offset, array(State::second_moment) + offset,
+                slow ? slow + offset : nullptr, parameter.limit};
+    }
     float* gradient(size_t share) {
         return array(State::gradient) + (gradient_copies > 1 ? share * size : 0);
     }
@@ -42,7 +47,7 @@ public:
     TiledTensor* find(Role role, size_t layer = 0);
     const MergedLayer& merged(size_t layer) const { return merged_[layer]; }
 
-    void read(size_t parameter, State state, std::span<float> values) const;
+    void read(size_t parameter, State state, std::span<float> values);
     void write(size_t parameter, State state, std::span<const float> values);
     void restart_optimiser();
 
@@ -51,9 +56,11 @@ public:
 
     // Adds up the shares' gradients and returns the L2 norm. Both of these pass over `skipped`.
     double sum_gradients(const TiledTensor* skipped);
-    void update(const train::UpdateRule& rule, double gradient_scale, const TiledTensor* skipped);
+    void update(const Rule& rule, double gradient_scale, const TiledTensor* skipped);
 
-    static Update update_of(TiledTensor& tensor, const train::UpdateRule& rule, size_t offset = 0);
+    // Of the transformer's own rows. read(), write() and an update() that includes them work it off first.
+    Backlog& backlog() { return backlog_; }
+    void catch_up();
 
 private:
     // A task's part of a tensor.
@@ -73,6 +80,7 @@ private:
     std::vector<TiledTensor> tensors_;
     std::vector<Piece> pieces_;
     std::vector<MergedLayer> merged_;
+    Backlog backlog_;
 };
 
 }  // namespace plyline::nnue::tuned

@@ -76,9 +76,14 @@ public:
         }
         const double loss = forward(batch, settings().loss.lambda_at(step.progress), true);
         if (std::isfinite(loss)) {
-            const train::UpdateRule rule = rule_of(step);
+            const Rule rule = rule_of(step);
             const TiledTensor* fused = net_.find(Role::transformer_weight);
             backward(&rule);
+            net_.backlog().add(rule);
+            mark_used_rows_up_to_date();
+            if (net_.backlog().is_full()) {
+                net_.catch_up();
+            }
             net_.sum_gradients(fused);
             net_.update(rule, 1, fused);
         }
@@ -100,8 +105,14 @@ private:
         net_.write(parameter, state, values);
     }
 
-    train::UpdateRule rule_of(const train::Step& step) const {
-        return train::update_rule(settings().optimiser, step.optimiser_step, step.learning_rate);
+    Rule rule_of(const train::Step& step) const {
+        return Rule(train::update_rule(settings().optimiser, step.optimiser_step, step.learning_rate));
+    }
+
+    void mark_used_rows_up_to_date() {
+        for (const size_t row : plan_.used_rows()) {
+            net_.backlog().mark_up_to_date(row);
+        }
     }
 
     size_t exchanged() const { return exchange_width(net_.merged(0).set); }
@@ -109,9 +120,9 @@ private:
 
     void reserve_exchange(size_t views) {
         if (views > exchange_.views) {
-            // The backward pass prefetches up to a block beyond its own views.
+            // The backward pass prefetches up to two blocks beyond its own views.
             exchange_ = {views,
-                         PageBuffer<float>((tiles_ * views + kBlockViews) * kTileWidth),
+                         PageBuffer<float>((tiles_ * views + 2 * kBlockViews) * kTileWidth),
                          PageBuffer<float>(tiles_ * views * exchanged()),
                          PageBuffer<float>(views * exchanged()),
                          PageBuffer<float>(views),
@@ -143,10 +154,9 @@ private:
         plan_.sort(sparse);
         team_.run(plan_.chunks().size(), [&](size_t chunk, size_t /*thread*/) {
             plan_.list_rows(sparse, chunk);
-            if (wants_gradient) {
-                plan_.list_users(chunk);
-            }
+            plan_.list_users(chunk);
         });
+        plan_.list_used_rows();
         net_.merge_layers();
         run_sparse(
             [&](size_t tile, size_t share, size_t thread) {
@@ -160,6 +170,7 @@ private:
                              factors ? factors->weights() : nullptr, scratch_of(thread),
                              exchange_.psqt.data());
             });
+        mark_used_rows_up_to_date();
         team_.run(team_.head_shares(), [&](size_t share, size_t thread) {
             HeadJob job = head_job(share, thread);
             job.lambda = static_cast<float>(lambda);
@@ -171,16 +182,11 @@ private:
     }
 
     // Given a rule, it updates the transformer's own rows on the way and stores no gradient for them.
-    void backward(const train::UpdateRule* rule) {
+    void backward(const Rule* rule) {
         run_sparse(
             [&](size_t tile, size_t share, size_t thread) {
                 TileJob job = tile_job(tile, share, thread);
-                Update update;
-                if (rule) {
-                    TiledTensor& weights = *net_.find(Role::transformer_weight);
-                    update = TiledNet::update_of(weights, *rule, tile * weights.size / tiles_);
-                    job.update = &update;
-                }
+                job.rule = rule;
                 kernels_.backward_tile(job);
             },
             [&](size_t share, size_t /*thread*/) {
@@ -206,7 +212,8 @@ private:
                 .segments = plan_.segments_of(share),
                 .factors_of_row = factors_of_row_,
                 .scratch = scratch_of(thread),
-                .weights = weights.weights() + start_in(weights),
+                .rows = weights.optimised(start_in(weights)),
+                .backlog = &net_.backlog(),
                 .factors = factors ? factors->weights() + start_in(*factors) : nullptr,
                 .bias = bias.weights() + start_in(bias),
                 .dense = dense.set,
@@ -254,7 +261,7 @@ private:
 
     Kernels kernels_;
     Team team_;
-    TiledNet net_;
+    mutable TiledNet net_;  // Reading it works off its backlog.
     BatchPlan plan_;
     size_t tiles_;
     size_t row_stride_;

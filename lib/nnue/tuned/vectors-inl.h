@@ -83,13 +83,6 @@ HWY_INLINE void add_listed_rows(const float* table, std::span<const uint16_t> ro
     }
 }
 
-HWY_INLINE void prefetch_row(const float* row) {
-    HWY_UNROLL(8)
-    for (size_t column = 0; column < kTileWidth; column += kLine) {
-        __builtin_prefetch(row + column, 0, 2);
-    }
-}
-
 // Adds `rows` rows, `stride` apart, to `sum`.
 inline void add_rows(const float* matrix, size_t rows, size_t stride, std::span<float> sum) {
     for (size_t column = 0; column < sum.size(); column += kLanes) {

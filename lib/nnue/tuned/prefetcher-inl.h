@@ -1,0 +1,84 @@
+// Fetches what a tile job will need next, a little at a time, while it computes. A step would otherwise take
+// turns at waiting for memory and leaving it idle. Part of kernels.cpp.
+
+HWY_BEFORE_NAMESPACE();
+namespace plyline::nnue::tuned::HWY_NAMESPACE {
+
+// Into L2.
+HWY_INLINE void prefetch_row(const float* row) {
+    HWY_UNROLL(8)
+    for (size_t column = 0; column < kTileWidth; column += kLine) {
+        __builtin_prefetch(row + column, 0, 2);
+    }
+}
+
+class Prefetcher {
+public:
+    // Has nothing to fetch.
+    Prefetcher() = default;
+
+    // Goes through the job's used rows in order, for the forward pass or for the job's update.
+    Prefetcher(const TileJob& job, bool is_forward)
+        : job_(&job), rows_(job.plan->used_rows(job.segments)), is_forward_(is_forward) {}
+
+    // Lets fetch() go as far as the end of these rows.
+    void allow(std::span<const uint16_t> rows) {
+        allowed_ = job_ && (is_forward_ || job_->rule)
+                       ? static_cast<size_t>(rows.data() + rows.size() - rows_.data())
+                       : 0;
+    }
+
+    // These sums go before any row.
+    void want_sums(const float* sums, size_t views) {
+        sums_ = sums;
+        sums_left_ = views;
+    }
+
+    // About as much as memory delivers in 100 ns.
+    HWY_INLINE void fetch() {
+        if (sums_left_ > 0) {
+            for (size_t count = std::min<size_t>(sums_left_, 3); count > 0; --count) {
+                prefetch_row(sums_);
+                sums_ += kTileWidth;
+                --sums_left_;
+            }
+        } else if (next_ < allowed_) {
+            fetch_row();
+        }
+    }
+
+    // Keeps a few rows ahead of the one in use.
+    HWY_INLINE void stay_ahead_of(const uint16_t& row) {
+        constexpr size_t kLeadRows = 6;
+        const size_t goal = std::min(static_cast<size_t>(&row - rows_.data()) + kLeadRows, rows_.size());
+        while (next_ < goal) {
+            fetch_row();
+        }
+    }
+
+private:
+    HWY_INLINE void fetch_row() {
+        const size_t row = rows_[next_++];
+        const std::span<const Rule> steps =
+            is_forward_ ? job_->backlog->owed_by(row) : std::span(job_->rule, 1);
+        prefetch_row(job_->rows.weights + row * kTileWidth);
+        if (!steps.empty()) {
+            prefetch_row(job_->rows.first_moment + row * kTileWidth);
+            prefetch_row(job_->rows.second_moment + row * kTileWidth);
+        }
+        if (any_looks_ahead(steps)) {
+            prefetch_row(job_->rows.slow_weights + row * kTileWidth);
+        }
+    }
+
+    const TileJob* job_ = nullptr;
+    std::span<const uint16_t> rows_;
+    bool is_forward_ = false;
+    size_t next_ = 0;
+    size_t allowed_ = 0;
+    const float* sums_ = nullptr;
+    size_t sums_left_ = 0;
+};
+
+}  // namespace plyline::nnue::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
