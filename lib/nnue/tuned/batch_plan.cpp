@@ -17,6 +17,12 @@ constexpr size_t kBucketKeys = kPerspectives * kPieceKeys;
 // Updating a row costs about as much as this many views, which the division into shares must count.
 constexpr double kViewsPerRowUpdate = 0.3;
 
+// Where a share ends. Each is smaller than the one before, so that the threads finish close together.
+size_t tapered_end(size_t total, size_t share, size_t shares) {
+    const size_t later = shares - 1 - share;
+    return total - total * (later * (later + 1)) / (shares * (shares + 1));
+}
+
 }  // namespace
 
 BatchPlan::BatchPlan(const Shape& shape, size_t shares)
@@ -98,7 +104,7 @@ void BatchPlan::divide_buckets() {
     };
     size_t bucket = 0;
     for (size_t share = 0; share < shares_.size(); ++share) {
-        const size_t goal = even_part(cost_before(buckets), share, shares_.size()).end;
+        const size_t goal = tapered_end(cost_before(buckets), share, shares_.size());
         shares_[share].begin = bucket;
         while (bucket < buckets && (cost_before(bucket) + cost_before(bucket + 1)) / 2 < goal) {
             add_segment(bucket, {key_starts_[bucket * kBucketKeys], key_starts_[(bucket + 1) * kBucketKeys]});
@@ -106,11 +112,17 @@ void BatchPlan::divide_buckets() {
         }
         shares_[share].end = bucket;
     }
+    // Buckets are lumpy, so restore the order.
+    std::ranges::sort(shares_, std::greater(), [&](Range share) {
+        return std::pair(cost_before(share.end) - cost_before(share.begin), share.begin);
+    });
 }
 
 void BatchPlan::divide_lone_bucket() {
+    Range slots;
     for (size_t share = 0; share < shares_.size(); ++share) {
-        add_segment(0, even_part(key_starts_.back(), share, shares_.size()));
+        slots = {slots.end, tapered_end(key_starts_.back(), share, shares_.size())};
+        add_segment(0, slots);
         shares_[share] = {share, share + 1};
     }
 }

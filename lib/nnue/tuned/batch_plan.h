@@ -14,7 +14,7 @@
 namespace plyline::nnue::tuned {
 
 // The gradients of this many views, one tile wide, are 256 KiB: they stay in L2 while rows gather them.
-inline constexpr size_t kChunkViews = 512;
+inline constexpr size_t kChunkViews = 1024;
 
 // The activations of this many, one tile wide, stay in L1 on their way through the first dense layer.
 inline constexpr size_t kBlockViews = 32;

@@ -17,6 +17,7 @@
 // These have no include guards, since each target needs its own copy. Each may use those above it.
 // clang-format off
 #include "nnue/tuned/vectors-inl.h"
+#include "nnue/tuned/halves-inl.h"
 #include "nnue/tuned/prefetcher-inl.h"
 #include "nnue/tuned/multiply-inl.h"
 #include "nnue/tuned/update-inl.h"

@@ -12,6 +12,9 @@
 
 namespace plyline::nnue::tuned {
 
+// Two bfloat16 numbers. A row of a tile is kHalfTile of these.
+using Packed = uint32_t;
+
 // One parameter's arrays, as the optimiser sees them.
 struct Optimised {
     float* weights = nullptr;
@@ -28,7 +31,7 @@ inline size_t exchange_width(const MatrixSet& first_layer) {
 
 // The floats of scratch space that a tile job needs.
 inline size_t tile_scratch_size(const FeatureSet& features) {
-    return (features.bucket_rows + kChunkViews + 2 * kBlockViews) * kTileWidth;
+    return (features.bucket_rows + 2 * kBlockViews) * kTileWidth;
 }
 
 // One tile of the transformer and of the first dense layer, for one share of the batch. Pointers are to
@@ -39,6 +42,7 @@ struct TileJob {
     std::span<const Segment> segments;
     std::span<const std::array<uint16_t, 2>> factors_of_row;
     float* scratch = nullptr;
+    Packed* sum_gradients = nullptr;  // More scratch space: a row for each view of a chunk.
 
     Optimised rows;
     const Backlog* backlog = nullptr;  // The forward pass brings the rows that it uses up to date.
@@ -50,7 +54,7 @@ struct TileJob {
     const float* dense_transposed = nullptr;
 
     // The forward pass writes these, by slot. Without `sums` there can be no backward pass.
-    float* sums = nullptr;
+    Packed* sums = nullptr;
     float* products = nullptr;
 
     // The backward pass reads this, by slot, and writes all of the rest.

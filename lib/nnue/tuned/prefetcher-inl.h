@@ -5,10 +5,15 @@ HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
 // Into L2.
-HWY_INLINE void prefetch_row(const float* row) {
+HWY_INLINE void prefetch_line(const void* line) {
+    __builtin_prefetch(line, 0, 2);
+}
+
+template <size_t kCount = kTileWidth, typename Item>
+HWY_INLINE void prefetch_row(const Item* row) {
     HWY_UNROLL(8)
-    for (size_t column = 0; column < kTileWidth; column += kLine) {
-        __builtin_prefetch(row + column, 0, 2);
+    for (size_t column = 0; column < kCount; column += kLine) {
+        prefetch_line(row + column);
     }
 }
 
@@ -29,7 +34,7 @@ public:
     }
 
     // These sums go before any row.
-    void want_sums(const float* sums, size_t views) {
+    void want_sums(const Packed* sums, size_t views) {
         sums_ = sums;
         sums_left_ = views;
     }
@@ -37,9 +42,9 @@ public:
     // About as much as memory delivers in 100 ns.
     HWY_INLINE void fetch() {
         if (sums_left_ > 0) {
-            for (size_t count = std::min<size_t>(sums_left_, 3); count > 0; --count) {
-                prefetch_row(sums_);
-                sums_ += kTileWidth;
+            for (size_t count = std::min<size_t>(sums_left_, 6); count > 0; --count) {
+                prefetch_row<kHalfTile>(sums_);
+                sums_ += kHalfTile;
                 --sums_left_;
             }
         } else if (next_ < allowed_) {
@@ -76,7 +81,7 @@ private:
     bool is_forward_ = false;
     size_t next_ = 0;
     size_t allowed_ = 0;
-    const float* sums_ = nullptr;
+    const Packed* sums_ = nullptr;
     size_t sums_left_ = 0;
 };
 

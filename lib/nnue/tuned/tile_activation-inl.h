@@ -3,42 +3,65 @@
 HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
+// A column from each half of a tile's row.
+struct Columns {
+    Vector first;
+    Vector second;
+};
+
+HWY_INLINE Columns load_columns(const float* row) {
+    return {load(row), load(row + kHalfTile)};
+}
+
+HWY_INLINE Columns load_columns(const Packed* row) {
+    const Words words = load(row);
+    return {high_half(words), low_half(words)};
+}
+
+// Rounding must not bring a sum that was clipped back into range, where it would get a gradient.
+HWY_INLINE Words pack_sums(Vector first, Vector second) {
+    return pack(hn::IfThenElse(hn::Gt(first, splat(1)), splat(2), first),
+                hn::IfThenElse(hn::Gt(second, splat(1)), splat(2), second));
+}
+
+// A pairwise activation has only a first half; the second is then zero, and is never stored.
 template <Activation kActivation>
 struct TileActivation {
     static constexpr bool kIsPairwise = kActivation == Activation::pairwise;
-    static constexpr size_t kWidth = kIsPairwise ? kTileWidth / 2 : kTileWidth;
+    static constexpr size_t kWidth = kIsPairwise ? kHalfTile : kTileWidth;
 
-    // The activations from `column` on.
-    HWY_INLINE Vector forward(const float* sums, size_t column) const {
-        const Vector value = clip(load(sums + column));
+    HWY_INLINE Columns forward(Columns sums) const {
+        const Columns clipped = {clip(sums.first), clip(sums.second)};
         if constexpr (kIsPairwise) {
-            return hn::Mul(hn::Mul(value, clip(load(sums + kWidth + column))), splat(product_scale));
+            return {hn::Mul(hn::Mul(clipped.first, clipped.second), splat(product_scale)), hn::Zero(kTag)};
         } else if constexpr (kActivation == Activation::clipped_squared) {
-            return hn::Mul(value, value);
+            return {hn::Mul(clipped.first, clipped.first), hn::Mul(clipped.second, clipped.second)};
         } else {
-            return value;
+            return clipped;
         }
     }
 
-    // Turns those activations' gradient into that of the sums that they came from.
-    HWY_INLINE void backward(const float* sums, size_t column, Vector gradient, float* sum_gradients) const {
-        const Vector sum = load(sums + column);
+    // Turns the activations' gradient into that of the sums.
+    HWY_INLINE Words backward(Columns sums, Columns gradient) const {
         if constexpr (kIsPairwise) {
-            const Vector partner = load(sums + kWidth + column);
-            const Vector scaled = hn::Mul(gradient, splat(product_scale));
-            store(unclip(sum, hn::Mul(scaled, clip(partner))), sum_gradients + column);
-            store(unclip(partner, hn::Mul(scaled, clip(sum))), sum_gradients + kWidth + column);
+            const Vector scaled = hn::Mul(gradient.first, splat(product_scale));
+            gradient = {hn::Mul(scaled, clip(sums.second)), hn::Mul(scaled, clip(sums.first))};
         } else if constexpr (kActivation == Activation::clipped_squared) {
-            store(unclip(sum, hn::Mul(gradient, hn::Add(sum, sum))), sum_gradients + column);
-        } else {
-            store(unclip(sum, gradient), sum_gradients + column);
+            gradient = {hn::Mul(gradient.first, hn::Add(sums.first, sums.first)),
+                        hn::Mul(gradient.second, hn::Add(sums.second, sums.second))};
         }
+        return pack(unclip(sums.first, gradient.first), unclip(sums.second, gradient.second));
     }
 
-    HWY_INLINE void forward_row(const float* sums, float* activations) const {
-        HWY_UNROLL(8)
-        for (size_t column = 0; column < kWidth; column += kLanes) {
-            store(forward(sums, column), activations + column);
+    // Of a row that is kWidth wide.
+    static HWY_INLINE Columns load_activated(const float* row) {
+        return {load(row), kIsPairwise ? hn::Zero(kTag) : load(row + kHalfTile)};
+    }
+
+    static HWY_INLINE void store_activated(Columns values, float* row) {
+        store(values.first, row);
+        if constexpr (!kIsPairwise) {
+            store(values.second, row + kHalfTile);
         }
     }
 
@@ -63,12 +86,10 @@ struct TileScratch {
     explicit TileScratch(const TileJob& job)
         : activations(job.scratch),
           activation_gradients(activations + kBlockViews * kTileWidth),
-          sum_gradients(activation_gradients + kBlockViews * kTileWidth),
-          table(sum_gradients + kChunkViews * kTileWidth) {}
+          table(activation_gradients + kBlockViews * kTileWidth) {}
 
     float* activations;           // Of a block.
     float* activation_gradients;  // Of a block.
-    float* sum_gradients;         // Of a chunk.
     float* table;                 // A bucket's rows: their weights forward, their gradients backward.
 };
 

@@ -5,55 +5,68 @@
 HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
-inline constexpr size_t kPrefetchedViews = 8;
-
 // With one output, the dense layer is a multiplication by one number and needs no pass of its own.
 template <typename Activate>
-void backward_narrow_block(const TileJob& job, Activate activate, const Block& block, Rows sum_gradients) {
+void backward_narrow_block(const TileJob& job, Activate activate, const Block& block, Packed* sum_gradients) {
     const float* weights = job.dense_weights + block.group * job.tiles * Activate::kWidth;
     float* weight_gradient = job.dense_gradient + block.group * job.tiles * Activate::kWidth;
-    for (size_t index = 0; index < block.slots.size(); ++index) {
-        const float* sums = job.sums + (block.slots.begin + index) * kTileWidth;
-        const Vector gradient = splat(job.product_gradients[block.slots.begin + index]);
-        prefetch_row(sums + kPrefetchedViews * kTileWidth);
-        HWY_UNROLL(8)
-        for (size_t column = 0; column < Activate::kWidth; column += kLanes) {
-            const Vector activation = activate.forward(sums, column);
-            activate.backward(sums, column, hn::Mul(gradient, load(weights + column)), sum_gradients[index]);
-            store(hn::MulAdd(gradient, activation, load(weight_gradient + column)), weight_gradient + column);
+    const Packed* sums = job.sums + block.slots.begin * kHalfTile;
+    const float* product_gradients = job.product_gradients + block.slots.begin;
+    const size_t count = block.slots.size();
+    for (size_t column = 0; column < kHalfTile; column += kLanes) {
+        const Columns weight = Activate::load_activated(weights + column);
+        Columns total = Activate::load_activated(weight_gradient + column);
+        for (size_t index = 0; index < count; ++index) {
+            const size_t offset = index * kHalfTile + column;
+            prefetch_line(sums + offset + kBlockViews * kHalfTile);
+            const Vector gradient = splat(product_gradients[index]);
+            const Columns sum = load_columns(sums + offset);
+            const Columns values = activate.forward(sum);
+            total = {hn::MulAdd(gradient, values.first, total.first),
+                     hn::MulAdd(gradient, values.second, total.second)};
+            store(activate.backward(sum, {hn::Mul(gradient, weight.first), hn::Mul(gradient, weight.second)}),
+                  sum_gradients + offset);
         }
+        Activate::store_activated(total, weight_gradient + column);
     }
 }
 
 template <typename Activate>
 void backward_wide_block(const TileJob& job, Activate activate, const TileScratch& scratch,
-                         const Block& block, Rows sum_gradients, Prefetcher& prefetcher) {
+                         const Block& block, Packed* sum_gradients, Prefetcher& prefetcher) {
     const size_t matrix = block.group * job.tiles * job.dense.matrix_size();
     const size_t count = block.slots.size();
-    const Rows sums = {job.sums + block.slots.begin * kTileWidth, kTileWidth};
+    const Packed* sums = job.sums + block.slots.begin * kHalfTile;
     const Rows activations = {scratch.activations, Activate::kWidth};
     const Rows gradients = {scratch.activation_gradients, Activate::kWidth};
     for (size_t index = 0; index < count; ++index) {
-        activate.forward_row(sums[index], activations[index]);
+        HWY_UNROLL(4)
+        for (size_t column = 0; column < kHalfTile; column += kLanes) {
+            Activate::store_activated(activate.forward(load_columns(sums + index * kHalfTile + column)),
+                                      activations[index] + column);
+        }
     }
-    prefetcher.want_sums(sums[kBlockViews], count);
+    prefetcher.want_sums(sums + kBlockViews * kHalfTile, count);
     dense_backward(job.dense, job.dense_weights + matrix, count, activations,
                    job.product_gradients + block.slots.begin * job.dense.padded_outputs,
                    job.dense.padded_outputs, gradients, job.dense_gradient + matrix, &prefetcher);
     for (size_t index = 0; index < count; ++index) {
-        HWY_UNROLL(8)
-        for (size_t column = 0; column < Activate::kWidth; column += kLanes) {
-            activate.backward(sums[index], column, load(gradients[index] + column), sum_gradients[index]);
+        HWY_UNROLL(4)
+        for (size_t column = 0; column < kHalfTile; column += kLanes) {
+            const size_t offset = index * kHalfTile + column;
+            store(activate.backward(load_columns(sums + offset),
+                                    Activate::load_activated(gradients[index] + column)),
+                  sum_gradients + offset);
         }
     }
 }
 
-inline void add_to_bias_gradient(const TileJob& job, size_t count, Rows sum_gradients) {
-    for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
+inline void add_to_bias_gradient(const TileJob& job, size_t count, const Packed* sum_gradients) {
+    for (size_t column = 0; column < kHalfTile; column += kStripStep) {
         Strip strip;
         zero_strip(strip);
         for (size_t index = 0; index < count; ++index) {
-            add_to_strip(sum_gradients[index] + column, strip);
+            add_packed(sum_gradients + index * kHalfTile + column, strip);
         }
         add_strip_to(strip, job.bias_gradient + column);
     }
@@ -63,8 +76,7 @@ template <typename Activate>
 void backward_chunk(const TileJob& job, Activate activate, const TileScratch& scratch, const Chunk& chunk,
                     Prefetcher& prefetcher) {
     for (const Block& block : job.plan->blocks_of(chunk)) {
-        const Rows gradients = {scratch.sum_gradients + (block.slots.begin - chunk.slots.begin) * kTileWidth,
-                                kTileWidth};
+        Packed* gradients = job.sum_gradients + (block.slots.begin - chunk.slots.begin) * kHalfTile;
         if (job.dense.outputs == 1) {
             backward_narrow_block(job, activate, block, gradients);
         } else {
@@ -74,18 +86,23 @@ void backward_chunk(const TileJob& job, Activate activate, const TileScratch& sc
     }
 }
 
+HWY_INLINE void add_users(const Packed* sum_gradients, std::span<const uint16_t> users, Strip& strip) {
+    for (const size_t user : users) {
+        add_packed(sum_gradients + user * kHalfTile, strip);
+    }
+}
+
 // Adds one chunk to the rows' gradients in `table`, or starts them with it.
-inline void gather_rows(const TileJob& job, const TileScratch& scratch, size_t chunk, bool is_first,
-                        float* table) {
+HWY_NOINLINE inline void gather_rows(const TileJob& job, size_t chunk, bool is_first, float* table) {
     const UserLists users = job.plan->users_in(chunk);
     for (size_t row = 0; row < job.shape->features->bucket_rows; ++row) {
         if (!is_first && users[row].empty()) {
             continue;
         }
-        for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
+        for (size_t column = 0; column < kHalfTile; column += kStripStep) {
             Strip strip;
             zero_strip(strip);
-            add_listed_rows(scratch.sum_gradients + column, users[row], strip);
+            add_users(job.sum_gradients + column, users[row], strip);
             if (is_first) {
                 store_strip(strip, table + row * kTileWidth + column);
             } else {
@@ -119,13 +136,13 @@ inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Se
         if (job.rule) {
             prefetcher.stay_ahead_of(used);
         }
-        for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
+        for (size_t column = 0; column < kHalfTile; column += kStripStep) {
             Strip strip;
             zero_strip(strip);
             if (segment.chunks.size() > 1) {
                 load_strip(scratch.table + (row - first_row) * kTileWidth + column, strip);
             }
-            add_listed_rows(scratch.sum_gradients + column, users[row - first_row], strip);
+            add_users(job.sum_gradients + column, users[row - first_row], strip);
             add_to_factor_gradients(job, row, column, strip);
             if (!job.rule) {
                 store_strip(strip, job.weight_gradient + row * kTileWidth + column);
@@ -133,7 +150,7 @@ inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Se
             }
             HWY_UNROLL(8)
             for (size_t index = 0; index < kStripVectors; ++index) {
-                update_vector(arrays, rule, row * kTileWidth + column + index * kLanes, strip[index]);
+                update_vector(arrays, rule, row * kTileWidth + column + column_of(index), strip[index]);
             }
         }
     }
@@ -160,14 +177,14 @@ struct BackwardPass {
         Prefetcher prefetcher(job, false);
         for (const Segment& segment : job.segments) {
             for (size_t chunk = segment.chunks.begin; chunk < segment.chunks.end; ++chunk) {
-                if (chunk + 2 >= segment.chunks.end) {
+                if (chunk + 1 == segment.chunks.end) {
                     prefetcher.allow(job.plan->used_rows(segment));
                 }
                 backward_chunk(job, activate, scratch, job.plan->chunks()[chunk], prefetcher);
                 if (owns_buckets && chunk + 1 == segment.chunks.end) {
                     finish_rows(job, scratch, segment, prefetcher);
                 } else {
-                    gather_rows(job, scratch, chunk, chunk == segment.chunks.begin,
+                    gather_rows(job, chunk, chunk == segment.chunks.begin,
                                 owns_buckets ? scratch.table : job.weight_gradient);
                 }
             }

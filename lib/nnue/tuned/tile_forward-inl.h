@@ -14,7 +14,7 @@ inline void merge_rows(const TileJob& job, const Segment& segment, float* table,
             catch_up_row(job.rows, row, job.backlog->owed_by(row));
         }
         const std::array<uint16_t, 2> factors = factors_in(job, row);
-        for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
+        for (size_t column = 0; column < kHalfTile; column += kStripStep) {
             Strip strip;
             load_strip(job.rows.weights + row * kTileWidth + column, strip);
             for (const size_t factor : factors) {
@@ -27,50 +27,56 @@ inline void merge_rows(const TileJob& job, const Segment& segment, float* table,
     }
 }
 
-// `kept` is read again only after the whole batch, so it is written past the caches.
-HWY_INLINE void sum_view(const float* table, const float* bias, std::span<const uint16_t> rows, float* sums,
-                         float* kept) {
-    for (size_t column = 0; column < kTileWidth; column += kStripWidth) {
-        Strip strip;
-        load_strip(bias + column, strip);
-        add_listed_rows(table + column, rows, strip);
-        store_strip(strip, sums + column);
-        if (kept) {
-            HWY_UNROLL(8)
-            for (size_t index = 0; index < kStripVectors; ++index) {
-                hn::Stream(strip[index], kTag, kept + column + index * kLanes);
-            }
-        }
+// Much of a step's time goes to this loop: one load from L2 and one addition for each vector.
+HWY_INLINE void sum_rows(const float* table, const float* bias, std::span<const uint16_t> rows,
+                         Strip& strip) {
+    load_strip(bias, strip);
+    for (const size_t row : rows) {
+        add_to_strip(table + row * kTileWidth, strip);
     }
 }
 
-template <typename Activate>
-HWY_INLINE float activated_dot(Activate activate, const float* sums, const float* weights) {
-    Vector dot = hn::Zero(kTag);
-    HWY_UNROLL(8)
-    for (size_t column = 0; column < Activate::kWidth; column += kLanes) {
-        dot = hn::MulAdd(activate.forward(sums, column), load(weights + column), dot);
+// The sums are read again only after the whole batch, so they are written past the caches.
+HWY_INLINE void keep_sums(const Strip& strip, Packed* kept) {
+    HWY_UNROLL(4)
+    for (size_t index = 0; index < kHalfStrip; ++index) {
+        hn::Stream(pack_sums(strip[index], strip[kHalfStrip + index]), kWordTag, kept + index * kLanes);
     }
-    return hn::ReduceSum(kTag, dot);
 }
 
-template <typename Activate>
+// A dense layer with one output is a dot product, taken straight from the registers.
+template <bool kHasOneOutput, typename Activate>
 void forward_block(const TileJob& job, Activate activate, const TileScratch& scratch, const Block& block,
                    Prefetcher& prefetcher) {
     const size_t matrix = block.group * job.tiles;
     const Rows activations = {scratch.activations, Activate::kWidth};
+    const float* weights = job.dense_weights + matrix * job.dense.matrix_size();
     for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
-        HWY_ALIGN std::array<float, kTileWidth> sums;
-        float* kept = job.sums ? job.sums + slot * kTileWidth : nullptr;
-        sum_view(scratch.table, job.bias, job.plan->rows_of(slot), sums.data(), kept);
-        if (job.dense.outputs == 1) {
-            job.products[slot] =
-                activated_dot(activate, sums.data(), job.dense_weights + matrix * Activate::kWidth);
-        } else {
-            activate.forward_row(sums.data(), activations[slot - block.slots.begin]);
+        Columns dot = {hn::Zero(kTag), hn::Zero(kTag)};
+        for (size_t start = 0; start < kHalfTile; start += kStripStep) {
+            Strip strip;
+            sum_rows(scratch.table + start, job.bias + start, job.plan->rows_of(slot), strip);
+            if (job.sums) {
+                keep_sums(strip, job.sums + slot * kHalfTile + start);
+            }
+            HWY_UNROLL(4)
+            for (size_t index = 0; index < kHalfStrip; ++index) {
+                const size_t column = start + index * kLanes;
+                const Columns values = activate.forward({strip[index], strip[kHalfStrip + index]});
+                if constexpr (kHasOneOutput) {
+                    const Columns weight = Activate::load_activated(weights + column);
+                    dot = {hn::MulAdd(values.first, weight.first, dot.first),
+                           hn::MulAdd(values.second, weight.second, dot.second)};
+                } else {
+                    Activate::store_activated(values, activations[slot - block.slots.begin] + column);
+                }
+            }
+        }
+        if constexpr (kHasOneOutput) {
+            job.products[slot] = hn::ReduceSum(kTag, hn::Add(dot.first, dot.second));
         }
     }
-    if (job.dense.outputs > 1) {
+    if constexpr (!kHasOneOutput) {
         const Rows products = {job.products + block.slots.begin * job.dense.padded_outputs,
                                job.dense.padded_outputs};
         dense_forward(job.dense, job.dense_transposed + matrix * job.dense.transposed_size(),
@@ -80,7 +86,7 @@ void forward_block(const TileJob& job, Activate activate, const TileScratch& scr
 
 // Rows fetched any earlier would push those in use out of L2 for nothing.
 inline bool is_near_end(const TileJob& job, const Segment& segment, const Block& block) {
-    return block.slots.begin + 4 * kChunkViews >= job.plan->chunks()[segment.chunks.end - 1].slots.end;
+    return block.slots.begin + 2 * kChunkViews >= job.plan->chunks()[segment.chunks.end - 1].slots.end;
 }
 
 struct ForwardPass {
@@ -94,7 +100,11 @@ struct ForwardPass {
                 if (is_near_end(job, segment, block) && &segment != &job.segments.back()) {
                     prefetcher.allow(job.plan->used_rows(*(&segment + 1)));
                 }
-                forward_block(job, activate, scratch, block, prefetcher);
+                if (job.dense.outputs == 1) {
+                    forward_block<true>(job, activate, scratch, block, prefetcher);
+                } else {
+                    forward_block<false>(job, activate, scratch, block, prefetcher);
+                }
             }
         }
         hwy::FlushStream();

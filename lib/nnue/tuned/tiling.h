@@ -15,6 +15,7 @@ inline constexpr size_t kLine = 16;
 
 // 768 rows of this many floats are 384 KiB. A pairwise tile holds 64 columns and then their 64 partners.
 inline constexpr size_t kTileWidth = 128;
+inline constexpr size_t kHalfTile = kTileWidth / 2;
 
 // A dense layer as a set of small matrices. The first layer has one for each stack, side and tile, in that
 // order; a later one has one for each stack.

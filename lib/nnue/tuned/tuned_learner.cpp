@@ -25,7 +25,7 @@ size_t head_row_stride(const Shape& shape) {
 // What passes between the stages of a step, by slot.
 struct Exchange {
     size_t views = 0;
-    PageBuffer<float> sums;      // [tile][slot][kTileWidth]
+    PageBuffer<Packed> sums;     // [tile][slot][kHalfTile]
     PageBuffer<float> products;  // [tile][slot][exchange width]
     PageBuffer<float> product_gradients;
     PageBuffer<float> psqt;
@@ -46,6 +46,7 @@ public:
           row_stride_(head_row_stride(shape())),
           scratch_size_(std::max(tile_scratch_size(*shape().features), head_scratch_size(row_stride_))),
           scratch_(team_.threads() * scratch_size_),
+          sum_gradients_(team_.threads() * kChunkViews * kHalfTile),
           head_losses_(team_.head_shares()) {
         for (size_t row = 0; shape().is_factorised && row < shape().features->rows(); ++row) {
             factors_of_row_.push_back(factors_of(*shape().features, row));
@@ -122,7 +123,7 @@ private:
         if (views > exchange_.views) {
             // The backward pass prefetches up to two blocks beyond its own views.
             exchange_ = {views,
-                         PageBuffer<float>((tiles_ * views + 2 * kBlockViews) * kTileWidth),
+                         PageBuffer<Packed>((tiles_ * views + 2 * kBlockViews) * kHalfTile),
                          PageBuffer<float>(tiles_ * views * exchanged()),
                          PageBuffer<float>(views * exchanged()),
                          PageBuffer<float>(views),
@@ -212,6 +213,7 @@ private:
                 .segments = plan_.segments_of(share),
                 .factors_of_row = factors_of_row_,
                 .scratch = scratch_of(thread),
+                .sum_gradients = &sum_gradients_[thread * kChunkViews * kHalfTile],
                 .rows = weights.optimised(start_in(weights)),
                 .backlog = &net_.backlog(),
                 .factors = factors ? factors->weights() + start_in(*factors) : nullptr,
@@ -220,7 +222,7 @@ private:
                 .tiles = tiles_,
                 .dense_weights = &dense.weights[tile * dense.set.matrix_size()],
                 .dense_transposed = &dense.transposed[tile * dense.set.transposed_size()],
-                .sums = &exchange_.sums[tile * exchange_.views * kTileWidth],
+                .sums = &exchange_.sums[tile * exchange_.views * kHalfTile],
                 .products = &exchange_.products[tile * exchange_.views * exchanged()],
                 .product_gradients = exchange_.product_gradients.data(),
                 .weight_gradient = weights.gradient(share) + start_in(weights),
@@ -267,6 +269,7 @@ private:
     size_t row_stride_;
     size_t scratch_size_;
     PageBuffer<float> scratch_;
+    PageBuffer<Packed> sum_gradients_;
     std::vector<double> head_losses_;
     std::vector<std::array<uint16_t, 2>> factors_of_row_;
     Exchange exchange_;

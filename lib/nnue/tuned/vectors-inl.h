@@ -10,10 +10,16 @@ using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr size_t kLanes = hn::MaxLanes(kTag);
 
-// Part of a tile's row, held in registers: enough independent sums to hide an addition's latency.
+// Part of a tile's row, held in registers: enough independent sums to hide an addition's latency. It has the
+// same columns of each half of the row, and the next strip starts kStripStep columns on.
 inline constexpr size_t kStripVectors = 8;
-inline constexpr size_t kStripWidth = kStripVectors * kLanes;
+inline constexpr size_t kHalfStrip = kStripVectors / 2;
+inline constexpr size_t kStripStep = kHalfStrip * kLanes;
 using Strip = std::array<Vector, kStripVectors>;
+
+HWY_INLINE size_t column_of(size_t vector) {
+    return vector % kHalfStrip * kLanes + vector / kHalfStrip * kHalfTile;
+}
 
 HWY_INLINE Vector splat(float value) {
     return hn::Set(kTag, value);
@@ -51,35 +57,28 @@ HWY_INLINE void zero_strip(Strip& strip) {
 HWY_INLINE void load_strip(const float* source, Strip& strip) {
     HWY_UNROLL(8)
     for (size_t index = 0; index < kStripVectors; ++index) {
-        strip[index] = load(source + index * kLanes);
+        strip[index] = load(source + column_of(index));
     }
 }
 
 HWY_INLINE void add_to_strip(const float* source, Strip& strip) {
     HWY_UNROLL(8)
     for (size_t index = 0; index < kStripVectors; ++index) {
-        strip[index] = hn::Add(strip[index], load(source + index * kLanes));
+        strip[index] = hn::Add(strip[index], load(source + column_of(index)));
     }
 }
 
 HWY_INLINE void store_strip(const Strip& strip, float* target) {
     HWY_UNROLL(8)
     for (size_t index = 0; index < kStripVectors; ++index) {
-        store(strip[index], target + index * kLanes);
+        store(strip[index], target + column_of(index));
     }
 }
 
 HWY_INLINE void add_strip_to(const Strip& strip, float* target) {
     HWY_UNROLL(8)
     for (size_t index = 0; index < kStripVectors; ++index) {
-        store(hn::Add(strip[index], load(target + index * kLanes)), target + index * kLanes);
-    }
-}
-
-// The loop that most of a step's time goes to: one load and one addition for each vector.
-HWY_INLINE void add_listed_rows(const float* table, std::span<const uint16_t> rows, Strip& strip) {
-    for (const uint16_t row : rows) {
-        add_to_strip(table + size_t{row} * kTileWidth, strip);
+        store(hn::Add(strip[index], load(target + column_of(index))), target + column_of(index));
     }
 }
 

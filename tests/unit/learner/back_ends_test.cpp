@@ -88,8 +88,15 @@ double distance(std::span<const float> from, std::span<const float> to = {}) {
     return std::sqrt(sum);
 }
 
-// Rounding alone moves a gradient by about 1e-6 of its length. It can also put a sum on the other side of a
-// clip, which the optimiser magnifies for that sum's rows, so the weights get more room.
+// The first two layers' gradients pass through bfloat16, whose rounding is up to 2^-8 of each term.
+double gradient_tolerance(const std::string& name) {
+    const bool is_rounded =
+        name.starts_with("transformer.") || (name.starts_with("layer0.") && name.ends_with("weight"));
+    return is_rounded ? 4e-3 : 1e-4;
+}
+
+// Over many steps, rounding also puts some sums on the other side of a clip, and the optimiser magnifies that
+// for their rows. So the weights get more room, measured against the distance that they moved.
 void expect_alike(const Outcome& tuned, const Outcome& reference, const Tensors& start) {
     EXPECT_NEAR(tuned.validation_loss, reference.validation_loss, 1e-5 * reference.validation_loss);
     for (size_t step = 0; step < kSteps; ++step) {
@@ -97,7 +104,8 @@ void expect_alike(const Outcome& tuned, const Outcome& reference, const Tensors&
             << "step " << step;
     }
     for (const auto& [name, expected] : reference.gradients) {
-        EXPECT_LT(distance(tuned.gradients.at(name), expected), 1e-4 * distance(expected)) << name;
+        EXPECT_LT(distance(tuned.gradients.at(name), expected), gradient_tolerance(name) * distance(expected))
+            << name;
     }
     for (const auto& [name, expected] : reference.weights) {
         EXPECT_LT(distance(tuned.weights.at(name), expected), 1e-2 * distance(expected, start.at(name)))

@@ -32,8 +32,9 @@ std::atomic<size_t> allocations = 0;
 namespace plyline::nnue {
 namespace {
 
-std::unique_ptr<train::Learner> fresh_learner(const Shape& shape, size_t threads, LossSettings loss = {}) {
-    std::unique_ptr<train::Learner> learner = make_tuned_learner({shape, loss, {}, threads});
+std::unique_ptr<train::Learner> fresh_learner(const Shape& shape, size_t threads, LossSettings loss = {},
+                                              train::OptimiserSettings optimiser = {}) {
+    std::unique_ptr<train::Learner> learner = make_tuned_learner({shape, loss, optimiser, threads});
     learner->initialise(1);
     learner->restart_optimiser();
     return learner;
@@ -68,16 +69,20 @@ TEST(TunedLearner, TheOtherLossesHaveTheirTextbookValues) {
     EXPECT_NEAR(loss_of(LossKind::cross_entropy, 200, 200, -1, 1), 0, 1e-6);
 }
 
+// Long enough for the backlog of the unused rows to fill and start again.
 TEST(TunedLearner, AFusedStepEqualsGradientAndApplyToTheBit) {
     const Shape shape = parse_shape("sf12");
-    const auto fused = fresh_learner(shape, 2);
-    const auto unfused = fresh_learner(shape, 2);
-    for (uint64_t step = 1; step <= 7; ++step) {
-        const RandomBatch batch(shape, 1000, step);
-        EXPECT_EQ(fused->train(batch.view(), {step, 1e-3}), unfused->gradient(batch.view(), {step, 1e-3}));
-        unfused->apply({step, 1e-3});
+    for (const auto kind : {train::OptimiserKind::ranger, train::OptimiserKind::adamw}) {
+        const auto fused = fresh_learner(shape, 2, {}, {.kind = kind, .weight_decay = 0.1});
+        const auto unfused = fresh_learner(shape, 2, {}, {.kind = kind, .weight_decay = 0.1});
+        for (uint64_t number = 1; number <= 55; ++number) {
+            const RandomBatch batch(shape, 1000, number);
+            const train::Step step = {number, 1e-3 / static_cast<double>(number)};
+            EXPECT_EQ(fused->train(batch.view(), step), unfused->gradient(batch.view(), step));
+            unfused->apply(step);
+        }
+        expect_same_state(*fused, *unfused);
     }
-    expect_same_state(*fused, *unfused);
 }
 
 TEST(TunedLearner, ACopyOfItsTensorsContinuesIdenticallyWhateverCameBetween) {

@@ -1,0 +1,45 @@
+// bfloat16 storage for what only the backward pass reads, which halves its traffic. All sums stay in float32.
+// Part of kernels.cpp.
+
+HWY_BEFORE_NAMESPACE();
+namespace plyline::nnue::tuned::HWY_NAMESPACE {
+
+using WordTag = hn::RebindToUnsigned<Tag>;
+using Words = hn::Vec<WordTag>;
+inline constexpr WordTag kWordTag;
+
+// Two vectors share one of words, so that packing and unpacking need no shuffle.
+HWY_INLINE Words pack(Vector high, Vector low) {
+    const Words half_unit = hn::Set(kWordTag, 0x8000);
+    return hn::OrAnd(hn::ShiftRight<16>(hn::Add(hn::BitCast(kWordTag, low), half_unit)),
+                     hn::Add(hn::BitCast(kWordTag, high), half_unit), hn::Set(kWordTag, 0xFFFF0000));
+}
+
+HWY_INLINE Vector high_half(Words words) {
+    return hn::BitCast(kTag, hn::And(words, hn::Set(kWordTag, 0xFFFF0000)));
+}
+
+HWY_INLINE Vector low_half(Words words) {
+    return hn::BitCast(kTag, hn::ShiftLeft<16>(words));
+}
+
+// A packed row of a tile has column c in the high half of word c, and column c + kHalfTile in the low one.
+HWY_INLINE Words load(const Packed* source) {
+    return hn::Load(kWordTag, source);
+}
+
+HWY_INLINE void store(Words words, Packed* target) {
+    hn::Store(words, kWordTag, target);
+}
+
+HWY_INLINE void add_packed(const Packed* words, Strip& strip) {
+    HWY_UNROLL(4)
+    for (size_t index = 0; index < kHalfStrip; ++index) {
+        const Words pair = load(words + index * kLanes);
+        strip[index] = hn::Add(strip[index], high_half(pair));
+        strip[kHalfStrip + index] = hn::Add(strip[kHalfStrip + index], low_half(pair));
+    }
+}
+
+}  // namespace plyline::nnue::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
