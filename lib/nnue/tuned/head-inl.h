@@ -65,14 +65,16 @@ HWY_INLINE hn::Mask<Tag> lanes_below(size_t end, size_t column) {
     return hn::FirstN(kTag, end > column ? end - column : 0);
 }
 
-// Leaves the padding of the next layer's inputs zero.
+// The padding of the next layer's inputs must be zero, or the padding of its weights would learn.
 inline void activate_hidden(const Shape& shape, const DenseLayer& layer, size_t count, Rows outputs,
                             Rows inputs) {
     const size_t width = layer.activated_outputs();
     const size_t padded = round_up(width, kLine);
     const bool has_squares = layer.activation == Activation::squared_and_clipped;
+    const size_t last_line = round_up(has_squares ? 2 * width : width, kLine) - kLine;
     const Vector product_scale = splat(static_cast<float>(shape.product_scale));
     for (size_t index = 0; index < count; ++index) {
+        std::fill_n(inputs[index] + last_line, kLine, 0.0F);
         for (size_t column = 0; has_squares && column < padded; column += kLanes) {
             const Vector value = load(outputs[index] + column);
             store(clip(hn::Mul(hn::Mul(value, value), product_scale)), inputs[index] + column);
