@@ -20,6 +20,9 @@ int speak_uci(Options& options, Log& /*log*/) {
         options.count("hash", 1, search::kLargestHashMebibytes).value_or(settings.hash_mebibytes);
 
     search::UciEngine engine(settings, load_chess_net, print_output);
+    if (!settings.net_path.empty()) {
+        engine.prepare_searcher();
+    }
     LineReader lines("-");
     while (const std::optional<std::string_view> line = lines.next()) {
         if (!engine.obey(*line)) {

@@ -36,8 +36,12 @@ public:
     UciEngine& operator=(const UciEngine&) = delete;
     ~UciEngine();
 
-    // False after "quit". A net that cannot be loaded is reported in an "info string ERROR:" line and then
-    // thrown, since any game played without it would be scored as that net's.
+    // Loads the net now, which otherwise waits for "isready" or "go". A failure is reported in an "info
+    // string ERROR:" line and then thrown, since any game played without the net would be scored as that
+    // net's.
+    void prepare_searcher();
+
+    // False after "quit".
     bool obey(std::string_view line);
 
     // For the end of input: lets a search with a limit finish, and stops any other.
@@ -47,7 +51,6 @@ private:
     void obey_when_idle(std::string_view command, Words arguments);
     void introduce();
     void set_option(Words words);
-    void prepare_searcher();
     void go(Words words);
     void search_and_answer(const GoCommand& command);
     void bench(Words words);

@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# net-eval's input and output. Its arithmetic is held to Stockfish's in ckpt-export.bats.
+
+load common
+
+TINY=$OWN_DATA/nets/tiny.bin
+TABLE=$OWN_DATA/nets/tiny.tsv
+START='rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1'
+
+@test "each position gets the value that a separate program computed" {
+    cut -f2 "$TABLE" | net-eval "$TINY" | cmp - "$TABLE"
+    cut -f2 "$TABLE" | net-eval --json "$TINY" | jq -r '"\(.value)\t\(.fen)"' | cmp - "$TABLE"
+}
+
+@test "comments, blank lines, CRLF, EPD operations and a compressed net change nothing" {
+    gzip <"$TINY" >tiny.gz
+    printf '\xEF\xBB\xBF# openings\r\n\r\n%s bm e4; id "start";\r\n' "${START% 0 1}" |
+        net-eval --net chess768:hidden=16 tiny.gz >answer
+    net-eval "$TINY" <<<"$START" | cmp - answer
+}
+
+@test "each line is answered before the next is sent" {
+    coproc net-eval "$TINY"
+    while IFS= read -r expected; do
+        echo "${expected#*$'\t'}" >&"${COPROC[1]}"
+        IFS= read -r -t 60 answer <&"${COPROC[0]}"
+        [[ $answer == "$expected" ]]
+    done <"$TABLE"
+    kill "$COPROC_PID"
+}
+
+@test "a bad position is named by its line" {
+    printf '%s\n\n8/8/8/8/8/8/8/8 w - -\n' "$START" >fens
+    fails_with 1 'line 3: bad FEN' net-eval "$TINY" <fens
+}
+
+@test "a headerless net needs its shape, and the right one" {
+    cp "$TINY" quantised.bin
+    fails_with 2 'its size fits --net chess768:hidden=16' net-eval quantised.bin
+    fails_with 1 'has 24,704 bytes, but the net chess768:hidden=128 has 197,440' \
+        net-eval --net chess768 quantised.bin
+}
