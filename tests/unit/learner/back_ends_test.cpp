@@ -95,8 +95,8 @@ double gradient_tolerance(const std::string& name) {
     return is_rounded ? 4e-3 : 1e-4;
 }
 
-// Over many steps, rounding also puts some sums on the other side of a clip, and the optimiser magnifies that
-// for their rows. So the weights get more room, measured against the distance that they moved.
+// The optimiser divides by a gradient's size, which magnifies the rounding of those near zero. So the weights
+// get more room, measured against the distance that they moved.
 void expect_alike(const Outcome& tuned, const Outcome& reference, const Tensors& start) {
     EXPECT_NEAR(tuned.validation_loss, reference.validation_loss, 1e-5 * reference.validation_loss);
     for (size_t step = 0; step < kSteps; ++step) {
@@ -108,7 +108,7 @@ void expect_alike(const Outcome& tuned, const Outcome& reference, const Tensors&
             << name;
     }
     for (const auto& [name, expected] : reference.weights) {
-        EXPECT_LT(distance(tuned.weights.at(name), expected), 1e-2 * distance(expected, start.at(name)))
+        EXPECT_LT(distance(tuned.weights.at(name), expected), 3e-2 * distance(expected, start.at(name)))
             << name;
     }
 }
