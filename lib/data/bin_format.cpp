@@ -53,12 +53,31 @@ private:
     size_t used_ = 0;
 };
 
-// From a8 to h1, as in a FEN, but for the kings' squares.
-template <typename Visit>
-void for_each_bin_square(const chess::Position& position, const Visit& visit) {
-    for (const chess::Square flipped :
-         chess::SquaresOf(~swap_bytes(position.pieces(chess::PieceType::king)))) {
-        visit(flip_rank(flipped));
+// The board is stored from a8 to h1, as in a FEN, but for the kings' squares. An empty square is a 0 bit, so
+// a run of them is passed in one step.
+void unpack_bin_pieces(BinBits& bits, chess::Position& position) {
+    constexpr int kSquares = 62;
+    constexpr int kLongestRun = 24;
+    const chess::Bitboard kings = swap_bytes(position.occupied());
+    const int first_king = index_of(chess::lowest(kings));
+    const int second_king = index_of(chess::highest(kings));
+    for (int place = 0; place < kSquares;) {
+        const int most = std::min(kSquares - place, kLongestRun);
+        const int empty = std::countr_zero(static_cast<unsigned>(bits.peek(kLongestRun)) | 1U << most);
+        bits.take(empty);
+        place += empty;
+        if (empty == most) {
+            continue;
+        }
+        const int code = bits.take(5);
+        const auto type = static_cast<chess::PieceType>(code >> 1 & 7);
+        if (type >= chess::PieceType::king) {
+            throw Error("it has an unknown piece");
+        }
+        const int flipped = place + (place >= first_king ? 1 : 0) + (place + 1 >= second_king ? 1 : 0);
+        position.put(make_piece(static_cast<chess::Color>(code >> 4), type),
+                     flip_rank(chess::square_at(flipped)));
+        ++place;
     }
 }
 
@@ -71,17 +90,7 @@ chess::Position unpack_bin_position(BinBits bits) {
         throw Error("both kings stand on one square");
     }
     position.put(chess::Piece::black_king, black_king);
-    for_each_bin_square(position, [&](chess::Square square) {
-        if (bits.take(1) == 0) {
-            return;
-        }
-        const int type = bits.take(3);
-        if (type >= index_of(chess::PieceType::king)) {
-            throw Error("it has an unknown piece");
-        }
-        position.put(make_piece(static_cast<chess::Color>(bits.take(1)), static_cast<chess::PieceType>(type)),
-                     square);
-    });
+    unpack_bin_pieces(bits, position);
     for (const chess::Square rook : kBinCastlingRooks) {
         if (bits.take(1) != 0) {
             position.add_castling_rook(rook);
@@ -103,14 +112,15 @@ BinBits pack_bin_position(const chess::Position& position) {
     bits.put(index_of(position.side_to_move()), 1);
     bits.put(index_of(position.king(chess::Color::white)), 6);
     bits.put(index_of(position.king(chess::Color::black)), 6);
-    for_each_bin_square(position, [&](chess::Square square) {
-        const chess::Piece piece = position.piece_on(square);
+    for (const chess::Square flipped :
+         chess::SquaresOf(~swap_bytes(position.pieces(chess::PieceType::king)))) {
+        const chess::Piece piece = position.piece_on(flip_rank(flipped));
         if (piece == chess::Piece::none) {
             bits.put(0, 1);
         } else {
             bits.put(1 | index_of(type_of(piece)) << 1 | index_of(color_of(piece)) << 4, 5);
         }
-    });
+    }
     for (const chess::Square rook : kBinCastlingRooks) {
         bits.put(contains(position.castling_rooks(), rook) ? 1 : 0, 1);
     }
@@ -154,7 +164,7 @@ struct BinCodec {
         return entry;
     }
 
-    static Sample sample(const std::byte* bytes) { return make_sample(entry(bytes)); }
+    static void read_sample(const std::byte* bytes, Sample& sample) { sample = make_sample(entry(bytes)); }
 };
 
 class BinWriter final : public EntryWriter {

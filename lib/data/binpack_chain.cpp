@@ -70,23 +70,15 @@ int stem_nibble(const chess::Position& position, chess::Square square) {
                                                                           : index_of(piece);
 }
 
-MoveMasks make_move_masks() {
-    using enum chess::PieceType;
-    constexpr chess::Bitboard kAll = ~chess::Bitboard{0};
-    MoveMasks masks = {};
-    for (size_t index = 0; index < masks.steps.size(); ++index) {
-        const auto piece = static_cast<chess::Piece>(index);
-        const chess::PieceType type = type_of(piece);
-        masks.diagonal[index] = type == bishop || type == queen ? kAll : 0;
-        masks.straight[index] = type == rook || type == queen ? kAll : 0;
-        masks.pawn[index] = type == pawn ? kAll : 0;
-        if (type == pawn) {
-            masks.steps[index] = chess::attack_tables.pawn[index_of(color_of(piece))];
-        } else if (type == knight || type == king) {
-            masks.steps[index] = type == knight ? chess::attack_tables.knight : chess::attack_tables.king;
-        }
+Reach reach_of(chess::Piece piece, chess::Square from) {
+    if (type_of(piece) != chess::PieceType::pawn) {
+        const chess::Bitboard attacked = attacks(type_of(piece), from, 0);
+        return {attacked, attacked};
     }
-    return masks;
+    const chess::Color color = color_of(piece);
+    const chess::Bitboard one_step = pushed(color, bit(from));
+    const chess::Bitboard two_steps = pushed(color, one_step) & chess::rank_squares(relative_rank(color, 3));
+    return {one_step | two_steps, pawn_attacks(color, from)};
 }
 
 }  // namespace
@@ -103,6 +95,9 @@ Entry read_stem(const std::byte* stem) {
         throw Error("its result is not a win, a draw or a loss");
     }
     check_move(entry);
+    if (entry.move.is_none() && chain_followers(stem) > 0) {
+        throw Error("its game goes on without a move");
+    }
     return entry;
 }
 
@@ -127,9 +122,17 @@ void write_stem(const Entry& entry, std::byte* stem) {
     store_big(stem + kStemBytes - 2, uint16_t{0});
 }
 
-const MoveMasks& move_masks() {
-    static const MoveMasks masks = make_move_masks();
-    return masks;
+const ReachTable& reach_table() {
+    static const ReachTable table = [] {
+        ReachTable reaches;
+        for (size_t piece = 0; piece < reaches.size(); ++piece) {
+            for (int square = 0; square < 64; ++square) {
+                reaches[piece][square] = reach_of(static_cast<chess::Piece>(piece), chess::square_at(square));
+            }
+        }
+        return reaches;
+    }();
+    return table;
 }
 
 }  // namespace plyline::data

@@ -20,6 +20,11 @@ inline size_t chain_followers(const std::byte* stem) {
     return load_big<uint16_t>(stem + kStemBytes - 2);
 }
 
+// No follower takes more than 4 + 5 bits for its move and 20 for its score.
+inline size_t most_chain_bytes(const std::byte* stem) {
+    return kStemBytes + 4 * chain_followers(stem);
+}
+
 // Both throw Error with the bare cause. The count of followers is written as 0.
 Entry read_stem(const std::byte* stem);
 void write_stem(const Entry& entry, std::byte* stem);
@@ -41,53 +46,24 @@ inline constexpr std::array<uint8_t, 32> kChoiceBits = [] {
     return bits;
 }();
 
-// How each piece moves, as masks, so that listing its targets takes no branch on its type.
-struct MoveMasks {
-    std::array<std::array<chess::Bitboard, 64>, 12>
-        steps;                                 // A pawn's captures, or a knight's or king's moves.
-    std::array<chess::Bitboard, 12> diagonal;  // Each all or nothing.
-    std::array<chess::Bitboard, 12> straight;
-    std::array<chess::Bitboard, 12> pawn;
+// Where a piece could go from a square if nothing stood between.
+struct Reach {
+    chess::Bitboard to_empty;
+    chess::Bitboard to_enemy;
 };
 
-const MoveMasks& move_masks();
+// By piece and square.
+using ReachTable = std::array<std::array<Reach, 64>, 12>;
+const ReachTable& reach_table();
 
-// A follower's move is a piece and a place in its list of options. The list is the piece's pseudo-legal
-// targets in ascending order, four times each if it promotes, and then any rights to castle, long first.
-class MoveOptions {
-public:
-    MoveOptions(const MoveMasks& masks, const chess::Position& position, chess::Square from) {
-        const chess::Color us = position.side_to_move();
-        const int piece = index_of(position.piece_on(from));
-        const chess::Bitboard occupied = position.occupied();
-        // No square sets no bit: the second shift is by 1 for Square::none, and else by 0.
-        const int passed = index_of(position.en_passant());
-        const chess::Bitboard en_passant = chess::Bitboard{1} << (passed & 63) >> (passed >> 6);
-
-        const int forward = us == chess::Color::white ? 8 : 56;
-        const chess::Bitboard one_step = std::rotl(bit(from), forward) & ~occupied;
-        const chess::Bitboard two_steps =
-            std::rotl(one_step, forward) & ~occupied & chess::rank_squares(relative_rank(us, 3));
-        const chess::Bitboard pawn = masks.pawn[piece];
-        const chess::Bitboard reached =
-            (masks.steps[piece][index_of(from)] & (~pawn | occupied | en_passant)) |
-            ((one_step | two_steps) & pawn) | (bishop_attacks(from, occupied) & masks.diagonal[piece]) |
-            (rook_attacks(from, occupied) & masks.straight[piece]);
-        targets = reached & ~position.pieces(us);
-        promotions = targets & pawn & (back_rank(chess::Color::white) | back_rank(chess::Color::black));
-        en_passant_target = targets & pawn & en_passant;
-        castling_rooks =
-            position.castling_rooks(us) * (position.pieces(chess::PieceType::king) >> index_of(from) & 1);
-    }
-
-    unsigned size() const {
-        return chess::count(targets) + 3 * chess::count(promotions) + chess::count(castling_rooks);
-    }
-
-    chess::Bitboard targets;
-    chess::Bitboard promotions;  // All the targets, or none.
-    chess::Bitboard en_passant_target;
-    chess::Bitboard castling_rooks;
-};
+// A follower's move is a piece and a place in its list of options. The list is these pseudo-legal targets
+// in ascending order, four times each if it promotes, and then any rights to castle, long first.
+// En passant is left to the caller, so that this takes no branch, not even on the type of piece.
+inline chess::Bitboard chain_targets(const Reach& reach, chess::Square from, chess::Bitboard ours,
+                                     chess::Bitboard theirs) {
+    const chess::Bitboard occupied = ours | theirs;
+    const chess::Bitboard in_sight = queen_attacks(from, occupied) | knight_attacks(from);
+    return in_sight & ((reach.to_empty & ~occupied) | (reach.to_enemy & theirs));
+}
 
 }  // namespace plyline::data

@@ -5,6 +5,7 @@
 
 #include "core/numbers.h"
 #include "data/binpack_decoder.h"
+#include "data/binpack_sampler.h"
 #include "data/binpack_writer.h"
 #include "data/entry_checks.h"
 #include "data/format.h"
@@ -67,7 +68,7 @@ public:
         if (stem.size() < kStemBytes) {
             throw Error("{}: chunk at byte {}: damaged: it ends inside a game", name(), chunk_start_);
         }
-        return peek_in_chunk(ChainDecoder::most_bytes(stem.data()));
+        return peek_in_chunk(most_chain_bytes(stem.data()));
     }
 
     void skip(size_t count) { buffer_.skip(count); }
@@ -105,23 +106,38 @@ public:
         ++records_;
         try {
             if (chain_) {
-                chain_->advance();
-                check_move(chain_->entry());
+                read_follower();
             } else {
-                chain_.emplace(next_chain);
+                entry_ = read_stem(next_chain.data());
+                chain_.emplace(next_chain, entry_, squares_);
             }
         } catch (const Error& cause) {
             throw Error("{}: record {}, in the game at byte {}: damaged: {}", chains_.name(),
                         format_count(records_), chains_.offset(), cause.what());
         }
-        entry = chain_->entry();
+        entry = entry_;
         entry.position.set_fullmove_number(entry.ply / 2 + 1);
         return true;
     }
 
 private:
+    // The decoder keeps only what a sample needs, so the game is also played here in full.
+    void read_follower() {
+        entry_.position.play(entry_.move);
+        chain_->advance();
+        Sample sample;
+        chain_->write_sample(sample);
+        entry_.move = chain_->move();
+        entry_.score = sample.score;
+        entry_.ply = sample.ply;
+        entry_.result = sample.result;
+        check_move(entry_);
+    }
+
     ChainScanner chains_;
-    std::optional<ChainDecoder> chain_;
+    ChainSquares squares_;
+    std::optional<ChainDecoder<PortableBits>> chain_;
+    Entry entry_;
     uint64_t records_ = 0;
 };
 
@@ -174,44 +190,6 @@ void check_binpack_end(const InputFile& file) {
     const Block tail = {file.size() - std::min(file.size(), kTailBytes), file.size()};
     check_chunks(file, find_chunk(file, tail).value_or(0), UINT64_MAX);
 }
-
-// Turns chains into runs of samples.
-class ChainSampler {
-public:
-    explicit ChainSampler(const SampleSink& sink) : sink_(sink) {}
-
-    bool is_wanted() const { return is_wanted_; }
-
-    // Returns the bytes that the chain used.
-    size_t add_chain(std::span<const std::byte> bytes) {
-        ChainDecoder chain(bytes);
-        const Entry& entry = chain.entry();
-        PackedBoard board(entry.position);
-        while (true) {
-            run_[size_++] = make_sample(entry, board);
-            if (size_ == run_.size()) {
-                flush();
-            }
-            if (!chain.has_next()) {
-                return chain.bytes_used();
-            }
-            if (entry.move.kind() == chess::MoveKind::plain) [[likely]] {
-                board.move(entry.position.piece_on(entry.move.from()), entry.move.from(), entry.move.to());
-            } else {
-                board = PackedBoard(entry.position.after(entry.move));
-            }
-            chain.advance();
-        }
-    }
-
-    void flush() { is_wanted_ = sink_(std::span(run_).first(std::exchange(size_, 0))); }
-
-private:
-    std::array<Sample, kRunSamples> run_;
-    const SampleSink& sink_;
-    size_t size_ = 0;
-    bool is_wanted_ = true;
-};
 
 uint64_t read_binpack_block(const InputFile& file, Block block, const SampleSink& sink) {
     const std::optional<uint64_t> start = find_chunk(file, block);

@@ -76,10 +76,7 @@ private:
     }
 
     void add_follower(const Entry& entry) {
-        const chess::Bitboard ours = entry.position.pieces(entry.position.side_to_move());
-        put_bits(chess::count(ours & squares_below(entry.move.from())), kChoiceBits[chess::count(ours)]);
-        const MoveOptions options(move_masks(), entry.position, entry.move.from());
-        put_bits(place_among(options, entry.move), kChoiceBits[options.size()]);
+        put_move(entry.position, entry.move);
 
         // Four bits at a time, lowest first, each after a bit that says whether more follow.
         unsigned change = zigzag(static_cast<int16_t>(entry.score - expected_.score));
@@ -92,17 +89,31 @@ private:
         store_big(stem + kStemBytes - 2, static_cast<uint16_t>(chain_followers(stem) + 1));
     }
 
-    static unsigned place_among(const MoveOptions& options, chess::Move move) {
+    void put_move(const chess::Position& position, chess::Move move) {
+        const chess::Color us = position.side_to_move();
+        const chess::Bitboard ours = position.pieces(us);
+        put_choice(chess::count(ours & squares_below(move.from())), chess::count(ours));
+
+        const chess::Piece piece = position.piece_on(move.from());
+        const Reach& reach = reach_table()[index_of(piece)][index_of(move.from())];
+        chess::Bitboard targets = chain_targets(reach, move.from(), ours, position.pieces(opposite(us)));
+        if (type_of(piece) == chess::PieceType::pawn && position.en_passant() != chess::Square::none) {
+            targets |= reach.to_enemy & bit(position.en_passant());
+        }
+        const chess::Bitboard rooks =
+            type_of(piece) == chess::PieceType::king ? position.castling_rooks(us) : 0;
         const chess::Bitboard earlier = squares_below(move.to());
-        switch (move.kind()) {
-            case chess::MoveKind::castling:
-                return chess::count(options.targets) + chess::count(options.castling_rooks & earlier);
-            case chess::MoveKind::promotion:
-                return 4 * chess::count(options.targets & earlier) + index_of(move.promotion()) - 1;
-            default:
-                return chess::count(options.targets & earlier);
+        const int options = chess::count(targets) + chess::count(rooks);
+        if (move.kind() == chess::MoveKind::promotion) {
+            put_choice(4 * chess::count(targets & earlier) + index_of(move.promotion()) - 1, 4 * options);
+        } else if (move.kind() == chess::MoveKind::castling) {
+            put_choice(chess::count(targets) + chess::count(rooks & earlier), options);
+        } else {
+            put_choice(chess::count(targets & earlier), options);
         }
     }
+
+    void put_choice(int place, int choices) { put_bits(place, kChoiceBits[choices]); }
 
     // The highest bit first.
     void put_bits(unsigned value, unsigned width) {

@@ -20,7 +20,7 @@ struct CopiedSampleCodec {
     static constexpr std::string_view kName = "samples";
     static constexpr size_t kRecordBytes = sizeof(Sample);
 
-    static Sample sample(const std::byte* bytes) { return load_little<Sample>(bytes); }
+    static void read_sample(const std::byte* bytes, Sample& sample) { sample = load_little<Sample>(bytes); }
 };
 
 // A file without a name, which vanishes however the process ends.

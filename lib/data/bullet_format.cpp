@@ -21,41 +21,49 @@ struct BulletCodec {
     static constexpr size_t kRecordBytes = sizeof(BulletRecord);
 
     // The side to move becomes White. All the nibbles are checked and converted at once.
-    static Sample sample(const std::byte* bytes) {
+    static void read_sample(const std::byte* bytes, Sample& sample) {
         const auto record = load_little<BulletRecord>(bytes);
         const int size = chess::count(record.occupied);
         if (size > 32) [[unlikely]] {
             throw Error("it has more than 32 pieces");
         }
-        constexpr Nibbles kOnes = repeated_nibble(1);
-        const Nibbles stored = std::bit_cast<Nibbles>(record.pieces) & kFirstNibbles[size];
-        if ((stored >> 1 & stored >> 2 & kOnes) != 0) [[unlikely]] {
+        constexpr uint64_t kOnes = 0x1111111111111111;
+        const auto used = std::bit_cast<std::array<uint64_t, 2>>(kFirstNibbles[size]);
+        std::array<uint64_t, 2> pieces = {};
+        uint64_t unknown = 0;
+        int kings = 0;
+        for (size_t half = 0; half < pieces.size(); ++half) {
+            const uint64_t stored = record.pieces[half] & used[half];
+            unknown |= stored >> 1 & stored >> 2 & kOnes;
+            kings += std::popcount(stored & stored >> 2 & kOnes);
+            pieces[half] = (stored & 7 * kOnes) << 1 | (stored >> 3 & kOnes);
+        }
+        if (unknown != 0) [[unlikely]] {
             throw Error("it has an unknown piece");
         }
         if (record.result > 2) [[unlikely]] {
-            throw Error("its result is {}, not 0, 1 or 2", record.result);
+            throw Error("its result is {}, not 0, 1 or 2", int{record.result});
         }
-        const PackedBoard board(record.occupied, (stored & repeated_nibble(7)) << 1 | (stored >> 3 & kOnes));
-        const auto kings = std::bit_cast<std::array<uint64_t, 2>>(stored & stored >> 2 & kOnes);
+        sample.board = PackedBoard(record.occupied, pieces);
         const auto stands = [&](chess::Piece piece, int square) {
-            return square < 64 && contains(board.occupied(), chess::square_at(square)) &&
-                   board.piece_on(chess::square_at(square)) == piece;
+            return square < 64 && contains(record.occupied, chess::square_at(square)) &&
+                   sample.board.piece_on(chess::square_at(square)) == piece;
         };
         const int enemy_king = record.flipped_enemy_king ^ 56;
-        if (chess::count(kings[0] | kings[1] << 1) != 2 || !stands(chess::Piece::white_king, record.king) ||
+        if (kings != 2 || !stands(chess::Piece::white_king, record.king) ||
             !stands(chess::Piece::black_king, enemy_king)) [[unlikely]] {
             throw Error("its king squares disagree with its board");
         }
-        return {.board = board,
-                .score = record.score,
-                .ply = 0,
-                .result = static_cast<int8_t>(record.result - 1),
-                .flags = 0,
-                .kings = {chess::square_at(record.king), chess::square_at(enemy_king)}};
+        sample.score = record.score;
+        sample.ply = 0;
+        sample.result = static_cast<int8_t>(record.result - 1);
+        sample.flags = 0;
+        sample.kings = {chess::square_at(record.king), chess::square_at(enemy_king)};
     }
 
     static Entry entry(const std::byte* bytes) {
-        const Sample packed = sample(bytes);
+        Sample packed;
+        read_sample(bytes, packed);
         Entry entry = {.score = packed.score, .result = packed.result};
         for (const chess::Square square : chess::SquaresOf(packed.board.occupied())) {
             entry.position.put(packed.board.piece_on(square), square);

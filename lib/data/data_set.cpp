@@ -39,7 +39,7 @@ Census DataSet::take_census(const PositionFilter& filter, uint64_t most_blocks) 
     Census census;
     uint64_t bytes = 0;
     // Inside a very long chunk, blocks own nothing.
-    for (uint64_t place = 0; place < visits || (bytes == 0 && place < blocks()); ++place) {
+    for (uint64_t place = 0; place < visits || (census.records == 0 && place < blocks()); ++place) {
         throw_if_stopped();
         uint64_t records = 0;
         bytes += read_block(order.block_at(place), [&](std::span<Sample> run) {
@@ -64,7 +64,7 @@ std::vector<Sample> DataSet::draw_samples(size_t count, uint64_t seed) const {
     constexpr uint64_t kLeastBlocks = 32;
     struct Lot {
         uint64_t number;
-        std::array<std::byte, sizeof(Sample)> sample;  // Unaligned, to take no padding.
+        Sample sample;
     };
     std::vector<Lot> lots;
     uint64_t highest_winner = UINT64_MAX;
@@ -84,7 +84,7 @@ std::vector<Sample> DataSet::draw_samples(size_t count, uint64_t seed) const {
             for (const Sample& sample : run) {
                 const uint64_t number = random.next();
                 if (number < highest_winner && sample.score != kNoScore) {
-                    lots.push_back({number, std::bit_cast<decltype(Lot::sample)>(sample)});
+                    lots.push_back({number, sample});
                 }
             }
             if (lots.size() / 2 > count) {
@@ -99,8 +99,7 @@ std::vector<Sample> DataSet::draw_samples(size_t count, uint64_t seed) const {
     }
     std::ranges::sort(lots, {}, &Lot::number);
     std::vector<Sample> samples(lots.size());
-    std::ranges::transform(lots, samples.begin(),
-                           [](const Lot& lot) { return std::bit_cast<Sample>(lot.sample); });
+    std::ranges::transform(lots, samples.begin(), &Lot::sample);
     return samples;
 }
 

@@ -9,7 +9,7 @@
 
 namespace plyline::data {
 
-// `Codec` has kName, kRecordBytes, and entry() and sample() of a record, which throw the bare cause.
+// `Codec` has kName, kRecordBytes, and entry() and read_sample() of a record, which throw the bare cause.
 template <typename Codec>
 class FixedRecordReader final : public EntryReader {
 public:
@@ -52,7 +52,7 @@ public:
             size_t count = 0;
             try {
                 for (; count < records.size() / kBytes; ++count) {
-                    run[count] = Codec::sample(&records[count * kBytes]);
+                    Codec::read_sample(&records[count * kBytes], run[count]);
                 }
             } catch (const Error& cause) {
                 buffer.skip(count * kBytes);

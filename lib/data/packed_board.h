@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 
 #include "chess/position.h"
 
@@ -11,11 +12,6 @@ namespace plyline::data {
 
 // Up to 32 numbers of four bits, the first lowest.
 __extension__ using Nibbles = unsigned __int128;
-
-constexpr Nibbles repeated_nibble(unsigned value) {
-    const uint64_t half = value * uint64_t{0x1111111111111111};
-    return Nibbles{half} << 64 | half;
-}
 
 // By count: the bits of the first so many nibbles.
 inline constexpr std::array<Nibbles, 33> kFirstNibbles = [] {
@@ -30,56 +26,66 @@ inline constexpr std::array<Nibbles, 33> kFirstNibbles = [] {
 class PackedBoard {
 public:
     PackedBoard() = default;
-    PackedBoard(chess::Bitboard occupied, Nibbles pieces) : occupied_(occupied) { set_pieces(pieces); }
-
-    explicit PackedBoard(const chess::Position& position) : occupied_(position.occupied()) {
-        Nibbles pieces = 0;
-        for (chess::Bitboard left = occupied_; left != 0; left ^= bit(chess::highest(left))) {
-            pieces = pieces << 4 | static_cast<unsigned>(index_of(position.piece_on(chess::highest(left))));
-        }
-        set_pieces(pieces);
-    }
+    PackedBoard(chess::Bitboard occupied, const std::array<uint64_t, 2>& pieces)
+        : pieces_{pieces[0], pieces[1]}, occupied_(occupied) {}
+    explicit PackedBoard(const chess::Position& position);
 
     chess::Bitboard occupied() const { return occupied_; }
     int size() const { return chess::count(occupied_); }
-    Nibbles pieces() const { return Nibbles{halves_[1]} << 64 | halves_[0]; }
-    const uint8_t* piece_bytes() const { return reinterpret_cast<const uint8_t*>(halves_.data()); }
+    const uint8_t* piece_bytes() const { return reinterpret_cast<const uint8_t*>(&pieces_); }
 
-    // In these, `square` and `from` must be occupied.
+    // For this and remove(), the square must be occupied.
     chess::Piece piece_on(chess::Square square) const {
-        const int place = place_of(square);
-        return static_cast<chess::Piece>(halves_[place / 16] >> (place % 16 * 4) & 15);
+        const unsigned place = place_of(square);
+        return static_cast<chess::Piece>(piece_bytes()[place / 2] >> (place % 2 * 4) & 15);
     }
 
     void remove(chess::Square square) {
-        const Nibbles before = kFirstNibbles[place_of(square)];
-        set_pieces((pieces() & before) | (pieces() >> 4 & ~before));
+        const Lanes moved_down = pieces_ >> 4 | __builtin_shufflevector(pieces_, Lanes{}, 1, 2) << 60;
+        pieces_ = splice(pieces_, moved_down, place_of(square));
         occupied_ ^= bit(square);
     }
 
-    // `piece` is the one on `from`. It replaces any on `to`, without a branch.
-    void move(chess::Piece piece, chess::Square from, chess::Square to) {
-        remove(from);
-        const int place = place_of(to);
-        const Nibbles before = kFirstNibbles[place];
-        const Nibbles through = kFirstNibbles[place + 1];
-        const Nibbles if_capture = kFirstNibbles[32 * (occupied_ >> index_of(to) & 1)];
-        const Nibbles rest = (pieces() & if_capture) | (pieces() << 4 & ~if_capture);
-        set_pieces((pieces() & before) | (repeated_nibble(index_of(piece)) & (through ^ before)) |
-                   (rest & ~through));
-        occupied_ |= bit(to);
+    // Replaces any piece there, without a branch.
+    void put(chess::Piece piece, chess::Square square) {
+        const unsigned place = place_of(square);
+        const Lanes moved_up = pieces_ << 4 | __builtin_shufflevector(Lanes{}, pieces_, 1, 2) >> 60;
+        const Lanes later = splice(pieces_, moved_up, 32 * (occupied_ >> index_of(square) & 1));
+        const Lanes everywhere = Lanes{} + static_cast<uint64_t>(piece) * 0x1111111111111111;
+        pieces_ = splice(splice(pieces_, everywhere, place), later, place + 1);
+        occupied_ |= bit(square);
     }
 
-    bool operator==(const PackedBoard&) const = default;
+    bool operator==(const PackedBoard& other) const {
+        return occupied_ == other.occupied_ && pieces_[0] == other.pieces_[0] &&
+               pieces_[1] == other.pieces_[1];
+    }
 
 private:
-    int place_of(chess::Square square) const { return chess::count(occupied_ & squares_below(square)); }
-    void set_pieces(Nibbles pieces) {
-        halves_ = {static_cast<uint64_t>(pieces), static_cast<uint64_t>(pieces >> 64)};
+    // Nibbles in a vector register, which leaves the integer ones to a decoder. Aligned so as not to pad.
+    using Lanes [[gnu::vector_size(16), gnu::aligned(8)]] = uint64_t;
+
+    // The first `count` nibbles of one, and the rest of the other.
+    static Lanes splice(Lanes first, Lanes rest, size_t count) {
+        Lanes mask;
+        std::memcpy(&mask, &kFirstNibbles[count], sizeof mask);
+        return (first & mask) | (rest & ~mask);
     }
 
+    unsigned place_of(chess::Square square) const { return chess::count(occupied_ & squares_below(square)); }
+
+    Lanes pieces_;
     chess::Bitboard occupied_;
-    std::array<uint64_t, 2> halves_;  // Not Nibbles, whose alignment would pad the class.
 };
+
+inline PackedBoard::PackedBoard(const chess::Position& position) {
+    std::array<uint64_t, 2> halves = {};
+    unsigned place = 0;
+    for (const chess::Square square : chess::SquaresOf(position.occupied())) {
+        halves[place / 16] |= static_cast<uint64_t>(position.piece_on(square)) << (place % 16 * 4);
+        ++place;
+    }
+    *this = PackedBoard(position.occupied(), halves);
+}
 
 }  // namespace plyline::data

@@ -2,6 +2,20 @@
 
 namespace plyline::data {
 
+Sample make_sample(const Entry& entry) {
+    const chess::Position& position = entry.position;
+    const chess::Color us = position.side_to_move();
+    const chess::Bitboard victims = entry.move.is_none() ? 0 : position.pieces(opposite(us));
+    const int flags = index_of(us) | (chess::contains(victims, entry.move.to()) ? Sample::kLandsOnEnemy : 0) |
+                      (entry.move.kind() != chess::MoveKind::plain ? Sample::kSpecialMove : 0);
+    return {.board = PackedBoard(position),
+            .score = entry.score,
+            .ply = entry.ply,
+            .result = entry.result,
+            .flags = static_cast<uint8_t>(flags),
+            .kings = {position.king(chess::Color::white), position.king(chess::Color::black)}};
+}
+
 // Only the few pieces that the king could see are unpacked.
 bool Sample::in_check() const {
     const chess::Color us = side_to_move();

@@ -11,7 +11,7 @@
 
 namespace plyline::data {
 
-struct alignas(32) Sample {
+struct Sample {
     static constexpr uint8_t kBlackToMove = 1;
     static constexpr uint8_t kLandsOnEnemy = 2;  // Its move captures, other than en passant.
     static constexpr uint8_t kSpecialMove = 4;   // Its move castles, promotes or captures en passant.
@@ -32,24 +32,7 @@ struct alignas(32) Sample {
 
 static_assert(sizeof(Sample) == 32);
 
-// `board` is the entry's own, for a caller that keeps it up to date move by move.
-inline Sample make_sample(const Entry& entry, const PackedBoard& board) {
-    const chess::Position& position = entry.position;
-    const chess::Color us = position.side_to_move();
-    const chess::Bitboard victims = entry.move.is_none() ? 0 : position.pieces(opposite(us));
-    const int flags = index_of(us) | (chess::contains(victims, entry.move.to()) ? Sample::kLandsOnEnemy : 0) |
-                      (entry.move.kind() != chess::MoveKind::plain ? Sample::kSpecialMove : 0);
-    return {board,
-            entry.score,
-            entry.ply,
-            entry.result,
-            static_cast<uint8_t>(flags),
-            {position.king(chess::Color::white), position.king(chess::Color::black)}};
-}
-
-inline Sample make_sample(const Entry& entry) {
-    return make_sample(entry, PackedBoard(entry.position));
-}
+Sample make_sample(const Entry& entry);
 
 // Samples pass from stage to stage in runs of at most this many, which stay in the first-level cache.
 inline constexpr size_t kRunSamples = 256;

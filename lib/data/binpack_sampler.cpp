@@ -1,0 +1,69 @@
+#include "data/binpack_sampler.h"
+
+#include <utility>
+
+#include "data/binpack_decoder.h"
+
+namespace plyline::data {
+
+[[gnu::noinline]] void ChainSampler::flush() {
+    is_wanted_ = sink_(std::span(run_).first(std::exchange(size_, 0)));
+}
+
+template <typename Bits>
+size_t ChainSampler::decode(std::span<const std::byte> bytes) {
+    ChainSquares squares;
+    ChainDecoder<Bits> chain(bytes, read_stem(bytes.data()), squares);
+    Sample* next = &run_[size_];
+    while (true) {
+        chain.write_sample(*next);
+        if (++next == run_.data() + run_.size()) [[unlikely]] {
+            size_ = run_.size();
+            flush();
+            next = run_.data();
+        }
+        if (!chain.has_next()) [[unlikely]] {
+            size_ = next - run_.data();
+            return chain.bytes_used();
+        }
+        chain.advance();
+    }
+}
+
+#ifdef __x86_64__
+
+namespace {
+
+struct DepositedBits {
+    static chess::Square nth_square(chess::Bitboard squares, unsigned place) {
+        chess::Bitboard found = 0;
+        asm("pdep %2, %1, %0" : "=r"(found) : "r"(chess::Bitboard{1} << place), "r"(squares));
+        return chess::square_at(__builtin_ctzll(found));
+    }
+};
+
+// Before Zen 3, AMD's processors take hundreds of cycles for PDEP.
+bool has_fast_bmi2() {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+           !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
+}
+
+}  // namespace
+
+[[gnu::target("avx2,bmi,bmi2,lzcnt,movbe"), gnu::flatten]] size_t ChainSampler::decode_with_bmi2(
+    std::span<const std::byte> bytes) {
+    return decode<DepositedBits>(bytes);
+}
+
+#endif
+
+[[gnu::flatten]] size_t ChainSampler::add_chain(std::span<const std::byte> bytes) {
+#ifdef __x86_64__
+    if (has_fast_bmi2()) {
+        return decode_with_bmi2(bytes);
+    }
+#endif
+    return decode<PortableBits>(bytes);
+}
+
+}  // namespace plyline::data

@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# batch-stream: its data files, mixing and filters.
+
+load common
+
+GAMES=$OWN_DATA/games.binpack
+
+stream() {
+    batch-stream --batches 3 --batch-size 1000 "$@"
+}
+
+@test "the stream does not depend on threads, a file's name, permissions, compression or route" {
+    stream --net sf15.1 --threads 1 "$GAMES" -o expected
+    install -m 444 "$GAMES" nameless
+    gzip <"$GAMES" >packed.binpack.gz
+    stream --net sf15.1 --threads 3 nameless | cmp - expected
+    stream --features 'HalfKAv2_hm^' packed.binpack.gz | cmp - expected
+    gunzip <packed.binpack.gz | stream --net sf15.1 - | cmp - expected
+    stream --net sf15.1 --seed 1 "$GAMES" -o other
+    run -1 cmp -s other expected
+}
+
+@test "each filter has a switch, and the log says what they keep" {
+    run -0 stream --net sf15.1 "$GAMES" -o out
+    [[ $output == *"(random 3, check, capture, WLD, piece count) keep 2."* ]]
+    run -0 stream --net sf15.1 "$GAMES" -o out --no-smart-fen-skipping --no-wld-fen-skipping --no-piece-count-skipping
+    [[ $output == *"(random 3) keep 25%"* ]]
+    run -0 stream --net sf15.1 "$GAMES" -o out --no-filters
+    [[ $output == *"20,032 positions as binpack; the filters (none) keep 100%"* ]]
+    # Each of the 243 games has one position at ply 0.
+    run -0 stream --net chess768 "$GAMES" -o out --no-filters --early_fen_skipping 0
+    [[ $output == *"(early ply 0) keep 98.8%"* ]]
+}
+
+@test "bulletformat is unfiltered for its own nets, and lacks what some of Stockfish's filters need" {
+    chunk-convert "$GAMES" -o a.bf
+    run -0 stream --net chess768 a.bf -o out
+    [[ $output == *"(none) keep 100%"* && $output != *warning* ]]
+    run -0 stream --net sf12 a.bf -o out
+    [[ $output == *"warning: a.bf: bulletformat has no moves or plies"*"(random 3, check, piece count)"* ]]
+}
+
+@test "bad data and impossible settings are one prompt line" {
+    : >empty.binpack
+    for _ in $(seq 200); do cat "$GAMES"; done | head -c -5 >cut.binpack
+    cp "$GAMES" wrong.bin
+    fails_with 1 "empty.binpack: empty" stream --net sf12 "$GAMES" empty.binpack
+    fails_with 1 "truncated: the file ends 5 bytes before" stream --net sf12 cut.binpack
+    fails_with 1 "wrong.bin: mislabelled" stream --net sf12 wrong.bin
+    fails_with 1 "missing: cannot open" stream --net sf12 missing
+    fails_with 1 "the filters drop every position" stream --net sf12 "$GAMES" --early-fen-skipping 1000
+    fails_with 1 "the filters drop nearly every" stream --net sf12 "$GAMES" --random-fen-skipping 1e9
+    fails_with 2 "--weights" stream --net sf12 "$GAMES" --weights 1,2
+    fails_with 2 "--shuffle-memory" stream --net sf12 "$GAMES" --shuffle-memory 1M
+    fails_with 2 "HalfKP" stream --net sf15.1 --features HalfKP "$GAMES"
+}
+
+@test "data far larger than the budget is shuffled within it" {
+    [[ -x /usr/bin/time ]] || skip "GNU time is not installed"
+    for _ in $(seq 200); do cat "$GAMES"; done >large.binpack # 128 MB once decoded.
+    peak() {
+        /usr/bin/time -f %M batch-stream --quiet --net sf12 --no-filters --batch-size 1000 -o /dev/null "$@" 2>&1
+    }
+    local floor used
+    floor=$(peak "$GAMES" --batches 1 --shuffle-memory 4M)
+    used=$(peak large.binpack --batches 3000 --shuffle-memory 32M)
+    ((used < floor + 32 * 1024))
+}

@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# chunk-convert: formats, losses, bad files and the split by games.
+
+load common
+
+GAMES=$OWN_DATA/games.binpack
+
+sha256_of() {
+    sha256sum | cut -d' ' -f1
+}
+
+# entry FEN MOVE [SCORE]
+entry() {
+    printf 'fen %s\nmove %s\nscore %s\nply 0\nresult 0\ne\n' "$1" "$2" "${3:-0}"
+}
+
+@test "real data converts to the reference converter's bytes and back to its own" {
+    need_outside_data
+    local data=$PLYLINE_TEST_DATA/nnue format
+    for format in plain bin; do
+        chunk-convert "$data/small.binpack" -o "a.$format"
+        grep "\"as_$format\".*$(sha256_of <"a.$format")" "$data/expected.json"
+        chunk-convert "a.$format" -o back.binpack
+        cmp back.binpack "$data/small.binpack"
+    done
+}
+
+@test "the edge cases and the head convert exactly among Stockfish's formats, and bulletformat to itself" {
+    need_outside_data
+    local data=$PLYLINE_TEST_DATA/nnue name from to
+    for name in edge small-head; do
+        for from in binpack bin plain; do
+            for to in binpack bin plain; do
+                chunk-convert "$data/$name.$from" -o "out.$to"
+                cmp "out.$to" "$data/$name.$to"
+            done
+        done
+    done
+    chunk-convert "$PLYLINE_TEST_DATA/bullet/batch.bf" -o out.bf
+    cmp out.bf "$PLYLINE_TEST_DATA/bullet/batch.bf"
+}
+
+@test "formats are known by content through pipes, compressed or not" {
+    set -o pipefail
+    chunk-convert - -o - --output-format plain <"$GAMES" | gzip | chunk-convert - -o - --output-format bin |
+        chunk-convert - -o back.binpack
+    cmp back.binpack "$GAMES"
+    chunk-convert "$GAMES" -o bullet.bin --output-format bulletformat
+    chunk-convert bullet.bin -o again.bf
+    cmp bullet.bin again.bf
+}
+
+@test "text as Windows saves it gives the same result" {
+    chunk-convert "$GAMES" -o a.plain
+    sed 's/$/ \r/' a.plain | iconv -t UTF-16 >windows.txt
+    chunk-convert windows.txt -o back.binpack
+    cmp back.binpack "$GAMES"
+}
+
+@test "a conversion says what it loses, and --json counts what it read and wrote" {
+    entry "4k3/8/8/8/8/8/8/4K2R w K - 0 1" e1g1 32002 >unscored.plain
+    run --separate-stderr -0 chunk-convert "$GAMES" unscored.plain -o a.bf --json
+    # shellcheck disable=SC2154  # run sets it.
+    [[ $stderr == *"warning: a.bf: bulletformat keeps no move"*"no score: left out 1"* ]]
+    [[ $output == *'"positions": 20032'*'"positions": 1,'*'"bulletformat"'*'"positions": 20032'*'"losses"'* ]]
+    run -0 chunk-convert a.bf -o a.binpack
+    [[ $output == *"White to move, ply 0 and no move"* ]]
+}
+
+@test "Chess960 castling is kept, refused or dropped on request" {
+    local fen="1r2k3/8/8/8/8/8/8/1R1K4 w Bb - 0 1"
+    { entry "$fen" d1b1 && entry "$fen" d1d2; } >frc.plain
+    chunk-convert frc.plain -o copy.plain
+    cmp frc.plain copy.plain
+    fails_with 1 "frc.plain: record 1: binpack cannot hold Chess960" chunk-convert frc.plain -o a.binpack
+    [[ ! -e a.binpack ]]
+    run -0 chunk-convert frc.plain -o a.bin --drop-chess960-castling
+    [[ $output == *"rights of 1 positions, and left out 1"* ]]
+    diff <(chunk-convert a.bin -o - --output-format plain) <(entry "${fen/Bb/-}" d1d2)
+}
+
+@test "a bad file is one line that names it and the cause, and leaves the output as it was" {
+    chunk-convert "$GAMES" -o a.bin
+    echo kept >out.plain
+    : >empty.bin
+    head -c 30000 "$GAMES" >cut.binpack
+    head -c 4010 a.bin >cut.bin
+    cp "$GAMES" wrong.plain
+    echo "Some notes" >notes
+    entry "4k3/8/8/8/8/8/8/4K3 w - - 0 1" e1e3 >illegal.plain
+    entry "4k3/8/8/8/8/8/8/4K3 w - - 0 1" e1e2 | head -n 5 >cut.plain
+    { head -c 400 a.bin && head -c 40 /dev/zero; } >damaged.bin
+    fails_with 1 "missing.bin: cannot open" chunk-convert a.bin missing.bin -o out.plain
+    fails_with 1 "empty.bin: empty" chunk-convert a.bin empty.bin -o out.plain
+    fails_with 1 "cut.binpack: chunk at byte 0: truncated" chunk-convert cut.binpack -o out.plain
+    fails_with 1 "cut.bin: record 101: truncated" chunk-convert cut.bin -o out.plain
+    fails_with 1 "cut.plain: line 5: truncated" chunk-convert cut.plain -o out.plain
+    fails_with 1 "wrong.plain: mislabelled: its content is binpack" chunk-convert wrong.plain -o out.plain
+    fails_with 1 "a.bin: mislabelled" chunk-convert a.bin --input-format bulletformat -o out.plain
+    fails_with 1 "notes: not training data" chunk-convert notes -o out.plain
+    fails_with 1 "illegal.plain: line 2: 'e1e3' is not a legal move" chunk-convert illegal.plain -o out.plain
+    fails_with 1 "damaged.bin: record 11: damaged" chunk-convert damaged.bin -o out.plain
+    [[ $(<out.plain) == kept ]]
+}
+
+@test "a wrong command line is status 2" {
+    fails_with 2 "--output-format" chunk-convert "$GAMES" -o -
+    fails_with 2 "not compressed" chunk-convert "$GAMES" -o a.bin.zst
+    fails_with 2 "--validation-output" chunk-convert "$GAMES" -o a.bin --validation-share 0.1
+    fails_with 2 "same file" chunk-convert "$GAMES" -o a.bin --validation-output ./a.bin
+}
+
+# One line for each game of a .plain file whose games all start at ply 0.
+games_of() {
+    paste - - - - - - <"$1" | awk '/\tply 0\t/ && NR > 1 { print "" } { printf "%s ", $0 } END { print "" }' | sort
+}
+
+@test "a split keeps games whole, puts copies on one side and follows its seed" {
+    chunk-convert "$GAMES" "$GAMES" -o all.plain
+    chunk-convert all.plain -o train.plain --validation-output held.plain --validation-share 0.25
+    diff <(games_of all.plain) <(sort <(games_of train.plain) <(games_of held.plain))
+    [[ -z $(comm -12 <(games_of train.plain) <(games_of held.plain)) ]]
+    local held
+    held=$(games_of held.plain | uniq | wc -l)
+    ((held > 40 && held < 82))
+
+    chunk-convert all.plain -o train.plain --validation-output again.plain --validation-share 0.25
+    cmp held.plain again.plain
+    chunk-convert all.plain -o train.plain --validation-output again.plain --validation-share 0.25 --seed 1
+    run -1 cmp -s held.plain again.plain
+    fails_with 1 "too few games" chunk-convert "$GAMES" -o a.bin --validation-output b.bin --validation-share 1e-9
+}
