@@ -17,10 +17,16 @@ function(plyline_tests folder)
     add_test(NAME ${folder} COMMAND ${folder}_tests)
 endfunction()
 
+# The opponent in the command-line tests of match-run.
+add_executable(mock-engine cli/mock_engine.cpp)
+target_link_libraries(mock-engine PRIVATE plyline_chess)
+set_target_properties(mock-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 plyline_tests(core)
 plyline_tests(learner plyline_nnue_torch)
 plyline_tests(stream plyline_stream)
 plyline_tests(chess plyline_chess)
+plyline_tests(match plyline_match)
 plyline_tests(train plyline_train)
 plyline_tests(nnue plyline_nnue)
 plyline_tests(engine plyline_nnue_engine)

@@ -1,12 +1,15 @@
 #include "core/descriptor.h"
 
 #include <poll.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <array>
+#include <thread>
 
 #include "core/error.h"
 #include "core/signals.h"
+#include "core/stopwatch.h"
 
 namespace plyline {
 namespace {
@@ -51,6 +54,20 @@ void write_all(int descriptor, std::span<const std::byte> bytes, std::string_vie
             throw_system_error(name, "cannot write");
         }
     }
+}
+
+bool lock_within(int descriptor, double patience_seconds, std::string_view name) {
+    const Stopwatch waited;
+    while (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK) {
+            throw_system_error(name, "cannot lock");
+        }
+        if (waited.seconds() > patience_seconds) {
+            return false;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    return true;
 }
 
 }  // namespace plyline

@@ -35,4 +35,7 @@ size_t read_some(int descriptor, std::span<std::byte> buffer, std::string_view n
 // Throws BrokenPipe if the reader has gone.
 void write_all(int descriptor, std::span<const std::byte> bytes, std::string_view name);
 
+// Takes the file's exclusive lock, unless someone else keeps it for longer than `patience_seconds`.
+bool lock_within(int descriptor, double patience_seconds, std::string_view name);
+
 }  // namespace plyline

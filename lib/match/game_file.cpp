@@ -1,12 +1,10 @@
 #include "match/game_file.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "chess/pgn_reader.h"
 #include "chess/pgn_writer.h"
@@ -33,12 +31,17 @@ bool ends_with_result(std::string_view text) {
 
 // Whether the text is one of our games, cut short. Anything that might be someone else's is not.
 bool is_torn_game(std::string_view game, std::string_view first_line) {
-    if (game.find(fmt::format("\n[{} \"", kMatchTag)) != std::string_view::npos) {
-        // Any other line ending shows that an editor has saved the file since.
-        return !ends_with_result(game) && game.find('\r') == std::string_view::npos;
+    const size_t tags_end = game.find("\n\n");
+    const bool has_movetext = tags_end != std::string_view::npos;
+    // We end a game with an empty line, and never write a carriage return.
+    if (ends_with_result(game) || game.find('\r') != std::string_view::npos ||
+        (has_movetext && game.find("\n\n", tags_end + 2) != std::string_view::npos)) {
+        return false;
     }
-    const bool has_only_tags = game.find("\n\n") == std::string_view::npos && !ends_with_result(game);
-    return has_only_tags && (game.starts_with(first_line) || first_line.starts_with(game));
+    if (game.find(fmt::format("\n[{} \"", kMatchTag)) != std::string_view::npos) {
+        return true;
+    }
+    return !has_movetext && (game.starts_with(first_line) || first_line.starts_with(game));
 }
 
 }  // namespace
@@ -56,21 +59,10 @@ GameFile::GameFile(const PgnSettings& settings, Log& log)
     }
     is_stream_ = settings.file == "-" || !S_ISREG(status.st_mode);
     if (!is_stream_) {
-        lock();
-        mend_end(chess::pgn_tag_line("Event", settings.event));
-    }
-}
-
-void GameFile::lock() {
-    const Stopwatch waited;
-    while (flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK) {
-            throw_system_error(name_, "cannot lock");
-        }
-        if (waited.seconds() > kSecondsToAwaitLock) {
+        if (!lock_within(descriptor_.get(), kSecondsToAwaitLock, name_)) {
             throw Error("{}: another match-run is writing to it", name_);
         }
-        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        mend_end(chess::pgn_tag_line("Event", settings.event));
     }
 }
 

@@ -27,7 +27,6 @@ public:
     void sync();
 
 private:
-    void lock();
     void check_contents() const;
     void mend_end(std::string_view first_line);
 

@@ -1,21 +1,17 @@
 #include "train/run_folder.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
-#include <thread>
 
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
 #include "core/input_file.h"
 #include "core/output_file.h"
-#include "core/stopwatch.h"
 #include "train/run_checkpoints.h"
 
 namespace plyline::train {
@@ -86,7 +82,6 @@ void RunFolder::check_is_ours() const {
 
 void RunFolder::take_lock() {
     const std::string lock_path = file("lock");
-    const Stopwatch waited;
     // The lock file of a failed start is removed by its holder, and a lock on that would keep nobody out.
     while (!lock_ || is_unlinked(lock_)) {
         is_new_ = make_folder(path_) || is_new_;
@@ -95,14 +90,8 @@ void RunFolder::take_lock() {
         if (!lock_) {
             throw_system_error(lock_path, "cannot open");
         }
-        while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-            if (errno != EWOULDBLOCK) {
-                throw_system_error(lock_path, "cannot lock");
-            }
-            if (waited.seconds() > kLockPatienceSeconds) {
-                throw Error("{}: another train-step is already training this run", path_);
-            }
-            std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        if (!lock_within(lock_.get(), kLockPatienceSeconds, lock_path)) {
+            throw Error("{}: another train-step is already training this run", path_);
         }
     }
 }

@@ -1,0 +1,161 @@
+// A UCI engine for match-run's tests. It plays arbitrary but repeatable moves, and misbehaves on request:
+//
+//   mock-engine [KEY=VALUE]...
+//     style=N      another series of moves
+//     score=CP     the score that it reports; "none" for no info lines
+//     share=X      think for this share of the time that it may use
+//     fault=KIND   crash, hang, illegal, flood, deaf, late-exit or mute
+//     at=N         at its Nth search (default 2)
+//     log=FILE     append its process id, and every command, to this file
+//     helper=1     start a process that never ends, and log that one's id too
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <thread>
+
+#include "chess/fen.h"
+#include "chess/move_generation.h"
+#include "chess/uci_move.h"
+#include "core/random.h"
+#include "core/text.h"
+
+namespace plyline::chess {
+namespace {
+
+[[noreturn]] void sleep_for_ever() {
+    while (true) {
+        pause();
+    }
+}
+
+void say(const std::string& line) {
+    std::cout << line << '\n' << std::flush;
+}
+
+class MockEngine {
+public:
+    explicit MockEngine(std::map<std::string, std::string> keys) : keys_(std::move(keys)) {
+        keys_.insert({{"style", "0"}, {"score", "0"}, {"share", "0"}, {"at", "2"}});
+        log_.open(keys_["log"], std::ios::app);
+        log_ << "pid " << getpid() << '\n' << std::flush;
+        if (keys_.contains("helper")) {
+            const pid_t helper = fork();
+            if (helper == 0) {
+                sleep_for_ever();
+            }
+            log_ << "pid " << helper << '\n' << std::flush;
+        }
+    }
+
+    void obey(const std::string& line) {
+        log_ << line << '\n' << std::flush;
+        if (line == "uci" && keys_["fault"] != "mute") {
+            say("A banner\nid name Mock\noption name Hash type spin default 1 min 1 max 64");
+            say("option name EvalFile type string default\noption name UCI_Chess960 type check default "
+                "false\nuciok");
+        } else if (line == "isready") {
+            say("readyok\r");
+        } else if (line.starts_with("setoption")) {
+            set_option(split_words(line));
+        } else if (line.starts_with("position")) {
+            set_position(line);
+        } else if (line.starts_with("go")) {
+            search(split_words(line));
+        }
+    }
+
+private:
+    void set_option(const std::vector<std::string_view>& words) {
+        if (words[2] == "EvalFile") {
+            is_net_missing_ = !std::ifstream(std::string(words.back()));
+        } else if (words[2] == "UCI_Chess960") {
+            is_chess960_ = words.back() == "true";
+        } else if (words[2] != "Hash") {
+            say("Never heard of " + std::string(words[2]));
+        }
+    }
+
+    void set_position(std::string_view line) {
+        constexpr std::string_view kFen = "position fen ";
+        constexpr std::string_view kMoves = " moves ";
+        const size_t moves = line.find(kMoves);
+        position_ =
+            line.starts_with(kFen) ? parse_fen(line.substr(0, moves).substr(kFen.size())) : Position::start();
+        if (moves != std::string_view::npos) {
+            for (const std::string_view move : split_words(line.substr(moves + kMoves.size()))) {
+                position_.play(parse_uci(position_, move).value());
+            }
+        }
+    }
+
+    void think(const std::vector<std::string_view>& words) {
+        const std::string_view own_clock = position_.side_to_move() == Color::white ? "wtime" : "btime";
+        for (size_t at = 0; at + 1 < words.size(); ++at) {
+            if (words[at] == own_clock || words[at] == "movetime") {
+                const double milliseconds = std::stod(keys_["share"]) * std::stod(std::string(words[at + 1]));
+                std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(milliseconds));
+            }
+        }
+    }
+
+    void search(const std::vector<std::string_view>& words) {
+        if (is_net_missing_) {
+            say("info string ERROR: my net is missing");
+        }
+        const std::string fault = ++searches_ == std::stoi(keys_["at"]) ? keys_["fault"] : "";
+        misbehave(fault);
+        think(words);
+        if (keys_["score"] != "none") {
+            say("info depth 3 nodes 77 score cp " + keys_["score"]);
+        }
+        const MoveList moves = legal_moves(position_);
+        const Move move = moves[random_key(position_.key(), std::stoi(keys_["style"])) % moves.size()];
+        say("bestmove " + (fault == "illegal" ? "a1a1}" : to_uci(move, is_chess960_)) + " ");
+    }
+
+    static void misbehave(const std::string& fault) {
+        if (fault == "crash") {
+            raise(SIGKILL);
+        } else if (fault == "late-exit") {
+            std::cerr << "the weights do not fit";
+            _exit(3);
+        } else if (fault == "hang") {
+            std::signal(SIGTERM, SIG_IGN);
+            sleep_for_ever();
+        } else if (fault == "deaf") {
+            close(STDOUT_FILENO);
+            sleep_for_ever();
+        } else if (fault == "flood") {
+            while (std::cout) {
+                say("info depth 1");
+                std::cerr << "chatter\n";
+            }
+        }
+    }
+
+    std::map<std::string, std::string> keys_;
+    std::ofstream log_;
+    Position position_;
+    int searches_ = 0;
+    bool is_chess960_ = false;
+    bool is_net_missing_ = false;
+};
+
+}  // namespace
+}  // namespace plyline::chess
+
+int main(int argc, char** argv) {
+    std::map<std::string, std::string> keys;
+    for (const std::string& argument : std::vector<std::string>(argv + 1, argv + argc)) {
+        const size_t equals = argument.find('=');
+        keys[argument.substr(0, equals)] = argument.substr(equals + 1);
+    }
+    plyline::chess::MockEngine engine(keys);
+    for (std::string line; std::getline(std::cin, line) && line != "quit";) {
+        engine.obey(line);
+    }
+}
