@@ -81,13 +81,12 @@ void read_rule_flag(Draft& draft, const GivenFlag& flag) {
 }
 
 void read_sprt_flag(Draft& draft, const GivenFlag& flag) {
-    constexpr double kLargestElo = 400;
     constexpr double kSmallestRisk = 1e-9;
     constexpr double kLargestRisk = 0.49;
     Sprt& sprt = draft.match.sprt.emplace();
     for (const FlagValue& value : flag.pairs()) {
         if (value.key == "elo0" || value.key == "elo1") {
-            (value.key == "elo0" ? sprt.elo0 : sprt.elo1) = value.real(-kLargestElo, kLargestElo);
+            (value.key == "elo0" ? sprt.elo0 : sprt.elo1) = value.real(-Sprt::kLargestElo, Sprt::kLargestElo);
         } else if (value.key == "alpha" || value.key == "beta") {
             (value.key == "alpha" ? sprt.alpha : sprt.beta) = value.real(kSmallestRisk, kLargestRisk);
         } else if (value.key == "model") {

@@ -54,10 +54,6 @@ ScoreDistribution likeliest_at_normalised_elo(const ScoreDistribution& seen, dou
             excess[outcome] =
                 seen.score(outcome) - 0.5 - deviations * deviation * (1 + distance * distance) / 2;
         }
-        // With nearly every outcome the same, the linearised constraint may have no solution.
-        if (std::ranges::min(excess) >= 0 || std::ranges::max(excess) <= 0) {
-            break;
-        }
         fitted = likeliest_with_no_excess(seen, excess);
     }
     return fitted;

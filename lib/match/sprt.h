@@ -10,6 +10,9 @@ enum class SprtVerdict { undecided, accepts_h0, accepts_h1 };
 struct Sprt {
     enum class Model { normalized, logistic };
 
+    // Much further from 0, the fit of the normalized model does not converge.
+    static constexpr double kLargestElo = 200;
+
     double elo0 = 0;
     double elo1 = 0;
     double alpha = 0.05;

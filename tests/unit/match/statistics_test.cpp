@@ -65,8 +65,8 @@ TEST(Sprt, IsFiniteForLopsidedCountsAndWideBounds) {
         for (uint64_t& count : counts) {
             count = kCounts[random.below(2) * random.below(kCounts.size())];
         }
-        const Sprt sprt{.elo0 = -400 * random.uniform(),
-                        .elo1 = 400 * random.uniform(),
+        const Sprt sprt{.elo0 = -Sprt::kLargestElo * random.uniform(),
+                        .elo1 = Sprt::kLargestElo * random.uniform(),
                         .model = static_cast<Sprt::Model>(random.below(2))};
         ASSERT_TRUE(std::isfinite(sprt.log_likelihood_ratio(counts)))
             << testing::PrintToString(counts) << sprt.elo0 << " " << sprt.elo1;
@@ -74,7 +74,7 @@ TEST(Sprt, IsFiniteForLopsidedCountsAndWideBounds) {
 }
 
 TEST(Sprt, AOneSidedMatchAcceptsTheHypothesisOnItsSide) {
-    for (const double width : {5.0, 50.0, 200.0, 400.0}) {
+    for (const double width : {5.0, 50.0, Sprt::kLargestElo}) {
         const Sprt sprt{.elo0 = 0, .elo1 = width};
         EXPECT_EQ(sprt.verdict(std::array<uint64_t, 5>{0, 0, 0, 0, 500}), SprtVerdict::accepts_h1) << width;
         EXPECT_EQ(sprt.verdict(std::array<uint64_t, 5>{500, 0, 0, 0, 0}), SprtVerdict::accepts_h0) << width;
