@@ -38,9 +38,7 @@ std::string as_utf16(std::u16string_view text, bool is_big_endian) {
 
 TEST(LineReader, EveryKindOfEndingGivesTheSameLines) {
     for (const char* text : {"a\n\nb\n", "a\n\nb", "a\r\n\r\nb\r\n", "a\r\rb\r", "a\r\n\nb\r", "a\n\nb\n\x1A",
-                             "\xEF\xBB\xBF"
-                             "a\n\n\xEF\xBB\xBF"
-                             "b\n"}) {
+                             "\uFEFFa\n\n\uFEFFb\n"}) {
         EXPECT_EQ(read_lines(text), (Lines{"a", "", "b"})) << text;
     }
 }

@@ -10,6 +10,7 @@
 #include "stream_rig.h"
 
 namespace plyline::stream {
+namespace {
 
 using namespace std::chrono_literals;
 namespace fs = std::filesystem;
@@ -210,4 +211,5 @@ TEST_F(Listening, AKilledTrainerIsReportedAndItsSocketReplaced) {
     EXPECT_EQ(take(), 1U);
 }
 
+}  // namespace
 }  // namespace plyline::stream

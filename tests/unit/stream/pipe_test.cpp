@@ -8,6 +8,7 @@
 #include "stream_rig.h"
 
 namespace plyline::stream {
+namespace {
 
 using namespace std::chrono_literals;
 
@@ -154,4 +155,5 @@ TEST_P(Pipe, ARelayGetsTheVeryBytesOfASavedStream) {
     EXPECT_TRUE(file_contents(folder.path("copy")) == file_contents(folder.path("saved")));
 }
 
+}  // namespace
 }  // namespace plyline::stream

@@ -6,6 +6,7 @@
 #include "stream_rig.h"
 
 namespace plyline::stream {
+namespace {
 
 using namespace std::chrono_literals;
 
@@ -179,4 +180,5 @@ TEST_F(SavedStream, AnEndlessOneIsRefused) {
         fails_with([&] { open_output({.path = folder.path("full"), .is_endless = true}); }, "--batches"));
 }
 
+}  // namespace
 }  // namespace plyline::stream
