@@ -89,10 +89,15 @@ void Recorder::record_step_zero(const stream::Batch& batch) {
 }
 
 void Recorder::validate_and_record(bool saves) {
+    const bool is_reported = interval_.steps == 0;
     validate();
     write_line();
     if (saves) {
         save();
+    }
+    if (is_reported) {
+        run_.log.info("step {}: saved", format_count(run_.state.done.steps));
+        return;
     }
     const std::optional<Validation>& validation = run_.state.validation;
     run_.log.info("step {}: loss {:.6g}{}{}", format_count(run_.state.done.steps), last_line_->loss,

@@ -1,0 +1,48 @@
+# What the tests of train-step share. Load it after "common".
+
+NET=chess768:hidden=32
+GAMES=$OWN_DATA/games.binpack
+
+# A test's background processes, ended by id even if it fails.
+started=()
+teardown() {
+    ((${#started[@]} == 0)) || kill -KILL "${started[@]}" 2>/dev/null || true
+}
+
+# Arrays, since a function in a background pipeline would hide the tool's process id behind a subshell's.
+STREAM=(batch-stream --net "$NET" --batch-size 256 --threads 1 --shuffle-memory 4M)
+TRAIN=(train-step --net "$NET" --threads 2)
+
+# pipeline FLAG...: trains on the project's own games. Fails if either side does.
+pipeline() (
+    set -o pipefail
+    "${STREAM[@]}" "$GAMES" | "${TRAIN[@]}" "$@"
+)
+
+# metric RUN KEY: that key of each line of metrics that has it.
+metric() {
+    sed -n "s/.*\"$2\":\([^,}]*\).*/\1/p" "$1/metrics.jsonl"
+}
+
+# has_reached RUN STEP
+has_reached() {
+    [[ -s $1/metrics.jsonl ]] && (($(metric "$1" step | tail -n 1) >= $2))
+}
+
+# saved_steps RUN: the steps of its checkpoints, oldest first, on one line.
+saved_steps() {
+    printf '%s\n' "$1"/checkpoints/*.safetensors | sed 's/.*step-0*\([0-9][0-9]*\).*/\1/' | paste -s -d ' '
+}
+
+# holds EXPRESSION: a comparison of real numbers.
+holds() {
+    echo "is $1?"
+    awk "BEGIN { exit !($1) }"
+}
+
+# same_export RUN RUN
+same_export() {
+    ckpt-export "$1" -o one.bin --quiet
+    ckpt-export "$2" -o other.bin --quiet
+    cmp one.bin other.bin
+}
