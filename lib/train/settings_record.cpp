@@ -89,10 +89,14 @@ bool is_settings_file(const std::string& path) {
     return true;
 }
 
-bool recall_settings(const std::string& run, Options& options) {
+void recall_settings(const std::string& run, Options& options) {
     const std::string path = settings_path(run);
+    std::error_code ignored;
+    if (!std::filesystem::exists(path, ignored)) {
+        return;
+    }
     if (!is_settings_file(path)) {
-        return false;
+        throw Error("{}: not a run's settings, which start with '{}{}'", path, kSettingsHeading, kRunVersion);
     }
     const bool has_new_length = options.given("steps") || options.given("epochs");
     for (const RecipeLine& line : read_recipe_file(path)) {
@@ -101,7 +105,6 @@ bool recall_settings(const std::string& run, Options& options) {
             options.add(line.key, line.value, line.where);
         }
     }
-    return true;
 }
 
 }  // namespace plyline::train

@@ -25,8 +25,7 @@ std::string settings_path(const std::string& run);
 // Whether the file starts as settings_file_text() does. Throws Error if it is of a later version.
 bool is_settings_file(const std::string& path);
 
-// Adds to `options` each flag that the run was last given and that they leave out. False if there is no
-// such run.
-bool recall_settings(const std::string& run, Options& options);
+// If the run exists, adds to `options` each flag that it was last given and that they leave out.
+void recall_settings(const std::string& run, Options& options);
 
 }  // namespace plyline::train

@@ -186,6 +186,7 @@ TEST(Trainer, AFolderWithSomeoneElsesFilesIsLeftAlone) {
     std::filesystem::create_directory(run.path());
     std::ofstream(run.path("settings")) << "mine";
     EXPECT_TRUE(fails_with([&] { run.train("--steps 1"); }, "not a run"));
+    EXPECT_TRUE(fails_with([&] { run.train("--steps 1", {}, false); }, "not a run's settings"));
     EXPECT_EQ(file_contents(run.path("settings")), "mine");
 }
 
