@@ -44,4 +44,6 @@ plyline_library(families/learners plyline_families plyline_nnue_torch)
 
 plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 
-# rating
+plyline_library(rating plyline_chess nlohmann_json::nlohmann_json)
+# No square root here is of a negative number, so none needs a call that could set errno.
+target_compile_options(plyline_rating PRIVATE -fno-math-errno)

@@ -15,6 +15,7 @@ function(plyline_tool name)
 endfunction()
 
 plyline_tool(batch-stream)
+plyline_tool(ordo-rank plyline_rating)
 plyline_tool(train-step plyline_families_learners)
 plyline_tool(chunk-convert nlohmann_json::nlohmann_json)
 plyline_tool(ckpt-export nlohmann_json::nlohmann_json)

@@ -7,6 +7,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "core/utf8.h"
 
 namespace plyline {
 namespace {
@@ -14,21 +15,6 @@ namespace {
 constexpr size_t kTextBlockBytes = size_t{1} << 17;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr char kDosEndOfFile = '\x1A';
-constexpr size_t kLongestUtf8 = 4;
-
-size_t encode_utf8(char32_t code, char* output) {
-    if (code < 0x80) {
-        output[0] = static_cast<char>(code);
-        return 1;
-    }
-    const size_t length = 2 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-    for (size_t index = length - 1; index > 0; --index) {
-        output[index] = static_cast<char>(0x80 | (code & 0x3F));
-        code >>= 6;
-    }
-    output[0] = static_cast<char>((0xFF00 >> length) | code);
-    return length;
-}
 
 bool is_utf32_mark(std::span<const std::byte> bytes) {
     return bytes.size() == 4 &&

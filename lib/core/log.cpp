@@ -52,7 +52,7 @@ void Log::progress(std::string_view status, std::optional<double> share_done) {
     // Plain lines thin out as the job goes on, so that a month's log stays small.
     const Clock::duration pause =
         is_terminal_ ? 100ms : std::clamp<Clock::duration>((now - started_) / 4, 10s, 10min);
-    if (is_quiet_ || now - last_progress_ < pause) {
+    if (is_quiet_ || !shows_progress_ || now - last_progress_ < pause) {
         return;
     }
     last_progress_ = now;

@@ -27,6 +27,9 @@ public:
     // Leaves only errors.
     void set_quiet(bool is_quiet) { is_quiet_ = is_quiet; }
 
+    // Leaves all but progress.
+    void hide_progress() { shows_progress_ = false; }
+
     template <typename... Args>
     void info(fmt::format_string<Args...> format, Args&&... args) {
         note(fmt::format(format, std::forward<Args>(args)...));
@@ -54,6 +57,7 @@ private:
     int descriptor_ = -1;
     bool is_terminal_ = false;
     bool is_quiet_ = false;
+    bool shows_progress_ = true;
     bool shows_bar_ = false;
     Clock::time_point started_ = Clock::now();
     Clock::time_point last_progress_ = started_;

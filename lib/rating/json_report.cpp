@@ -1,0 +1,82 @@
+#include "rating/json_report.h"
+
+#include <array>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "core/utf8.h"
+
+namespace plyline::rating {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kReportVersion = 1;
+
+// Without the digits that are only the solver's rounding.
+Json json_number(std::optional<double> value) {
+    constexpr double kSteps = 1e4;
+    return value ? Json(std::round(*value * kSteps) / kSteps + 0.0) : Json();
+}
+
+Json describe_player(const Standings& standings, const Standing& row, const Standing* next) {
+    const Ranking& ranking = standings.ranking;
+    const std::array<Json, 3> bounds = {nullptr, "floor", "ceiling"};
+    const bool has_errors = ranking.has_errors();
+    return {
+        {"rank", row.rank},
+        {"name", to_utf8(standings.name(row))},
+        {"rating", json_number(ranking.ratings[row.player])},
+        {"error", has_errors ? json_number(ranking.errors[row.player]) : Json()},
+        {"bound", bounds[static_cast<size_t>(ranking.bounds[row.player])]},
+        {"points", row.record.points()},
+        {"played", row.record.games()},
+        {"percent", json_number(row.record.percent())},
+        {"wins", row.record.wins},
+        {"draws", row.record.draws},
+        {"losses", row.record.losses},
+        {"cfs_next",
+         has_errors && next ? json_number(ranking.superiority(row.player, next->player)) : Json()},
+    };
+}
+
+}  // namespace
+
+std::string format_json(const Standings& standings, const RankingSettings& settings, const Picks& picks) {
+    const Ranking& ranking = standings.ranking;
+    const auto if_simulated = [&](double value) {
+        return ranking.has_errors() ? json_number(value) : Json();
+    };
+    Json report = {
+        {"version", kReportVersion},
+        {"games", standings.white_record.games()},
+        {"unrated_games", standings.results.unrated_games},
+        {"simulations", settings.simulations.count},
+        {"confidence", json_number(100 * settings.confidence)},
+        {"opening_pairs", ranking.opening_pairs},
+        {"pair_correlation", ranking.opening_pairs > 0 ? json_number(ranking.pair_correlation) : Json()},
+        {"white_advantage", json_number(ranking.advantage)},
+        {"white_advantage_sd", if_simulated(ranking.advantage_deviation)},
+        {"draw_rate", json_number(100 * ranking.draw_rate)},
+        {"draw_rate_sd", if_simulated(100 * ranking.draw_rate_deviation)},
+        {"players", Json::array()},
+    };
+    const std::vector<const Standing*> rows = standings.shown();
+    for (size_t index = 0; index < rows.size(); ++index) {
+        report["players"].push_back(
+            describe_player(standings, *rows[index], index + 1 < rows.size() ? rows[index + 1] : nullptr));
+    }
+    if (picks.best) {
+        report["best"] = to_utf8(*picks.best);
+    }
+    if (picks.next) {
+        report["next"] = Json::array();
+        for (const std::string& name : *picks.next) {
+            report["next"].push_back(to_utf8(name));
+        }
+    }
+    return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace plyline::rating

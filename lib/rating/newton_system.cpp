@@ -1,0 +1,217 @@
+#include "rating/newton_system.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace plyline::rating {
+namespace {
+
+// Breadth first from one end of each island, so that opponents come close together.
+std::vector<Player> order_by_distance(const std::vector<std::vector<Player>>& opponents) {
+    std::vector<Player> order;
+    std::vector<int> visits(opponents.size());
+    for (Player seed = 0; seed < opponents.size(); ++seed) {
+        const size_t island_start = order.size();
+        // The first sweep only finds an end.
+        for (int sweep = visits[seed] + 1; sweep <= 2; ++sweep) {
+            const Player start = sweep == 1 ? seed : order.back();
+            order.resize(island_start);
+            order.push_back(start);
+            visits[start] = sweep;
+            for (size_t next = island_start; next < order.size(); ++next) {
+                for (const Player opponent : opponents[order[next]]) {
+                    if (visits[opponent] < sweep) {
+                        visits[opponent] = sweep;
+                        order.push_back(opponent);
+                    }
+                }
+            }
+        }
+    }
+    return order;
+}
+
+double dot_product(const std::vector<double>& one, const std::vector<double>& other) {
+    return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
+}
+
+}  // namespace
+
+NewtonSystem::NewtonSystem(const Problem& problem)
+    : players_(problem.players), pairings_(problem.pairings.size()), by_row_(players_) {
+    for (const Pairing& pairing : problem.pairings) {
+        links_.push_back({pairing.white, pairing.black});
+    }
+    for (const Relation& relation : problem.assumptions.relations) {
+        links_.push_back({relation.newer, relation.older});
+    }
+    plan_band();
+}
+
+void NewtonSystem::plan_band() {
+    std::vector<std::vector<Player>> opponents(players_);
+    for (const Link& link : links_) {
+        opponents[link.plus].push_back(link.minus);
+        opponents[link.minus].push_back(link.plus);
+    }
+    const std::vector<Player> order = order_by_distance(opponents);
+    row_of_player_.resize(players_);
+    for (size_t index = 0; index < players_; ++index) {
+        row_of_player_[order[index]] = static_cast<uint32_t>(players_ - 1 - index);
+    }
+    first_columns_.resize(players_);
+    std::iota(first_columns_.begin(), first_columns_.end(), 0);
+    for (const Link& link : links_) {
+        const auto [column, row] = std::minmax(row_of_player_[link.plus], row_of_player_[link.minus]);
+        first_columns_[row] = std::min<size_t>(first_columns_[row], column);
+    }
+    size_t entries = 0;
+    size_t work = 0;
+    for (size_t row = 0; row < players_; ++row) {
+        const size_t width = row + 1 - first_columns_[row];
+        entries += width;
+        work += width * width / 2;
+        row_ends_.push_back(entries);
+    }
+    constexpr size_t kMostWorkPerLink = 20;  // About what a few conjugate-gradient steps cost.
+    if (work <= kMostWorkPerLink * (links_.size() + players_)) {
+        band_.resize(entries);
+    }
+}
+
+void NewtonSystem::find_diagonal(std::span<const double> own_curvature) {
+    constexpr double kLeastCurvature = 1e-30;  // For a player with no games.
+    diagonal_.assign(own_curvature.begin(), own_curvature.end());
+    double of_advantage = 0;
+    for (size_t index = 0; index < links_.size(); ++index) {
+        const Link& link = links_[index];
+        diagonal_[link.plus] += link.curvature;
+        diagonal_[link.minus] += link.curvature;
+        of_advantage += index < pairings_ ? link.curvature : 0;
+    }
+    diagonal_[players_] += of_advantage;
+    for (double& entry : diagonal_) {
+        entry = std::max(entry, kLeastCurvature);
+    }
+}
+
+// Cholesky's factor of the players' part of the matrix.
+void NewtonSystem::factorise_band(std::span<const uint8_t> is_held) {
+    constexpr double kLeastPivotShare = 1e-14;  // Rounding must not leave a pivot at or below zero.
+    std::ranges::fill(band_, 0);
+    for (Player player = 0; player < players_; ++player) {
+        band_entry(row_of_player_[player], row_of_player_[player]) = diagonal_[player];
+    }
+    for (const Link& link : links_) {
+        if (is_held[link.plus] == 0 && is_held[link.minus] == 0) {
+            const auto [column, row] = std::minmax(row_of_player_[link.plus], row_of_player_[link.minus]);
+            band_entry(row, column) -= link.curvature;
+        }
+    }
+    for (size_t row = 0; row < players_; ++row) {
+        for (size_t column = first_columns_[row]; column <= row; ++column) {
+            double& entry = band_entry(row, column);
+            double rest = entry;
+            for (size_t inner = std::max(first_columns_[row], first_columns_[column]); inner < column;
+                 ++inner) {
+                rest -= band_entry(row, inner) * band_entry(column, inner);
+            }
+            entry = column < row ? rest / band_entry(column, column)
+                                 : std::sqrt(std::max(rest, entry * kLeastPivotShare));
+        }
+    }
+}
+
+void NewtonSystem::precondition(const Vector& residual, Vector& result) {
+    std::ranges::transform(residual, diagonal_, result.begin(), std::divides());
+    if (band_.empty()) {
+        return;
+    }
+    for (Player player = 0; player < players_; ++player) {
+        by_row_[row_of_player_[player]] = residual[player];
+    }
+    for (size_t row = 0; row < players_; ++row) {
+        for (size_t column = first_columns_[row]; column < row; ++column) {
+            by_row_[row] -= band_entry(row, column) * by_row_[column];
+        }
+        by_row_[row] /= band_entry(row, row);
+    }
+    for (size_t row = players_; row-- > 0;) {
+        by_row_[row] /= band_entry(row, row);
+        for (size_t column = first_columns_[row]; column < row; ++column) {
+            by_row_[column] -= band_entry(row, column) * by_row_[row];
+        }
+    }
+    for (Player player = 0; player < players_; ++player) {
+        result[player] = by_row_[row_of_player_[player]];
+    }
+}
+
+void NewtonSystem::multiply(const Vector& vector, std::span<const double> own_curvature,
+                            Vector& result) const {
+    std::ranges::transform(vector, own_curvature, result.begin(), std::multiplies());
+    const double advantage = vector[players_];
+    // One player's pairings as White stand together, so their sum stays in a register.
+    for (size_t index = 0; index < pairings_;) {
+        const Player white = links_[index].plus;
+        const double lead = vector[white] + advantage;
+        double sum = 0;
+        for (; index < pairings_ && links_[index].plus == white; ++index) {
+            const double pull = links_[index].curvature * (lead - vector[links_[index].minus]);
+            result[links_[index].minus] -= pull;
+            sum += pull;
+        }
+        result[white] += sum;
+        result[players_] += sum;
+    }
+    for (const Link& link : std::span(links_).subspan(pairings_)) {
+        const double pull = link.curvature * (vector[link.plus] - vector[link.minus]);
+        result[link.plus] += pull;
+        result[link.minus] -= pull;
+    }
+}
+
+std::vector<double> NewtonSystem::solve(std::span<const double> gradient,
+                                        std::span<const double> own_curvature,
+                                        std::span<const uint8_t> is_held, double tolerance) {
+    find_diagonal(own_curvature);
+    if (!band_.empty()) {
+        factorise_band(is_held);
+    }
+    const size_t size = players_ + 1;
+    Vector solution(size);
+    Vector residual(gradient.begin(), gradient.end());
+    Vector scaled(size);
+    Vector direction(size);
+    Vector product(size);
+    double first_norm = 0;
+    double last_norm = 1;
+    for (size_t round = 0; round < 4 * size; ++round) {
+        for (size_t index = 0; index < size; ++index) {
+            residual[index] = is_held[index] != 0 ? 0 : residual[index];
+        }
+        precondition(residual, scaled);
+        const double norm = dot_product(residual, scaled);
+        first_norm = round == 0 ? norm : first_norm;
+        if (norm <= tolerance * tolerance * first_norm) {
+            break;
+        }
+        for (size_t index = 0; index < size; ++index) {
+            direction[index] = scaled[index] + norm / last_norm * direction[index];
+        }
+        last_norm = norm;
+        multiply(direction, own_curvature, product);
+        const double curvature = dot_product(direction, product);
+        if (curvature <= 0) {
+            break;
+        }
+        for (size_t index = 0; index < size; ++index) {
+            solution[index] += norm / curvature * direction[index];
+            residual[index] -= norm / curvature * product[index];
+        }
+    }
+    return solution;
+}
+
+}  // namespace plyline::rating

@@ -1,0 +1,72 @@
+#include "rating/pair_finder.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <utility>
+
+#include "core/checksum.h"
+#include "core/random.h"
+#include "rating/key_index.h"
+
+namespace plyline::rating {
+namespace {
+
+// Most runners give both games one round. c-chess-cli writes ROUND.GAME, and pairs games 1 and 2, 3 and 4...
+uint64_t round_key(std::string_view round) {
+    const size_t dot = round.rfind('.');
+    uint64_t game = 0;
+    if (dot != std::string_view::npos &&
+        std::from_chars(round.begin() + dot + 1, round.end(), game).ptr == round.end()) {
+        return checksum(round.substr(0, dot)) + (game + 1) / 2;
+    }
+    return checksum(round);
+}
+
+}  // namespace
+
+void PairFinder::add(const chess::PgnTags& tags, const Pairing& players, uint32_t pairing,
+                     int white_half_points) {
+    const std::string_view round = tags.find("Round").value_or("");
+    const std::string_view fen = tags.find("FEN").value_or("");
+    if (fen.empty() && (round.empty() || round == "?" || round == "-")) {
+        return;
+    }
+    const auto [low, high] = std::minmax(players.white, players.black);
+    games_.push_back(
+        {random_key(round_key(round), fen.empty() ? 0 : checksum(fen), uint64_t{low} << 32 | high), pairing,
+         static_cast<uint8_t>(white_half_points)});
+}
+
+std::vector<OpeningPairs> PairFinder::find_pairs() const {
+    // Games wait for their partners in lists, one for each value of the key's low bits. Those that wait with
+    // one key all have the same colours, so a search ends at the first of them.
+    constexpr uint32_t kNoGame = UINT32_MAX;
+    std::vector<uint32_t> heads(std::bit_ceil(games_.size()), kNoGame);
+    std::vector<uint32_t> next(games_.size());
+    std::vector<OpeningPairs> pairs;
+    KeyIndex matchups;
+    for (uint32_t index = 0; index < games_.size(); ++index) {
+        const Game& game = games_[index];
+        uint32_t& head = heads[game.opening & (heads.size() - 1)];
+        uint32_t* link = &head;
+        while (*link != kNoGame && games_[*link].opening != game.opening) {
+            link = &next[*link];
+        }
+        if (*link == kNoGame || games_[*link].pairing == game.pairing) {
+            next[index] = std::exchange(head, index);
+            continue;
+        }
+        const Game& partner = games_[std::exchange(*link, next[*link])];
+        const Game& first = game.pairing < partner.pairing ? game : partner;
+        const Game& second = game.pairing < partner.pairing ? partner : game;
+        const uint32_t matchup = matchups.number(scramble(first.pairing));
+        if (matchup == pairs.size()) {
+            pairs.push_back({first.pairing, second.pairing});
+        }
+        ++pairs[matchup].counts[first.white_half_points][second.white_half_points];
+    }
+    return pairs;
+}
+
+}  // namespace plyline::rating
