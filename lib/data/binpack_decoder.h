@@ -170,7 +170,9 @@ private:
             bit(from_) & kSpecialMovers[index_of(arriving_)] & (unmoved_ | kPawnHomes);
         if ((special | en_passant) == 0) [[likely]] {
             choose_target(targets, take_option(chess::count(targets)));
-        } else if (special == 0) {
+            return;
+        }
+        if (special == 0) {
             read_en_passant(targets,
                             type_of(arriving_) == chess::PieceType::pawn ? en_passant & reach.to_enemy : 0);
         } else if (type_of(arriving_) == chess::PieceType::pawn) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 #include "core/random.h"
 
@@ -72,9 +73,10 @@ void PositionFilter::set_piece_count_rates(const ByPieceCount& rates) {
 
 // One sum rather than several branches, which the processor could not predict.
 bool PositionFilter::passes_fixed_tests(const Sample& sample) const {
-    const int failures =
-        static_cast<int>(sample.score == kNoScore) + static_cast<int>(sample.ply <= settings_.early_ply) +
-        static_cast<int>(std::abs(sample.score) > max_score_) + (sample.flags & unwanted_flags_);
+    const int failures = static_cast<int>(sample.score == kNoScore) +
+                         static_cast<int>(std::cmp_less_equal(sample.ply, settings_.early_ply)) +
+                         static_cast<int>(std::abs(sample.score) > max_score_) +
+                         (sample.flags & unwanted_flags_);
     return failures == 0;
 }
 

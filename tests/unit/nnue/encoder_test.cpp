@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/checksum.h"
 #include "data/format.h"
 #include "nnue/feature_index.h"
 #include "nnue/shape.h"
@@ -83,6 +84,17 @@ TEST(Encoder, ASeekGivesTheSameBytesWhateverThePayloadHeldBefore) {
         EXPECT_TRUE(found == payload);
     }
     EXPECT_EQ(cursor.batches, 9);
+}
+
+// A signature, recorded from this code. If it is meant to change, kSampleOrderVersion must go up too, or
+// resumed runs would take the new stream for the old.
+TEST(Encoder, TheDefaultStreamIsTheSameOnEveryMachineAndRelease) {
+    Log log;
+    const auto generator = encoder().open({"sf15.1", {own_data("games.binpack")}, 4096, 42}, {}, log);
+    std::vector<std::byte> payload(payload_bytes(generator->header().encoding, 4096));
+    const uint64_t fingerprint = generator->fill(payload).fingerprint;
+    EXPECT_EQ(fmt::format("{:016x} {:016x}", fingerprint, checksum(payload)),
+              "d13d560b05c02fb5 b4463a1062111908");
 }
 
 TEST(Encoder, ASmallValidationSetIsTheSameForAnySeed) {
