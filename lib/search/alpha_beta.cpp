@@ -69,7 +69,7 @@ int late_move_reduction(const Node& node) {
     if (node.depth < 3 || node.moves_searched < 3 || node.is_in_check) {
         return 0;
     }
-    const auto log2 = [](unsigned value) { return static_cast<int>(std::bit_width(value)) - 1; };
+    const auto log2 = [](unsigned value) { return std::bit_width(value) - 1; };
     const int reduction = (node.is_principal ? 0 : 1) + log2(node.depth) * log2(node.moves_searched) / 4;
     return std::min(reduction, node.depth - 2);
 }
@@ -180,8 +180,8 @@ int AlphaBeta::search_node(Node node, bool follows_pass) {
     node.is_principal = node.beta - node.alpha > 1;
     HashEntry known = table_.find(repetitions_.key());
     known.score = static_cast<int16_t>(seen_from(-node.ply, known.score));
-    if (!node.is_principal && known.depth >= node.depth && known.settles(node.alpha, node.beta) &&
-        node.position.halfmove_clock() < kNearFiftyMoves) {
+    if (!node.is_principal && std::cmp_greater_equal(known.depth, node.depth) &&
+        known.settles(node.alpha, node.beta) && node.position.halfmove_clock() < kNearFiftyMoves) {
         return known.score;
     }
     if (known.bound != Bound::none) {

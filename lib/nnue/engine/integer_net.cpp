@@ -25,7 +25,7 @@ IntegerTypes integer_types(const Shape& shape) {
 
 FixedPoint::FixedPoint(const Shape& shape)
     : one(static_cast<int16_t>(shape.transformer_scale)),
-      product_shift(static_cast<int>(std::bit_width(static_cast<unsigned>(one)))),
+      product_shift(std::bit_width(static_cast<unsigned>(one))),
       score_scale(std::llround(shape.score_scale)) {
     for (const DenseLayer& layer : shape.layers) {
         const int shift = std::ilogb(layer.weight_scale);

@@ -46,7 +46,7 @@ TEST(StockfishFile, HasTheEnginesHashesAndSizeAndIsRecognisedByThem) {
         const IntegerNet read = load_net(folder.write("any-name", bytes));
         EXPECT_EQ(read.shape.name, layout.net);
         EXPECT_EQ(read.description, "four");
-        EXPECT_TRUE(have_equal_integers(read, net));
+        EXPECT_TRUE(have_equal_integers(net, read));
     }
 }
 
