@@ -1,6 +1,6 @@
 #include "chess/fen.h"
 
-#include <limits>
+#include <utility>
 
 #include "core/error.h"
 #include "core/numbers.h"
@@ -69,7 +69,7 @@ void read_castling_right(char letter, Position& position) {
 
 int read_fen_counter(std::string_view text, std::string_view meaning) {
     const std::optional<int64_t> value = parse_integer(text);
-    if (!value || *value < 0 || *value > std::numeric_limits<uint16_t>::max()) {
+    if (!value || !std::in_range<uint16_t>(*value)) {
         throw Error("{} is not a {}", quote(text), meaning);
     }
     return static_cast<int>(*value);

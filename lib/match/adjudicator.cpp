@@ -1,6 +1,7 @@
 #include "match/adjudicator.h"
 
 #include <cstdlib>
+#include <utility>
 
 namespace plyline::match {
 
@@ -17,7 +18,7 @@ std::optional<PgnResult> Adjudicator::judge(const chess::Position& searched,
     ++plies_;
 
     const auto applies = [&searched](const ScoreRule& rule) {
-        return rule.moves > 0 && static_cast<uint64_t>(searched.fullmove_number()) >= rule.first_move;
+        return rule.moves > 0 && std::cmp_greater_equal(searched.fullmove_number(), rule.first_move);
     };
     if (applies(rules_.resign) && resigns(Color::white)) {
         return PgnResult::black_won;

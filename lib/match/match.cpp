@@ -15,6 +15,10 @@ uint64_t fresh_seed() {
     return unpredictable_number() >> 16;
 }
 
+bool has_time_limit(const EngineSettings& engine) {
+    return engine.limits.time_control || engine.limits.move_time;
+}
+
 }  // namespace
 
 Match::Match(MatchSettings settings, Log& log)
@@ -75,6 +79,11 @@ bool Match::has_verdict() const {
 }
 
 void Match::play(const Listener& listener) {
+    raise_descriptor_limit();
+    if (settings_.concurrency > available_cores() && std::ranges::any_of(settings_.engines, has_time_limit)) {
+        log_.warn("{} games at once on {} cores will take time from each other's clocks",
+                  settings_.concurrency, available_cores());
+    }
     ThreadPool threads(settings_.concurrency);
     threads.run(settings_.concurrency, [&](size_t task, size_t /*thread*/) {
         EnginePool own_pool(players_, call_off_, settings_.traces_engines ? &log_ : nullptr);

@@ -31,7 +31,7 @@ std::optional<std::string> locate_executable(const std::string& name, const std:
     for (const fs::path& folder : folders) {
         const fs::path candidate = fs::absolute(folder / name, ignored);
         if (fs::is_regular_file(candidate, ignored) && access(candidate.c_str(), X_OK) == 0) {
-            return candidate;
+            return candidate.string();
         }
     }
     return std::nullopt;

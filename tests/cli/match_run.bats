@@ -113,6 +113,12 @@ load match_run_common
   [[ $output == *"Score of Mock vs Mock #2:"* ]]
 }
 
+@test "many games at once are not held to the soft limit on open files" {
+  mock_match share=1 "" -openings random=4 -rounds 20 -maxmoves 2 -concurrency 20 -each st=0.05 timemargin=60000
+  run -0 prlimit --nofile=64: "${MATCH[@]}"
+  [[ $output == *"] 40"* ]]
+}
+
 @test "a bad book is one error that names the line" {
   printf '4k3/8/8/8/8/8/8/R3K3 w - -\n\nnonsense\n' >bad.epd
   : >empty.epd

@@ -73,9 +73,9 @@ TEST(GamePgn, HasScoresInPawnsAndMatesInPliesFromTheMoversSide) {
     }
     played.result = chess::PgnResult::white_won;
     played.reason = "a {reason}";
-    const Player player({.name = "say \"x\"\\", .command = "true"});
+    const Player player({.name = R"(say "x"\)", .command = "true"});
     const std::string text = game_pgn(played, {}, {}, player, player, {});
-    EXPECT_NE(text.find("[White \"say \\\"x\\\"\\\\\"]\n"), std::string::npos);
+    EXPECT_NE(text.find(R"([White "say \"x\"\\"])"), std::string::npos);
     EXPECT_EQ(text.substr(text.find("\n\n") + 2),
               "7... Kd8 {book} 8. O-O-O+ {+M5/9 0.250s} Ke8 {-M4/8 0.250s} 9. Rd2 {0.250s} Ke7\n"
               "{-0.05/7 0.250s, a (reason)} 1-0\n\n");
