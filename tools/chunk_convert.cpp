@@ -8,11 +8,23 @@
 #include "core/numbers.h"
 #include "core/signals.h"
 #include "data/conversion.h"
+#include "nnue/shape.h"
 
 namespace plyline {
 namespace {
 
 constexpr double kDefaultValidationShare = 0.05;
+
+data::LabelSettings read_label_settings(const Options& options) {
+    constexpr double kLargestPawnScore = 10000;
+    data::LabelSettings labels = {.pawn_score = options.real("pawn-score", 1, kLargestPawnScore),
+                                  .keeps_forfeits = options.is_on("keep-forfeits"),
+                                  .keeps_unfinished = options.is_on("keep-unfinished")};
+    if (const auto net = options.text("net"); net && !labels.pawn_score) {
+        labels.pawn_score = nnue::parse_shape(*net).pawn_score;
+    }
+    return labels;
+}
 
 data::ConversionSettings read_conversion_settings(const Options& options) {
     if (options.operands().empty()) {
@@ -26,7 +38,8 @@ data::ConversionSettings read_conversion_settings(const Options& options) {
         .seed = options.count("seed").value_or(0),
         .input_format = data::format_option(options, "input-format"),
         .output_format = data::format_option(options, "output-format"),
-        .drops_chess960_castling = options.is_on("drop-chess960-castling")};
+        .drops_chess960_castling = options.is_on("drop-chess960-castling"),
+        .labels = read_label_settings(options)};
     if (settings.validation_share <= 0 || settings.validation_share >= 1) {
         options.refuse("validation-share", "a share between 0 and 1");
     }

@@ -21,6 +21,7 @@ struct ConversionSettings {
     const Format* output_format = nullptr;
     // Rather than refuse it, where the output's format has none.
     bool drops_chess960_castling = false;
+    LabelSettings labels;
 };
 
 struct ConvertedFile {

@@ -49,6 +49,7 @@ std::span<const Format> all_formats() {
         bin_format(),
         plain_format(),
         bullet_format(),
+        pgn_format(),
     };
     return formats;
 }

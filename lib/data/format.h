@@ -22,6 +22,13 @@ struct Block {
     uint64_t end = 0;
 };
 
+// How whole games with evaluations become labelled positions.
+struct LabelSettings {
+    std::optional<double> pawn_score;  // What 100 centipawns are stored as. 100 if not stated.
+    bool keeps_forfeits = false;
+    bool keeps_unfinished = false;  // As draws.
+};
+
 struct Format {
     std::string_view name;
     std::vector<std::string_view> extensions;
@@ -31,6 +38,8 @@ struct Format {
     // Whether a file with this start, its first few kilobytes, is plainly of this format.
     bool (*recognises)(std::span<const std::byte> start) = nullptr;
     std::unique_ptr<EntryReader> (*open_reader)(ByteReader bytes) = nullptr;
+    // For a format of games: the same reader, with other than the default settings.
+    std::unique_ptr<EntryReader> (*open_labeller)(ByteReader bytes, const LabelSettings& settings) = nullptr;
     // Null if it is only read. The file must outlive the writer.
     std::unique_ptr<EntryWriter> (*open_writer)(OutputFile& file) = nullptr;
 
@@ -45,6 +54,7 @@ Format binpack_format();
 Format bin_format();
 Format plain_format();
 Format bullet_format();
+Format pgn_format();
 
 std::span<const Format> all_formats();
 

@@ -19,6 +19,10 @@ Command chunk_convert_command() {
             {"seed", "N", "Chooses those games (default 0)."},
             {"drop-chess960-castling", "",
              "Drop Chess960 castling that the output cannot hold, rather than stop."},
+            {"net", "NET", "Write the scores of PGN games in this net's unit (default: centipawns)."},
+            {"pawn-score", "N", "The same by number: what one pawn is written as."},
+            {"keep-forfeits", "", "Use PGN games lost on time, by a crash or by an illegal move."},
+            {"keep-unfinished", "", "Use PGN games that have no result, as draws."},
             {"json", "", "Print the counts and losses as JSON."},
         }};
 }
