@@ -99,7 +99,9 @@ public:
         ByteReader bytes(path);
         const Format& format = input_format(bytes, settings_.input_format);
         ConvertedFile tally = {bytes.name(), format.name};
-        const std::unique_ptr<EntryReader> reader = format.open_labeller ? format.open_labeller(std::move(bytes), settings_.labels) : format.open_reader(std::move(bytes));
+        const std::unique_ptr<EntryReader> reader =
+            format.open_labeller ? format.open_labeller(std::move(bytes), settings_.labels)
+                                 : format.open_reader(std::move(bytes));
         for (Entry entry; reader->read(entry); game_.push_back(entry)) {
             if (!game_.empty() && !continues_game(game_.back(), entry)) {
                 write_game(tally);

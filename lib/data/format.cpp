@@ -45,11 +45,7 @@ std::vector<std::string> list_format_names() {
 
 std::span<const Format> all_formats() {
     static const std::vector<Format> formats = {
-        binpack_format(),
-        bin_format(),
-        plain_format(),
-        bullet_format(),
-        pgn_format(),
+        binpack_format(), bin_format(), plain_format(), bullet_format(), pgn_format(),
     };
     return formats;
 }

@@ -28,25 +28,28 @@ constexpr double kLargestPgnScore = 30000;
 
 // Parts of a Termination tag, or of a runner's last comment, which say that play did not decide the game.
 constexpr std::array<std::string_view, 2> kTimeLossWords = {"time forfeit", "on time"};
-constexpr std::array<std::string_view, 8> kForfeitWords = {"illegal move", "abandoned",    "stall",     "disconnect",
-                                                           "infraction",   "unterminated", "emergency", "death"};
+constexpr std::array<std::string_view, 8> kForfeitWords = {
+    "illegal move", "abandoned", "stall", "disconnect", "infraction", "unterminated", "emergency", "death"};
 
 // Between people the clock is part of the game, so an analysed game that is lost on time is no forfeit.
 bool is_forfeit(const chess::PgnGame& game, const chess::PgnMainLine& line, bool is_analysis) {
     std::string ending = to_lower(game.tags.find("Termination").value_or(line.moves.back().comment));
     std::ranges::replace(ending, '\n', ' ');
     const auto is_said = [&](std::string_view words) { return ending.find(words) != std::string::npos; };
-    return std::ranges::any_of(kForfeitWords, is_said) || (!is_analysis && std::ranges::any_of(kTimeLossWords, is_said));
+    return std::ranges::any_of(kForfeitWords, is_said) ||
+           (!is_analysis && std::ranges::any_of(kTimeLossWords, is_said));
 }
 
 bool contradicts_mate(const chess::Position& end, PgnResult result) {
-    const PgnResult by_mate = end.side_to_move() == chess::Color::white ? PgnResult::black_won : PgnResult::white_won;
+    const PgnResult by_mate =
+        end.side_to_move() == chess::Color::white ? PgnResult::black_won : PgnResult::white_won;
     return result != by_mate && end.in_check() && !chess::has_legal_move(end);
 }
 
 class PgnEntryReader final : public EntryReader {
 public:
-    PgnEntryReader(ByteReader bytes, const LabelSettings& settings) : games_(std::move(bytes)), settings_(settings) {}
+    PgnEntryReader(ByteReader bytes, const LabelSettings& settings)
+        : games_(std::move(bytes)), settings_(settings) {}
 
     bool read(Entry& entry) override {
         while (taken_ == entries_.size()) {
@@ -73,19 +76,23 @@ public:
             notes.push_back("used only the start of " + line);
         }
         if (trimmed_ > 0) {
-            notes.push_back(fmt::format("skipped {} book or unscored positions at the starts and ends of games",
-                                        format_count(trimmed_)));
+            notes.push_back(
+                fmt::format("skipped {} book or unscored positions at the starts and ends of games",
+                            format_count(trimmed_)));
         }
         if (unscored_ > 0) {
-            notes.push_back(fmt::format("{} positions within games have no evaluation and are marked as unscored",
-                                        format_count(unscored_)));
+            notes.push_back(
+                fmt::format("{} positions within games have no evaluation and are marked as unscored",
+                            format_count(unscored_)));
         }
         constexpr uint64_t kEnoughLeads = 50;
         if (clear_leads_ >= kEnoughLeads && 2 * shared_leads_ > clear_leads_) {
-            notes.emplace_back("both sides mostly claim the lead; are the scores from White's view, not the mover's?");
+            notes.emplace_back(
+                "both sides mostly claim the lead; are the scores from White's view, not the mover's?");
         }
         if (!settings_.pawn_score) {
-            notes.emplace_back("scores are in centipawns; for a Stockfish net give chunk-convert --net or --pawn-score");
+            notes.emplace_back(
+                "scores are in centipawns; for a Stockfish net give chunk-convert --net or --pawn-score");
         }
         return notes;
     }
@@ -101,10 +108,12 @@ private:
 
     void take_game(const chess::PgnGame& game) {
         const auto where = [&](std::string_view detail) {
-            return fmt::format("game {} (line {}){}{}", game.number, game.line, detail.empty() ? "" : ": ", detail);
+            return fmt::format("game {} (line {}){}{}", game.number, game.line, detail.empty() ? "" : ": ",
+                               detail);
         };
         // Most games of a large database have none, and need not be replayed.
-        if (game.movetext.find_first_of("/=%") == std::string::npos || game.movetext.find('{') == std::string::npos) {
+        if (game.movetext.find_first_of("/=%") == std::string::npos ||
+            game.movetext.find('{') == std::string::npos) {
             skipped_.add("without evaluations", [&] { return where(""); });
             return;
         }
@@ -158,7 +167,8 @@ private:
 
     // From the first scored position to the last. Those between stay, so that the game remains one game.
     void label_positions(const chess::PgnMainLine& line, const PgnScores& scores, PgnResult result) {
-        const int for_white = static_cast<int>(result == PgnResult::white_won) - static_cast<int>(result == PgnResult::black_won);
+        const int for_white = static_cast<int>(result == PgnResult::white_won) -
+                              static_cast<int>(result == PgnResult::black_won);
         size_t end = scores.by_ply.size();
         while (!scores.by_ply[end - 1]) {
             --end;
@@ -214,15 +224,16 @@ std::unique_ptr<EntryReader> open_pgn(ByteReader bytes, const LabelSettings& set
 }  // namespace
 
 Format pgn_format() {
-    return {.name = "pgn",
-            .extensions = {".pgn"},
-            .has_chess960_castling = true,
-            .recognises =
-                [](std::span<const std::byte> start) {
-                    return chess::starts_like_pgn({reinterpret_cast<const char*>(start.data()), start.size()});
-                },
-            .open_reader = [](ByteReader bytes) { return open_pgn(std::move(bytes), {}); },
-            .open_labeller = open_pgn};
+    return {
+        .name = "pgn",
+        .extensions = {".pgn"},
+        .has_chess960_castling = true,
+        .recognises =
+            [](std::span<const std::byte> start) {
+                return chess::starts_like_pgn({reinterpret_cast<const char*>(start.data()), start.size()});
+            },
+        .open_reader = [](ByteReader bytes) { return open_pgn(std::move(bytes), {}); },
+        .open_labeller = open_pgn};
 }
 
 }  // namespace plyline::data

@@ -52,7 +52,8 @@ std::string_view first_comment_word(std::string_view text) {
 // The value after "KEY=", as TCEC writes them.
 std::optional<std::string_view> keyed_value(std::string_view comment, std::string_view key) {
     for (size_t at = comment.find(key); at != std::string_view::npos; at = comment.find(key, at + 1)) {
-        if (at == 0 || comment[at - 1] == ',' || kCommentBlanks.find(comment[at - 1]) != std::string_view::npos) {
+        if (at == 0 || comment[at - 1] == ',' ||
+            kCommentBlanks.find(comment[at - 1]) != std::string_view::npos) {
             return first_comment_word(comment.substr(at + key.size()));
         }
     }
@@ -77,7 +78,8 @@ std::optional<PgnScore> tcec_score(std::string_view comment, int white_view) {
 std::string_view score_before_depth(std::string_view comment) {
     const std::string_view word = first_comment_word(comment);
     const size_t slash = word.find('/');
-    return slash != std::string_view::npos && parse_integer(word.substr(slash + 1)) ? word.substr(0, slash) : "";
+    return slash != std::string_view::npos && parse_integer(word.substr(slash + 1)) ? word.substr(0, slash)
+                                                                                    : "";
 }
 
 // "-M4" alone could be from either kind of runner, so the game's other scores decide.
@@ -105,7 +107,8 @@ PgnScores read_pgn_scores(const chess::PgnMainLine& line) {
             scores.is_analysis = true;
         } else if (const std::string_view score = score_before_depth(comment); !score.empty()) {
             // Among scores in pawns, a whole number is someone's remark, such as "1/2".
-            const bool fits = units.counts_mates_in_moves || score.find_first_of(".M") != std::string_view::npos;
+            const bool fits =
+                units.counts_mates_in_moves || score.find_first_of(".M") != std::string_view::npos;
             scores.by_ply[ply] = fits ? parse_written_score(score, units, 1) : std::nullopt;
         } else if (const std::optional<PgnScore> keyed = tcec_score(comment, white_view)) {
             scores.by_ply[ply] = keyed;

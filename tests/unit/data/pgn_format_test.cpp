@@ -67,7 +67,8 @@ TEST(PgnData, EachKindOfUnusableGameIsSkippedAndNamed) {
     for (const auto& [game, kind] : kinds) {
         const Labelled labelled = label_pgn(good + game);
         EXPECT_EQ(labelled.entries, "d2d4:30:1 ") << game;
-        EXPECT_TRUE(labelled.notes.starts_with("skipped 1 game " + kind + ": game 2 (line 3)")) << labelled.notes;
+        EXPECT_TRUE(labelled.notes.starts_with("skipped 1 game " + kind + ": game 2 (line 3)"))
+            << labelled.notes;
         EXPECT_TRUE(fails_with([&] { label_pgn(game); }, kind));
     }
 }

@@ -18,7 +18,8 @@ constexpr double kTrueScale = 175;
 
 // With half of the games between equals drawn, White wins p^2 of the games and loses (1 - p)^2.
 int white_half_points(Player white, Player black, double luck) {
-    const double score = 1 / (1 + std::exp((kTrueRatings[black] - kTrueRatings[white] - kTrueAdvantage) / kTrueScale));
+    const double score =
+        1 / (1 + std::exp((kTrueRatings[black] - kTrueRatings[white] - kTrueAdvantage) / kTrueScale));
     const double share = std::erfc(luck / std::sqrt(2.0)) / 2;
     return static_cast<int>(share < score * score) + static_cast<int>(share < 1 - (1 - score) * (1 - score));
 }
@@ -72,10 +73,12 @@ Coverage measure_coverage(double opening_share, bool knows_pairs) {
         settings.simulations.seed = tournament;
         const Ranking ranking = rank_players(results, settings, log);
         for (Player player = 1; player < kTrueRatings.size(); ++player) {
-            const bool is_covered = std::abs(ranking.ratings[player] - kTrueRatings[player]) < ranking.errors[player];
+            const bool is_covered =
+                std::abs(ranking.ratings[player] - kTrueRatings[player]) < ranking.errors[player];
             coverage.of_ratings += is_covered ? 100.0 / 3 / kTournaments : 0;
         }
-        const bool is_covered = std::abs(ranking.advantage - kTrueAdvantage) < 1.96 * ranking.advantage_deviation;
+        const bool is_covered =
+            std::abs(ranking.advantage - kTrueAdvantage) < 1.96 * ranking.advantage_deviation;
         coverage.of_advantage += is_covered ? 100.0 / kTournaments : 0;
     }
     testing::Test::RecordProperty("ratings", std::to_string(coverage.of_ratings));

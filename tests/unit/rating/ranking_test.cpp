@@ -28,7 +28,8 @@ TEST(Ranking, EachRungOfALongLadderIsTheLogitOfItsScore) {
 
 TEST(Ranking, BothFitsRecoverTheAdvantageAndDrawRateBetweenEquals) {
     for (const bool uses_likelihood : {false, true}) {
-        Assumptions assumptions{.advantage = {0, true}, .draw_rate = {0.5, true}, .uses_likelihood = uses_likelihood};
+        Assumptions assumptions{
+            .advantage = {0, true}, .draw_rate = {0.5, true}, .uses_likelihood = uses_likelihood};
         const Ranking ranking = rank_pairings(2, {{0, 1, 9, 6, 4}, {1, 0, 9, 6, 4}}, assumptions);
         EXPECT_NEAR(ranking.ratings[1], 0, 1e-6);
         EXPECT_NEAR(ranking.advantage, std::log(12.0 / 7), 1e-6);
@@ -72,12 +73,14 @@ uint32_t pairs_among(const std::vector<std::array<std::string_view, 3>>& games) 
     }
     const ScratchFolder folder;
     Log log;
-    const Results results = read_results(std::vector{folder.write("games.pgn", text)}, {.finds_pairs = true}, log);
+    const Results results =
+        read_results(std::vector{folder.write("games.pgn", text)}, {.finds_pairs = true}, log);
     return results.opening_pairs.empty() ? 0 : results.opening_pairs.front().total();
 }
 
 TEST(OpeningPairs, ShareARoundInAnyOrder) {
-    EXPECT_EQ(pairs_among({{"1", "a", ""}, {"2", "b", ""}, {"2", "a", ""}, {"3", "a", ""}, {"1", "b", ""}}), 2);
+    EXPECT_EQ(pairs_among({{"1", "a", ""}, {"2", "b", ""}, {"2", "a", ""}, {"3", "a", ""}, {"1", "b", ""}}),
+              2);
 }
 
 TEST(OpeningPairs, AreAnOddGameAndTheNextInCChessCli) {

@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# chunk-convert on PGN games with evaluations.
+
+load common
+
+game() {
+    printf '[Result "0-1"]\n%s\n1. e4 {book} e5 {+0.50/9 0.1s} 2. Nf3 {-1.00/9 0.1s} 0-1\n\n' "${1:-}"
+}
+
+# scores FLAG...: those of the PGN on standard input, on one line.
+scores() {
+    chunk-convert - -o - --output-format plain "$@" | awk '$1 == "score" { print $2 }' | xargs
+}
+
+@test "PGN is known by its content, compressed or not" {
+    [[ $(game | scores) == '50 -100' ]]
+    [[ $(game | gzip | scores) == '50 -100' ]]
+}
+
+@test "a net or a number sets the unit" {
+    [[ $(game | scores --net sf12) == '104 -208' ]]
+    [[ $(game | scores --net chess768) == '50 -100' ]]
+    [[ $(game | scores --net sf12 --pawn-score 300) == '150 -300' ]]
+}
+
+@test "a forfeited game is skipped with a warning unless asked for" {
+    { game && game '[Termination "time forfeit"]'; } >g.pgn
+    chunk-convert g.pgn -o g.binpack 2>&1 | grep -F 'skipped 1 game forfeited: game 2'
+    [[ $(scores --keep-forfeits <g.pgn) == '50 -100 50 -100' ]]
+}
+
+@test "games without evaluations write nothing" {
+    printf '[Result "1-0"]\n1. e4 1-0\n' >g.pgn
+    fails_with 1 'without evaluations' chunk-convert g.pgn -o g.binpack
+    [[ ! -e g.binpack ]]
+}
+
+@test "a match piped in gives data, and its games count as pairs" {
+    local -a engines=(-engine name=a cmd=net-uci -engine name=b cmd=net-uci)
+    match-run "${engines[@]}" -each nodes=50 -rounds 30 -openings plies=6 -srand 1 -pgnout file=- |
+        tee g.pgn | chunk-convert - -o g.binpack --json >report
+    grep -F '"games": 60' report
+    ordo-rank -s 10 --json g.pgn | grep -F '"opening_pairs": 30'
+}

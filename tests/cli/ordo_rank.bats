@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# ordo-rank on games written here.
+
+load common
+
+# games WHITE BLACK WINS DRAWS LOSSES
+games() {
+    local white=$1 black=$2 result count
+    shift 2
+    for result in 1-0 1/2-1/2 0-1; do
+        for ((count = 0; count < $1; ++count)); do
+            printf '[White "%s"]\n[Black "%s"]\n[Result "%s"]\n\n%s\n\n' "$white" "$black" "$result" "$result"
+        done
+        shift
+    done
+}
+
+# field EXPRESSION: of the JSON on standard input, as r.
+field() {
+    python3 -c "import json, sys; r = json.load(sys.stdin); print($1)"
+}
+
+@test "a score of 76% is 202 points, in Ordo's layout" {
+    games a b 18 2 5 >g.pgn
+    ordo-rank -a0 -Ab g.pgn -o table -c csv
+    printf '%s\n' '' \
+        '   # PLAYER    :  RATING  POINTS  PLAYED   (%)' \
+        '   1 a         :   202.0    19.0      25    76' \
+        '   2 b         :     0.0     6.0      25    24' '' \
+        'White advantage = 0.00' 'Draw rate (equal opponents) = 50.00 %' '' | cmp - table
+    grep -Fx '1,"a",202.0,"-",19.00,25,76.00' csv
+}
+
+@test "standard input, gzip, CRLF and UTF-16 give the same table" {
+    games a b 3 2 1 >g.pgn
+    ordo-rank g.pgn >plain
+    gzip <g.pgn | ordo-rank - | cmp - plain
+    sed 's/$/\r/' g.pgn | iconv -t UTF-16 | ordo-rank | cmp - plain
+}
+
+@test "errors depend on the seed and not on the threads" {
+    { games a b 9 9 5 && games b c 9 9 5; } >g.pgn
+    ordo-rank -s50 -n1 g.pgn >one
+    ordo-rank -s50 -n2 g.pgn | cmp - one
+    [[ $(ordo-rank -s50 --seed 1 g.pgn) != "$(<one)" ]]
+}
+
+@test "--best prefers a sure rating and --next an unsure one" {
+    { games sure master 150 200 50 && games lucky master 2 1 0 && games weak master 50 200 150; } >g.pgn
+    [[ $(ordo-rank -A master --best g.pgn) == sure ]]
+    [[ $(ordo-rank -A master --best --except sure g.pgn) == master ]]
+    [[ $(ordo-rank -A master --next 9 g.pgn) == $'lucky\nsure\nweak' ]]
+}
+
+@test "a perfect scorer gets a marked bound and a warning" {
+    { games a b 3 2 1 && games top a 4 0 0; } >g.pgn
+    ordo-rank -q -s 20 g.pgn >table 2>warnings
+    grep -E '1 top +> :' table
+    grep "'top' won every game" warnings
+    [[ $(ordo-rank --json g.pgn | field 'r["players"][0]["bound"]') == floor ]]
+}
+
+@test "groups that never met are refused unless forced or anchored" {
+    { games a b 3 2 1 && games c d 1 2 3; } >g.pgn
+    fails_with 1 "2 groups ('a' and 1 more, 'c' and 1 more) never played" ordo-rank g.pgn -o table
+    [[ ! -e table ]]
+    ordo-rank -G g.pgn 2>&1 | grep 'cannot be compared'
+    printf 'a;100\r\n"c" ; 900\r\n' >anchors
+    ordo-rank -m anchors g.pgn | grep -E 'c +: +900.0'
+}
+
+@test "aliases merge players, and lists and thresholds drop them" {
+    { games a b 3 2 1 && games "A, v2" b 1 1 1 && games c b 1 0 1; } >g.pgn
+    echo 'a,"A, v2"' >aliases
+    echo 'A, v2' >names
+    local played='sorted((p["name"], p["played"]) for p in r["players"])'
+    [[ $(ordo-rank -Y aliases -t 3 --json g.pgn | field "$played") == "[('a', 9), ('b', 11)]" ]]
+    [[ $(ordo-rank -x names --json g.pgn | field "$played") == "[('a', 6), ('b', 8), ('c', 2)]" ]]
+}
+
+@test "names stay text in CSV and JSON" {
+    games '=sum(\"x\")' $'Ren\xe9' 2 1 1 >g.pgn
+    ordo-rank -c - g.pgn | grep -aF "1,\"'=sum(\"\"x\"\")\","
+    [[ $(ordo-rank --json g.pgn | field 'ascii([p["name"] for p in r["players"]])') == "['=sum(\"x\")', 'Ren\\xe9']" ]]
+}
+
+@test "games that cannot be rated are counted and located" {
+    { games a b 1 1 1 && printf '[White "a"]\n[Black "b"]\n[Result "*"]\n*\n'; } >g.pgn
+    ordo-rank g.pgn 2>&1 | grep -F 'not rated: 1 game unfinished: g.pgn: game 4 (line 19)'
+}
+
+@test "bad input and wrong flags each get one line" {
+    games a b 1 1 1 >g.pgn
+    : >empty.pgn
+    echo 'a,high' >anchors
+    fails_with 1 'empty.pgn: no games' ordo-rank g.pgn empty.pgn
+    fails_with 1 "no rated game has the player 'z'" ordo-rank -A z g.pgn
+    fails_with 1 "anchors: line 1: 'high' is not a number" ordo-rank -m anchors g.pgn
+    fails_with 1 'nowhere/table' ordo-rank -o nowhere/table g.pgn
+    fails_with 2 'did you mean --anchor' ordo-rank --ancor a g.pgn
+    fails_with 2 'need errors' ordo-rank -e matrix g.pgn
+    fails_with 2 'would replace the games' ordo-rank -o g.pgn g.pgn
+}
