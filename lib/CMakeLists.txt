@@ -4,6 +4,13 @@ function(plyline_library folder)
     string(REPLACE "/" "_" name plyline_${folder})
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_library(${name} STATIC ${sources})
+    foreach(source ${sources})
+        # Highway's kernels include themselves, so they cannot be part of a unity file.
+        file(STRINGS ${source} is_kernel REGEX "hwy/foreach_target.h")
+        if(is_kernel)
+            set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+        endif()
+    endforeach()
     target_link_libraries(${name} PUBLIC plyline_settings ${ARGN})
 endfunction()
 
