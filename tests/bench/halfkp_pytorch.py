@@ -63,15 +63,11 @@ def prepare_batches(binpack: Path) -> list[Batch]:
     """Decode shuffled batches with every position filter off."""
     sys.path.insert(0, str(Path.cwd()))
     loader = importlib.import_module("data_loader")
-    no_filters = loader.DataloaderSkipConfig(
-        filtered=False, wld_filtered=False, soft_early_fen_skipping=0
-    )
+    no_filters = loader.DataloaderSkipConfig(filtered=False, wld_filtered=False, soft_early_fen_skipping=0)
     stream = loader.SparseBatchDataset("HalfKAv2_hm", [str(binpack)], BATCH_SIZE, config=no_filters)
     return [
         to_halfkp(white_moves, white_view, scores)
-        for white_moves, _, white_view, _, _, scores, _ in itertools.islice(
-            stream, PREPARED_BATCHES
-        )
+        for white_moves, _, white_view, _, _, scores, _ in itertools.islice(stream, PREPARED_BATCHES)
     ]
 
 
