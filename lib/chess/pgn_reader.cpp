@@ -91,20 +91,22 @@ const PgnGame* PgnReader::next() {
 }
 
 bool PgnReader::fetch_line() {
+    const auto begin_line = [&](std::string_view line) {
+        const bool is_escaped = !is_in_comment_ && line.starts_with('%');
+        rest_ = line.substr(is_escaped ? line.size() : 0);
+        ++line_number_;
+    };
     if (!lines_ahead_.empty()) {
         held_line_ = std::move(lines_ahead_.front());
         lines_ahead_.pop_front();
-        rest_ = held_line_;
-    } else if (const std::optional<std::string_view> line = lines_.next()) {
-        rest_ = *line;
-    } else {
-        return false;
+        begin_line(held_line_);
+        return true;
     }
-    ++line_number_;
-    if (!is_in_comment_ && rest_.starts_with('%')) {
-        rest_ = {};
+    const std::optional<std::string_view> line = lines_.next();
+    if (line) {
+        begin_line(*line);
     }
-    return true;
+    return line.has_value();
 }
 
 bool PgnReader::read_game() {
@@ -166,7 +168,7 @@ bool PgnReader::take_tag() {
         return false;
     }
     game_.tags.add(tag->name, tag->value);
-    rest_ = tag->rest;
+    rest_.remove_prefix(rest_.size() - tag->rest.size());
     return true;
 }
 

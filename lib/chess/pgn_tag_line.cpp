@@ -70,28 +70,33 @@ std::optional<TagOnLine> parse_tag(std::string_view line, std::string& unescaped
     // Writers leave quotes and brackets unescaped, so the value runs to the last quote and bracket, unless
     // another tag or a first move follows an earlier pair.
     const std::string_view text = opening->after_quote;
-    std::optional<TagOnLine> tag;
-    for (size_t at = text.find('"'); at != std::string_view::npos; at = text.find('"', at + 1)) {
-        const size_t bracket = skip_tag_blanks(text, at + 1);
+    size_t value_size = std::string_view::npos;
+    size_t rest_start = 0;
+    bool has_backslash = false;
+    for (size_t at = 0; at < text.size(); ++at) {
+        has_backslash |= text[at] == '\\';
+        const size_t bracket = text[at] == '"' ? skip_tag_blanks(text, at + 1) : text.size();
         if (bracket == text.size() || text[bracket] != ']') {
             continue;
         }
-        tag = TagOnLine{opening->name, text.substr(0, at), text.substr(skip_tag_blanks(text, bracket + 1))};
-        if (tag->rest.empty() || starts_with_tag(tag->rest) ||
-            (!tag->value.ends_with('\\') && tag->rest.starts_with("1."))) {
+        value_size = at;
+        rest_start = skip_tag_blanks(text, bracket + 1);
+        const std::string_view rest = text.substr(rest_start);
+        if (rest.empty() || starts_with_tag(rest) || (!text.substr(0, at).ends_with('\\') && rest.starts_with("1."))) {
             break;
         }
     }
-    if (!tag) {
+    if (value_size == std::string_view::npos) {
         return std::nullopt;
     }
-    if (tag->value.starts_with(' ') || tag->value.ends_with(' ')) {
-        tag->value = trim(tag->value);
+    std::string_view value = text.substr(0, value_size);
+    if (value.starts_with(' ') || value.ends_with(' ')) {
+        value = trim(value);
     }
-    if (tag->value.find('\\') != std::string_view::npos) {
-        tag->value = unescape_tag(tag->value, unescaped);
+    if (has_backslash) {
+        value = unescape_tag(value, unescaped);
     }
-    return tag;
+    return TagOnLine{opening->name, value, text.substr(rest_start)};
 }
 
 }  // namespace plyline::chess

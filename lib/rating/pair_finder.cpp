@@ -25,17 +25,14 @@ uint64_t round_key(std::string_view round) {
 
 }  // namespace
 
-void PairFinder::add(const chess::PgnTags& tags, const Pairing& players, uint32_t pairing,
-                     int white_half_points) {
+uint64_t PairFinder::opening_key(const chess::PgnTags& tags, Player white, Player black) {
     const std::string_view round = tags.find("Round").value_or("");
     const std::string_view fen = tags.find("FEN").value_or("");
     if (fen.empty() && (round.empty() || round == "?" || round == "-")) {
-        return;
+        return 0;
     }
-    const auto [low, high] = std::minmax(players.white, players.black);
-    games_.push_back(
-        {random_key(round_key(round), fen.empty() ? 0 : checksum(fen), uint64_t{low} << 32 | high), pairing,
-         static_cast<uint8_t>(white_half_points)});
+    const auto [low, high] = std::minmax(white, black);
+    return random_key(round_key(round), fen.empty() ? 0 : checksum(fen), uint64_t{low} << 32 | high);
 }
 
 std::vector<OpeningPairs> PairFinder::find_pairs() const {

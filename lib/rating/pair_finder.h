@@ -12,7 +12,12 @@ namespace plyline::rating {
 
 class PairFinder {
 public:
-    void add(const chess::PgnTags& tags, const Pairing& players, uint32_t pairing, int white_half_points);
+    // Equal for the two games of a pair. 0 if the tags say nothing of the opening.
+    static uint64_t opening_key(const chess::PgnTags& tags, Player white, Player black);
+
+    void add(uint64_t opening, uint32_t pairing, int white_half_points) {
+        games_.push_back({opening, pairing, static_cast<uint8_t>(white_half_points)});
+    }
 
     // The two games of a pair need not be neighbours.
     std::vector<OpeningPairs> find_pairs() const;

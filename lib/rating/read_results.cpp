@@ -115,6 +115,7 @@ public:
     }
 
     Results finish(std::string_view source) {
+        count_batch();
         for (const std::string& line : unrated_.lines("game")) {
             log_.warn("not rated: {}", line);
         }
@@ -162,25 +163,40 @@ private:
         }
         if (*result != PgnResult::drawn || !selection_.ignores_draws) {
             const Player first = roster_.enrol(white, results_.names);
-            count(first, roster_.enrol(black, results_.names), *result, game.tags);
+            const Player second = roster_.enrol(black, results_.names);
+            batch_.push_back({selection_.finds_pairs ? PairFinder::opening_key(game.tags, first, second) : 0, first, second,
+                              static_cast<int>(PgnResult::black_won) - static_cast<int>(*result)});
+        }
+        constexpr size_t kBatchGames = 1 << 16;
+        if (batch_.size() == kBatchGames) {
+            count_batch();
         }
     }
 
-    void count(Player white, Player black, PgnResult result, const chess::PgnTags& tags) {
-        const uint32_t index = pairings_.number(scramble(uint64_t{white} << 32 | black));
-        if (index == results_.pairings.size()) {
-            results_.pairings.push_back({white, black});
+    // Apart from the reading, which would push the pairings out of the cache between one game and the next.
+    void count_batch() {
+        for (const auto& [opening, white, black, half_points] : batch_) {
+            const uint32_t index = pairings_.number(scramble(uint64_t{white} << 32 | black));
+            if (index == results_.pairings.size()) {
+                results_.pairings.push_back({white, black});
+            }
+            Pairing& pairing = results_.pairings[index];
+            ++*std::array{&pairing.losses, &pairing.draws, &pairing.wins}[half_points];
+            if (opening != 0) {
+                pair_finder_.add(opening, index, half_points);
+            }
         }
-        Pairing& pairing = results_.pairings[index];
-        const int half_points = static_cast<int>(PgnResult::black_won) - static_cast<int>(result);
-        pairing.wins += static_cast<double>(half_points == 2);
-        pairing.draws += static_cast<double>(half_points == 1);
-        pairing.losses += static_cast<double>(half_points == 0);
-        if (selection_.finds_pairs) {
-            pair_finder_.add(tags, {white, black}, index, half_points);
-        }
+        batch_.clear();
     }
 
+    struct RatedGame {
+        uint64_t opening;
+        Player white;
+        Player black;
+        int white_half_points;
+    };
+
+    std::vector<RatedGame> batch_;
     const GameSelection& selection_;
     Log& log_;
     Roster roster_;

@@ -25,23 +25,19 @@ void redraw_priors(Assumptions& assumptions, Random& random) {
     }
 }
 
-// Draws results until they have a finite fit. In a sparse pool that may never happen: then the last ones are
-// made to have one, and it returns false.
-bool draw_results(Problem& problem, size_t islands, const GameSampler& sampler, Random& random) {
-    constexpr int kMostTries = 50;
-    SharedTerm& advantage = problem.assumptions.advantage;
-    for (int tries = 1;; ++tries) {
-        sampler.sample(random, problem.pairings);
-        const Groups groups = find_groups(problem);
-        if (groups.count == islands && (!advantage.is_fitted || can_fit_advantage(problem))) {
-            return true;
-        }
-        if (tries == kMostTries) {
-            soften_one_way_links(problem, groups);
-            advantage.is_fitted = advantage.is_fitted && can_fit_advantage(problem);
-            return false;
-        }
+// Returns false if the results had no finite fit and were given one. Drawing again instead would throw away
+// just the extreme results, and make a rating from a few lucky games look sure.
+bool make_finite(Problem& problem, size_t islands) {
+    const Groups groups = find_groups(problem);
+    if (groups.count != islands) {
+        soften_one_way_links(problem, groups);
     }
+    SharedTerm& advantage = problem.assumptions.advantage;
+    if (advantage.is_fitted && !can_fit_advantage(problem)) {
+        advantage.is_fitted = false;
+        return false;
+    }
+    return groups.count == islands;
 }
 
 }  // namespace
@@ -60,13 +56,15 @@ std::vector<Estimate> simulate(const Problem& problem, const Estimate& estimate,
         Problem& replay = problems[thread];
         replay.assumptions = problem.assumptions;
         redraw_priors(replay.assumptions, random);
-        softened += draw_results(replay, islands, sampler, random) ? 0 : 1;
+        sampler.sample(random, replay.pairings);
+        softened += make_finite(replay, islands) ? 0 : 1;
         solvers[thread].fit(replay, refits[task], kTolerance);
         log.progress(fmt::format("simulation {} of {}", task + 1, settings.count),
                      static_cast<double>(task + 1) / static_cast<double>(settings.count));
     });
-    if (softened > 0) {
-        log.warn("the errors are rough: in {} of {} simulations, too few games left some rating unbounded",
+    constexpr size_t kRareOneIn = 10;
+    if (softened * kRareOneIn > settings.count) {
+        log.warn("some errors are rough: in {} of {} simulations, too few games left some rating unbounded",
                  softened.load(), settings.count);
     }
     return refits;
