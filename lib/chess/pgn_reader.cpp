@@ -118,8 +118,8 @@ bool PgnReader::read_game() {
     game_.damage.clear();
     starts_like_game_ = false;
     while (!rest_.empty() || fetch_line()) {
-        if (!rest_.starts_with('[')) {
-            rest_ = skip_filler(rest_);
+        if (!rest_.empty() && rest_.front() != '[') {
+            rest_.remove_prefix(rest_.size() - skip_filler(rest_).size());
         }
         if (!rest_.empty() && !take_piece()) {
             break;

@@ -72,17 +72,16 @@ std::optional<TagOnLine> parse_tag(std::string_view line, std::string& unescaped
     const std::string_view text = opening->after_quote;
     size_t value_size = std::string_view::npos;
     size_t rest_start = 0;
-    bool has_backslash = false;
-    for (size_t at = 0; at < text.size(); ++at) {
-        has_backslash |= text[at] == '\\';
-        const size_t bracket = text[at] == '"' ? skip_tag_blanks(text, at + 1) : text.size();
+    for (size_t at = text.find('"'); at != std::string_view::npos; at = text.find('"', at + 1)) {
+        const size_t bracket = skip_tag_blanks(text, at + 1);
         if (bracket == text.size() || text[bracket] != ']') {
             continue;
         }
         value_size = at;
         rest_start = skip_tag_blanks(text, bracket + 1);
         const std::string_view rest = text.substr(rest_start);
-        if (rest.empty() || starts_with_tag(rest) || (!text.substr(0, at).ends_with('\\') && rest.starts_with("1."))) {
+        if (rest.empty() || starts_with_tag(rest) ||
+            (!text.substr(0, at).ends_with('\\') && rest.starts_with("1."))) {
             break;
         }
     }
@@ -93,7 +92,7 @@ std::optional<TagOnLine> parse_tag(std::string_view line, std::string& unescaped
     if (value.starts_with(' ') || value.ends_with(' ')) {
         value = trim(value);
     }
-    if (has_backslash) {
+    if (value.find('\\') != std::string_view::npos) {
         value = unescape_tag(value, unescaped);
     }
     return TagOnLine{opening->name, value, text.substr(rest_start)};

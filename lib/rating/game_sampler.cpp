@@ -60,12 +60,6 @@ uint32_t chance_threshold(double chance) {
     return static_cast<uint32_t>(std::min(chance * 0x1p32, 0x1p32 - 1));
 }
 
-void add_results(Pairing& pairing, uint32_t games, uint32_t wins, uint32_t wins_and_draws) {
-    pairing.wins += wins;
-    pairing.draws += wins_and_draws - wins;
-    pairing.losses += games - wins_and_draws;
-}
-
 }  // namespace
 
 GameSampler::GameSampler(const Problem& problem, std::span<const OpeningPairs> opening_pairs,
@@ -126,6 +120,7 @@ void GameSampler::couple(const Problem& problem, std::span<const OpeningPairs> o
             thresholds_[pairs.second].free_games -= coupled;
         }
     }
+    std::ranges::sort(couplings_, {}, &Coupling::first);
 }
 
 void GameSampler::sample(Random& random, std::span<Pairing> pairings) const {
@@ -135,32 +130,30 @@ void GameSampler::sample(Random& random, std::span<Pairing> pairings) const {
     Random source(random.next());
     for (size_t index = 0; index < pairings.size(); ++index) {
         const auto [win, win_or_draw, games] = thresholds_[index];
+        // A random number serves two games. With an odd count, half of the first is made a loss and not
+        // counted.
+        uint64_t spoiler = uint64_t{games % 2} * UINT32_MAX;
         uint32_t wins = 0;
         uint32_t wins_and_draws = 0;
-        // A random number serves two games, unless only one is left.
-        for (uint32_t game = 0; game < games; game += 2) {
-            const uint64_t bits = source.next();
-            const uint64_t more_bits = game + 1 < games ? bits >> 32 : UINT32_MAX;
-            wins += is_below(bits, win) + is_below(more_bits, win);
-            wins_and_draws += is_below(bits, win_or_draw) + is_below(more_bits, win_or_draw);
+        for (uint32_t left = (games + 1) / 2; left > 0; --left) {
+            const uint64_t bits = source.next() | std::exchange(spoiler, 0);
+            wins += is_below(bits, win) + is_below(bits >> 32, win);
+            wins_and_draws += is_below(bits, win_or_draw) + is_below(bits >> 32, win_or_draw);
         }
-        pairings[index] = {pairings[index].white, pairings[index].black};
-        add_results(pairings[index], games, wins, wins_and_draws);
+        pairings[index].wins = wins;
+        pairings[index].draws = wins_and_draws - wins;
+        pairings[index].losses = games - wins_and_draws;
     }
     for (const Coupling& coupling : couplings_) {
-        // Both games replay the same numbers.
-        const uint64_t key = source.next();
-        for (const auto& [pairing, flip] :
-             {std::pair(coupling.first, 0U), {coupling.second, coupling.flip}}) {
-            Random shared(key);
-            uint32_t wins = 0;
-            uint32_t wins_and_draws = 0;
-            for (uint32_t pair = 0; pair < coupling.pairs; ++pair) {
-                const uint64_t bits = shared.next() ^ flip;
-                wins += is_below(bits, thresholds_[pairing].win);
-                wins_and_draws += is_below(bits, thresholds_[pairing].win_or_draw);
+        for (uint32_t pair = 0; pair < coupling.pairs; ++pair) {
+            const uint64_t bits = source.next();
+            for (const auto& [index, flip] :
+                 {std::pair(coupling.first, 0U), {coupling.second, coupling.flip}}) {
+                Pairing& pairing = pairings[index];
+                const uint32_t half_points = is_below(bits ^ flip, thresholds_[index].win) +
+                                             is_below(bits ^ flip, thresholds_[index].win_or_draw);
+                pairing.add_game(static_cast<int>(half_points));
             }
-            add_results(pairings[pairing], coupling.pairs, wins, wins_and_draws);
         }
     }
 }

@@ -162,7 +162,7 @@ Groups find_groups(const Problem& problem) {
     return merge_cycles(unions.groups(), problem.pairings);
 }
 
-void soften_one_way_links(Problem& problem, const Groups& groups) {
+void soften_one_way_links(Problem& problem, const Groups& groups, double draws) {
     std::vector<double> links(groups.count);
     for (const Pairing& pairing : problem.pairings) {
         if (groups.of_player[pairing.white] != groups.of_player[pairing.black]) {
@@ -174,7 +174,7 @@ void soften_one_way_links(Problem& problem, const Groups& groups) {
         const uint32_t white = groups.of_player[pairing.white];
         const uint32_t black = groups.of_player[pairing.black];
         if (white != black) {
-            pairing.draws += 1 / std::min(links[white], links[black]);
+            pairing.draws += draws / std::min(links[white], links[black]);
         }
     }
 }

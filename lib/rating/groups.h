@@ -22,8 +22,8 @@ Groups find_islands(const Problem& problem);
 // differences finite.
 Groups find_groups(const Problem& problem);
 
-// Makes each island one group, by sharing about one draw among the pairings that link two groups.
-void soften_one_way_links(Problem& problem, const Groups& groups);
+// Makes each island one group, by sharing about that many draws among the pairings that link two groups.
+void soften_one_way_links(Problem& problem, const Groups& groups, double draws);
 
 // False if the likeliest white advantage is infinite or could be anything, as when colours never change.
 bool can_fit_advantage(const Problem& problem);

@@ -83,14 +83,19 @@ void NewtonSystem::plan_band() {
 void NewtonSystem::find_diagonal(std::span<const double> own_curvature) {
     constexpr double kLeastCurvature = 1e-30;  // For a player with no games.
     diagonal_.assign(own_curvature.begin(), own_curvature.end());
-    double of_advantage = 0;
-    for (size_t index = 0; index < links_.size(); ++index) {
-        const Link& link = links_[index];
-        diagonal_[link.plus] += link.curvature;
-        diagonal_[link.minus] += link.curvature;
-        of_advantage += index < pairings_ ? link.curvature : 0;
+    // As in multiply(), the sum over a run of one player's links stays in a register.
+    for (size_t index = 0; index < links_.size();) {
+        const Player plus = links_[index].plus;
+        const bool are_pairings = index < pairings_;
+        const size_t end = are_pairings ? pairings_ : links_.size();
+        double sum = 0;
+        for (; index < end && links_[index].plus == plus; ++index) {
+            diagonal_[links_[index].minus] += links_[index].curvature;
+            sum += links_[index].curvature;
+        }
+        diagonal_[plus] += sum;
+        diagonal_[players_] += are_pairings ? sum : 0;
     }
-    diagonal_[players_] += of_advantage;
     for (double& entry : diagonal_) {
         entry = std::max(entry, kLeastCurvature);
     }

@@ -110,7 +110,7 @@ private:
     void fit() {
         constexpr double kTolerance = 1e-8;
         Problem softened = core_.problem;
-        soften_one_way_links(softened, find_groups(softened));
+        soften_one_way_links(softened, find_groups(softened), 1);
         if (softened.assumptions.advantage.is_fitted && !can_fit_advantage(softened)) {
             log_.warn("these games cannot tell the white advantage, so it is not fitted");
             softened.assumptions.advantage.is_fitted = false;

@@ -164,7 +164,8 @@ private:
         if (*result != PgnResult::drawn || !selection_.ignores_draws) {
             const Player first = roster_.enrol(white, results_.names);
             const Player second = roster_.enrol(black, results_.names);
-            batch_.push_back({selection_.finds_pairs ? PairFinder::opening_key(game.tags, first, second) : 0, first, second,
+            batch_.push_back({selection_.finds_pairs ? PairFinder::opening_key(game.tags, first, second) : 0,
+                              first, second,
                               static_cast<int>(PgnResult::black_won) - static_cast<int>(*result)});
         }
         constexpr size_t kBatchGames = 1 << 16;
@@ -180,8 +181,7 @@ private:
             if (index == results_.pairings.size()) {
                 results_.pairings.push_back({white, black});
             }
-            Pairing& pairing = results_.pairings[index];
-            ++*std::array{&pairing.losses, &pairing.draws, &pairing.wins}[half_points];
+            results_.pairings[index].add_game(half_points);
             if (opening != 0) {
                 pair_finder_.add(opening, index, half_points);
             }

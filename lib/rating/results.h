@@ -19,6 +19,8 @@ struct Pairing {
     double draws = 0;
     double losses = 0;
 
+    void add_game(int white_half_points) { ++*std::array{&losses, &draws, &wins}[white_half_points]; }
+
     double games() const { return wins + draws + losses; }
     double points() const { return wins + draws / 2; }
     bool white_scored() const { return wins + draws > 0; }

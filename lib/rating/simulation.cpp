@@ -30,7 +30,8 @@ void redraw_priors(Assumptions& assumptions, Random& random) {
 bool make_finite(Problem& problem, size_t islands) {
     const Groups groups = find_groups(problem);
     if (groups.count != islands) {
-        soften_one_way_links(problem, groups);
+        constexpr double kDraws = 0.25;  // Leaves a perfect record clearly above one with a real draw.
+        soften_one_way_links(problem, groups, kDraws);
     }
     SharedTerm& advantage = problem.assumptions.advantage;
     if (advantage.is_fitted && !can_fit_advantage(problem)) {
@@ -44,7 +45,7 @@ bool make_finite(Problem& problem, size_t islands) {
 
 std::vector<Estimate> simulate(const Problem& problem, const Estimate& estimate, const GameSampler& sampler,
                                const SimulationSettings& settings, Log& log) {
-    constexpr double kTolerance = 2e-3;  // Newton's next step would be far shorter still.
+    constexpr double kTolerance = 2e-2;  // Newton's next step would be about the square of this.
     const size_t islands = find_islands(problem).count;
     ThreadPool pool(std::min(settings.threads, settings.count));
     std::vector<Problem> problems(pool.size(), problem);

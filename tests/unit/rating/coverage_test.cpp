@@ -40,7 +40,7 @@ Results play_tournament(double opening_share, Random& random) {
                 const auto play = [&](Pairing& pairing) {
                     const double luck = opening + std::sqrt(1 - opening_share) * random.normal();
                     const int half_points = white_half_points(pairing.white, pairing.black, luck);
-                    ++*std::array{&pairing.losses, &pairing.draws, &pairing.wins}[half_points];
+                    pairing.add_game(half_points);
                     return half_points;
                 };
                 const int first_result = play(results.pairings[first]);
