@@ -7,7 +7,6 @@
 
 #include "core/checksum.h"
 #include "core/random.h"
-#include "rating/key_index.h"
 
 namespace plyline::rating {
 namespace {
@@ -35,35 +34,48 @@ uint64_t PairFinder::opening_key(const chess::PgnTags& tags, Player white, Playe
     return random_key(round_key(round), fen.empty() ? 0 : checksum(fen), uint64_t{low} << 32 | high);
 }
 
-std::vector<OpeningPairs> PairFinder::find_pairs() const {
+void PairFinder::add(uint64_t opening, uint32_t pairing, int white_half_points) {
+    games_.push_back({opening, pairing, static_cast<uint8_t>(white_half_points)});
+    if (games_.size() == 4 * kReach) {
+        pair_up();
+        games_.erase(games_.begin(), games_.end() - kReach);
+        std::erase_if(games_, [](const Game& game) { return game.is_paired; });
+    }
+}
+
+std::vector<OpeningPairs> PairFinder::finish() {
+    pair_up();
+    return std::move(pairs_);
+}
+
+void PairFinder::pair_up() {
     // Games wait for their partners in lists, one for each value of the key's low bits. Those that wait with
     // one key all have the same colours, so a search ends at the first of them.
     constexpr uint32_t kNoGame = UINT32_MAX;
-    std::vector<uint32_t> heads(std::bit_ceil(games_.size()), kNoGame);
-    std::vector<uint32_t> next(games_.size());
-    std::vector<OpeningPairs> pairs;
-    KeyIndex matchups;
+    heads_.assign(std::bit_ceil(games_.size()), kNoGame);
+    next_.resize(games_.size());
     for (uint32_t index = 0; index < games_.size(); ++index) {
-        const Game& game = games_[index];
-        uint32_t& head = heads[game.opening & (heads.size() - 1)];
+        Game& game = games_[index];
+        uint32_t& head = heads_[game.opening & (heads_.size() - 1)];
         uint32_t* link = &head;
         while (*link != kNoGame && games_[*link].opening != game.opening) {
-            link = &next[*link];
+            link = &next_[*link];
         }
         if (*link == kNoGame || games_[*link].pairing == game.pairing) {
-            next[index] = std::exchange(head, index);
+            next_[index] = std::exchange(head, index);
             continue;
         }
-        const Game& partner = games_[std::exchange(*link, next[*link])];
+        Game& partner = games_[std::exchange(*link, next_[*link])];
+        game.is_paired = true;
+        partner.is_paired = true;
         const Game& first = game.pairing < partner.pairing ? game : partner;
         const Game& second = game.pairing < partner.pairing ? partner : game;
-        const uint32_t matchup = matchups.number(scramble(first.pairing));
-        if (matchup == pairs.size()) {
-            pairs.push_back({first.pairing, second.pairing});
+        const uint32_t matchup = matchups_.number(scramble(first.pairing));
+        if (matchup == pairs_.size()) {
+            pairs_.push_back({first.pairing, second.pairing});
         }
-        ++pairs[matchup].counts[first.white_half_points][second.white_half_points];
+        ++pairs_[matchup].counts[first.white_half_points][second.white_half_points];
     }
-    return pairs;
 }
 
 }  // namespace plyline::rating

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "chess/pgn_game.h"
+#include "rating/key_index.h"
 #include "rating/results.h"
 
 namespace plyline::rating {
@@ -15,21 +16,29 @@ public:
     // Equal for the two games of a pair. 0 if the tags say nothing of the opening.
     static uint64_t opening_key(const chess::PgnTags& tags, Player white, Player black);
 
-    void add(uint64_t opening, uint32_t pairing, int white_half_points) {
-        games_.push_back({opening, pairing, static_cast<uint8_t>(white_half_points)});
-    }
+    // The two games of a pair may be up to kReach games apart.
+    void add(uint64_t opening, uint32_t pairing, int white_half_points);
 
-    // The two games of a pair need not be neighbours.
-    std::vector<OpeningPairs> find_pairs() const;
+    std::vector<OpeningPairs> finish();
 
 private:
+    // Far more than any runner plays at once, and few enough to stay in the cache.
+    static constexpr size_t kReach = 1 << 14;
+
     struct Game {
         uint64_t opening;
         uint32_t pairing;
         uint8_t white_half_points;
+        bool is_paired = false;
     };
 
+    void pair_up();
+
     std::vector<Game> games_;
+    std::vector<uint32_t> heads_;
+    std::vector<uint32_t> next_;
+    KeyIndex matchups_;
+    std::vector<OpeningPairs> pairs_;
 };
 
 }  // namespace plyline::rating

@@ -129,7 +129,7 @@ public:
             throw Error("{}: no games to rate among the {} read", source, format_count(games_read_));
         }
         results_.unrated_games = unrated_.total();
-        results_.opening_pairs = pair_finder_.find_pairs();
+        results_.opening_pairs = pair_finder_.finish();
         return std::move(results_);
     }
 
