@@ -41,7 +41,13 @@ RankingSettings with_players(const Job& job, const Results& results) {
     return settings;
 }
 
-Picks answer_queries(const Standings& standings, const Job& job) {
+// More games cannot move such a player. Others lack an error only by chance, as when every game was drawn.
+bool is_held_in_place(Player player, const Standings& standings, const RankingSettings& settings) {
+    return !standings.ranking.error(player) &&
+           (player == settings.anchor || std::ranges::count(settings.assumptions.anchored_players(), player) > 0);
+}
+
+Picks answer_queries(const Standings& standings, const RankingSettings& settings, const Job& job) {
     const PlayerNames names(standings.results.names, job.selection.aliases);
     std::vector<bool> is_excepted(standings.rows.size());
     for (const std::string& name : job.queries.excepted) {
@@ -58,10 +64,9 @@ Picks answer_queries(const Standings& standings, const Job& job) {
     }
     if (job.queries.next_count) {
         picks.next.emplace();
-        for (const Standing* row : order_by_limit(standings, 1)) {
-            // More games cannot move an anchor.
+        for (const Standing* row : order_by_limit(standings, job.queries.next_errors)) {
             if (picks.next->size() < *job.queries.next_count && !is_excepted[row->player] &&
-                standings.ranking.error(row->player)) {
+                !is_held_in_place(row->player, standings, settings)) {
                 picks.next->push_back(standings.name(*row));
             }
         }
@@ -159,7 +164,7 @@ void run_job(const Job& job, Log& log) {
     note_time("rated the players");
     standings = make_standings(std::move(results), std::move(ranking), settings.assumptions.relations,
                                job.visibility);
-    picks = answer_queries(standings, job);
+    picks = answer_queries(standings, settings, job);
     reports.write();
     note_time("wrote the reports");
 }

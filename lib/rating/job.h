@@ -29,6 +29,7 @@ struct Queries {
     bool wants_best = false;
     std::optional<size_t> next_count;
     std::vector<std::string> excepted;
+    double next_errors = 1;  // How many errors are added to a rating to order the next.
 };
 
 struct Job {

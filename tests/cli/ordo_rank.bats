@@ -50,6 +50,7 @@ field() {
     [[ $(ordo-rank -A master --best g.pgn) == sure ]]
     [[ $(ordo-rank -A master --best --except sure g.pgn) == master ]]
     [[ $(ordo-rank -A master --next 9 g.pgn) == $'lucky\nsure\nweak' ]]
+    [[ $(ordo-rank -A master --next 1 --explore=-1 g.pgn) == sure ]]
 }
 
 @test "a perfect scorer gets a marked bound and a warning" {
@@ -100,4 +101,9 @@ field() {
     fails_with 2 'did you mean --anchor' ordo-rank --ancor a g.pgn
     fails_with 2 'need errors' ordo-rank -e matrix g.pgn
     fails_with 2 'would replace the games' ordo-rank -o g.pgn g.pgn
+}
+
+@test "--next lists a player whose games leave it no error" {
+    printf '[White "%s"]\n[Black "%s"]\n[Result "1/2-1/2"]\n\n1/2-1/2\n\n' master a a master >g.pgn
+    [[ $(ordo-rank -A master -D --next 9 g.pgn) == a ]]
 }

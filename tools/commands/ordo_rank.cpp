@@ -82,6 +82,7 @@ Command ordo_rank_command() {
             {"json", "", "Print JSON instead of the table."},
             {"best", "", "Print only the player with the highest rating minus error."},
             {"next", "N", "Print only the N players with the highest rating plus error."},
+            {"explore", "X", "For --next, add X times the error. Default 1."},
             {"except", "NAME", "Leave this player out of --best and --next. May be repeated."},
             {"columns", "LIST", "Numbers from 0 to 14. Default 0,1,2,3,4,5.", {"U"}},
             {"cfs-show", "", "Add the confidence of being stronger than the next row.", {"J"}},
