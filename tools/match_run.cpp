@@ -50,6 +50,7 @@ Usage: match-run -engine KEY=VALUE... -engine KEY=VALUE... [FLAGS]
   -debug                      Log every line to and from the engines.
   --max-time TIME             Start no more pairs after this long.
   --json                      Print only the results, as JSON.
+  --tsv                       Print only the results, a line for each pairing.
   --quiet                     Print only the results, and nothing but errors to stderr.
   --help, -h                  Show this help.
   --version                   Show the version.
@@ -61,7 +62,7 @@ Example:
 The manual: man match-run
 )";
 
-// Standard output has the commentary, unless it is taken by games or by JSON.
+// Standard output has the commentary, unless it is taken by games, JSON or TSV.
 class Commentator {
 public:
     Commentator(const MatchRequest& request, const Match& match, Log& log)
@@ -69,7 +70,7 @@ public:
           match_(match),
           board_(match.scoreboard()),
           log_(log),
-          has_stdout_(request.match.pgn.file != "-" && !request.wants_json) {}
+          has_stdout_(request.match.pgn.file != "-" && !request.wants_json && !request.wants_tsv) {}
 
     void announce(const GameRecord& record, std::string_view reason) const {
         if (request_.is_quiet) {
@@ -91,6 +92,8 @@ public:
     void print_results() const {
         if (request_.wants_json) {
             print_output(json_report(board_, request_.match.sprt, match_.seed()));
+        } else if (request_.wants_tsv) {
+            print_output(tsv_report(board_, request_.match.sprt));
         } else {
             print_text_report();
         }

@@ -201,6 +201,7 @@ void read_flag(Draft& draft, const GivenFlag& flag) {
         {"-recover", [](Draft&) {}},
         {"-debug", [](Draft& d) { d.match.traces_engines = true; }},
         {"-json", [](Draft& d) { d.wants_json = true; }},
+        {"-tsv", [](Draft& d) { d.wants_tsv = true; }},
         {"-quiet", [](Draft& d) { d.is_quiet = true; }},
         {"-help", [](Draft& d) { d.wants_help = true; }},
         {"-h", [](Draft& d) { d.wants_help = true; }},
@@ -265,8 +266,11 @@ void settle_openings(Draft& draft) {
     openings.is_shuffled = draft.is_shuffled.value_or(is_generator);
     openings.random_plies =
         draft.random_plies.value_or(is_generator && openings.file.empty() ? kGeneratorRandomPlies : 0);
-    if (is_generator && draft.wants_json) {
-        throw UsageError("--json and -pgnout file=- both need standard output");
+    if (draft.wants_json && draft.wants_tsv) {
+        throw UsageError("--json and --tsv both need standard output");
+    }
+    if (is_generator && (draft.wants_json || draft.wants_tsv)) {
+        throw UsageError("--{} and -pgnout file=- both need standard output", draft.wants_json ? "json" : "tsv");
     }
 }
 

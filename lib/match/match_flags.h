@@ -14,6 +14,7 @@ struct MatchRequest {
     bool wants_help = false;
     bool wants_version = false;
     bool wants_json = false;
+    bool wants_tsv = false;
     bool is_quiet = false;
 };
 

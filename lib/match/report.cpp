@@ -65,15 +65,19 @@ Json pairing_json(const Scoreboard& board, size_t pairing) {
             {"los", json_figure(estimate.superiority)}};
 }
 
-Json sprt_json(const Sprt& sprt, OutcomeCounts counts) {
+const char* verdict_name(const Sprt& sprt, OutcomeCounts counts) {
     constexpr std::array kVerdicts = {"none", "H0", "H1"};
+    return kVerdicts[static_cast<size_t>(sprt.verdict(counts))];
+}
+
+Json sprt_json(const Sprt& sprt, OutcomeCounts counts) {
     return {{"model", model_name(sprt)},
             {"elo0", sprt.elo0},
             {"elo1", sprt.elo1},
             {"llr", sprt.log_likelihood_ratio(counts)},
             {"lower_bound", sprt.lower_bound()},
             {"upper_bound", sprt.upper_bound()},
-            {"verdict", kVerdicts[static_cast<size_t>(sprt.verdict(counts))]}};
+            {"verdict", verdict_name(sprt, counts)}};
 }
 
 }  // namespace
@@ -111,6 +115,19 @@ std::string text_report(const Scoreboard& board, const std::optional<Sprt>& sprt
         text += fmt::format(
             "Repeated games: {} of {} are identical to an earlier one, so the errors are too small\n",
             board.repeated_games(), board.games());
+    }
+    return text;
+}
+
+std::string tsv_report(const Scoreboard& board, const std::optional<Sprt>& sprt) {
+    std::string text;
+    for (size_t pairing = 0; pairing < board.schedule().pairings().size(); ++pairing) {
+        const auto [first, second] = board.schedule().pairings()[pairing];
+        const PairingScore& score = board.score(pairing);
+        const EloEstimate estimate = estimate_elo(board.outcomes(pairing));
+        text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\n", board.names()[first], board.names()[second],
+                            score.wins(), score.losses(), score.draws(), figure(estimate.elo),
+                            figure(estimate.elo_error), sprt ? verdict_name(*sprt, board.outcomes(pairing)) : "none");
     }
     return text;
 }

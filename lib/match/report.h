@@ -15,6 +15,10 @@ std::string finished_line(const Scoreboard& board, const GameRecord& record, std
 std::string score_line(const Scoreboard& board, size_t pairing);
 
 std::string text_report(const Scoreboard& board, const std::optional<Sprt>& sprt);
+
+// A line for each pairing: the two names, wins, losses, draws, Elo, its error and the verdict.
+std::string tsv_report(const Scoreboard& board, const std::optional<Sprt>& sprt);
+
 std::string json_report(const Scoreboard& board, const std::optional<Sprt>& sprt, uint64_t seed);
 
 }  // namespace plyline::match
