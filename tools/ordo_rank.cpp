@@ -175,7 +175,8 @@ Job make_job(const Options& options, Log& log) {
             .ranking = ranking_settings(options),
             .visibility = {options.count("threshold").value_or(0), options.is_on("remove-older")},
             .layout = table_layout(options),
-            .queries = {options.is_on("best"), options.count("next", 1), options.all_texts("except"), options.real("explore", -kMostPoints, kMostPoints).value_or(1)},
+            .queries = {options.is_on("best"), options.count("next", 1), options.all_texts("except"),
+                        options.real("explore", -kMostPoints, kMostPoints).value_or(1)},
             .paths = report_paths(options),
             .logs_times = options.is_on("timelog")};
     job.inputs = input_paths(options);

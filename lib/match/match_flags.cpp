@@ -270,7 +270,8 @@ void settle_openings(Draft& draft) {
         throw UsageError("--json and --tsv both need standard output");
     }
     if (is_generator && (draft.wants_json || draft.wants_tsv)) {
-        throw UsageError("--{} and -pgnout file=- both need standard output", draft.wants_json ? "json" : "tsv");
+        throw UsageError("--{} and -pgnout file=- both need standard output",
+                         draft.wants_json ? "json" : "tsv");
     }
 }
 

@@ -127,7 +127,8 @@ std::string tsv_report(const Scoreboard& board, const std::optional<Sprt>& sprt)
         const EloEstimate estimate = estimate_elo(board.outcomes(pairing));
         text += fmt::format("{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\n", board.names()[first], board.names()[second],
                             score.wins(), score.losses(), score.draws(), figure(estimate.elo),
-                            figure(estimate.elo_error), sprt ? verdict_name(*sprt, board.outcomes(pairing)) : "none");
+                            figure(estimate.elo_error),
+                            sprt ? verdict_name(*sprt, board.outcomes(pairing)) : "none");
     }
     return text;
 }

@@ -44,7 +44,8 @@ RankingSettings with_players(const Job& job, const Results& results) {
 // More games cannot move such a player. Others lack an error only by chance, as when every game was drawn.
 bool is_held_in_place(Player player, const Standings& standings, const RankingSettings& settings) {
     return !standings.ranking.error(player) &&
-           (player == settings.anchor || std::ranges::count(settings.assumptions.anchored_players(), player) > 0);
+           (player == settings.anchor ||
+            std::ranges::count(settings.assumptions.anchored_players(), player) > 0);
 }
 
 Picks answer_queries(const Standings& standings, const RankingSettings& settings, const Job& job) {

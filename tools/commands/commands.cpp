@@ -1,5 +1,7 @@
 #include "commands/commands.h"
 
+#include "commands/script.h"
+
 namespace plyline {
 
 std::vector<Command> all_commands() {
@@ -10,6 +12,9 @@ std::vector<Command> all_commands() {
     commands.push_back(ckpt_export_command());
     commands.push_back(net_eval_command());
     commands.push_back(net_uci_command());
+    for (const Script& script : all_scripts()) {
+        commands.push_back(script.command());
+    }
     return commands;
 }
 

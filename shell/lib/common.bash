@@ -1,0 +1,104 @@
+# shellcheck shell=bash
+# What the scripts here share: where things are, messages, the lock, and children that end with the script.
+
+set -euo pipefail
+
+SCRIPT=${0##*/}
+# Under cron the PATH is nearly empty.
+PATH=${PATH:+$PATH:}/usr/local/bin:/usr/bin:/bin
+ROOT=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.." && pwd)
+# shellcheck disable=SC2034  # The scripts use it.
+ENVIRONMENT=${PLYLINE_ENV:-$ROOT/.env}
+BUILD=${PLYLINE_BUILD:-$ROOT/build}
+export PATH=$BUILD/bin:$PATH
+
+# A script may set these: a file that gets every message, and whether stderr gets errors only, or nothing.
+log_file=''
+is_quiet=false
+is_screen_taken=false
+
+log() {
+    [[ -z $log_file ]] || printf '%(%F %T)T %s\n' -1 "$*" >>"$log_file"
+}
+
+say() {
+    log "$*"
+    $is_quiet || $is_screen_taken || printf '%s: %s\n' "$SCRIPT" "$*" >&2
+}
+
+complain() {
+    $is_screen_taken || printf '%s: error: %s\n' "$SCRIPT" "$*" >&2
+    log "error: $*"
+}
+
+# fail STATUS MESSAGE...
+fail() {
+    end_children
+    complain "${*:2}"
+    exit "$1"
+}
+
+# Prints the comment at the head of the script.
+show_help() {
+    sed -n '2,/^$/s/^# \{0,1\}//p' "$0"
+}
+
+# write_file FILE: standard input becomes FILE, which is whole or as it was, even after a power cut.
+write_file() {
+    cat >"$1.part"
+    put_in_place "$1"
+}
+
+# put_in_place FILE: the finished FILE.part becomes FILE.
+put_in_place() {
+    sync -- "$1.part"
+    mv -f -- "$1.part" "$1"
+}
+
+# Children inherit the lock, so it is free only when the last of them has gone.
+take_lock() {
+    mkdir -p -- "$(dirname -- "$1")"
+    exec 9>>"$1"
+    flock --nonblock 9 || fail 1 "another copy is running: $1 is locked"
+}
+
+# For a background job or a stage of one: becomes the command, which gets SIGTERM if the script is killed.
+become() {
+    exec setpriv --pdeathsig TERM -- "$@"
+}
+
+# Runs a command while the script stays free to act on a signal.
+supervise() {
+    become "$@" &
+    wait $!
+}
+
+# For a command that may leave children of its own. timeout passes SIGTERM on to them all, and 0 is no limit.
+supervise_group() {
+    supervise timeout 0 "$@"
+}
+
+is_running() {
+    kill -0 "$1" 2>/dev/null
+}
+
+nap() {
+    sleep 0.1 9>&-
+}
+
+# Gives each child the time to save its work. The children of a script ignore SIGINT unless they handle it
+# themselves, so SIGTERM goes to all of them.
+end_children() {
+    local children=()
+    ((BASHPID == $$)) || return 0
+    trap '' INT TERM HUP
+    # jobs -p names only the first stage of a pipeline.
+    mapfile -t children < <(jobs -rl | sed -nE 's/^(\[[0-9]+\][-+]?)? *([0-9]+) .*/\2/p')
+    kill -TERM "${children[@]}" 2>/dev/null || true
+    wait 2>/dev/null
+    is_screen_taken=false
+}
+trap end_children EXIT
+trap 'exit 129' HUP
+trap 'exit 130' INT
+trap 'exit 143' TERM

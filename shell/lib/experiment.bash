@@ -1,0 +1,150 @@
+# shellcheck shell=bash
+# easy-train: checks the environment, and prepares the experiment's folder, engines, book and start model.
+
+NET_FILES='run_+([0-9])/nn-epoch+([0-9]).@(nnue|bin)'
+
+experiment_folder() {
+    realpath -ms -- "${flag[workspace-path]}/experiments/experiment_$1"
+}
+
+check_usage() {
+    local name starts=0
+    is_given experiment-name || fail 2 "--experiment-name is required; see --help"
+    [[ ${flag[experiment-name]} != */* ]] || fail 2 "--experiment-name cannot hold a slash"
+    is_on do-network-training || is_on do-network-testing || fail 2 "there is nothing to do with both training and testing off"
+    ! is_on do-network-training || is_given training-dataset || fail 2 "--training-dataset is required; see --help"
+    for name in base test; do
+        ! is_given "engine-$name" || ! is_given "engine-$name-branch" ||
+            fail 2 "give --engine-$name or --engine-$name-branch, not both"
+    done
+    ! is_given start-from-model || ((++starts))
+    ! is_given start-from-experiment || ((++starts))
+    ! is_on start-from-engine-test-net || ((++starts))
+    ((starts <= 1)) || fail 2 "only one --start-from flag can be given"
+    [[ ${flag[start-from-model]:-} != *.@(pt|ckpt) ]] ||
+        fail 2 "${flag[start-from-model]}: PyTorch's files are not read; nnue-pytorch's serialize.py makes a .nnue of one"
+    [[ ${flag[gpus]:-0} =~ ^[0-9]{1,3}(,[0-9]{1,3})*,?$ ]] || fail 2 "--gpus: '${flag[gpus]}' is not a list such as 0,1"
+}
+
+uses_engine() {
+    is_on do-network-testing || { [[ $1 == test ]] && is_on start-from-engine-test-net; }
+}
+
+check_environment() {
+    local side
+    need_basics
+    if is_on do-network-training; then
+        need_files training-dataset
+        need_files validation-dataset
+        need_files start-from-model
+        ! is_given start-from-experiment || [[ -d $(experiment_folder "${flag[start-from-experiment]}") ]] ||
+            missing+=("the experiment ${flag[start-from-experiment]} in ${flag[workspace-path]}")
+        # WSL2 has the second in place of the first.
+        ! is_given gpus || [[ -e /dev/nvidiactl || -e /dev/dxg ]] ||
+            missing+=("an NVIDIA GPU (without --gpus the CPU trains)")
+    fi
+    if is_on do-network-testing; then
+        need_files baseline-net
+        need_book network-testing-book
+    fi
+    for side in base test; do
+        if uses_engine $side && ! is_given "engine-$side-branch"; then
+            find_engine "${side}_engine" "${flag[engine-$side]:-${flag[engine]}}"
+        fi
+    done
+    if is_given engine-base-branch || is_given engine-test-branch; then
+        need_engine_builder
+    fi
+    report_missing
+}
+
+has_checkpoints() {
+    local checkpoints=("$training"/run_*/checkpoints/step-*.safetensors)
+    ((${#checkpoints[@]}))
+}
+
+open_experiment() {
+    local fixed=() old=1
+    experiment=$(experiment_folder "${flag[experiment-name]}")
+    training=$experiment/training
+    is_on do-network-training || [[ -d $training ]] || fail 2 "$training: there is no such experiment to test"
+    take_lock "$experiment/.lock"
+    if [[ -d $training ]] && ! is_on resume-training; then
+        ! is_on fail-on-experiment-exists || fail 2 "$experiment exists, and --resume-training is false"
+        while [[ -e $training.old$old ]]; do
+            ((++old))
+        done
+        mv -- "$training" "$training.old$old"
+        say "moved the earlier training to $training.old$old"
+    fi
+    mkdir -p -- "$training" "$experiment/logging"
+    log_file=$experiment/logging/easy_train.log
+    if is_on do-network-training; then
+        # A net's name gives its epoch, which is worked out from its step.
+        ! has_checkpoints || fixed=(net batch-size epoch-size)
+        record_flags "$experiment/logging/args_dump.txt" "${fixed[@]}"
+    else
+        record_flags "$experiment/logging/args_dump_testing.txt"
+    fi
+}
+
+prepare_engines() {
+    local side
+    for side in base test; do
+        if uses_engine $side && is_given "engine-$side-branch"; then
+            build_engine "${side}_engine" "${flag[engine-$side-branch]}" "$experiment/stockfish_$side" \
+                "${flag[build-engine-arch]}" "${flag[build-threads]:-$(((CORES + 1) / 2))}"
+        fi
+    done
+}
+
+# best_net_in TRAINING: prints the net with the highest rating minus error, of those that are still there.
+best_net_in() {
+    local names name
+    [[ -s $1/out.pgn ]] || return 0
+    names=$(rank_games master --next "$ALL_PLAYERS" --explore=-1 "$1/out.pgn") || return
+    while read -r name; do
+        if [[ -f $1/$name ]]; then
+            printf '%s\n' "$1/$name"
+            return
+        fi
+    done <<<"$names"
+}
+
+# Sets start_source to that net's checkpoint, or the net itself; or with no ranking, to the newest checkpoint.
+find_start_in_experiment() {
+    local other checkpoint
+    other=$(experiment_folder "${flag[start-from-experiment]}")/training
+    start_source=$(best_net_in "$other") || fail 1 "$other/out.pgn: cannot rank its games"
+    if [[ -n $start_source ]]; then
+        [[ ! -f ${start_source%.*}.safetensors ]] || start_source=${start_source%.*}.safetensors
+        return
+    fi
+    for checkpoint in "$other"/run_*/checkpoints/step-*.safetensors; do
+        [[ $start_source -nt $checkpoint ]] || start_source=$checkpoint
+    done
+    [[ -n $start_source ]] || fail 1 "$other has no net to start from"
+    say "$other has no ranking, so its newest checkpoint is taken"
+}
+
+find_start_in_engine() {
+    start_source=$experiment/start_models/engine.nnue
+    rm -f -- "$start_source"
+    (cd -- "$experiment/start_models" && become timeout 60 "$test_engine") \
+        <<<$'export_net engine.nnue\nquit' >/dev/null || true
+    [[ -s $start_source ]] || fail 2 "--start-from-engine-test-net: $test_engine has no net, or no export_net command"
+}
+
+# The copy keeps every run's start the same, whatever becomes of the source.
+prepare_start_model() {
+    local start_source=${flag[start-from-model]:-}
+    local model=$experiment/start_models/start_model.safetensors
+    is_given start-from-model || is_given start-from-experiment || is_on start-from-engine-test-net || return 0
+    train_flags+=(--init "$model")
+    [[ -f $model ]] && has_checkpoints && return
+    mkdir -p -- "${model%/*}"
+    ! is_given start-from-experiment || find_start_in_experiment
+    ! is_on start-from-engine-test-net || find_start_in_engine
+    say "starting from $start_source"
+    supervise ckpt-export --quiet --net "${flag[net]}" -o "$model" -- "$start_source"
+}

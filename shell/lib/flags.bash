@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# A script's command line. tools/commands/ describes its flags, and script-flags parses them.
+
+# The last value of each flag that has one, by its main name. Counts are digits, times are seconds, and
+# booleans are true or false.
+declare -A flag=()
+# Every name and value in turn, for the flags that repeat.
+flag_words=()
+
+build_tools_if_missing() {
+    local tool
+    for tool in script-flags batch-stream train-step ckpt-export chunk-convert net-uci match-run ordo-rank; do
+        if ! type -P "$tool" >/dev/null; then
+            supervise "$ROOT/shell/setup" tools manual
+            return
+        fi
+    done
+}
+
+read_flags() {
+    local word index
+    for word in "$@"; do
+        [[ $word == -h || $word == --help || $word == --version ]] || continue
+        if type -P script-flags >/dev/null; then
+            exec script-flags "$SCRIPT" "$word"
+        fi
+        show_help
+        echo "The tools are not built yet. man/$SCRIPT.1.md lists the flags."
+        exit
+    done
+    build_tools_if_missing
+    mapfile -d '' flag_words < <(script-flags "$SCRIPT" "$@")
+    # It lists nothing once it has named a mistake.
+    ((${#flag_words[@]})) || exit 2
+    for ((index = 0; index < ${#flag_words[@]}; index += 2)); do
+        flag[${flag_words[index]}]=${flag_words[index + 1]}
+    done
+    is_quiet=${flag[quiet]}
+}
+
+is_given() {
+    [[ -n ${flag[$1]:-} ]]
+}
+
+is_on() {
+    [[ ${flag[$1]:-} == true ]]
+}
+
+# add_values ARRAY NAME [PREFIX]: appends each value of the flag NAME, behind PREFIX.
+add_values() {
+    local -n values_=$1
+    local index
+    for ((index = 0; index < ${#flag_words[@]}; index += 2)); do
+        [[ ${flag_words[index]} != "$2" ]] || values_+=("${3:-}${flag_words[index + 1]}")
+    done
+}
+
+# pass_flags ARRAY NAME...: appends --NAME=VALUE for each value of those flags.
+pass_flags() {
+    local name
+    for name in "${@:2}"; do
+        add_values "$1" "$name" "--$name="
+    done
+}
+
+# record_flags FILE [NAME...]: keeps the flags in FILE, and says which differ from those that were there.
+# The flags NAME... may not differ.
+record_flags() {
+    local file=$1 name value index changes=()
+    local -A now=() before=()
+    for ((index = 0; index < ${#flag_words[@]}; index += 2)); do
+        name=${flag_words[index]}
+        now[$name]+=${now[$name]:+, }${flag_words[index + 1]//$'\n'/ }
+    done
+    unset 'now[quiet]' 'now[net-extension]'
+    if [[ -f $file ]]; then
+        while IFS= read -r value; do
+            [[ $value != *' = '* ]] || before[${value%% = *}]=${value#* = }
+        done <"$file"
+        while read -r name; do
+            [[ ${before[$name]:-} != "${now[$name]:-}" ]] || continue
+            [[ " ${*:2} " != *" $name "* ]] ||
+                fail 2 "--$name cannot change from ${before[$name]:-none} to ${now[$name]:-none} once there are nets; see $file"
+            changes+=("changed --$name: ${before[$name]:-none} -> ${now[$name]:-none}")
+        done < <(printf '%s\n' "${!before[@]}" "${!now[@]}" | sort -u)
+    fi
+    for value in "${changes[@]}"; do
+        say "$value"
+    done
+    for name in "${!now[@]}"; do
+        printf '%s = %s\n' "$name" "${now[$name]}"
+    done | sort | write_file "$file"
+}

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# The steps that easy-train and climb share: train, play and rank, and what to say when one fails.
+
+# Both engines must agree on a loss, since a young net's scores mean little.
+ADJUDICATION=(-resign movecount=3 score=700 twosided=true -draw movenumber=34 movecount=8 score=10 -maxmoves 200)
+# More than any ranking has, to make ordo-rank --next list them all.
+ALL_PLAYERS=1000000
+
+# The script's own choices for batch-stream and train-step. The user's additional arguments come after these.
+stream_flags=()
+train_flags=()
+
+# start_training RUN SEED DATA... -- FLAG...: in the background. No argument of the user's can undo a FLAG.
+start_training() {
+    local run=$1 seed=$2 data=() stream=("${stream_flags[@]}") train=("${train_flags[@]}")
+    shift 2
+    while [[ $1 != -- ]]; do
+        data+=("$1")
+        shift
+    done
+    pass_flags stream config
+    pass_flags train config
+    add_values stream additional-stream-arg
+    add_values train additional-training-arg
+    local both=(--net "${flag[net]}" --batch-size "${flag[batch-size]}" --seed "$seed")
+    become batch-stream "${stream[@]}" "${both[@]}" -- "${data[@]}" |
+        become train-step "${train[@]}" "${both[@]}" --run "$run" "${@:2}" &
+}
+
+# start_match PGN ARGUMENT...: in the background. The same arguments continue the match in PGN.
+start_match() {
+    local additional=()
+    add_values additional additional-testing-arg
+    become match-run "${ADJUDICATION[@]}" "${@:2}" "${additional[@]}" -pgnout "file=$1" &
+}
+
+# rank_games ANCHOR ARGUMENT...: run it in a subshell, or as a job.
+rank_games() {
+    become ordo-rank --quiet --average 0 --anchor "$1" --draw-auto --simulations 200 --cpus 1 "${@:2}"
+}
+
+# Prints the size of a log, from which explain_failure is to read it.
+log_mark() {
+    stat -c %s -- "$1" 2>/dev/null || echo 0
+}
+
+# explain_failure STATUS LOG MARK: prints the cause in a line.
+explain_failure() {
+    local news
+    news=$(tail -c "+$(($3 + 1))" -- "$2" | tr -d '\0')
+    if [[ ${news,,} == *'out of memory'* ]]; then
+        echo "out of memory; try a smaller batch or net, or fewer runs"
+    elif (($1 == 137)); then
+        echo "killed by SIGKILL, as happens when the machine is out of memory"
+    elif [[ $news == *': error: '* ]]; then
+        grep -a -m 1 ': error: ' <<<"$news" | sed 's/: error: /: /'
+    elif (($1 > 128)); then
+        echo "ended by SIG$(kill -l "$1")"
+    else
+        echo "exit status $1"
+    fi
+}

@@ -1,0 +1,97 @@
+#!/usr/bin/env bats
+# shell/climb: generations of games, training and gating, and what becomes of them when they are interrupted.
+
+load common
+load pipelines
+
+TINY=(--nodes 50 --games 10 --steps 20 --batch-size 256 --gate-games 4 --rating-games 2 --generations 2 --threads 1)
+# A net that has hardly changed passes this gate.
+OPEN_GATE=(--lr 1e-4 --elo0=-200 --elo1=-100 --gate-games 400)
+
+climb() {
+    script shell/climb "${TINY[@]}" "$@"
+}
+
+start_climb() {
+    start_script shell/climb "${TINY[@]}" "$@"
+}
+
+verdicts() {
+    tail -n +3 "${1:-runs/climb}/climb.tsv" | cut -f 3 | paste -s -d ' '
+}
+
+@test "its man page has every flag" {
+    documents climb
+}
+
+@test "a net that does not pass the gate is refused, and running a finished climb again changes nothing" {
+    run -0 --separate-stderr climb
+    [[ $(verdicts) == 'refused refused' && $output == "$(tail -n 3 runs/climb/climb.tsv)" ]]
+    [[ ! -e runs/climb/best.bin && $(games_in runs/climb/gen_2/gate.pgn) == 4 ]]
+    grep -q '^\[Black "gen_0"\]' runs/climb/gen_2/gate.pgn
+    grep -q 'binpack and 1 more' runs/climb/gen_2/log
+    run -1 cmp -s runs/climb/gen_{1,2}/games.binpack
+
+    touch before
+    climb
+    [[ -z $(find runs/climb/{gen_*,climb.tsv} -newer before) ]]
+    fails_with 2 "--net cannot change" climb --net chess768:hidden=16
+}
+
+@test "a promoted net is the next generation's start and opponent" {
+    climb "${OPEN_GATE[@]}" --generations 0 --promotions 2 --net chess768:hidden=16 --init "$OWN_DATA/nets/tiny.bin"
+    [[ $(verdicts) == 'promoted promoted' ]]
+    cd runs/climb
+    cmp gen_0/net.bin "$OWN_DATA/nets/tiny.bin"
+    cmp best.bin gen_2/net.bin
+    net-eval best.bin <<<'4k3/8/8/8/8/8/8/3QK3 w - - 0 1'
+    grep -q 'starting from the weights of .*gen_1/run' gen_2/log
+    grep -q '^\[Black "gen_1"\]' gen_2/gate.pgn
+    grep -q '^\[Black "gen_0"\]' gen_2/rating.pgn
+    grep -q ' gen_2 ' ordo.out
+}
+
+@test "killed at every stage, it ends with the data, net and games of an unbroken climb" {
+    flags=(--generations 1 --games 40 --steps 4000 --gate-games 40 --elo1 1 --additional-training-arg=--save-every=500)
+    climb "${flags[@]}" --run whole
+
+    start_climb "${flags[@]}"
+    eventually has_games runs/climb/gen_1/games.pgn 3
+    stop_script KILL
+    start_climb "${flags[@]}"
+    eventually compgen -G 'runs/climb/gen_1/run/checkpoints/*.safetensors'
+    stop_script KILL
+    start_climb "${flags[@]}"
+    eventually has_games runs/climb/gen_1/gate.pgn 3
+    stop_script TERM
+    [[ -z $(verdicts) ]]
+    climb "${flags[@]}"
+
+    cmp {whole,runs/climb}/gen_1/games.binpack
+    cmp {whole,runs/climb}/gen_1/net.bin
+    diff <(list_games whole/gen_1/gate.pgn) <(list_games runs/climb/gen_1/gate.pgn)
+    diff <(cut -f 1,3- whole/climb.tsv) <(cut -f 1,3- runs/climb/climb.tsv)
+}
+
+@test "--max-time saves and exits 0, and a second copy leaves at once" {
+    start_climb --games 1M --max-time 3
+    eventually has_games runs/climb/gen_1/games.pgn 1
+    fails_with 1 "another copy is running" climb
+    ends_with 0
+    (($(<runs/climb/seconds) >= 3))
+}
+
+@test "a history in format 1 is continued" {
+    mkdir -p runs/climb
+    cp "$OWN_DATA/pipelines/climb-v1.tsv" runs/climb/climb.tsv
+    climb --generations 3 --window 1 'my games.binpack'
+    [[ $(verdicts) == 'refused refused refused' && ! -e runs/climb/gen_2 ]]
+    grep -q 'binpack and 1 more' runs/climb/gen_3/log
+}
+
+@test "what is missing is named, and so is a stage that fails" {
+    fails_with 2 "the file a.binpack; the file b.bin; the engine no-such-engine" \
+        climb a.binpack --init b.bin --engine no-such-engine
+    fails_with 2 "generation 1: the match games.pgn failed" climb --engine-option Nonsense=1
+    fails_with 2 "generation 1: training failed" climb --additional-training-arg=--nonsense
+}

@@ -1,0 +1,51 @@
+#include "commands/script.h"
+
+namespace plyline {
+
+Script climb_script() {
+    using enum FlagKind;
+    return {
+        .name = "climb",
+        .summary = "play games with the best net, train on them, and promote the new net if it wins",
+        .usage = "[FLAGS] [FILE...]",
+        .example =
+            "shell/climb --promotions 2\n"
+            "shell/climb --run runs/mine --engine ./mine --net chess768:hidden=256 --init mine.bin "
+            "--max-time 8h",
+        .flags =
+            {
+                {"run", text, "DIR", "runs/climb", "The climb's folder"},
+                {"net", net, "NET", "chess768:hidden=32", "The net to train"},
+                {"init", text, "SOURCE", "",
+                 "The net, checkpoint or run to start from (default: the engine's own evaluation)"},
+                {"generations", count, "N", "10", "End after this many in all; 0 for no end"},
+                {"promotions", positive_count, "N", "", "End sooner, once this many in all are promoted"},
+                {"max-time", seconds, "TIME", "", "Save and exit after this long"},
+                {"threads", positive_count, "N", "",
+                 "Games at once, and the trainer's threads (default: every core)"},
+                {"seed", count, "N", "42", "Of the openings, the weights and the order of the data"},
+                {"engine", text, "PROGRAM", "net-uci", "The UCI engine"},
+                {"net-option", text, "NAME", "EvalFile", "The UCI option that loads a net"},
+                {"engine-option", texts, "NAME=VALUE", "", "Another UCI option"},
+                {"nodes", positive_count, "N", "500", "For each move"},
+                {"book", text, "FILE", "", "Openings: EPD or PGN, perhaps zipped, or its URL"},
+                {"random-plies", count, "N", "8", "Random moves that end each opening"},
+                {"games", positive_count, "N", "3000", "Games of data in a generation"},
+                {"window", positive_count, "N", "3",
+                 "Train on the games of the last N generations, and on each FILE"},
+                {"steps", positive_count, "N", "2000", "Training steps in a generation"},
+                {"batch-size", positive_count, "N", "4096", "Positions in a step"},
+                {"lr", amount, "X", "0.003", "The learning rate, which falls to 0 in each generation"},
+                {"lambda", share, "X", "0.7", "1 trains on scores, and 0 on results"},
+                {"elo0", text, "X", "0", "The gain in Elo that the gate's SPRT refuses"},
+                {"elo1", text, "X", "30", "The gain that it accepts"},
+                {"gate-games", positive_count, "N", "2000", "Refuse a net that has no verdict after so many"},
+                {"rating-games", count, "N", "200", "Games of each promoted net against generation 0"},
+                {"additional-training-arg", texts, "WORD", "", "One more argument for train-step"},
+                {"additional-stream-arg", texts, "WORD", "", "One more argument for batch-stream"},
+                {"additional-testing-arg", texts, "WORD", "", "One more argument for match-run"},
+            },
+        .takes_files = true};
+}
+
+}  // namespace plyline

@@ -1,0 +1,113 @@
+#include "commands/script.h"
+
+namespace plyline {
+namespace {
+
+using enum FlagKind;
+
+std::vector<ScriptFlag> experiment_flags() {
+    return {
+        {"experiment-name", text, "NAME", "", "The experiment to start or continue"},
+        {"workspace-path", text, "DIR", "easy_train_data", "Where experiments and books are kept"},
+        {"resume-training", boolean, "BOOL", "true", "Continue an experiment that exists"},
+        {"fail-on-experiment-exists", boolean, "BOOL", "true",
+         "If not, refuse it rather than set its training aside"},
+        {"do-network-training", boolean, "BOOL", "true", "Train and export nets"},
+        {"do-network-testing", boolean, "BOOL", "true", "Play and rank them"},
+        {"keep-best-nets", count, "N", "0", "Delete tested nets outside the best N; 0 keeps all"},
+        {"max-restarts", count, "N", "3", "Of each trainer that crashes, and of the tester"},
+        {"auto-exit-timeout", seconds, "TIME", "", "Save and exit with status 3 after this long"},
+        {"auto-exit-timeout-on-training-finished", seconds, "TIME", "",
+         "Test no longer than this once all runs have stopped"},
+        {"tui", boolean, "BOOL", "true", "On a terminal, show run-watch"},
+    };
+}
+
+std::vector<ScriptFlag> run_flags() {
+    return {
+        {"training-dataset", files, "FILE...", "", "The data to train on"},
+        {"validation-dataset", files, "FILE...", "", "The data to validate on (default: the same)"},
+        {"validation-size", count, "N", "1M", "Positions to validate on; 0 for none"},
+        {"net", net, "NET", "sf15.1", "The net to train"},
+        {"features", text, "NAME", "", "The net's feature set, with a final ^ for factors"},
+        {"max-epoch", positive_count, "N", "400", "Epochs in a run", {"num-epochs", "epochs"}},
+        {"epoch-size", positive_count, "N", "100M", "Positions in an epoch"},
+        {"batch-size", positive_count, "N", "16384", "Positions in a step"},
+        {"network-save-period", positive_count, "N", "20", "Epochs between two nets"},
+        {"save-last-network", boolean, "BOOL", "true", "Export the last epoch's net too"},
+        {"seed", count, "N", "42", "Of the openings; run I trains with N + I"},
+        {"lr", amount, "X", "", "The learning rate (default: the net's recipe, as for those below)"},
+        {"gamma", amount, "X", "", "What the schedule multiplies it by"},
+        {"lambda", share, "X", "", "1 trains on scores, and 0 on results"},
+        {"start-lambda", share, "X", "", "Lambda at the start"},
+        {"end-lambda", share, "X", "", "Lambda at the end"},
+        {"smart-fen-skipping", boolean, "BOOL", "", "Drop checks and captures"},
+        {"wld-fen-skipping", boolean, "BOOL", "", "Drop positions whose score belies the result"},
+        {"random-fen-skipping", count, "N", "", "Drop N positions for each one kept"},
+        {"early-fen-skipping", text, "N", "", "Drop plies up to N; -1 for none"},
+        {"start-from-model", text, "FILE", "", "Start from this net, checkpoint or run"},
+        {"start-from-experiment", text, "NAME", "", "Start from that experiment's best net"},
+        {"start-from-engine-test-net", boolean, "BOOL", "false", "Start from the net inside the test engine"},
+        {"gpus", text, "LIST", "", "GPU numbers, with commas (default: train on the CPU)"},
+        {"runs-per-gpu", positive_count, "N", "1", "Runs on each GPU, or on the CPU", {"runs"}},
+        {"threads", positive_count, "N", "", "Of each trainer (default: its share of the cores)"},
+        {"num-workers", positive_count, "N", "",
+         "Threads of each run's batch-stream (default: as many, up to 4)"},
+        {"additional-training-arg", texts, "WORD", "", "One more argument for train-step"},
+        {"additional-stream-arg", texts, "WORD", "", "One more argument for batch-stream"},
+        {"nnue-pytorch-branch", refused, "REF", "", "train-step does the training, so no trainer is fetched"},
+    };
+}
+
+std::vector<ScriptFlag> tester_flags() {
+    return {
+        {"engine", text, "PROGRAM", "net-uci", "The UCI engine of both sides"},
+        {"engine-base", text, "PROGRAM", "", "Another for the baseline, master"},
+        {"engine-test", text, "PROGRAM", "", "Another for the nets"},
+        {"engine-base-branch", text, "SOURCE", "",
+         "Build the baseline from URL#REF, or GitHub's OWNER/REPO/REF"},
+        {"engine-test-branch", text, "SOURCE", "", "The same for the nets' engine"},
+        {"build-engine-arch", text, "ARCH", "x86-64-modern", "ARCH for make"},
+        {"build-threads", positive_count, "N", "", "Jobs for make (default: half the cores)"},
+        {"engine-base-option", texts, "NAME=VALUE", "", "A UCI option of the baseline"},
+        {"engine-test-option", texts, "NAME=VALUE", "", "A UCI option of the nets' engine"},
+        {"baseline-net", text, "FILE", "", "The baseline's net (default: the engine's own evaluation)"},
+        {"net-option", text, "NAME", "EvalFile", "The UCI option that loads a net"},
+        {"network-testing-games-per-net", positive_count, "N", "200", "Games that every net gets"},
+        {"network-testing-max-games", count, "N", "",
+         "Games that the 3 most promising get (default: 5 times that)"},
+        {"network-testing-games-per-round", positive_count, "N", "",
+         "For each net in a round (default: 20 a thread)"},
+        {"network-testing-explore-factor", amount, "X", "1.5",
+         "A net's promise is its rating plus X times its error"},
+        {"network-testing-threads", positive_count, "N", "",
+         "Games at once (default: a quarter of the cores while the CPU trains, else all)"},
+        {"network-testing-book", text, "FILE", "",
+         "EPD or PGN, perhaps zipped, or its URL (default: 8 random plies)"},
+        {"network-testing-nodes-per-move", positive_count, "N", "",
+         "Beats a clock (default 25000 without one)"},
+        {"network-testing-time-per-game", amount, "X", "", "Seconds on each clock"},
+        {"network-testing-time-increment-per-move", amount, "X", "0.04", "Seconds added for a move"},
+        {"network-testing-hash-mb", count, "N", "8", "The engines' Hash; 0 leaves it alone"},
+        {"additional-testing-arg", texts, "WORD", "", "One more argument for match-run"},
+        {"do-approximate-ordo", boolean, "BOOL", "", "Has no effect: ordo-rank makes every ranking"},
+    };
+}
+
+}  // namespace
+
+Script easy_train_script() {
+    Script script = {
+        .name = "easy-train",
+        .summary = "train several runs, and export, play and rank their nets as they appear",
+        .usage = "--experiment-name NAME --training-dataset FILE... [FLAGS]",
+        .example =
+            "shell/easy-train --experiment-name first --training-dataset games.binpack --runs 2 \\\n"
+            "                 --max-epoch 40 --network-save-period 10 --engine stockfish"};
+    for (const std::vector<ScriptFlag>& flags : {experiment_flags(), run_flags(), tester_flags()}) {
+        script.flags.insert(script.flags.end(), flags.begin(), flags.end());
+    }
+    return script;
+}
+
+}  // namespace plyline

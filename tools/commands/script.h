@@ -1,0 +1,51 @@
+// The command lines of the scripts in shell/, which have script-flags parse and check them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/command.h"
+
+namespace plyline {
+
+enum class FlagKind {
+    text,
+    texts,  // May be repeated.
+    files,  // May be repeated, and takes several values at once.
+    net,
+    boolean,
+    count,
+    positive_count,
+    amount,  // A real number from 0.
+    share,   // From 0 to 1.
+    seconds,
+    refused,  // Its help is the reason.
+};
+
+struct ScriptFlag {
+    std::string name;
+    FlagKind kind = FlagKind::text;
+    std::string value;     // What --help calls its value.
+    std::string fallback;  // The default. Empty if it has none, or if the script works one out.
+    std::string help;
+    std::vector<std::string> aliases;
+};
+
+struct Script {
+    std::string name;
+    std::string summary;
+    std::string usage;
+    std::string example;
+    std::vector<ScriptFlag> flags;
+    bool takes_files = false;
+
+    Command command() const;
+};
+
+Script climb_script();
+Script easy_train_script();
+Script quickstart_script();
+
+std::vector<Script> all_scripts();
+
+}  // namespace plyline

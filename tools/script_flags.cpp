@@ -1,0 +1,182 @@
+// script-flags: parses and checks the command line of a script in shell/, and prints it in one spelling.
+#include <algorithm>
+#include <cmath>
+
+#include "commands/commands.h"
+#include "commands/script.h"
+#include "commands/tool_main.h"
+#include "core/command_line.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/recipe_file.h"
+#include "core/text.h"
+#include "core/version.h"
+#include "families/families.h"
+
+namespace plyline {
+namespace {
+
+// The shell can multiply two of these within its 64 bits.
+constexpr uint64_t kLargestScriptCount = 3'000'000'000;
+
+Command script_flags_command() {
+    return {.name = "script-flags",
+            .summary = "parse the command line of a script in shell/, for that script",
+            .usage = "SCRIPT [ARGUMENT...]",
+            .example = R"(script-flags climb --games 10k | tr '\0' '\n')",
+            .flags = {{"help", "", "Show this help.", {"h"}}, {"version", "", "Show the version."}}};
+}
+
+// Respells "--data a b" as "--data a --data b".
+std::vector<std::string> repeat_file_flags(const Script& script, std::span<const std::string> arguments) {
+    std::vector<std::string> repeated;
+    std::string open_flag;
+    for (const std::string& argument : arguments) {
+        if (argument.starts_with('-')) {
+            const std::string typed = argument.substr(0, argument.find('='));
+            const auto flag = std::ranges::find(script.flags, dashed_name(typed), &ScriptFlag::name);
+            open_flag = flag != script.flags.end() && flag->kind == FlagKind::files ? typed : "";
+        } else if (!open_flag.empty() && repeated.back() != open_flag) {
+            repeated.push_back(open_flag);
+        }
+        repeated.push_back(argument);
+    }
+    return repeated;
+}
+
+// easy_train.py also takes one letter.
+bool read_boolean(const Options& options, const std::string& name) {
+    const std::string text = to_lower(options.required_text(name));
+    return text == "t" || text == "y" || (text != "f" && text != "n" && options.is_on(name));
+}
+
+// To easy_train.py, two fields are minutes and seconds.
+uint64_t read_seconds(const Options& options, const std::string& name) {
+    const std::string text = options.required_text(name);
+    const std::optional<double> seconds =
+        parse_duration(std::ranges::count(text, ':') == 1 ? "0:" + text : text);
+    if (!seconds || *seconds > kLargestScriptCount) {
+        options.refuse(name, "a time, such as 90s, 30m or 1:30:00");
+    }
+    return static_cast<uint64_t>(std::ceil(*seconds));
+}
+
+class Listing {
+public:
+    explicit Listing(const Options& options) : options_(options) {}
+
+    void add(std::string_view name, const auto& value) {
+        text_ += fmt::format("{0}{2}{1}{2}", name, value, '\0');
+    }
+
+    void add_each(const std::string& name) {
+        for (const std::string& value : options_.all_texts(name)) {
+            add(name, value);
+        }
+    }
+
+    void add_flag(const ScriptFlag& flag) {
+        const std::string& name = flag.name;
+        if (options_.text(name)->empty()) {
+            throw UsageError("--{} needs a value: {}", name, flag.value);
+        }
+        switch (flag.kind) {
+            case FlagKind::text:
+                return add(name, *options_.text(name));
+            case FlagKind::texts:
+            case FlagKind::files:
+                return add_each(name);
+            case FlagKind::net:
+                return add_net(*options_.text(name));
+            case FlagKind::boolean:
+                return add(name, read_boolean(options_, name));
+            case FlagKind::count:
+                return add(name, *options_.count(name, 0, kLargestScriptCount));
+            case FlagKind::positive_count:
+                return add(name, *options_.count(name, 1, kLargestScriptCount));
+            case FlagKind::amount:
+                return add(name, *options_.real(name, 0));
+            case FlagKind::share:
+                return add(name, *options_.real(name, 0, 1));
+            case FlagKind::seconds:
+                return add(name, read_seconds(options_, name));
+            case FlagKind::refused:
+                throw UsageError("--{} is refused: {}", name, flag.help);
+        }
+    }
+
+    const std::string& text() const { return text_; }
+
+private:
+    void add_net(const std::string& typed) {
+        const Family& family = family_of(typed);
+        if (!family.formats) {
+            throw UsageError("--net: no chess engine plays with {}", quote(typed));
+        }
+        const std::string net = family.catalogue->resolve(typed, options_);
+        add("net", net);
+        add("net-extension", family.formats->format_of(net).extension);
+    }
+
+    const Options& options_;
+    std::string text_;
+};
+
+bool answers_request(const Command& command, const Options& options) {
+    if (options.is_on("help")) {
+        print_output(help_text(command));
+    } else if (options.is_on("version")) {
+        print_output(fmt::format("{} (plyline) {}\n", command.name, version()));
+    }
+    return options.is_on("help") || options.is_on("version");
+}
+
+int list_flags(const Script& script, std::span<const std::string> arguments) {
+    Command command = script.command();
+    command.add_flags(common_flags());
+    Options options = parse_command_line(command, repeat_file_flags(script, arguments), all_commands());
+    if (answers_request(command, options)) {
+        return 0;
+    }
+    if (!script.takes_files && !options.operands().empty()) {
+        throw UsageError("unexpected {}; see --help", quote(options.operands().front()));
+    }
+    Listing listing(options);
+    for (const ScriptFlag& flag : script.flags) {
+        if (!flag.fallback.empty()) {
+            options.set_default(flag.name, flag.fallback);
+        }
+        if (options.text(flag.name)) {
+            listing.add_flag(flag);
+        }
+    }
+    listing.add("quiet", options.is_on("quiet"));
+    listing.add_each("config");
+    for (const std::string& operand : options.operands()) {
+        listing.add("file", operand);
+    }
+    print_output(listing.text());
+    return 0;
+}
+
+int explain_self(std::span<const std::string> arguments, Log& /*log*/) {
+    const Command command = script_flags_command();
+    if (!answers_request(command, parse_command_line(command, arguments, {}))) {
+        throw UsageError("name a script: climb, easy-train or quickstart");
+    }
+    return 0;
+}
+
+}  // namespace
+}  // namespace plyline
+
+int main(int argc, char** argv) {
+    for (const plyline::Script& script : plyline::all_scripts()) {
+        if (argc > 1 && script.name == argv[1]) {
+            return plyline::raw_tool_main(
+                script.name, argc - 1, argv + 1,
+                [&](auto arguments, plyline::Log&) { return plyline::list_flags(script, arguments); });
+        }
+    }
+    return plyline::raw_tool_main("script-flags", argc, argv, plyline::explain_self);
+}
