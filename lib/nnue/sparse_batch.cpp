@@ -5,7 +5,7 @@
 namespace plyline::nnue {
 namespace {
 
-const stream::Encoding kSparseLayout = {"nnue",
+const stream::Encoding sparse_layout = {"nnue",
                                         {{"features", stream::ElementType::u16, {kPerspectives, kMostPieces}},
                                          {"pieces", stream::ElementType::u8, {}},
                                          {"score", stream::ElementType::i16, {}},
@@ -14,16 +14,16 @@ const stream::Encoding kSparseLayout = {"nnue",
 }  // namespace
 
 stream::Encoding sparse_encoding(const FeatureSet& features) {
-    return {fmt::format("{}/{}", kSparseLayout.name, features.name), kSparseLayout.tensors};
+    return {fmt::format("{}/{}", sparse_layout.name, features.name), kSparseLayout.tensors};
 }
 
 template <typename Byte>
 SparseTensors<Byte>::SparseTensors(std::span<Byte> payload, size_t samples) {
-    if (payload.size() < stream::payload_bytes(kSparseLayout, samples)) {
+    if (payload.size() < stream::payload_bytes(sparse_layout, samples)) {
         throw Error("a batch of {} bytes is too short for {} positions", payload.size(), samples);
     }
     const auto point = [&]<typename Item>(std::span<Item>& tensor, std::string_view name, size_t per_sample) {
-        Byte* start = payload.data() + stream::tensor_offset(kSparseLayout, samples, name);
+        Byte* start = payload.data() + stream::tensor_offset(sparse_layout, samples, name);
         tensor = {reinterpret_cast<Item*>(start), samples * per_sample};
     };
     point(features, "features", kPerspectives * kMostPieces);

@@ -114,6 +114,7 @@ void expect_alike(const Outcome& tuned, const Outcome& reference, const Tensors&
 }
 
 class TunedBackEnd : public testing::TestWithParam<Case> {
+protected:
     void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 
