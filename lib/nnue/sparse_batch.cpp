@@ -14,7 +14,7 @@ const stream::Encoding sparse_layout = {"nnue",
 }  // namespace
 
 stream::Encoding sparse_encoding(const FeatureSet& features) {
-    return {fmt::format("{}/{}", sparse_layout.name, features.name), kSparseLayout.tensors};
+    return {fmt::format("{}/{}", sparse_layout.name, features.name), sparse_layout.tensors};
 }
 
 template <typename Byte>
