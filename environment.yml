@@ -12,6 +12,7 @@ dependencies:
   - libtorch=2.14.*=cpu_mkl*
   - cxxopts
   - fmt
+  - ftxui=6
   - libboost-headers
   - libdeflate
   - libhwy

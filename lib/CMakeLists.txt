@@ -54,3 +54,6 @@ plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(rating plyline_chess nlohmann_json::nlohmann_json)
 # No square root here is of a negative number, so none needs a call that could set errno.
 target_compile_options(plyline_rating PRIVATE -fno-math-errno)
+
+plyline_library(monitor plyline_train plyline_match)
+plyline_library(monitor/dashboard plyline_monitor ftxui::component)

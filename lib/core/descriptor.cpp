@@ -70,4 +70,10 @@ bool lock_within(int descriptor, double patience_seconds, std::string_view name)
     return true;
 }
 
+void sync_data(int descriptor, std::string_view name) {
+    if (fdatasync(descriptor) != 0 && errno != EINVAL) {
+        throw_system_error(name, "cannot write");
+    }
+}
+
 }  // namespace plyline

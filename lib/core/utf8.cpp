@@ -1,5 +1,6 @@
 #include "core/utf8.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -21,6 +22,18 @@ bool is_well_formed_utf8(std::string_view text) {
         bytes_owed = ones > 1 ? ones - 1 : bytes_owed - ones;
     }
     return bytes_owed == 0;
+}
+
+// An overlong spelling counts too, since a lenient terminal takes it for the short one.
+bool is_steering(std::string_view character) {
+    auto code = static_cast<char32_t>(static_cast<unsigned char>(character.front()));
+    code &= character.size() == 1 ? 0x7F : 0x7F >> character.size();
+    for (const char letter : character.substr(1)) {
+        code = code << 6 | (letter & 0x3F);
+    }
+    std::array<char, kLongestUtf8> shortest{};
+    return code < ' ' || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069) || encode_utf8(code, shortest.data()) != character.size();
 }
 
 }  // namespace
@@ -51,6 +64,18 @@ std::string to_utf8(std::string_view text) {
         converted.append(bytes.data(), encode_utf8(code, bytes.data()));
     }
     return converted;
+}
+
+std::string displayable(std::string_view text) {
+    const std::string utf8 = to_utf8(text);
+    std::string safe;
+    for (std::string_view rest = utf8; !rest.empty();) {
+        const std::string_view character =
+            rest.substr(0, std::max(1, std::countl_one(static_cast<unsigned char>(rest.front()))));
+        safe += is_steering(character) ? "?" : character;
+        rest.remove_prefix(character.size());
+    }
+    return safe;
 }
 
 }  // namespace plyline

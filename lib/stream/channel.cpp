@@ -17,7 +17,6 @@
 namespace plyline::stream {
 namespace {
 
-constexpr std::string_view kSocketName = "streams.sock";
 constexpr size_t kMostDescriptors = 2;
 constexpr int kSocketFlags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 
@@ -175,13 +174,25 @@ std::optional<std::string> pipe_address(int descriptor) {
     return fmt::format("{}plyline-pipe-{}-{}", '\0', status.st_dev, status.st_ino);
 }
 
-RunAddress::RunAddress(const std::string& run_folder)
-    : path_(fmt::format("{}/{}", run_folder, kSocketName)),
+RunAddress::RunAddress(const std::string& run_folder, std::string_view socket_name)
+    : socket_name_(socket_name),
+      path_(fmt::format("{}/{}", run_folder, socket_name)),
       folder_(open(run_folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {}
 
 // A socket's address holds 107 bytes.
 std::string RunAddress::address() const {
-    return fmt::format("/proc/self/fd/{}/{}", folder_.get(), kSocketName);
+    return fmt::format("/proc/self/fd/{}/{}", folder_.get(), socket_name_);
+}
+
+Descriptor RunAddress::listen() const {
+    if (!folder_) {
+        return {};
+    }
+    struct stat status = {};
+    if (stat(address().c_str(), &status) == 0 && S_ISSOCK(status.st_mode)) {
+        unlink(address().c_str());
+    }
+    return listen_for_channels(address());
 }
 
 }  // namespace plyline::stream

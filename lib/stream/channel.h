@@ -20,6 +20,8 @@ enum class MessageKind : uint32_t {
     grant = 3,    // From a consumer: a label with the cursor to go on from; a ring and a doorbell.
     refusal = 4,  // From a listener: the reason.
     goodbye = 5,  // From a consumer that ends of its own accord.
+    request = 6,  // To a trainer's control socket, which answers with a reply or a refusal.
+    reply = 7,
 };
 
 struct Message {
@@ -67,17 +69,21 @@ std::optional<Channel> accept_channel(const Descriptor& listener);
 // A relay puts them on different pipes, so they never meet, and the relay gets every byte.
 std::optional<std::string> pipe_address(int descriptor);
 
-// The socket in a run's folder, by an address that is short whatever the folder's path.
+// A socket in a run's folder, by an address that is short whatever the folder's path.
 class RunAddress {
 public:
     // Check it with operator bool, which leaves errno as the failure set it.
-    explicit RunAddress(const std::string& run_folder);
+    explicit RunAddress(const std::string& run_folder, std::string_view socket_name = "streams.sock");
 
     explicit operator bool() const { return static_cast<bool>(folder_); }
     const std::string& path() const { return path_; }  // For messages.
     std::string address() const;
 
+    // The caller holds the run's lock, so a socket that is there is a killed trainer's, and is replaced.
+    Descriptor listen() const;
+
 private:
+    std::string socket_name_;
     std::string path_;
     Descriptor folder_;
 };

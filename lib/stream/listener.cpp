@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <list>
 #include <map>
 
@@ -34,14 +33,7 @@ public:
         for (const Cursor& cursor : request_.resume) {
             cursors_[cursor.fingerprint] = cursor;
         }
-        // The caller holds the run's lock, so a socket that is there is a killed trainer's.
-        std::error_code ignored;
-        if (place_ && std::filesystem::is_socket(place_.address(), ignored)) {
-            unlink(place_.address().c_str());
-        }
-        if (place_) {
-            socket_ = listen_for_channels(place_.address());
-        }
+        socket_ = place_.listen();
         if (!socket_) {
             throw_system_error(place_.path(), "cannot listen");
         }

@@ -9,7 +9,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/input_file.h"
 #include "core/output_file.h"
+#include "core/text.h"
 
 namespace plyline::train {
 namespace {
@@ -45,6 +47,54 @@ void trim_metrics(const std::string& path, uint64_t resumed_step) {
 
 }  // namespace
 
+std::string metrics_path(const std::string& run) {
+    return std::filesystem::path(run) / "metrics.jsonl";
+}
+
+std::optional<Metrics> parse_metrics(std::string_view line) {
+    const nlohmann::json object = nlohmann::json::parse(line, nullptr, false);
+    const auto real = [&](const char* key) {
+        const auto value = object.find(key);
+        return value != object.end() && value->is_number() ? std::optional(value->get<double>())
+                                                           : std::nullopt;
+    };
+    const auto count = [&](const char* key) {
+        const auto value = object.find(key);
+        return value != object.end() && value->is_number_unsigned() ? std::optional(value->get<uint64_t>())
+                                                                    : std::nullopt;
+    };
+    if (!count("step") || !real("loss")) {
+        return std::nullopt;
+    }
+    return Metrics{.step = *count("step"),
+                   .samples = count("samples").value_or(0),
+                   .epoch = real("epoch").value_or(0),
+                   .loss = *real("loss"),
+                   .learning_rate = real("lr").value_or(0),
+                   .samples_per_second = real("samples_per_second").value_or(0),
+                   .wait_share = real("wait_share").value_or(0),
+                   .seconds = real("seconds").value_or(0),
+                   .validation_loss = real("validation_loss")};
+}
+
+std::optional<Metrics> last_metrics(const std::string& path) {
+    constexpr uint64_t kLastLinesBytes = 16384;
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) {
+        return std::nullopt;
+    }
+    const InputFile file(path);
+    std::string tail(std::min(file.size(), kLastLinesBytes), '\0');
+    file.read_at(file.size() - tail.size(), std::as_writable_bytes(std::span(tail)));
+    const std::vector<std::string_view> lines = split(tail, '\n');
+    for (auto line = lines.rbegin() + 1; line != lines.rend(); ++line) {
+        if (const std::optional<Metrics> metrics = parse_metrics(*line)) {
+            return metrics;
+        }
+    }
+    return std::nullopt;
+}
+
 MetricsFile::MetricsFile(std::string path, uint64_t resumed_step) : path_(std::move(path)) {
     trim_metrics(path_, resumed_step);
     file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
@@ -68,9 +118,7 @@ void MetricsFile::append(const Metrics& metrics) {
 }
 
 void MetricsFile::sync() {
-    if (fdatasync(file_.get()) != 0 && errno != EINVAL) {
-        throw_system_error(path_, "cannot write");
-    }
+    sync_data(file_.get(), path_);
 }
 
 }  // namespace plyline::train

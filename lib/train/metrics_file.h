@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "core/descriptor.h"
 
@@ -21,6 +22,14 @@ struct Metrics {
     double seconds = 0;
     std::optional<double> validation_loss;
 };
+
+std::string metrics_path(const std::string& run);
+
+// Nothing unless it is an object with a step and a loss. Another key that is missing reads as 0.
+std::optional<Metrics> parse_metrics(std::string_view line);
+
+// The last whole line, if there is one near the end.
+std::optional<Metrics> last_metrics(const std::string& path);
 
 class MetricsFile {
 public:

@@ -10,6 +10,9 @@ namespace {
 
 constexpr double kProgressSeconds = 0.2;
 
+// How long ago a step counts 1/e as much towards the speed in the status.
+constexpr double kRecentSeconds = 20;
+
 void add_step(Tally& tally, const StepOutcome& outcome, uint64_t samples, double seconds) {
     ++tally.steps;
     tally.samples += samples;
@@ -21,7 +24,9 @@ void add_step(Tally& tally, const StepOutcome& outcome, uint64_t samples, double
 }  // namespace
 
 Recorder::Recorder(const ActiveRun& run)
-    : run_(run), metrics_(run.folder.metrics_path(), run.state.done.steps) {}
+    : run_(run),
+      metrics_(metrics_path(run.folder.path()), run.state.done.steps),
+      events_(run.folder.path(), run.state.done.steps) {}
 
 void Recorder::before_step(const stream::Batch& batch) {
     if (total_.steps == 0) {
@@ -44,6 +49,7 @@ void Recorder::after_step(const StepOutcome& outcome) {
     learning_rate_ = outcome.learning_rate;
     add_step(total_, outcome, run_.state.batch_size, seconds);
     add_step(interval_, outcome, run_.state.batch_size, seconds);
+    publish(outcome, seconds);
     show_progress();
 
     const TrainSettings& settings = run_.settings;
@@ -80,11 +86,11 @@ void Recorder::record_step_zero(const stream::Batch& batch) {
     }
     Metrics line = metrics_of({});
     line.loss = run_.learner.validate(batch);
-    line.learning_rate = run_.settings.schedule.rate({}, run_.settings.length);
+    line.learning_rate = run_.next_rate();
     if (!std::isfinite(line.loss)) {
         throw NotFinite("the loss is not finite");
     }
-    metrics_.append(line);
+    append(line);
     run_.log.info("step 0: validation loss {:.6g}", *line.validation_loss);
 }
 
@@ -108,22 +114,51 @@ void Recorder::validate_and_record(bool saves) {
 void Recorder::write_line() {
     if (interval_.steps > 0) {
         last_line_ = metrics_of(interval_);
-        metrics_.append(*last_line_);
+        append(*last_line_);
         interval_ = {};
     }
+}
+
+void Recorder::append(const Metrics& line) {
+    metrics_.append(line);
+    events_.append(line);
+    run_.control.update([&](RunStatus& status) { status.loss = line.loss; });
+}
+
+void Recorder::publish(const StepOutcome& outcome, double seconds) {
+    const double fading = std::exp(-seconds / kRecentSeconds);
+    recent_samples_ = fading * recent_samples_ + static_cast<double>(run_.state.batch_size);
+    recent_seconds_ = fading * recent_seconds_ + seconds;
+    recent_waited_seconds_ = fading * recent_waited_seconds_ + outcome.waited_seconds;
+    run_.control.update([&](RunStatus& status) {
+        status.phase = RunPhase::training;
+        status.done = run_.state.done;
+        status.seconds = run_.state.seconds;
+        status.loss = last_line_ ? last_line_->loss : interval_.loss();
+        status.learning_rate = outcome.learning_rate;
+        if (recent_seconds_ > 0) {
+            status.samples_per_second = recent_samples_ / recent_seconds_;
+            status.wait_share = std::min(1.0, recent_waited_seconds_ / recent_seconds_);
+        }
+    });
 }
 
 void Recorder::validate() {
     if (run_.validator && !run_.state.validation) {
         run_.state.validation = run_.validator->measure(run_.learner);
         since_validation_.restart();
+        if (const std::optional<Validation>& validation = run_.state.validation) {
+            run_.control.update([&](RunStatus& status) { status.validation_loss = validation->loss; });
+        }
     }
 }
 
 void Recorder::save() {
     metrics_.sync();
+    events_.sync();
     save_run(checkpoint_path(run_.folder.path(), run_.state.done.steps), run_.state, run_.learner);
     has_unsaved_steps_ = false;
+    run_.control.update([&](RunStatus& status) { status.saved_step = run_.state.done.steps; });
     run_.folder.prune(run_.settings.kept_checkpoints);
     since_save_.restart();
 }

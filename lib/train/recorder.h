@@ -6,6 +6,8 @@
 
 #include "core/log.h"
 #include "core/stopwatch.h"
+#include "train/control_server.h"
+#include "train/event_file.h"
 #include "train/metrics_file.h"
 #include "train/run_folder.h"
 #include "train/run_state.h"
@@ -18,11 +20,16 @@ namespace plyline::train {
 // A run that is locked, loaded and ready for its next step.
 struct ActiveRun {
     const TrainSettings& settings;
-    const RunFolder& folder;
+    RunFolder& folder;
     RunState& state;
     Learner& learner;
     const Validator* validator = nullptr;
+    ControlServer& control;
     Log& log;
+
+    double next_rate() const {
+        return settings.schedule.rate(state.done, settings.length) * state.rate_factor;
+    }
 };
 
 struct StepOutcome {
@@ -48,6 +55,12 @@ public:
     // Saves whatever is not saved yet.
     void finish();
 
+    // Saves even if no step has been taken since the last time.
+    void save_now() { validate_and_record(true); }
+
+    // The time since the last step was a pause, and counts towards no speed.
+    void skip_pause() { since_step_.restart(); }
+
     // For a run of no steps, whose one checkpoint is the untrained net.
     void save_untrained();
 
@@ -58,6 +71,8 @@ private:
     void record_step_zero(const stream::Batch& batch);
     void validate_and_record(bool saves);
     void write_line();
+    void append(const Metrics& line);
+    void publish(const StepOutcome& outcome, double seconds);
     void validate();
     void save();
     void show_progress();
@@ -65,8 +80,12 @@ private:
 
     ActiveRun run_;
     MetricsFile metrics_;
+    EventFile events_;
     Tally total_;
-    Tally interval_;  // Since the last line.
+    Tally interval_;             // Since the last line.
+    double recent_samples_ = 0;  // Sums in which old steps fade.
+    double recent_seconds_ = 0;
+    double recent_waited_seconds_ = 0;
     double learning_rate_ = 0;
     std::optional<Metrics> last_line_;
     bool has_unsaved_steps_ = false;

@@ -12,6 +12,7 @@
 #include "core/error.h"
 #include "core/input_file.h"
 #include "core/output_file.h"
+#include "train/metrics_file.h"
 #include "train/run_checkpoints.h"
 
 namespace plyline::train {
@@ -74,7 +75,7 @@ std::string RunFolder::file(std::string_view name) const {
 
 void RunFolder::check_is_ours() const {
     // In this order, since a trainer that is starting now writes its settings before its metrics.
-    const bool has_files = is_present(metrics_path()) || is_present(settings_path(path_));
+    const bool has_files = is_present(metrics_path(path_)) || is_present(settings_path(path_));
     if (!is_settings_file(settings_path(path_)) && has_files && checkpoint_steps(path_).empty()) {
         throw Error("{}: not a run, and a run would replace the settings or metrics.jsonl there", path_);
     }
@@ -96,7 +97,9 @@ void RunFolder::take_lock() {
     }
 }
 
-void RunFolder::begin(const std::string& settings_text, uint64_t resumed_step) const {
+void RunFolder::begin(const std::string& settings_text, uint64_t resumed_step) {
+    remove_if_present(outcome_path(path_));
+    has_begun_ = true;
     write_whole_file(settings_path(path_), settings_text);
     remove_if_present(file("diverged"));
     make_folder(checkpoint_folder(path_));
@@ -106,6 +109,12 @@ void RunFolder::begin(const std::string& settings_text, uint64_t resumed_step) c
         if (step > resumed_step && rename(checkpoint.c_str(), (checkpoint + ".damaged").c_str()) != 0) {
             throw_system_error(checkpoint, "cannot rename");
         }
+    }
+}
+
+void RunFolder::end(const RunStatus& outcome) const {
+    if (has_begun_) {
+        write_whole_file(outcome_path(path_), status_json(outcome) + "\n");
     }
 }
 

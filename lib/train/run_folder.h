@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/descriptor.h"
+#include "train/run_status.h"
 #include "train/settings_record.h"
 
 namespace plyline::train {
@@ -20,11 +21,13 @@ public:
     ~RunFolder();
 
     const std::string& path() const { return path_; }
-    std::string metrics_path() const { return file("metrics.jsonl"); }
 
     // The first change to the run, made once training can really start. Checkpoints beyond `resumed_step`
     // were passed over as damaged, and are set aside.
-    void begin(const std::string& settings_text, uint64_t resumed_step) const;
+    void begin(const std::string& settings_text, uint64_t resumed_step);
+
+    // Records how the invocation ended, if it began. Until then a run without a trainer counts as killed.
+    void end(const RunStatus& outcome) const;
 
     // Leaves the newest `kept` checkpoints and the best. 0 keeps all.
     void prune(size_t kept) const;
@@ -41,6 +44,7 @@ private:
 
     std::string path_;
     bool is_new_ = false;
+    bool has_begun_ = false;
     Descriptor lock_;
 };
 

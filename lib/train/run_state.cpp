@@ -52,6 +52,9 @@ void save_run(const std::string& path, const RunState& state, const Learner& lea
     for (const auto& [name, value] : state.settings) {
         metadata[std::string(kSettingPrefix) + name] = value;
     }
+    if (state.rate_factor != 1) {
+        metadata["lr_factor"] = fmt::to_string(state.rate_factor);
+    }
     if (state.validation) {
         metadata["validation_set"] = state.validation->set;
         metadata["validation_loss"] = fmt::to_string(state.validation->loss);
@@ -71,6 +74,9 @@ RunState read_run_state(const Checkpoint& checkpoint) {
         if (key.starts_with(kSettingPrefix)) {
             state.settings[key.substr(kSettingPrefix.size())] = value;
         }
+    }
+    if (checkpoint.metadata().contains("lr_factor")) {
+        state.rate_factor = checkpoint.real("lr_factor");
     }
     if (checkpoint.metadata().contains("validation_loss")) {
         state.validation = {checkpoint.text("validation_set"), checkpoint.real("validation_loss")};

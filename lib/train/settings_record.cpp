@@ -89,6 +89,21 @@ bool is_settings_file(const std::string& path) {
     return true;
 }
 
+SettingsRecord read_settings(const std::string& run) {
+    SettingsRecord record;
+    LineReader lines(settings_path(run));
+    while (const std::optional<std::string_view> line = lines.next()) {
+        const size_t equals = line->find(" = ");
+        if (line->starts_with("# ") && equals != std::string_view::npos && equals > 2) {
+            record[std::string(line->substr(2, equals - 2))] = trim(line->substr(equals + 3));
+        }
+    }
+    for (const RecipeLine& line : read_recipe_file(settings_path(run))) {
+        record[line.key] = line.value;
+    }
+    return record;
+}
+
 void recall_settings(const std::string& run, Options& options) {
     const std::string path = settings_path(run);
     std::error_code ignored;

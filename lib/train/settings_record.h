@@ -25,6 +25,9 @@ std::string settings_path(const std::string& run);
 // Whether the file starts as settings_file_text() does. Throws Error if it is of a later version.
 bool is_settings_file(const std::string& path);
 
+// Every value in the run's settings file, the defaults included.
+SettingsRecord read_settings(const std::string& run);
+
 // If the run exists, adds to `options` each flag that it was last given and that they leave out.
 void recall_settings(const std::string& run, Options& options);
 

@@ -11,6 +11,12 @@ namespace {
 // A learner that is kept fed still waits a little, at the start and while a batch is handed over.
 constexpr double kStarvedShare = 0.1;
 
+nlohmann::json number_or_null(std::optional<double> number) {
+    return number ? nlohmann::json(*number) : nlohmann::json();
+}
+
+}  // namespace
+
 std::string_view reason_name(StopReason reason) {
     switch (reason) {
         case StopReason::total:
@@ -21,17 +27,17 @@ std::string_view reason_name(StopReason reason) {
             return "max-time";
         case StopReason::end_of_stream:
             return "end-of-stream";
+        case StopReason::request:
+            return "train-ctl";
         case StopReason::signal:
             break;
     }
     return "signal";
 }
 
-nlohmann::json number_or_null(std::optional<double> number) {
-    return number ? nlohmann::json(*number) : nlohmann::json();
+std::string_view slow_side(double wait_share) {
+    return wait_share > kStarvedShare ? "stream" : "learner";
 }
-
-}  // namespace
 
 std::string describe_speed(const Tally& work) {
     return fmt::format(
@@ -39,7 +45,7 @@ std::string describe_speed(const Tally& work) {
         "slow side",
         format_count(work.steps), work.steps == 1 ? "" : "s", format_duration(work.seconds),
         format_count(static_cast<uint64_t>(work.samples_per_second())), 100 * work.wait_share(),
-        work.wait_share() > kStarvedShare ? "stream" : "learner");
+        slow_side(work.wait_share()));
 }
 
 std::string summary_json(const Summary& summary, const std::string& run, const std::string& net) {

@@ -4,12 +4,18 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "train/schedule.h"
 
 namespace plyline::train {
 
-enum class StopReason { total, more_steps, max_time, end_of_stream, signal };
+enum class StopReason { total, more_steps, max_time, end_of_stream, request, signal };
+
+std::string_view reason_name(StopReason reason);
+
+// "stream" or "learner", by the share of its time that the learner waits for batches.
+std::string_view slow_side(double wait_share);
 
 // Sums over a stretch of steps.
 struct Tally {

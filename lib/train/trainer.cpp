@@ -1,8 +1,11 @@
 #include "train/trainer.h"
 
+#include <unistd.h>
+
 #include "core/numbers.h"
 #include "core/signals.h"
 #include "core/stopwatch.h"
+#include "core/text.h"
 #include "train/run_checkpoints.h"
 #include "train/training_loop.h"
 
@@ -40,6 +43,32 @@ void start_learner(const TrainSettings& settings, Learner& learner, Log& log) {
     log.info("starting from the weights of {}", checkpoint.name());
 }
 
+// The flags that decide the schedule's rate at a given step.
+SettingsRecord schedule_flags(SettingsRecord record) {
+    const bool follows_total = to_lower(record["schedule"]) == "cosine";
+    std::erase_if(record, [&](const auto& flag) {
+        const std::string& name = flag.first;
+        return name != "lr" && name != "schedule" && name != "gamma" && name != "gamma-every" &&
+               name != "final-lr" && name != "epoch-size" &&
+               (!follows_total || (name != "steps" && name != "epochs"));
+    });
+    return record;
+}
+
+void resume_rate_factor(const TrainSettings& settings, RunState& state, Log& log) {
+    if (state.rate_factor == 1) {
+        return;
+    }
+    if (describe_changes(schedule_flags(state.settings), schedule_flags(settings.record)).empty()) {
+        log.info("the learning rate stays at {:.6g} times the schedule's, as train-ctl set it",
+                 state.rate_factor);
+    } else {
+        log.info("the schedule has changed, so the factor of {:.6g} that train-ctl set is dropped",
+                 state.rate_factor);
+        state.rate_factor = 1;
+    }
+}
+
 void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint, RunState& state,
                     Learner& learner, Log& log) {
     log.info("resuming at step {}{}", format_count(state.done.steps),
@@ -47,6 +76,7 @@ void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint,
     for (const std::string& change : describe_changes(state.settings, settings.record)) {
         log.info("changed {}", change);
     }
+    resume_rate_factor(settings, state, log);
     if (state.settings["optimizer"] == settings.record.at("optimizer")) {
         load_all_tensors(checkpoint, learner);
         return;
@@ -89,6 +119,7 @@ void report_stop(const Summary& summary, Log& log) {
             break;
         case StopReason::more_steps:
         case StopReason::max_time:
+        case StopReason::request:
         case StopReason::signal:
             log.info("stopped at step {}; the same command continues", step);
             break;
@@ -120,13 +151,22 @@ Summary train_until_stopped(const ActiveRun& run, const TrainerParts& parts, con
                     : fmt::format("the checkpoint of step {} is kept", format_count(steps.front())));
 }
 
-}  // namespace
+void publish_start(const RunState& state, bool is_saved, ControlServer& control) {
+    control.update([&](RunStatus& status) {
+        status.done = state.done;
+        status.saved_step = is_saved ? std::optional(state.done.steps) : std::nullopt;
+        status.seconds = state.seconds;
+        status.rate_factor = state.rate_factor;
+        status.validation_loss = state.validation ? std::optional(state.validation->loss) : std::nullopt;
+    });
+}
 
-Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log& log) {
+Summary train_locked_run(const TrainSettings& settings, const TrainerParts& parts, RunFolder& folder,
+                         ControlServer& control, Log& log) {
     const Stopwatch invoked;
-    const RunFolder folder(settings.run);
     std::optional<Checkpoint> checkpoint = find_resume_point(settings, log);
     RunState state = checkpoint ? read_run_state(*checkpoint) : RunState();
+    publish_start(state, checkpoint.has_value(), control);
     folder.check_not_diverged(settings.record);
     if (checkpoint && has_no_step_to_take(settings, state)) {
         log.info("nothing to do: the run is at step {}{}", format_count(state.done.steps),
@@ -142,19 +182,66 @@ Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log&
     log.info("training {} in {}: {}", settings.learner.net, settings.run, learner->description());
     if (checkpoint) {
         resume_learner(settings, *checkpoint, state, *learner, log);
+        publish_start(state, true, control);
         checkpoint.reset();  // An open file would keep its space after it is pruned.
     } else {
         start_learner(settings, *learner, log);
     }
     state.settings = settings.record;
 
-    const ActiveRun run = {settings, folder, state, *learner, validator ? &*validator : nullptr, log};
+    const ActiveRun run = {settings, folder, state, *learner, validator ? &*validator : nullptr,
+                           control,  log};
     try {
         const Summary summary = train_until_stopped(run, parts, invoked);
         report_stop(summary, log);
         return summary;
     } catch (const NotFinite& fault) {
         give_up_diverged(run, fault);
+    }
+}
+
+// The work is saved by now, so an outcome that cannot be written is only worth a warning.
+void announce_end(RunPhase phase, std::string_view detail, const RunFolder& folder, ControlServer& control,
+                  Log& log) {
+    constexpr size_t kLongestDetail = 4096;
+    control.update([&](RunStatus& status) {
+        status.phase = phase;
+        status.detail = detail.substr(0, kLongestDetail);
+        status.process = 0;
+    });
+    try {
+        folder.end(control.status());
+    } catch (const Error& error) {
+        log.warn("{}", error.what());
+    }
+}
+
+}  // namespace
+
+Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log& log) {
+    RunFolder folder(settings.run);
+    ControlServer control(settings.run,
+                          {.net = settings.learner.net,
+                           .process = getpid(),
+                           .length = settings.length,
+                           .epoch_size = settings.epoch_size},
+                          log);
+    try {
+        const Summary summary = train_locked_run(settings, parts, folder, control, log);
+        const bool is_finished =
+            settings.length.is_reached(summary.done) || summary.reason == StopReason::end_of_stream;
+        announce_end(is_finished ? RunPhase::finished : RunPhase::stopped,
+                     fmt::format("ended by {}", reason_name(summary.reason)), folder, control, log);
+        return summary;
+    } catch (const Interrupted&) {
+        announce_end(RunPhase::stopped, "ended by signal", folder, control, log);
+        throw;
+    } catch (const std::bad_alloc&) {
+        announce_end(RunPhase::failed, "out of memory", folder, control, log);
+        throw;
+    } catch (const std::exception& error) {
+        announce_end(RunPhase::failed, error.what(), folder, control, log);
+        throw;
     }
 }
 

@@ -5,6 +5,8 @@
 
 #include "core/numbers.h"
 #include "core/signals.h"
+#include "stream/waiting.h"
+#include "train/steering.h"
 
 namespace plyline::train {
 namespace {
@@ -12,13 +14,16 @@ namespace {
 // How long a stalled stream can delay --max-time or a save.
 constexpr std::chrono::milliseconds kBatchPatience(100);
 
+// After so long without a batch, the status says that the trainer is waiting.
+constexpr double kStarvedSeconds = 1;
+
 // Producers of a listener come and go, so only the most recent are remembered.
 constexpr size_t kMostCursors = 1024;
 
 class TrainingLoop {
 public:
     TrainingLoop(const ActiveRun& run, stream::BatchSource& source, const Stopwatch& invoked)
-        : run_(run), source_(source), invoked_(invoked), first_step_(run.state.done.steps) {
+        : run_(run), source_(source), invoked_(invoked), first_step_(run.state.done.steps), steering_(run) {
         run_.state.cursors.reserve(kMostCursors + 1);
     }
 
@@ -51,6 +56,9 @@ private:
         if (settings.max_seconds && invoked_.seconds() >= *settings.max_seconds) {
             return StopReason::max_time;
         }
+        if (run_.control.is_asked_to_stop()) {
+            return StopReason::request;
+        }
         if (fault_ || source_.has_ended()) {
             return StopReason::end_of_stream;
         }
@@ -63,15 +71,31 @@ private:
             if (const std::optional<StopReason> reason = reason_to_stop()) {
                 return *reason;
             }
+            steering_.attend(recorder_ ? &*recorder_ : nullptr);
+            if (steering_.is_paused()) {
+                waited_seconds = 0;
+                stream::pause_for(kBatchPatience);
+                stand_by(waited_seconds);
+                continue;
+            }
             const Stopwatch waiting;
             const std::optional<stream::Batch> batch = next_batch();
             waited_seconds += waiting.seconds();
             if (batch) {
                 take_step(*batch, recorder_ ? waited_seconds : 0);
                 waited_seconds = 0;
-            } else if (recorder_) {
-                recorder_->while_waiting();
+            } else {
+                stand_by(waited_seconds);
             }
+        }
+    }
+
+    void stand_by(double waited_seconds) {
+        if (waited_seconds >= kStarvedSeconds) {
+            run_.control.update([](RunStatus& status) { status.phase = RunPhase::waiting; });
+        }
+        if (recorder_) {
+            recorder_->while_waiting();
         }
     }
 
@@ -91,7 +115,7 @@ private:
         }
         recorder_->before_step(batch);
         const Step step = {.optimiser_step = state.optimiser_steps + 1,
-                           .learning_rate = run_.settings.schedule.rate(state.done, run_.settings.length),
+                           .learning_rate = run_.next_rate(),
                            .progress = run_.settings.length.share(state.done)};
         if (!std::isfinite(step.learning_rate)) {
             throw NotFinite("the learning rate is not finite");
@@ -175,6 +199,7 @@ private:
     stream::BatchSource& source_;
     const Stopwatch& invoked_;
     uint64_t first_step_;
+    Steering steering_;
     std::optional<Recorder> recorder_;
     std::optional<std::string> fault_;  // What is wrong with the stream.
 };

@@ -46,3 +46,21 @@ same_export() {
     ckpt-export "$2" -o other.bin --quiet
     cmp one.bin other.bin
 }
+
+# start_endless RUN FLAG...: a pipeline that trains until it is stopped. $trainer is its trainer's process id.
+start_endless() {
+    "${STREAM[@]}" "$GAMES" --quiet 3>&- | train-step --net "$NET" --threads 1 --steps 1G --run "$@" 2>trainer.log 3>&- &
+    trainer=$!
+    started+=("$trainer")
+    eventually has_reached "$1" 1
+}
+
+# field RUN KEY: that key of train-ctl's status.
+field() {
+    train-ctl "$1" status --json | jq -r ".$2"
+}
+
+# is_in_state RUN STATE
+is_in_state() {
+    [[ $(field "$1" state) == "$2" ]]
+}

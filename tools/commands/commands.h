@@ -9,6 +9,9 @@ namespace plyline {
 
 Command batch_stream_command();
 Command train_step_command();
+Command train_ctl_command();
+Command run_watch_command();
+Command run_report_command();
 Command ckpt_export_command();
 Command net_eval_command();
 Command net_uci_command();

@@ -1,0 +1,157 @@
+#include "monitor/experiment.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/line_reader.h"
+#include "core/text.h"
+#include "train/control_client.h"
+#include "train/metrics_file.h"
+
+namespace plyline::monitor {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::milliseconds kTrainerPatience(500);
+constexpr double kDistantTrainerSeconds = 600;
+
+// Runs `read` if the file is there. One that vanishes meanwhile is no problem.
+template <typename Read>
+void read_if_present(const fs::path& path, Snapshot& snapshot, const Read& read) {
+    std::error_code ignored;
+    try {
+        if (fs::is_regular_file(path, ignored)) {
+            read(path);
+        }
+    } catch (const Error& error) {
+        if (fs::exists(path, ignored)) {
+            snapshot.problems.emplace_back(error.what());
+        }
+    }
+}
+
+std::optional<train::RunStatus> status_or_cause(const fs::path& run) {
+    try {
+        return train::ask_status(run, kTrainerPatience);
+    } catch (const Error& error) {
+        return train::RunStatus{.phase = train::RunPhase::unreachable, .detail = error.what()};
+    }
+}
+
+}  // namespace
+
+void Snapshot::check_has_content() const {
+    if (is_empty()) {
+        throw Error("{}", problems.empty() ? folder + ": not a run, a folder of runs or an experiment"
+                                           : problems.front());
+    }
+}
+
+Experiment::Experiment(const std::string& folder, Validations validations)
+    : folder_(folder), validations_(validations) {
+    std::error_code failure;
+    const fs::directory_iterator entries(folder, failure);
+    if (failure) {
+        throw_system_error(folder, "cannot list", failure.value());
+    }
+    while (folder_.size() > 1 && folder_.ends_with('/')) {
+        folder_.pop_back();
+    }
+}
+
+Snapshot Experiment::look() {
+    Snapshot snapshot = {.folder = folder_};
+    std::error_code ignored;
+    snapshot.is_one_run = look_at_run(folder_, fs::weakly_canonical(folder_, ignored).filename(), snapshot);
+    if (snapshot.is_one_run) {
+        return snapshot;
+    }
+    const fs::path training = fs::path(folder_) / "training";
+    const bool is_experiment = fs::is_directory(training, ignored) && !status_or_cause(training);
+    const fs::path root = is_experiment ? training : fs::path(folder_);
+    look_at_runs(root, snapshot);
+    read_if_present(root / "stage", snapshot, [&](const fs::path& path) {
+        snapshot.stage = trim(LineReader(path).next().value_or(""));
+    });
+    read_if_present(root / "ordo.out", snapshot,
+                    [&](const fs::path& path) { snapshot.ranking = read_ranking(path); });
+    read_if_present(root / "out_temp.pgn", snapshot, [&](const fs::path& path) {
+        look_at_round(path);
+        snapshot.round = round_;
+    });
+    return snapshot;
+}
+
+void Experiment::look_at_runs(const fs::path& root, Snapshot& snapshot) {
+    std::vector<std::string> names;
+    std::error_code failure;
+    for (fs::directory_iterator entry(root, failure); entry != fs::directory_iterator();
+         entry.increment(failure)) {
+        std::error_code ignored;
+        if (entry->is_directory(ignored)) {
+            names.push_back(entry->path().filename());
+        }
+    }
+    if (failure) {
+        snapshot.problems.push_back(fmt::format("{}: cannot list: {}", root.native(), failure.message()));
+    }
+    std::ranges::sort(names, [](const std::string& one, const std::string& other) {
+        return strverscmp(one.c_str(), other.c_str()) < 0;
+    });
+    for (const std::string& name : names) {
+        look_at_run(root / name, name, snapshot);
+    }
+}
+
+bool Experiment::look_at_run(const fs::path& path, const std::string& name, Snapshot& snapshot) {
+    std::optional<train::RunStatus> status = status_or_cause(path);
+    if (!status) {
+        followed_.erase(path);
+        return false;
+    }
+    const std::string metrics = train::metrics_path(path);
+    FollowedRun& followed = followed_.try_emplace(path, MetricsHistory(metrics, validations_)).first->second;
+    RunView run = {.name = name, .status = std::move(*status)};
+    read_if_present(train::settings_path(path), snapshot,
+                    [&](const fs::path& /*file*/) { run.settings = train::read_settings(path); });
+    bool has_grown = false;
+    read_if_present(metrics, snapshot, [&](const fs::path& /*file*/) {
+        has_grown = followed.history.refresh();
+        run.curves = followed.history.curves();
+        if (const uint64_t lines = followed.history.damaged_lines(); lines > 0) {
+            throw Error("{}: passed over {} damaged line{}", metrics, lines, lines == 1 ? "" : "s");
+        }
+    });
+    if (!run.status.validation_loss && !run.curves.validation_loss.points().empty()) {
+        run.status.validation_loss = run.curves.validation_loss.points().back().value;
+    }
+
+    // On a shared disk, the socket of another machine's trainer looks like that of a dead one.
+    const bool is_killed = run.status.phase == train::RunPhase::killed;
+    if (std::exchange(followed.was_killed, is_killed) && has_grown) {
+        followed.since_unexplained_growth.emplace();
+    }
+    if (!is_killed) {
+        followed.since_unexplained_growth.reset();
+    }
+    if (followed.since_unexplained_growth &&
+        followed.since_unexplained_growth->seconds() < kDistantTrainerSeconds) {
+        run.status.phase = train::RunPhase::training;
+        run.status.detail = "by its metrics; no trainer answers on this machine";
+    }
+    snapshot.runs.push_back(std::move(run));
+    return true;
+}
+
+void Experiment::look_at_round(const fs::path& path) {
+    std::error_code ignored;
+    const std::pair stamp = {fs::last_write_time(path, ignored), fs::file_size(path, ignored)};
+    if (stamp != round_stamp_) {
+        round_ = read_round(path);
+        round_stamp_ = stamp;
+    }
+}
+
+}  // namespace plyline::monitor

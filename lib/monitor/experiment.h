@@ -1,0 +1,67 @@
+// One run, a folder of runs or an easy-train experiment, as its files and trainers show it. It only reads.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/stopwatch.h"
+#include "monitor/metrics_history.h"
+#include "monitor/ranking_file.h"
+#include "monitor/round_file.h"
+#include "train/run_status.h"
+#include "train/settings_record.h"
+
+namespace plyline::monitor {
+
+struct RunView {
+    std::string name;
+    train::RunStatus status;
+    train::SettingsRecord settings;
+    RunCurves curves;
+};
+
+// Its text is as users wrote it: whoever shows it makes it safe.
+struct Snapshot {
+    std::string folder;
+    bool is_one_run = false;
+    std::vector<RunView> runs;  // run_2 comes before run_10.
+    std::string stage;
+    std::vector<RankedPlayer> ranking;
+    std::vector<RoundScore> round;
+    std::vector<std::string> problems;  // What could not be read.
+
+    bool is_empty() const { return runs.empty() && stage.empty() && ranking.empty() && round.empty(); }
+
+    // Throws Error if it is empty.
+    void check_has_content() const;
+};
+
+class Experiment {
+public:
+    // Throws Error unless it is a folder.
+    Experiment(const std::string& folder, Validations validations);
+
+    // A file that cannot be read becomes one of the problems.
+    Snapshot look();
+
+private:
+    struct FollowedRun {
+        MetricsHistory history;
+        bool was_killed = false;
+        std::optional<Stopwatch> since_unexplained_growth;
+    };
+
+    void look_at_runs(const std::filesystem::path& root, Snapshot& snapshot);
+    bool look_at_run(const std::filesystem::path& path, const std::string& name, Snapshot& snapshot);
+    void look_at_round(const std::filesystem::path& path);
+
+    std::string folder_;
+    Validations validations_;
+    std::map<std::string, FollowedRun> followed_;
+    std::vector<RoundScore> round_;
+    std::pair<std::filesystem::file_time_type, uintmax_t> round_stamp_;
+};
+
+}  // namespace plyline::monitor
