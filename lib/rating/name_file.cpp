@@ -1,6 +1,7 @@
 #include "rating/name_file.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -81,7 +82,7 @@ std::vector<NameRow> read_name_file(const std::string& path, bool has_cells) {
         const bool is_bare_name = !has_cells && !text.starts_with('"');
         std::vector<std::string> cells = split_cells(text, is_bare_name ? '\n' : find_separator(text), lines);
         if (!cells.empty()) {
-            rows.push_back({std::move(cells), lines.where()});
+            rows.push_back({std::move(cells), lines.where(), find_separator(text) == ';'});
         }
     }
     return rows;
@@ -93,6 +94,11 @@ double NameRow::number(size_t cell) const {
     const std::optional<double> value = parse_real(cells[cell]);
     if (!value) {
         throw Error("{}: {} is not a number such as 2300.5; the file takes no heading", where,
+                    quote(cells[cell]));
+    }
+    const size_t point = cells[cell].find('.');
+    if (has_semicolons && point != std::string::npos && cells[cell].size() - point == 4 && std::abs(*value) < 1000) {
+        throw Error("{}: the point in {} may mark thousands; drop it, or separate the cells by commas", where,
                     quote(cells[cell]));
     }
     return *value;

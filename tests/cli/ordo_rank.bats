@@ -97,6 +97,8 @@ field() {
     fails_with 1 'empty.pgn: no games' ordo-rank g.pgn empty.pgn
     fails_with 1 "no rated game has the player 'z'" ordo-rank -A z g.pgn
     fails_with 1 "anchors: line 1: 'high' is not a number" ordo-rank -m anchors g.pgn
+    echo 'a;3.200' >anchors
+    fails_with 1 'may mark thousands' ordo-rank -m anchors g.pgn
     fails_with 1 'nowhere/table' ordo-rank -o nowhere/table g.pgn
     fails_with 2 'did you mean --anchor' ordo-rank --ancor a g.pgn
     fails_with 2 'need errors' ordo-rank -e matrix g.pgn
