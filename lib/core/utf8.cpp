@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 namespace plyline {
 namespace {
@@ -16,7 +17,7 @@ bool is_well_formed_utf8(std::string_view text) {
     int bytes_owed = 0;
     for (const char letter : text) {
         const int ones = std::countl_one(static_cast<unsigned char>(letter));
-        if ((bytes_owed > 0) != (ones == 1) || ones > static_cast<int>(kLongestUtf8)) {
+        if ((bytes_owed > 0) != (ones == 1) || std::cmp_greater(ones, kLongestUtf8)) {
             return false;
         }
         bytes_owed = ones > 1 ? ones - 1 : bytes_owed - ones;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <tuple>
 
 #include "rating/model.h"
@@ -80,8 +81,7 @@ PoolShape find_pool_shape(const Problem& problem, std::optional<Player> anchor) 
     const Groups groups = find_groups(problem);
     std::vector<bool> is_placed = choose_fitted(problem, groups, anchor);
     PoolShape shape{.bounds = std::vector<Bound>(problem.players, Bound::none)};
-    const auto some_fitted =
-        static_cast<size_t>(std::find(is_placed.begin(), is_placed.end(), true) - is_placed.begin());
+    const auto some_fitted = static_cast<size_t>(std::ranges::find(is_placed, true) - is_placed.begin());
     for (Player player = 0; player < problem.players; ++player) {
         if (is_placed[player] && groups.of_player[player] != groups.of_player[some_fitted]) {
             shape.is_joined = false;
@@ -104,8 +104,8 @@ double strength_for_chance(const BoundedPlayer& bounded, const Estimate& estimat
     constexpr double kFarthest = 50;  // Logits from an opponent.
     const DrawModel model(estimate.draw_rate);
     const double sign = bounded.bound == Bound::floor ? 1 : -1;
-    double least = INFINITY;
-    double most = -INFINITY;
+    double least = std::numeric_limits<double>::infinity();
+    double most = -least;
     for (const Pairing& pairing : bounded.record) {
         least = std::min(least, estimate.strengths[bounded.opponent(pairing)]);
         most = std::max(most, estimate.strengths[bounded.opponent(pairing)]);

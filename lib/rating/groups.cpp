@@ -110,7 +110,8 @@ Groups merge_cycles(const Groups& parts, const std::vector<Pairing>& pairings) {
 bool has_ring_favouring(const Problem& problem, const Groups& nodes, int sign) {
     std::vector<int64_t> levels(nodes.count);
     const int64_t lowest_without_ring = 1 - int64_t{nodes.count};
-    for (bool has_changed = true; std::exchange(has_changed, false);) {
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
         for (const Pairing& pairing : problem.pairings) {
             int64_t& white = levels[nodes.of_player[pairing.white]];
             int64_t& black = levels[nodes.of_player[pairing.black]];

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace plyline::rating {
 
@@ -63,7 +64,7 @@ double find_crossing(double low, double high, const Function& function) {
 }
 
 inline double normal_share_below(double deviations) {
-    return std::erfc(-deviations / std::sqrt(2.0)) / 2;
+    return std::erfc(-deviations / std::numbers::sqrt2) / 2;
 }
 
 // The deviations on each side of the mean that hold this share of a normal distribution: 1.96 for 0.95.

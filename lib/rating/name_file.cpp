@@ -97,7 +97,8 @@ double NameRow::number(size_t cell) const {
                     quote(cells[cell]));
     }
     const size_t point = cells[cell].find('.');
-    if (has_semicolons && point != std::string::npos && cells[cell].size() - point == 4 && std::abs(*value) < 1000) {
+    if (has_semicolons && point != std::string::npos && cells[cell].size() - point == 4 &&
+        std::abs(*value) < 1000) {
         throw Error("{}: the point in {} may mark thousands; drop it, or separate the cells by commas", where,
                     quote(cells[cell]));
     }

@@ -9,7 +9,7 @@ namespace plyline::rating {
 struct NameRow {
     std::vector<std::string> cells;  // In UTF-8, without their quotes. Never empty.
     std::string where;               // "FILE: line N".
-    bool has_semicolons = false;  // Then "3.200" may mean 3200.
+    bool has_semicolons = false;     // Then "3.200" may mean 3200.
 
     // Throws Error unless that cell is a number.
     double number(size_t cell) const;

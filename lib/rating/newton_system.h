@@ -37,7 +37,7 @@ private:
     void factorise_band(std::span<const uint8_t> is_held);
     void precondition(const Vector& residual, Vector& result);
     void multiply(const Vector& vector, std::span<const double> own_curvature, Vector& result) const;
-    double& band_entry(size_t row, size_t column) { return band_[row_ends_[row] - 1 - (row - column)]; }
+    double& band_entry(size_t down, size_t across) { return band_[row_ends_[down] - 1 - (down - across)]; }
 
     size_t players_;
     size_t pairings_;

@@ -119,7 +119,7 @@ Options parse_ordo_arguments(std::span<const std::string> arguments) {
         } else if (word.starts_with("--")) {
             const Flag* flag = find_ordo_flag(command, dashed_name(word));
             separated.push_back(word);
-            is_value = flag && !flag->value.empty();
+            is_value = flag != nullptr && !flag->value.empty();
             have_flags_ended = word == "--";
         } else {
             is_value = separate_short_flags(command, word, separated);

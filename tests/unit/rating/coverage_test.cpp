@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include <gtest/gtest.h>
 
@@ -20,7 +21,7 @@ constexpr double kTrueScale = 175;
 int white_half_points(Player white, Player black, double luck) {
     const double score =
         1 / (1 + std::exp((kTrueRatings[black] - kTrueRatings[white] - kTrueAdvantage) / kTrueScale));
-    const double share = std::erfc(luck / std::sqrt(2.0)) / 2;
+    const double share = std::erfc(luck / std::numbers::sqrt2) / 2;
     return static_cast<int>(share < score * score) + static_cast<int>(share < 1 - (1 - score) * (1 - score));
 }
 
