@@ -49,7 +49,7 @@ void refuse_overwriting(const std::string& source, const std::string& output) {
     }
 }
 
-std::string json_report(const FoundWeights& found, const std::string& path, const std::string& format,
+std::string json_report(const train::FoundWeights& found, const std::string& path, const std::string& format,
                         const train::ExportReport& report) {
     using Json = nlohmann::ordered_json;
     Json json = {{"source", found.file},
@@ -67,7 +67,7 @@ std::string json_report(const FoundWeights& found, const std::string& path, cons
 int export_net(Options& options, Log& log) {
     const ExportSettings settings = parse_export_settings(options);
     const std::string& path = settings.request.path;
-    FoundWeights found = find_weights(settings.source, log);
+    train::FoundWeights found = find_weights(settings.source, log);
     refuse_overwriting(found.file, path);
     refuse_overwriting(found.file, settings.request.table_path.value_or(""));
     if (settings.description) {

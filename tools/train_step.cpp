@@ -1,22 +1,57 @@
 // train-step: takes batches, steps the optimiser and writes checkpoints.
+#include <utility>
+
 #include "commands/commands.h"
 #include "commands/tool_main.h"
 #include "core/signals.h"
 #include "families/families.h"
 #include "families/learners/learners.h"
+#include "families/net_files.h"
 #include "train/trainer.h"
 #include "train/validator.h"
 
 namespace plyline {
 namespace {
 
+// The weights of --init. They are read only once, since they may come through a pipe.
+class InitialWeights {
+public:
+    InitialWeights(const Options& options, Log& log) : options_(options), log_(log) {}
+
+    std::string net() {
+        found_ = find(std::nullopt);
+        return found_->weights.net;
+    }
+
+    train::FoundWeights take(const std::string& net) {
+        std::optional<train::FoundWeights> found = std::exchange(found_, std::nullopt);
+        // An engine's file can start a net with factors or without, and --features may have changed that.
+        return found && found->weights.net == net ? std::move(*found) : find(net);
+    }
+
+private:
+    train::FoundWeights find(const std::optional<std::string>& net) const {
+        const std::string path = options_.required_text("init");
+        if (path == "-") {
+            options_.refuse("init", "the name of a file or a run");
+        }
+        return find_weights({.path = path, .net = net}, log_);
+    }
+
+    const Options& options_;
+    Log& log_;
+    std::optional<train::FoundWeights> found_;
+};
+
 int train_step(Options& options, Log& log) {
     watch_stop_signals();
-    const Family& family = family_of(train::choose_net(options, log));
+    InitialWeights initial(options, log);
+    const Family& family = family_of(train::choose_net(options, [&] { return initial.net(); }));
     const train::TrainSettings settings = train::parse_train_settings(options, *family.catalogue, log);
     const bool wants_json = options.is_on("json");
     const train::TrainerParts parts = {
         .make_learner = [&] { return make_learner(settings.learner, options); },
+        .find_initial_weights = [&] { return initial.take(settings.learner.net); },
         .load_validation_set = [&] { return train::load_validation_set(settings, family.encoder, log); },
         .open_source =
             [&](stream::SourceRequest request) {

@@ -95,7 +95,7 @@ std::optional<std::string> format_implied_by(const std::string& path) {
     return std::nullopt;
 }
 
-FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log) {
+train::FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log) {
     const auto checkpoint =
         std::make_shared<const train::Checkpoint>(train::open_checkpoint(source.path, source.choice, log));
     train::Weights weights = {.net = checkpoint->text("net")};
@@ -119,7 +119,7 @@ FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log) {
 
 }  // namespace
 
-FoundWeights find_weights(const WeightsSource& source, Log& log) {
+train::FoundWeights find_weights(const WeightsSource& source, Log& log) {
     std::optional<train::NetFile> file = open_engine_file(source.path, source.net);
     if (!file) {
         return weights_in_checkpoint(source, log);

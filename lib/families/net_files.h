@@ -20,13 +20,7 @@ struct WeightsSource {
     std::optional<std::string> net;  // As typed. Needed only for a file that does not tell its shape.
 };
 
-struct FoundWeights {
-    train::Weights weights;
-    std::string file;              // For a run, the checkpoint that was chosen.
-    std::optional<uint64_t> step;  // A checkpoint's.
-};
-
-FoundWeights find_weights(const WeightsSource& source, Log& log);
+train::FoundWeights find_weights(const WeightsSource& source, Log& log);
 
 // Every family's, and then kCheckpointFormatName.
 std::vector<std::string> net_format_names();

@@ -23,6 +23,12 @@ struct Weights {
     std::function<void(const TensorInfo&, std::span<float>)> read;
 };
 
+struct FoundWeights {
+    Weights weights;
+    std::string file;              // For a run, the checkpoint that was chosen.
+    std::optional<uint64_t> step;  // A checkpoint's.
+};
+
 // An engine's file, open at its first byte.
 struct NetFile {
     std::string path;

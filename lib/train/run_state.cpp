@@ -28,13 +28,23 @@ std::vector<stream::Cursor> read_cursors(const Checkpoint& checkpoint) {
     return cursors;
 }
 
-void load_tensors(const Checkpoint& checkpoint, std::span<const TensorInfo> tensors, Learner& learner) {
+// The source is a Checkpoint or a Weights.
+template <typename Source>
+void load_tensors(const Source& source, std::span<const TensorInfo> tensors, Learner& learner) {
     PageBuffer<float> room = room_for_largest(tensors);
     for (const TensorInfo& tensor : tensors) {
         const std::span<float> values = room.span().first(tensor.size());
-        checkpoint.read(tensor, values);
+        source.read(tensor, values);
         learner.write_tensor(tensor.name, values);
     }
+}
+
+template <typename Source>
+void load_weights_alone(const Source& source, Learner& learner) {
+    std::vector<TensorInfo> weights = learner.tensors();
+    std::erase_if(weights, [](const TensorInfo& tensor) { return tensor.is_optimiser_state(); });
+    load_tensors(source, weights, learner);
+    learner.restart_optimiser();
 }
 
 }  // namespace
@@ -89,10 +99,11 @@ void load_all_tensors(const Checkpoint& checkpoint, Learner& learner) {
 }
 
 void load_weights(const Checkpoint& checkpoint, Learner& learner) {
-    std::vector<TensorInfo> weights = learner.tensors();
-    std::erase_if(weights, [](const TensorInfo& tensor) { return tensor.is_optimiser_state(); });
-    load_tensors(checkpoint, weights, learner);
-    learner.restart_optimiser();
+    load_weights_alone(checkpoint, learner);
+}
+
+void load_weights(const Weights& weights, Learner& learner) {
+    load_weights_alone(weights, learner);
 }
 
 }  // namespace plyline::train

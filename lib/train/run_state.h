@@ -9,6 +9,7 @@
 #include "stream/batch.h"
 #include "train/checkpoint.h"
 #include "train/learner.h"
+#include "train/net_formats.h"
 #include "train/schedule.h"
 #include "train/settings_record.h"
 
@@ -39,5 +40,6 @@ void load_all_tensors(const Checkpoint& checkpoint, Learner& learner);
 
 // The optimiser starts afresh.
 void load_weights(const Checkpoint& checkpoint, Learner& learner);
+void load_weights(const Weights& weights, Learner& learner);
 
 }  // namespace plyline::train

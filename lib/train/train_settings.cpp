@@ -8,7 +8,6 @@
 #include "core/numbers.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
-#include "train/run_checkpoints.h"
 
 namespace plyline::train {
 namespace {
@@ -163,7 +162,7 @@ std::vector<Flag> training_flags() {
          "The net, such as sf15.1 or chess768:hidden=512. Without it, a run goes on with the flags that it "
          "was last given."},
         {"run", "DIR", "The run's folder. If it has a checkpoint, training goes on from there."},
-        {"init", "SOURCE", "Start a new run from the weights of this checkpoint, or of this run's newest."},
+        {"init", "SOURCE", "Start a new run from the weights of a run, a checkpoint or an engine's net."},
         {"listen", "", "Take batches from any number of producers that are given --to DIR."},
         {"batch-size", "N", "Samples in a batch (default: the stream's own, or 16384 with --listen)."},
         {"threads", "N", "Threads of the learner (default: every core that is available)."},
@@ -189,14 +188,14 @@ std::vector<Flag> training_flags() {
     };
 }
 
-std::string choose_net(Options& options, Log& log) {
+std::string choose_net(Options& options, const std::function<std::string()>& net_of_init) {
     const std::string run = options.required_text("run");
     if (options.given("net")) {
         return options.required_text("net");
     }
     recall_settings(run, options);
     if (!options.given("net") && options.given("init")) {
-        options.add("net", open_checkpoint(options.required_text("init"), {}, log).text("net"));
+        options.add("net", net_of_init());
     }
     if (!options.given("net")) {
         throw UsageError("--net is required, since there is no run to continue in {}", run);

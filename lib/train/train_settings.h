@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,7 +62,7 @@ std::vector<Flag> training_flags();
 
 // The net as typed. Without --net, `options` first gains the flags that the run was last given, or else the
 // net of --init.
-std::string choose_net(Options& options, Log& log);
+std::string choose_net(Options& options, const std::function<std::string()>& net_of_init);
 
 // Also gives `options` the defaults, the net's recipe among them, for the learner to read.
 TrainSettings parse_train_settings(Options& options, const NetCatalogue& catalogue, Log& log);

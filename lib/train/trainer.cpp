@@ -28,19 +28,18 @@ std::optional<Checkpoint> find_resume_point(const TrainSettings& settings, Log& 
     return checkpoint;
 }
 
-void start_learner(const TrainSettings& settings, Learner& learner, Log& log) {
+void start_learner(const TrainSettings& settings, const TrainerParts& parts, Learner& learner, Log& log) {
     if (!settings.init) {
         learner.initialise(settings.seed);
         learner.restart_optimiser();
         return;
     }
-    const Checkpoint checkpoint = open_checkpoint(*settings.init, {}, log);
-    if (checkpoint.text("net") != settings.learner.net) {
-        throw UsageError("{} holds the net {}, not {}", checkpoint.name(), checkpoint.text("net"),
-                         settings.learner.net);
+    const FoundWeights found = parts.find_initial_weights();
+    if (found.weights.net != settings.learner.net) {
+        throw Error("{}: holds the net {}, not {}", found.file, found.weights.net, settings.learner.net);
     }
-    load_weights(checkpoint, learner);
-    log.info("starting from the weights of {}", checkpoint.name());
+    load_weights(found.weights, learner);
+    log.info("starting from the weights of {}", found.file);
 }
 
 // The flags that decide the schedule's rate at a given step.
@@ -185,7 +184,7 @@ Summary train_locked_run(const TrainSettings& settings, const TrainerParts& part
         publish_start(state, true, control);
         checkpoint.reset();  // An open file would keep its space after it is pruned.
     } else {
-        start_learner(settings, *learner, log);
+        start_learner(settings, parts, *learner, log);
     }
     state.settings = settings.record;
 

@@ -8,6 +8,7 @@
 #include "stream/batch_source.h"
 #include "stream/encoder.h"
 #include "train/learner.h"
+#include "train/net_formats.h"
 #include "train/summary.h"
 #include "train/train_settings.h"
 
@@ -16,6 +17,7 @@ namespace plyline::train {
 // What a net's family and the transport supply. Each is called at most once, and only if there is work to do.
 struct TrainerParts {
     std::function<std::unique_ptr<Learner>()> make_learner;
+    std::function<FoundWeights()> find_initial_weights;
     std::function<stream::ValidationSet()> load_validation_set;
     std::function<std::unique_ptr<stream::BatchSource>(stream::SourceRequest)> open_source;
 };

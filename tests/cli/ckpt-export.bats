@@ -99,6 +99,30 @@ stockfish_agrees() {
     [[ $(wc -c <weights.safetensors) == $(wc -c <start.safetensors) ]]
 }
 
+@test "an engine's net starts a run directly" {
+    train-step --run from-shape-file --init "$TINY" --steps 0
+    ckpt-export from-shape-file -o again.bin
+    cmp again.bin "$TINY"
+    cp "$TINY" bare.bin
+    fails_with 2 'needs --net' train-step --run bare --init bare.bin --steps 0
+    fails_with 1 'bare.bin: ' train-step --net chess768:hidden=32 --run bare --init bare.bin --steps 0
+    [[ ! -e bare ]]
+    train chess768:hidden=16 bare --init bare.bin --steps 1 --lr 1e-9
+    ckpt-export bare -o again.bin
+    cmp again.bin "$TINY"
+}
+
+@test "a .nnue file starts a run with factors or without, also through a pipe" {
+    train-step --net sf12 --run first --optimizer adamw --steps 0 --seed 7
+    ckpt-export first -o first.nnue
+    train-step --run piped --init <(cat first.nnue) --optimizer adamw --steps 0
+    train-step --run plain --init first.nnue --features HalfKP --optimizer adamw --steps 0
+    grep -x 'net = sf12:factors=0' plain/settings
+    ckpt-export piped -o - | cmp - first.nnue
+    ckpt-export plain -o - | cmp - first.nnue
+    fails_with 1 'first.nnue: holds the net sf12, not chess768' train-step --net chess768 --run other --init first.nnue
+}
+
 @test "published bullet nets come back byte for byte" {
     need_outside_data
     for net in ESP32:128 big:256; do

@@ -100,7 +100,7 @@ learns() {
     fails_with 1 "empty" "${TRAIN[@]}" --run a empty
     fails_with 1 "games.binpack" "${TRAIN[@]}" --run a "$GAMES"
     fails_with 1 "missing.binpack" "${TRAIN[@]}" --run a --validate missing.binpack saved
-    fails_with 1 "saved: not a checkpoint" "${TRAIN[@]}" --run a --init saved saved
+    fails_with 1 "saved: " "${TRAIN[@]}" --run a --init saved saved
     fails_with 2 "--backend" "${TRAIN[@]}" --run a --backend tunde saved
     fails_with 2 "a number of steps, or a time" "${TRAIN[@]}" --run a --save-every soon saved
     fails_with 2 "--net is required" train-step --run a saved

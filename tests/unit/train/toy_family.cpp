@@ -164,10 +164,20 @@ Summary ToyRun::train(const std::string& flags, const ToyStream& stream, bool na
 
     const Descriptor log_file(open(folder_.write("log", "").c_str(), O_WRONLY | O_CLOEXEC));
     Log log("toy", log_file.get());
-    choose_net(options, log);
+    choose_net(options, [] { return "toy"; });
     const TrainSettings settings = parse_train_settings(options, ToyCatalogue(), log);
     const TrainerParts parts = {
         .make_learner = [&] { return std::make_unique<ToyLearner>(settings.learner.optimiser); },
+        .find_initial_weights =
+            [&] {
+                const auto checkpoint =
+                    std::make_shared<Checkpoint>(open_checkpoint(*settings.init, {}, log));
+                const auto read = [checkpoint](const TensorInfo& tensor, std::span<float> values) {
+                    checkpoint->read(tensor, values);
+                };
+                return FoundWeights{.weights = {.net = checkpoint->text("net"), .read = read},
+                                    .file = checkpoint->name()};
+            },
         .load_validation_set = [&] { return toy_validation_set(validation_sample); },
         .open_source =
             [&](const stream::SourceRequest& request) {
