@@ -13,6 +13,8 @@
 namespace plyline {
 namespace {
 
+constexpr uint64_t kDefaultSeed = 42;
+
 constexpr double kDefaultValidationShare = 0.05;
 
 data::LabelSettings read_label_settings(const Options& options) {
@@ -35,7 +37,7 @@ data::ConversionSettings read_conversion_settings(const Options& options) {
         .output = options.required_text("output"),
         .validation_output = options.text("validation-output").value_or(""),
         .validation_share = options.real("validation-share").value_or(kDefaultValidationShare),
-        .seed = options.count("seed").value_or(0),
+        .seed = options.count("seed").value_or(kDefaultSeed),
         .input_format = data::format_option(options, "input-format"),
         .output_format = data::format_option(options, "output-format"),
         .drops_chess960_castling = options.is_on("drop-chess960-castling"),

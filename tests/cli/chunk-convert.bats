@@ -124,7 +124,7 @@ games_of() {
     held=$(games_of held.plain | uniq | wc -l)
     ((held > 40 && held < 82))
 
-    chunk-convert all.plain -o train.plain --validation-output again.plain --validation-share 0.25
+    chunk-convert all.plain -o train.plain --validation-output again.plain --validation-share 0.25 --seed 42
     cmp held.plain again.plain
     chunk-convert all.plain -o train.plain --validation-output again.plain --validation-share 0.25 --seed 1
     run -1 cmp -s held.plain again.plain

@@ -16,7 +16,7 @@ Command chunk_convert_command() {
             {"output-format", "NAME", "The same for the outputs (default: by name)."},
             {"validation-output", "FILE", "Where to write the games set aside for validation."},
             {"validation-share", "X", "The share of the games to set aside, between 0 and 1 (default 0.05)."},
-            {"seed", "N", "Chooses those games (default 0)."},
+            {"seed", "N", "Chooses those games (default 42)."},
             {"drop-chess960-castling", "",
              "Drop Chess960 castling that the output cannot hold, rather than stop."},
             {"net", "NET", "Write the scores of PGN games in this net's unit (default: centipawns)."},
