@@ -32,6 +32,10 @@ public:
             try {
                 tally_.positions += write(entry) ? 1 : 0;
             } catch (const Error& cause) {
+                // A failed write names the output, and is no fault of the record.
+                if (std::string_view(cause.what()).starts_with(file_.name() + ": ")) {
+                    throw;
+                }
                 throw Error("{}: record {}: {}", source.name, format_count(record), cause.what());
             }
         }

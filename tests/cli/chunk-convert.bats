@@ -130,3 +130,7 @@ games_of() {
     run -1 cmp -s held.plain again.plain
     fails_with 1 "too few games" chunk-convert "$GAMES" -o a.bin --validation-output b.bin --validation-share 1e-9
 }
+
+@test "a full disk is blamed on the output, not on a record of the input" {
+    fails_with 1 "error: /dev/full: cannot write" chunk-convert "$GAMES" -o /dev/full --output-format plain
+}
