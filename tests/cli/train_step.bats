@@ -131,3 +131,10 @@ learns() {
         grep -qF -- "**$flag**" "$ROOT/man/train-step.1.md"
     done
 }
+
+@test "--epochs on the command line wins over a recipe's steps" {
+    echo 'steps = 3' >recipe
+    pipeline --run a --config recipe --epochs 2 --epoch-size 1024
+    [[ $(saved_steps a) == 8 ]]
+    run -1 grep '^steps' a/settings
+}
