@@ -29,9 +29,22 @@ std::vector<std::string> flag_names(std::span<const Command> commands) {
     return names;
 }
 
+// Other trainers are one program, so their users often give a flag to the wrong side of the pipe.
+std::string hint_for_unknown(const std::string& name, const Command& command,
+                             std::span<const Command> all_commands) {
+    std::string hint;
+    for (const Command& other : all_commands) {
+        if (name.size() > 1 && find_flag(other, name) != nullptr) {
+            hint += (hint.empty() ? "; it is a flag of " : ", ") + other.name;
+        }
+    }
+    return hint + suggest_nearest(name, flag_names({&command, 1}), "--");
+}
+
 // Respells each flag by its main name, so that cxxopts sees no alias or underscore, and finds the mistakes
 // for which its own messages would not help.
-std::vector<std::string> respell_flags(const Command& command, std::span<const std::string> arguments) {
+std::vector<std::string> respell_flags(const Command& command, std::span<const std::string> arguments,
+                                       std::span<const Command> all_commands) {
     std::vector<std::string> respelt;
     for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
         if (*argument == "--") {
@@ -48,7 +61,7 @@ std::vector<std::string> respell_flags(const Command& command, std::span<const s
         const Flag* flag = find_flag(command, name);
         if (!flag) {
             throw UsageError("unknown flag {}{}", quote(typed),
-                             suggest_nearest(name, flag_names({&command, 1}), "--"));
+                             hint_for_unknown(name, command, all_commands));
         }
         respelt.push_back("--" + flag->name);
         if (equals != std::string::npos) {
@@ -64,12 +77,13 @@ std::vector<std::string> respell_flags(const Command& command, std::span<const s
     return respelt;
 }
 
-Options parse_arguments(const Command& command, std::span<const std::string> arguments) {
+Options parse_arguments(const Command& command, std::span<const std::string> arguments,
+                        std::span<const Command> all_commands) {
     cxxopts::Options parser(command.name);
     for (const Flag& flag : command.flags) {
         parser.add_options()(flag.name, flag.help, cxxopts::value<std::string>());
     }
-    const std::vector<std::string> respelt = respell_flags(command, arguments);
+    const std::vector<std::string> respelt = respell_flags(command, arguments, all_commands);
     std::vector<const char*> pointers = {command.name.c_str()};
     for (const std::string& argument : respelt) {
         pointers.push_back(argument.c_str());
@@ -97,7 +111,7 @@ bool overrides_recipe(const Options& typed, const std::string& name) {
 
 Options parse_command_line(const Command& command, std::span<const std::string> arguments,
                            std::span<const Command> all_commands) {
-    const Options typed = parse_arguments(command, arguments);
+    const Options typed = parse_arguments(command, arguments, all_commands);
     Options options = typed;
     for (const std::string& path : typed.all_texts("config")) {
         for (const RecipeLine& line : read_recipe_file(path)) {

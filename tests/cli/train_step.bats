@@ -138,3 +138,8 @@ learns() {
     [[ $(saved_steps a) == 8 ]]
     run -1 grep '^steps' a/settings
 }
+
+@test "a flag on the wrong side of the pipe is sent to its tool" {
+    fails_with 2 "it is a flag of batch-stream" "${TRAIN[@]}" --run a --random_fen_skipping 3
+    fails_with 2 "it is a flag of train-step" "${STREAM[@]}" --lambda 0.5 "$GAMES"
+}
