@@ -133,3 +133,12 @@ survives_kills() {
     [[ $(saved_steps a) == "8 12" && $(metric a step | paste -s -d ' ') == "4 8 12" ]]
     [[ $(metric a lr | tail -n 1) == 0.002 ]]
 }
+
+@test "a killed reference back end leaves nothing in /dev/shm" {
+    "${STREAM[@]}" "$GAMES" 3>&- | "${TRAIN[@]}" --run a --backend reference --log-every 1 3>&- &
+    started=($!)
+    eventually has_reached a 2
+    kill -KILL $!
+    wait $! || true
+    [[ -z $(find /dev/shm -name "*_$!_*") ]]
+}
