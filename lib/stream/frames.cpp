@@ -101,7 +101,9 @@ bool FrameReader::fill(std::span<std::byte> buffer, const Deadline& deadline) {
         const size_t count = file_.read_some(buffer.subspan(filled_));
         if (count == 0 && part_ == Part::signature && filled_ == 0) {
             throw Error("{}: empty: {}", file_.name(),
-                        file_.is_regular() ? "there is no stream in it" : "no producer sent a stream");
+                        file_.is_regular()
+                            ? "there is no stream in it"
+                            : "no producer sent a stream; if one failed, its own error says why");
         }
         if (count == 0) {
             throw Error("{}: the stream breaks off without its end mark: {}", where(),
