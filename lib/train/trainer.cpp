@@ -107,6 +107,8 @@ bool has_no_step_to_take(const TrainSettings& settings, const RunState& state) {
 void report_stop(const Summary& summary, Log& log) {
     if (summary.work.steps > 0) {
         log.info("{}", describe_speed(summary.work));
+    } else if (summary.reason == StopReason::max_time) {
+        log.warn("--max-time passed before the first step, so the run has not advanced");
     }
     const std::string step = format_count(summary.done.steps);
     switch (summary.reason) {

@@ -143,3 +143,8 @@ learns() {
     fails_with 2 "it is a flag of batch-stream" "${TRAIN[@]}" --run a --random_fen_skipping 3
     fails_with 2 "it is a flag of train-step" "${STREAM[@]}" --lambda 0.5 "$GAMES"
 }
+
+@test "a --max-time that leaves no time for a step says so" {
+    run -0 pipeline --run a --max-time 0
+    [[ $output == *"warning: --max-time passed before the first step"* ]]
+}
