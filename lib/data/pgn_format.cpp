@@ -179,7 +179,7 @@ private:
             if (scores.by_ply[ply] || !entries_.empty()) {
                 const int view = position.side_to_move() == chess::Color::white ? 1 : -1;
                 entries_.push_back({position, move, stored_score(scores.by_ply[ply]),
-                                    static_cast<uint16_t>(std::min(position.ply(), int{UINT16_MAX})),
+                                    static_cast<uint16_t>(std::min(position.ply(), UINT16_MAX)),
                                     static_cast<int8_t>(view * for_white)});
                 unscored_ += scores.by_ply[ply] ? 0 : 1;
             }

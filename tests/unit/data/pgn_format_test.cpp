@@ -69,7 +69,7 @@ TEST(PgnData, EachKindOfUnusableGameIsSkippedAndNamed) {
         EXPECT_EQ(labelled.entries, "d2d4:30:1 ") << game;
         EXPECT_TRUE(labelled.notes.starts_with("skipped 1 game " + kind + ": game 2 (line 3)"))
             << labelled.notes;
-        EXPECT_TRUE(fails_with([&] { label_pgn(game); }, kind));
+        EXPECT_TRUE(fails_with([text = game] { label_pgn(text); }, kind));
     }
 }
 
