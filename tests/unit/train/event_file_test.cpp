@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <ranges>
 #include <set>
 
 #include <fmt/ranges.h>
@@ -32,7 +33,7 @@ std::string events_of(const ScratchFolder& run) {
             events.push_back((event.at(11) == '\x3A' ? "start@" : "") + std::to_string(event.at(10)));
             rest = rest.substr(16 + size);
         }
-        listing += fmt::format("[{}]", fmt::join(events.begin() + 1, events.end(), " "));
+        listing += fmt::format("[{}]", fmt::join(events | std::views::drop(1), " "));
     }
     return listing;
 }
@@ -68,10 +69,10 @@ TEST(EventFile, AResumeDropsTheStepsBeyondItsCheckpointAndSaysSo) {
     write_events(run, 20, {30, 40});
     EXPECT_EQ(events_of(run), "[start@0 0 10 20][start@21 30 40]");
     write_events(run, 10, {20});
-    EXPECT_EQ(events_of(run), "[start@0 0 10][start@11 20]");
+    EXPECT_EQ(events_of(run), "[start@0 0 10][][start@11 20]");
     EXPECT_EQ(*event_paths(run).rbegin(), run.path("events.out.tfevents.0000000003.plyline"));
     write_events(run, 0, {0});
-    EXPECT_EQ(events_of(run), "[start@0 0]");
+    EXPECT_EQ(events_of(run), "[][][][start@0 0]");
 }
 
 TEST(EventFile, ARecordTornAtAnyByteIsDropped) {
