@@ -58,7 +58,7 @@ circle.bound { fill: var(--card) }
 </style>
 )";
 
-constexpr size_t kOpenRankingRows = 12;
+constexpr size_t kOpenRankingRows = 8;
 
 struct ListedRun {
     const Snapshot* snapshot;

@@ -58,7 +58,7 @@ std::string svg_mark(const Chart& chart, const ChartPoint& point) {
         svg = fmt::format(R"(<path class="error" d="M{0:.1f} {1:.1f}h6m-3 0V{2:.1f}m-3 0h6"/>)", x - 3,
                           svg_y(chart, point.y + point.error()), svg_y(chart, point.y - point.error()));
     }
-    const bool is_bound = point.player && !point.player->bound.empty();
+    const bool is_bound = point.player != nullptr && !point.player->bound.empty();
     return svg + fmt::format(R"(<circle{} cx="{:.1f}" cy="{:.1f}" r="{}"><title>{}</title></circle>)",
                              is_bound ? R"( class="bound")" : "", x, svg_y(chart, point.y),
                              point.player ? 3 : 2, html_text(point_tooltip(chart, point)));

@@ -189,7 +189,8 @@ EventFile::EventFile(const std::string& run, uint64_t resumed_step) {
     const uint64_t serial = earlier.empty() ? 1 : earlier.begin()->first + 1;
     for (const auto& [unused, path] : earlier) {
         const uint64_t kept = resumed_step > 0 ? bytes_up_to(path, resumed_step) : 0;
-        // One that has nothing left stays, empty: a running TensorBoard is stuck if the file that it reads goes.
+        // One that has nothing left stays, empty: a running TensorBoard is stuck if the file that it reads
+        // goes.
         if (truncate(path.c_str(), static_cast<off_t>(kept)) != 0) {
             throw_system_error(path, "cannot shorten");
         }

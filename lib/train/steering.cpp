@@ -7,7 +7,7 @@
 namespace plyline::train {
 
 void Steering::attend(Recorder* recorder) {
-    if (recorder && std::exchange(owes_save_, false)) {
+    if (recorder != nullptr && std::exchange(owes_save_, false)) {
         recorder->finish();
     }
     while (const std::optional<Errand> errand = run_.control.next_errand()) {

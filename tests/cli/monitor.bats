@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # run-watch and run-report.
-# shellcheck disable=SC2030,SC2031,SC2154  # Each test has its own started processes; start_endless sets trainer.
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154  # "started" and "trainer" belong to training.bash.
 
 load common
 load training

@@ -61,11 +61,12 @@ Element load_gauge(const std::string& name, std::optional<double> share, std::op
 Elements header_lines(const View& view, int width) {
     constexpr int kGaugeColumns = 40;
     const MachineLoad& load = view.load;
-    const std::string name = " run-watch ";
-    Elements lines = {
-        hbox({text(name) | bold | inverted,
-              text(" " + fitted(view.snapshot.folder, width - kGaugeColumns - count_of(name) - 1)), filler(),
-              load_gauge("CPU", load.busy_share, load.used_bytes, load.total_bytes)})};
+    const Element processors = load_gauge("CPU", load.busy_share, load.used_bytes, load.total_bytes);
+    processors->ComputeRequirement();
+    const std::string name = width < kLeastWidthForRanking ? "" : " run-watch ";
+    const int room = width - processors->requirement().min_x - count_of(name) - 1;
+    Elements lines = {hbox({text(name) | bold | inverted, text(" " + fitted(view.snapshot.folder, room)),
+                            filler(), processors})};
     const size_t across = std::max(1, width / kGaugeColumns);
     for (size_t first = 0; first < load.gpus.size(); first += across) {
         Elements gauges = {filler()};
