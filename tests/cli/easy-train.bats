@@ -153,14 +153,3 @@ load experiments
     nothing_runs
     [[ -f $TRAINING/run_0/training_finished && -f $TRAINING/out_temp.pgn ]]
 }
-
-@test "Stockfish ranks the nets of two runs, and a second experiment starts from the best" {
-    need_stockfish
-    flags=(--net sf15.1:factors=0 --engine "$PLYLINE_STOCKFISH" --network-testing-games-per-net 2)
-    run -0 easy_train "${flags[@]}" --runs 2 --start-from-engine-test-net true
-    [[ $output == *" run_0/nn-epoch1.nnue "* && $output == *" run_1/nn-epoch1.nnue "* ]]
-    best=$(sed -n 's/.*the best net is //p' <<<"$output")
-    easy_train "${flags[@]}" --experiment-name second --start-from-experiment e --lr 0 --do-network-testing false
-    cmp "$best" "${TRAINING/experiment_e/experiment_second}/run_0/nn-epoch1.nnue"
-    rm -r easy_train_data
-}

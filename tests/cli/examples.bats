@@ -1,0 +1,51 @@
+#!/usr/bin/env bats
+# The scripts in examples/, each made as small as it allows.
+
+load common
+load pipelines
+
+@test "a plain pipeline trains a net that Stockfish plays" {
+    need_stockfish
+    STOCKFISH=$PLYLINE_STOCKFISH STEPS=2 PAIRS=1 run -0 "$ROOT/examples/1-train-for-stockfish"
+    [[ $output == *"Score of ours vs master"* && $output != *Forfeits* ]]
+    [[ $(games_in runs/for-stockfish/games.pgn) == 2 ]]
+    rm -r runs
+}
+
+@test "games become data, a net and a match" {
+    GAMES=6 STEPS=5 PAIRS=1 run -0 "$ROOT/examples/2-games-to-net"
+    [[ $output == *"Score of net vs material"* ]]
+    [[ $(games_in runs/from-games/games.pgn) == 6 && $(games_in runs/from-games/match.pgn) == 2 ]]
+}
+
+@test "Stockfish ranks the nets of two runs, and a second experiment starts from the best" {
+    need_stockfish
+    small=(--net sf15.1:factors=0 --max-epoch 1 --epoch-size 512 --batch-size 256 --validation-size 0)
+    STOCKFISH=$PLYLINE_STOCKFISH run -0 "$ROOT/examples/3-experiment-with-stockfish" "${small[@]}" \
+        --network-testing-nodes-per-move 50 --network-testing-games-per-net 2 --network-testing-max-games 0
+    [[ $output == *" run_0/nn-epoch1.nnue "*:* && $output == *" run_1/nn-epoch1.nnue "*:* && $output == *RATING* ]]
+    best=$(sed -n 's/.*the best net is //p' <<<"$output")
+
+    script shell/easy-train "${small[@]}" --experiment-name second --training-dataset 'my games.binpack' \
+        --start-from-experiment fine-tune --lr 0 --do-network-testing false
+    cmp "$best" easy_train_data/experiments/experiment_second/training/run_0/nn-epoch1.nnue
+    rm -r easy_train_data
+}
+
+@test "the crontab's command works on the recipe, in silence" {
+    mkdir nets
+    ln -s "$ROOT" plyline
+    cp 'my games.binpack' nets/games.binpack
+    command=$(grep -v '^#' "$ROOT/examples/4-nightly.crontab" | cut -d ' ' -f 6-)
+    small='--epochs 1 --epoch-size 512 --batch-size 256 --validation-size 0'
+    small+=' --network-testing-nodes-per-move 50 --network-testing-games-per-net 2 --network-testing-max-games 0'
+    run -0 env -i HOME="$PWD" PLYLINE_BUILD="$BUILD" /bin/sh -c "$command $small"
+    [[ -z $output ]]
+    grep -q run_0/nn-epoch1.bin nets/ranking.txt
+    grep -qx 'schedule = cosine' nets/easy_train_data/experiments/experiment_nightly/training/run_0/settings
+
+    # The same recipe serves the tools on their own.
+    recipe=(--config "$ROOT/examples/4-nightly.recipe")
+    batch-stream "${recipe[@]}" --batch-size 256 nets/games.binpack | train-step "${recipe[@]}" --run run --more-steps 1
+    grep -qx 'net = chess768:hidden=512' run/settings
+}
