@@ -36,6 +36,7 @@ verdicts() {
     climb
     [[ -z $(find runs/climb/{gen_*,climb.tsv} -newer before) ]]
     fails_with 2 "--net cannot change" climb --net chess768:hidden=16
+    fails_with 2 "began without --init" climb --init runs/climb/gen_1/net.bin
 }
 
 @test "a promoted net is the next generation's start and opponent" {

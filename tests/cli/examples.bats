@@ -37,9 +37,9 @@ load pipelines
     ln -s "$ROOT" plyline
     cp 'my games.binpack' nets/games.binpack
     command=$(grep -v '^#' "$ROOT/examples/4-nightly.crontab" | cut -d ' ' -f 6-)
-    small='--epochs 1 --epoch-size 512 --batch-size 256 --validation-size 0'
-    small+=' --network-testing-nodes-per-move 50 --network-testing-games-per-net 2 --network-testing-max-games 0'
-    run -0 env -i HOME="$PWD" PLYLINE_BUILD="$BUILD" /bin/sh -c "$command $small"
+    shrink='--epochs 1 --epoch-size 512 --batch-size 256 --validation-size 0'
+    shrink+=' --network-testing-nodes-per-move 50 --network-testing-games-per-net 2 --network-testing-max-games 0'
+    run -0 env -i HOME="$PWD" PLYLINE_BUILD="$BUILD" /bin/sh -c "$command $shrink"
     [[ -z $output ]]
     grep -q run_0/nn-epoch1.bin nets/ranking.txt
     grep -qx 'schedule = cosine' nets/easy_train_data/experiments/experiment_nightly/training/run_0/settings

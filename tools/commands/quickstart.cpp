@@ -11,13 +11,13 @@ Script quickstart_script() {
         .example = "shell/quickstart\nshell/quickstart --net sf15.1 --engine stockfish games.binpack",
         .flags =
             {
-                {"net", net, "NET", "chess768:hidden=64", "The net to train, such as sf15.1"},
+                {"net", net, "NET", "chess768:hidden=32", "The net to train, such as sf15.1"},
                 {"run", text, "DIR", "runs/quickstart", "Where the work is kept, with a folder for each net"},
-                {"max-epoch", positive_count, "N", "4", "Epochs to train; each yields a net", {"epochs"}},
-                {"epoch-size", positive_count, "N", "500k", "Positions in an epoch"},
+                {"max-epoch", positive_count, "N", "6", "Epochs to train; each yields a net", {"epochs"}},
+                {"epoch-size", positive_count, "N", "100k", "Positions in an epoch"},
                 {"batch-size", positive_count, "N", "4096", "Positions in a step"},
                 {"engine", text, "PROGRAM", "net-uci", "The UCI engine. Its own evaluation is the baseline"},
-                {"nodes", positive_count, "N", "1000", "For each move"},
+                {"nodes", positive_count, "N", "300", "For each move"},
                 {"network-testing-games-per-net", positive_count, "N", "100", "Games of each net"},
             },
         .takes_files = true};
