@@ -21,7 +21,7 @@ constexpr double kLongestInterval = 86400;
 
 bool has_terminal() {
     const char* kind = std::getenv("TERM");
-    return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0 && kind &&
+    return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0 && kind != nullptr &&
            std::string_view(kind) != "dumb";
 }
 

@@ -124,8 +124,8 @@ TEST(Dashboard, ALongNameIsCutInTheMiddleAndNeverInsideACharacter) {
 }
 
 TEST(UsersText, CannotSteerATerminal) {
-    EXPECT_EQ(displayable("a\x1b[2J\a\x7f\xC2\x9B\xE2\x80\xAE\xC0\x9B é"),
-              "a?[2J????? é");  // NOLINT(misc-misleading-bidirectional)
+    // NOLINTNEXTLINE(misc-misleading-bidirectional)
+    EXPECT_EQ(displayable("a\x1b[2J\a\x7f\xC2\x9B\xE2\x80\xAE\xC0\x9B é"), "a?[2J????? é");
     EXPECT_EQ(displayable("caf\xE9"), "café");
     const View view = sample_view(std::string(kHostile));
     for (const std::string& text : {screen_text(view, 160, 50), experiment_lines(view.snapshot)}) {
