@@ -82,24 +82,33 @@ public:
         }
         switch (flag.kind) {
             case FlagKind::text:
-                return add(name, *options_.text(name));
+                add(name, *options_.text(name));
+                break;
             case FlagKind::texts:
             case FlagKind::files:
-                return add_each(name);
+                add_each(name);
+                break;
             case FlagKind::net:
-                return add_net(*options_.text(name));
+                add_net(*options_.text(name));
+                break;
             case FlagKind::boolean:
-                return add(name, read_boolean(options_, name));
+                add(name, read_boolean(options_, name));
+                break;
             case FlagKind::count:
-                return add(name, *options_.count(name, 0, kLargestScriptCount));
+                add(name, *options_.count(name, 0, kLargestScriptCount));
+                break;
             case FlagKind::positive_count:
-                return add(name, *options_.count(name, 1, kLargestScriptCount));
+                add(name, *options_.count(name, 1, kLargestScriptCount));
+                break;
             case FlagKind::amount:
-                return add(name, *options_.real(name, 0));
+                add(name, *options_.real(name, 0));
+                break;
             case FlagKind::share:
-                return add(name, *options_.real(name, 0, 1));
+                add(name, *options_.real(name, 0, 1));
+                break;
             case FlagKind::seconds:
-                return add(name, read_seconds(options_, name));
+                add(name, read_seconds(options_, name));
+                break;
             case FlagKind::refused:
                 throw UsageError("--{} is refused: {}", name, flag.help);
         }
