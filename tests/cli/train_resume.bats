@@ -56,6 +56,31 @@ survives_kills() {
     survives_kills adamw cat
 }
 
+# A net with king buckets puts off the steps of unused rows, and each save works those off at another moment.
+@test "so does a Stockfish net, whenever it was saved" {
+    local step
+    start() {
+        batch-stream --net sf12 --batch-size 256 --threads 1 --shuffle-memory 4M "$GAMES" 3>&- |
+            train-step --net sf12 --threads 2 --steps 200 --log-every 1 --keep-checkpoints 1 --run "$@" 2>>"$1.log" 3>&- &
+        started=($!)
+    }
+    start unbroken
+    wait $!
+    for step in 29 58 87; do
+        start killed --save-every 29
+        eventually has_reached killed $((step + 1))
+        kill -KILL $!
+        wait $! || true
+    done
+    start killed
+    wait $!
+
+    (($(grep -c 'resuming at step' killed.log) == 3))
+    ckpt-export unbroken -o unbroken.nnue --quiet
+    ckpt-export killed -o killed.nnue --quiet
+    cmp unbroken.nnue killed.nnue
+}
+
 @test "a changed --lr takes effect and is logged" {
     pipeline --run a --steps 10
     cp -r a b
