@@ -7,7 +7,16 @@
 namespace plyline::chess {
 namespace {
 
-bool ends_movetext_word(char letter) {
+// A no-break space, which text copied from a web page has, in UTF-8 or Latin-1.
+size_t no_break_space_size(std::string_view text) {
+    return text.starts_with("\u00A0") ? 2 : static_cast<size_t>(text.starts_with('\xA0'));
+}
+
+bool starts_after_word(std::string_view text) {
+    const char letter = text.front();
+    if (static_cast<unsigned char>(letter) >= 0x80) {
+        return no_break_space_size(text) > 0;
+    }
     return static_cast<unsigned char>(letter) <= ' ' || letter == '{' || letter == '(' || letter == ')' ||
            letter == ';' || letter == '$';
 }
@@ -20,9 +29,8 @@ std::string_view move_in_word(std::string_view word) {
     if (word != "0000" && !word.starts_with("0-0")) {
         word.remove_prefix(std::min(word.find_first_not_of("0123456789."), word.size()));
     }
-    while (!word.empty() && static_cast<unsigned char>(word.front()) >= 0x80 &&
-           (word.starts_with("\u2026") || word.starts_with("\u00A0"))) {
-        word.remove_prefix(word.starts_with("\u2026") ? 3 : 2);
+    while (word.starts_with("\u2026")) {
+        word.remove_prefix(3);
     }
     while (word.ends_with('!') || word.ends_with('?')) {
         word.remove_suffix(1);
@@ -45,7 +53,7 @@ std::string_view MovetextScanner::take_until(char closing) {
 
 std::string_view MovetextScanner::take_word() {
     size_t end = 1;
-    while (end < rest_.size() && !ends_movetext_word(rest_[end])) {
+    while (end < rest_.size() && !starts_after_word(rest_.substr(end))) {
         ++end;
     }
     const std::string_view word = rest_.substr(0, end);
@@ -66,6 +74,8 @@ std::optional<MovetextToken> MovetextScanner::next() {
             rest_.remove_prefix(1);
         } else if (static_cast<unsigned char>(first) <= ' ') {
             rest_.remove_prefix(1);
+        } else if (const size_t space = no_break_space_size(rest_); space > 0) {
+            rest_.remove_prefix(space);
         } else if (rest_.starts_with("\uFEFF")) {
             rest_.remove_prefix(3);
         } else if (const std::string_view move = move_in_word(take_word()); depth_ == 0 && !move.empty()) {

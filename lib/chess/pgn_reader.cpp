@@ -32,23 +32,33 @@ std::string_view skip_filler(std::string_view text) {
     return text;
 }
 
+std::string_view drop_final_filler(std::string_view text) {
+    while (!text.empty()) {
+        if (static_cast<unsigned char>(text.back()) <= ' ') {
+            text.remove_suffix(1);
+        } else if (text.ends_with("\uFEFF")) {
+            text.remove_suffix(3);
+        } else if (text.ends_with('\xA0')) {
+            text.remove_suffix(text.ends_with("\u00A0") ? 2 : 1);
+        } else {
+            break;
+        }
+    }
+    return text;
+}
+
+// A no-break space ends in A0, whether it is UTF-8 or Latin-1.
 bool is_word_letter(char letter) {
-    return static_cast<unsigned char>(letter) > ' ' && letter != ')';
+    return static_cast<unsigned char>(letter) > ' ' && letter != ')' && letter != '\xA0';
 }
 
 std::string_view last_word(std::string_view text) {
-    size_t end = text.size();
-    while (end > 0 && static_cast<unsigned char>(text[end - 1]) <= ' ') {
-        --end;
-    }
-    if (text.substr(0, end).ends_with("\uFEFF")) {
-        return last_word(text.substr(0, end - 3));
-    }
-    size_t start = end;
+    text = drop_final_filler(text);
+    size_t start = text.size();
     while (start > 0 && is_word_letter(text[start - 1])) {
         --start;
     }
-    return text.substr(start, end - start);
+    return text.substr(start);
 }
 
 size_t find_last_letter(std::string_view text, char letter) {

@@ -17,6 +17,13 @@ scores() {
     [[ $(game | gzip | scores) == '50 -100' ]]
 }
 
+@test "a no-break space parts moves like any other" {
+    local space
+    for space in '\xc2\xa0' '\xa0'; do
+        [[ $(game | LC_ALL=C sed "/^1/{s/ /$space/g; s/\$/$space/; s/{book}//; s/9${space}0/9 0/g}" | scores) == '50 -100' ]]
+    done
+}
+
 @test "a net or a number sets the unit" {
     [[ $(game | scores --net sf12) == '104 -208' ]]
     [[ $(game | scores --net chess768) == '50 -100' ]]
