@@ -19,6 +19,20 @@ bool has_time_limit(const EngineSettings& engine) {
     return engine.limits.time_control || engine.limits.move_time;
 }
 
+// From one starting position, deterministic engines have only a game or two to show, and more copies of them
+// would make any statistic look sure.
+void stop_if_only_repeating(const OpeningSettings& openings, const Scoreboard& board) {
+    constexpr uint64_t kMostRepeats = 100;
+    const bool has_one_opening = openings.file.empty() && openings.random_plies == 0 && !openings.is_chess960;
+    if (has_one_opening && board.repeated_games() >= kMostRepeats &&
+        2 * board.repeated_games() > board.games()) {
+        throw Error(
+            "{} of {} games repeat an earlier one, for all start from one position; add -openings random=8 "
+            "or -openings file=BOOK",
+            board.repeated_games(), board.games());
+    }
+}
+
 }  // namespace
 
 Match::Match(MatchSettings settings, Log& log)
@@ -115,6 +129,7 @@ std::optional<Fixture> Match::next_fixture() {
         (is_time_up && !completes_pair)) {
         return std::nullopt;
     }
+    stop_if_only_repeating(settings_.openings, *scoreboard_);
     return schedule_.fixture(next_game_++);
 }
 
@@ -172,8 +187,8 @@ void Match::record(const FinishedGame& game, const Listener& listener) {
     }
     if (scoreboard_->add(game.record) && scoreboard_->repeated_games() == 1) {
         log_.warn(
-            "game {} is identical to an earlier one. Use more openings, or -games 1 if an engine plays "
-            "itself",
+            "game {} is identical to an earlier one. Use more openings, such as -openings random=8, and "
+            "-games 1 if an engine plays itself",
             game.record.game + 1);
     }
     listener(game.record, game.reason);

@@ -108,6 +108,8 @@ GivenFlag with_pgn_keys(GivenFlag flag) {
             word.insert(0, "file=");
         } else if (word == "min" || word == "0" || word == "1") {
             word = "min=true";
+        } else if (word == "fi") {  // Finished games only, as always.
+            word = "append=true";
         } else if (word == "2" || word == "3") {
             word = "min=false";
         }
@@ -139,6 +141,35 @@ void read_pgn_flag(Draft& draft, const GivenFlag& flag) {
     }
 }
 
+// fastchess's choices of output. The report always has the pairs' counts and both programs' lines.
+void check_report_flag(const GivenFlag& flag) {
+    const bool is_output = flag.name == "-output";
+    for (const FlagValue& value : flag.pairs()) {
+        if (is_output && value.key == "format") {
+            value.choice({"cutechess", "fastchess"});
+        } else if (!is_output && value.key == "penta") {
+            value.choice({"true"});
+        } else {
+            value.refuse_key({is_output ? "format" : "penta"});
+        }
+    }
+}
+
+void refuse_if_unsupported(const GivenFlag& flag) {
+    static const std::map<std::string, std::string_view> advice = {
+        {"-config", "the same command with the same -pgnout file continues a match"},
+        {"-epdout", "the PGN of -pgnout has every position"},
+        {"-log", "-debug logs the engines' lines to stderr"},
+        {"-sample", "chunk-convert makes training data from the PGN"},
+        {"-tb", "adjudicate by -draw and -resign"},
+        {"-use-affinity", "taskset can choose the cores"},
+        {"-wait", "each game starts once its engines are ready"},
+    };
+    if (const auto found = advice.find(flag.name); found != advice.end()) {
+        throw UsageError("{} is not supported; {}", flag.name, found->second);
+    }
+}
+
 // Returns whether the flag is one that takes key=value pairs.
 bool read_keyed_flag(Draft& draft, const GivenFlag& flag) {
     if (flag.name == "-engine") {
@@ -153,6 +184,8 @@ bool read_keyed_flag(Draft& draft, const GivenFlag& flag) {
         read_sprt_flag(draft, flag);
     } else if (flag.name == "-pgnout" || flag.name == "-pgn") {
         read_pgn_flag(draft, flag);
+    } else if (flag.name == "-output" || flag.name == "-report") {
+        check_report_flag(flag);
     } else {
         return false;
     }
@@ -187,6 +220,8 @@ void read_flag(Draft& draft, const GivenFlag& flag) {
         {"-maxmoves", [](Draft& d, Value v) { d.match.adjudication.most_moves = v.count(0, kMostMoves); }},
         {"-concurrency", [](Draft& d, Value v) { d.match.concurrency = v.count(1, kMostConcurrency); }},
         {"-ratinginterval", [](Draft& d, Value v) { d.games_between_reports = v.count(0, kMostRounds); }},
+        {"-scoreinterval", [](Draft&, Value v) { v.count(0, kMostRounds); }},
+        {"-autosaveinterval", [](Draft&, Value v) { v.count(0, kMostRounds); }},
         {"-event", [](Draft& d, Value v) { d.match.pgn.event = v.text; }},
         {"-site", [](Draft& d, Value v) { d.match.pgn.site = v.text; }},
         {"-srand", set_seed},
@@ -214,6 +249,7 @@ void read_flag(Draft& draft, const GivenFlag& flag) {
         flag.expect_no_value();
         switches.at(flag.name)(draft);
     } else if (!read_keyed_flag(draft, flag)) {
+        refuse_if_unsupported(flag);
         std::vector<std::string> known = {"-engine", "-each", "-openings", "-draw",
                                           "-resign", "-sprt", "-pgnout"};
         const auto name_of = [](const auto& entry) { return entry.first; };

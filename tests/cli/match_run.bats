@@ -68,6 +68,23 @@ load match_run_common
   [[ $output != *identical* ]]
 }
 
+@test "a match without openings stops when its games only repeat, even under --quiet" {
+  run -1 play "" "" -maxmoves 2 -rounds 1000 -pgnout a.pgn --quiet
+  [[ $output == *"100 of 102 games repeat"*"-openings random=8"* ]]
+  run -1 play "" "" -maxmoves 2 -rounds 1000 -pgnout a.pgn --quiet
+  [[ $(grep -c '^\[Event ' a.pgn) == 102 ]]
+  run -0 play "" "" -maxmoves 2 -rounds 150 -openings random=1
+}
+
+@test "other runners' flags are accepted if they change nothing, and else explained" {
+  play "" "" -maxmoves 2 -report penta=true -output format=cutechess -scoreinterval 1 -autosaveinterval 0 \
+    -pgnout a.pgn "fi"
+  has_lines 2 '^\[Event ' a.pgn
+  run -2 play "" "" -log file=log
+  [[ $output == *"-log is not supported; -debug"* ]]
+  run -2 play "" "" -report penta=false
+}
+
 @test "scores adjudicate, and silence does not" {
   run -0 play "" score=-700 -resign movecount=3 score=700 -games 1 -pgnout a.pgn
   [[ $output == *"1-0 {White wins by adjudication}"* && $(tag_values PlyCount a.pgn) == 6 ]]
