@@ -38,6 +38,18 @@ run_case() {
     [[ ! -e expected/d-refused.txt ]]
 }
 
+# Ordo starts everyone at 2300, and with anchors around that it settles. These are its ratings then, and an
+# independent solve by Newton's method gives the same four decimals.
+@test "fixed anchors give the ratings that Ordo reaches when it does not stop short" {
+    need_outside_data
+    printf '%s\n' 'Houdini 1.5,2400' 'Naum 4.2,2200' >anchors.csv
+    ordo-rank -q -m anchors.csv -W -N 4 -c ours.csv "$PLYLINE_TEST_DATA/rating/ordo/tournament.pgn"
+    awk -F , -v list='2400 2358.2004 2334.4014 2287.6989 2287.6989 2217.2292 2217.2292 2200' '
+        BEGIN { count = split(list, expected, " ") }
+        NR > 1 && ($3 - expected[NR - 1]) ^ 2 < 0.002 ^ 2 { ++close_enough }
+        END { exit close_enough != count }' ours.csv
+}
+
 @test "a perfect loser that makes Ordo exit gets the bound that Ordo gives when forced" {
     need_outside_data
     run_case p-refused
