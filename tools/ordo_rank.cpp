@@ -97,7 +97,7 @@ RankingSettings ranking_settings(const Options& options) {
     const bool has_query = options.is_on("best") || options.given("next");
     settings.simulations = {options.count("simulations").value_or(has_query ? kSimulationsForQueries : 0),
                             std::min(options.count("cpus", 1).value_or(available_cores()), available_cores()),
-                            options.count("seed").value_or(0)};
+                            options.count("seed").value_or(42)};
     if (settings.simulations.count < 2) {
         if (has_query || options.given("error-matrix") || options.given("cfs-matrix")) {
             throw UsageError("-e, -C, --best and --next need errors: give -s 2 or more");

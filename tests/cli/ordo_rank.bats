@@ -42,6 +42,7 @@ field() {
     { games a b 9 9 5 && games b c 9 9 5; } >g.pgn
     ordo-rank -s50 -n1 g.pgn >one
     ordo-rank -s50 -n2 g.pgn | cmp - one
+    ordo-rank -s50 --seed 42 g.pgn | cmp - one
     [[ $(ordo-rank -s50 --seed 1 g.pgn) != "$(<one)" ]]
 }
 

@@ -74,8 +74,8 @@ Command ordo_rank_command() {
             {"confidence", "PERCENT", "Of the errors. Default 95.", {"F"}},
             {"pool-relative", "", "Give errors relative to the mean, not the anchor.", {"V"}},
             {"no-pairs", "", "Treat games that share an opening as independent."},
-            {"cpus", "N", "Threads for the simulations. Default: every core.", {"threads", "n"}},
-            {"seed", "N", "Of the simulations. Default 0."},
+            {"cpus", "N", "Threads for reading and simulating. Default: every core.", {"threads", "n"}},
+            {"seed", "N", "Of the simulations. Default 42."},
 
             {"output", "FILE", "Write the table here instead of to standard output.", {"o"}},
             {"csv", "FILE", "Write the table as CSV too.", {"c"}},
