@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <list>
+#include <set>
 #include <utility>
 
 #include "core/error.h"
@@ -83,12 +84,16 @@ std::string format_picks(const Picks& picks) {
     return text;
 }
 
-void refuse_to_replace_games(const Job& job, const std::string& path) {
-    for (const std::string& input : job.inputs) {
+void refuse_to_replace_input(const Job& job, const std::string& path) {
+    const auto is_same = [&](const std::optional<std::string>& input) {
         std::error_code missing;
-        if (path != "-" && std::filesystem::equivalent(path, input, missing)) {
-            throw UsageError("{}: a report would replace the games", path);
-        }
+        return input && path != "-" && std::filesystem::equivalent(path, *input, missing);
+    };
+    if (std::ranges::any_of(job.inputs, is_same)) {
+        throw UsageError("{}: a report would replace the games", path);
+    }
+    if (is_same(job.fixed_anchors_path) || is_same(job.loose_anchors_path) || is_same(job.relations_path)) {
+        throw UsageError("{}: a report would replace the anchors", path);
     }
 }
 
@@ -101,7 +106,10 @@ public:
 
     void add(const std::optional<std::string>& path, Format format) {
         if (path) {
-            refuse_to_replace_games(job_, *path);
+            refuse_to_replace_input(job_, *path);
+            if (*path != "-" && !path->starts_with("/dev/") && !paths_.insert(*path).second) {
+                throw UsageError("{}: two reports cannot share a file", *path);
+            }
             reports_.emplace_back(std::piecewise_construct, std::tuple(*path), std::tuple(std::move(format)));
         }
     }
@@ -120,6 +128,7 @@ public:
 
 private:
     const Job& job_;
+    std::set<std::string> paths_;
     std::list<std::pair<OutputFile, Format>> reports_;
 };
 

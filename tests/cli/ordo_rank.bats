@@ -38,6 +38,15 @@ field() {
     sed 's/$/\r/' g.pgn | iconv -t UTF-16 | ordo-rank | cmp - plain
 }
 
+@test "a report replaces neither the anchors nor another report" {
+    games a b 3 2 1 >g.pgn
+    echo 'a,3000' >anchors.csv
+    fails_with 2 'would replace the anchors' ordo-rank -m anchors.csv -c ./anchors.csv g.pgn
+    [[ $(<anchors.csv) == a,3000 ]]
+    fails_with 2 'cannot share a file' ordo-rank -o both -c both g.pgn
+    [[ ! -e both ]]
+}
+
 @test "errors depend on the seed and not on the threads" {
     { games a b 9 9 5 && games b c 9 9 5; } >g.pgn
     ordo-rank -s50 -n1 g.pgn >one
