@@ -84,10 +84,22 @@ size_t find_last_tag(std::string_view text, size_t from) {
 
 }  // namespace
 
-PgnReader::PgnReader(ByteReader bytes, PgnContent content) : lines_(std::move(bytes)), content_(content) {}
+PgnReader::PgnReader(ByteReader bytes, PgnContent content, const PgnPlace& start)
+    : lines_(std::move(bytes), start.lines),
+      content_(content),
+      game_{.number = start.games},
+      first_byte_(start.bytes),
+      line_number_(start.lines) {}
 
 std::string PgnReader::where() const {
-    return fmt::format("{}: game {} (line {})", name(), game_.number, game_.line);
+    return where_in_pgn(name(), game_.number, game_.line);
+}
+
+std::optional<PgnPlace> PgnReader::place() const {
+    if (rest_.empty() || rest_.size() != line_size_ || !lines_ahead_.empty()) {
+        return std::nullopt;
+    }
+    return PgnPlace{line_offset(), line_number_ - 1, game_.number};
 }
 
 const PgnGame* PgnReader::next() {
@@ -104,6 +116,7 @@ bool PgnReader::fetch_line() {
     const auto begin_line = [&](std::string_view line) {
         const bool is_escaped = !is_in_comment_ && line.starts_with('%');
         rest_ = line.substr(is_escaped ? line.size() : 0);
+        line_size_ = line.size();
         ++line_number_;
     };
     if (!lines_ahead_.empty()) {
@@ -253,6 +266,10 @@ bool PgnReader::comment_closes() {
         line = lines_ahead_[ahead];
     }
     return false;
+}
+
+std::string where_in_pgn(std::string_view name, uint64_t game, uint64_t line) {
+    return fmt::format("{}: game {} (line {})", name, game, line);
 }
 
 bool starts_like_pgn(std::string_view start) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,13 @@ namespace plyline::chess {
 
 enum class PgnContent { tags_only, tags_and_movetext };
 
+// The start of a line that starts a game, by what comes before it in the file.
+struct PgnPlace {
+    uint64_t bytes = 0;
+    uint64_t lines = 0;
+    uint64_t games = 0;
+};
+
 // A game ends at a tag that follows movetext, at a tag name that it already has, or at a first move after
 // its final token. Text that has no tags and does not start like a game, such as a title, is passed over.
 class PgnReader {
@@ -21,7 +29,9 @@ public:
     // "-" is standard input. Gzip, zstd and UTF-16 are known by their content.
     explicit PgnReader(const std::string& path, PgnContent content = PgnContent::tags_and_movetext)
         : PgnReader(ByteReader(path), content) {}
-    explicit PgnReader(ByteReader bytes, PgnContent content = PgnContent::tags_and_movetext);
+    // `start` tells where in its file `bytes` stands.
+    explicit PgnReader(ByteReader bytes, PgnContent content = PgnContent::tags_and_movetext,
+                       const PgnPlace& start = {});
 
     // Null at the end. Valid until the next call.
     const PgnGame* next();
@@ -30,6 +40,14 @@ public:
 
     // "NAME: game N (line N)", to start a message about the last game.
     std::string where() const;
+
+    bool is_utf16() const { return lines_.is_utf16(); }
+
+    // The offset of the last line that was looked at.
+    uint64_t line_offset() const { return first_byte_ + lines_.line_offset(); }
+
+    // Where a new reader would go on just as this one will, if there is such a place after the last game.
+    std::optional<PgnPlace> place() const;
 
 private:
     bool fetch_line();
@@ -45,7 +63,9 @@ private:
     PgnContent content_;
     PgnGame game_;
     std::string_view rest_;  // What is left of the current line.
-    uint64_t line_number_ = 0;
+    size_t line_size_ = 0;
+    uint64_t first_byte_;
+    uint64_t line_number_;
     bool is_in_comment_ = false;
     bool starts_like_game_ = false;
     // Lines read ahead to learn whether a comment ever closes, and the current line meanwhile.
@@ -53,6 +73,9 @@ private:
     std::string held_line_;
     std::string unescaped_;
 };
+
+// "NAME: game N (line N)".
+std::string where_in_pgn(std::string_view name, uint64_t game, uint64_t line);
 
 // Whether a file that starts with these bytes is PGN.
 bool starts_like_pgn(std::string_view start);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <unistd.h>
+
 #include "core/decompressor.h"
 #include "core/error.h"
 
@@ -54,6 +56,14 @@ size_t ByteReader::read(std::span<std::byte> buffer) {
         filled += count;
     }
     return filled;
+}
+
+void ByteReader::seek(uint64_t offset) {
+    if (lseek(file_.descriptor(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+        throw Error("{}: cannot go to byte {}", name(), offset);
+    }
+    peeked_.clear();
+    peeked_taken_ = 0;
 }
 
 size_t ByteReader::read_fresh(std::span<std::byte> buffer) {

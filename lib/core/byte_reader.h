@@ -33,6 +33,9 @@ public:
     // Fills the buffer, unless the input ends first. Returns the count.
     size_t read(std::span<std::byte> buffer);
 
+    // Goes on from another place. Only for a regular file that is not compressed.
+    void seek(uint64_t offset);
+
 private:
     size_t read_fresh(std::span<std::byte> buffer);
 

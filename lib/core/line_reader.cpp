@@ -23,7 +23,8 @@ bool is_utf32_mark(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-LineReader::LineReader(ByteReader bytes) : bytes_(std::move(bytes)), buffer_(2 * kTextBlockBytes) {
+LineReader::LineReader(ByteReader bytes, uint64_t lines_before)
+    : bytes_(std::move(bytes)), buffer_(2 * kTextBlockBytes), line_number_(lines_before) {
     const std::span<const std::byte> first = bytes_.peek(1);
     // On a pipe, a blank line may be all that comes until we answer.
     if (first.empty() || (first[0] == std::byte{'\n'} && !bytes_.file().is_regular())) {
@@ -69,6 +70,7 @@ std::optional<std::string_view> LineReader::next() {
 
     stop = std::min(next_feed_, next_return_);
     std::string_view line(buffer_.data() + begin_, stop - begin_);
+    line_offset_ = buffer_offset_ + begin_;
     if (line.starts_with(kByteOrderMark)) {  // On any line, because files get joined.
         line.remove_prefix(kByteOrderMark.size());
     }
@@ -103,7 +105,7 @@ bool LineReader::refill() {
     const size_t count = encoding_ == Encoding::bytes
                              ? bytes_.read_some(std::as_writable_bytes(std::span(room, kTextBlockBytes)))
                              : read_utf16(room, kTextBlockBytes);
-    begin_ = 0;
+    buffer_offset_ += std::exchange(begin_, 0);
     end_ = held + count;
     next_feed_ = find('\n', held);
     next_return_ = find('\r', held);

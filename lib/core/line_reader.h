@@ -16,7 +16,7 @@ public:
     static constexpr size_t kLongestLine = size_t{16} << 20;
 
     explicit LineReader(const std::string& path) : LineReader(ByteReader(path)) {}
-    explicit LineReader(ByteReader bytes);
+    explicit LineReader(ByteReader bytes, uint64_t lines_before = 0);
 
     // The next line without its ending, valid until the next call. UTF-16 comes as UTF-8; bytes of any other
     // encoding come unchanged. Never waits for more than that line, so it suits a dialogue over a pipe.
@@ -24,6 +24,10 @@ public:
 
     const std::string& name() const { return bytes_.name(); }
     uint64_t line_number() const { return line_number_; }
+    bool is_utf16() const { return encoding_ != Encoding::bytes; }
+
+    // How many bytes of text this reader met before the last line.
+    uint64_t line_offset() const { return line_offset_; }
 
     // "NAME: line N", to start a message about the last line.
     std::string where() const;
@@ -46,6 +50,8 @@ private:
     size_t next_return_ = 0;
     bool follows_return_ = false;
     uint64_t line_number_ = 0;
+    uint64_t line_offset_ = 0;
+    uint64_t buffer_offset_ = 0;
     std::vector<std::byte> utf16_;
     size_t utf16_taken_ = 0;
 };

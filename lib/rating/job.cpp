@@ -163,7 +163,7 @@ void run_job(const Job& job, Log& log) {
     Results results;
     Reports groups(job);
     groups.add(paths.groups, [&] { return format_groups(results); });
-    results = read_results(job.inputs, job.selection, log);
+    results = read_results(job.inputs, job.selection, job.ranking.simulations.threads, log);
     note_time("read the games");
     groups.write();
     if (reports.empty()) {

@@ -24,14 +24,18 @@ uint64_t round_key(std::string_view round) {
 
 }  // namespace
 
-uint64_t PairFinder::opening_key(const chess::PgnTags& tags, Player white, Player black) {
+uint64_t PairFinder::opening_key(const chess::PgnTags& tags) {
     const std::string_view round = tags.find("Round").value_or("");
     const std::string_view fen = tags.find("FEN").value_or("");
     if (fen.empty() && (round.empty() || round == "?" || round == "-")) {
         return 0;
     }
+    return fen.empty() ? round_key(round) : checksum(fen, round_key(round));
+}
+
+uint64_t PairFinder::pair_key(uint64_t opening, Player white, Player black) {
     const auto [low, high] = std::minmax(white, black);
-    return random_key(round_key(round), fen.empty() ? 0 : checksum(fen), uint64_t{low} << 32 | high);
+    return random_key(opening, low, high);
 }
 
 void PairFinder::add(uint64_t opening, uint32_t pairing, int white_half_points) {

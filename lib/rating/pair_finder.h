@@ -13,8 +13,11 @@ namespace plyline::rating {
 
 class PairFinder {
 public:
-    // Equal for the two games of a pair. 0 if the tags say nothing of the opening.
-    static uint64_t opening_key(const chess::PgnTags& tags, Player white, Player black);
+    // 0 if the tags say nothing of the opening.
+    static uint64_t opening_key(const chess::PgnTags& tags);
+
+    // Equal for the two games of a pair.
+    static uint64_t pair_key(uint64_t opening, Player white, Player black);
 
     // The two games of a pair may be up to kReach games apart.
     void add(uint64_t opening, uint32_t pairing, int white_half_points);

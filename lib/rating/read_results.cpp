@@ -13,6 +13,7 @@
 #include "core/tally.h"
 #include "core/text.h"
 #include "core/utf8.h"
+#include "rating/game_batches.h"
 #include "rating/key_index.h"
 #include "rating/pair_finder.h"
 
@@ -99,23 +100,18 @@ public:
     Collector(const GameSelection& selection, Log& log)
         : selection_(selection), log_(log), roster_(selection) {}
 
-    void read(const std::string& path) {
-        constexpr uint64_t kGamesPerProgress = 1 << 16;
-        chess::PgnReader reader(path, chess::PgnContent::tags_only);
-        const uint64_t games_before = games_read_;
-        while (const chess::PgnGame* game = reader.next()) {
-            take(*game, reader);
-            if (++games_read_ % kGamesPerProgress == 0) {
+    void read(const std::string& path, size_t threads) {
+        read_game_batches(path, {threads, selection_.finds_pairs}, [&](const GameBatch& batch) {
+            take_batch(batch);
+            count_games();
+            games_read_ += batch.games.size();
+            if (games_read_ >= kBatchGames) {
                 log_.progress(fmt::format("read {} games", format_count(games_read_)));
             }
-        }
-        if (games_read_ == games_before) {
-            throw Error("{}: no games; is this a PGN file?", reader.name());
-        }
+        });
     }
 
     Results finish(std::string_view source) {
-        count_batch();
         for (const std::string& line : unrated_.lines("game")) {
             log_.warn("not rated: {}", line);
         }
@@ -134,59 +130,76 @@ public:
     }
 
 private:
-    void take(const chess::PgnGame& game, const chess::PgnReader& reader) {
-        const auto where = [&] { return reader.where(); };
-        const std::string_view white_name = game.tags.find("White").value_or("");
-        const std::string_view black_name = game.tags.find("Black").value_or("");
-        if (white_name.empty() || black_name.empty() || white_name == "?" || black_name == "?") {
-            unrated_.add(game.damage.empty() ? "without both players' names" : "with damaged tags", where);
-            return;
+    void take_batch(const GameBatch& batch) {
+        std::vector<uint32_t> entries;
+        entries.reserve(batch.spellings.size());
+        for (const std::string& spelling : batch.spellings) {
+            entries.push_back(roster_.find(spelling));
         }
-        const uint32_t white = roster_.find(white_name);
-        const uint32_t black = roster_.find(black_name);
+        uint64_t number = batch.games_before;
+        for (const GameSummary& game : batch.games) {
+            ++number;
+            const auto where = [&] {
+                return chess::where_in_pgn(batch.file, number, batch.lines_before + game.line);
+            };
+            if (game.has_names) {
+                take(game, entries[game.white], entries[game.black], where);
+            } else {
+                unrated_.add(game.is_damaged ? "with damaged tags" : "without both players' names", where);
+            }
+        }
+    }
+
+    template <typename Where>
+    void take(const GameSummary& game, uint32_t white, uint32_t black, const Where& where) {
         if (!roster_.is_wanted(white) || !roster_.is_wanted(black)) {
             return;
         }
-        const std::optional<PgnResult> result = game.result();
-        if (!result || *result == PgnResult::unfinished) {
-            unrated_.add(result ? "unfinished" : "without a known result", where);
+        if (!game.result || *game.result == PgnResult::unfinished) {
+            unrated_.add(game.result ? "unfinished" : "without a known result", where);
             return;
         }
         if (white == black) {
             unrated_.add("with one player on both sides", where);
             return;
         }
-        if (!game.damage.empty() || (game.has_movetext && !game.final_token)) {
+        if (game.is_damaged || game.is_cut_short) {
             doubtful_.add("cut short or damaged", where);
-        } else if (game.final_token && game.final_token != result) {
+        } else if (game.has_conflicting_results) {
             doubtful_.add("with another result after the moves", where);
         }
-        if (*result != PgnResult::drawn || !selection_.ignores_draws) {
+        if (*game.result != PgnResult::drawn || !selection_.ignores_draws) {
             const Player first = roster_.enrol(white, results_.names);
             const Player second = roster_.enrol(black, results_.names);
-            batch_.push_back({selection_.finds_pairs ? PairFinder::opening_key(game.tags, first, second) : 0,
-                              first, second,
-                              static_cast<int>(PgnResult::black_won) - static_cast<int>(*result)});
-        }
-        constexpr size_t kBatchGames = 1 << 16;
-        if (batch_.size() == kBatchGames) {
-            count_batch();
+            uncounted_.push_back({game.opening, first, second,
+                                  static_cast<int>(PgnResult::black_won) - static_cast<int>(*game.result)});
         }
     }
 
-    // Apart from the reading, which would push the pairings out of the cache between one game and the next.
-    void count_batch() {
-        for (const auto& [opening, white, black, half_points] : batch_) {
-            const uint32_t index = pairings_.number(scramble(uint64_t{white} << 32 | black));
-            if (index == results_.pairings.size()) {
-                results_.pairings.push_back({white, black});
-            }
-            results_.pairings[index].add_game(half_points);
-            if (opening != 0) {
-                pair_finder_.add(opening, index, half_points);
+    // In short loops over many games, so that the misses of the cache overlap.
+    void count_games() {
+        const auto key_of = [](const RatedGame& game) {
+            return scramble(uint64_t{game.white} << 32 | game.black);
+        };
+        constexpr size_t kLookAhead = 16;
+        for (size_t index = 0; index < uncounted_.size(); ++index) {
+            pairings_.prefetch(key_of(uncounted_[std::min(index + kLookAhead, uncounted_.size() - 1)]));
+            RatedGame& game = uncounted_[index];
+            game.pairing = pairings_.number(key_of(game));
+            if (game.pairing == results_.pairings.size()) {
+                results_.pairings.push_back({game.white, game.black});
             }
         }
-        batch_.clear();
+        for (const RatedGame& game : uncounted_) {
+            results_.pairings[game.pairing].add_game(game.white_half_points);
+        }
+        for (const RatedGame& game : uncounted_) {
+            if (game.opening != 0) {
+                pair_finder_.add(PairFinder::pair_key(game.opening, game.white, game.black), game.pairing,
+                                 game.white_half_points);
+            }
+        }
+        uncounted_.clear();
     }
 
     struct RatedGame {
@@ -194,9 +207,10 @@ private:
         Player white;
         Player black;
         int white_half_points;
+        uint32_t pairing = 0;
     };
 
-    std::vector<RatedGame> batch_;
+    std::vector<RatedGame> uncounted_;
     const GameSelection& selection_;
     Log& log_;
     Roster roster_;
@@ -231,10 +245,11 @@ void sort_pairings(Results& results) {
 
 }  // namespace
 
-Results read_results(std::span<const std::string> paths, const GameSelection& selection, Log& log) {
+Results read_results(std::span<const std::string> paths, const GameSelection& selection, size_t threads,
+                     Log& log) {
     Collector collector(selection, log);
     for (const std::string& path : paths) {
-        collector.read(path);
+        collector.read(path, threads);
     }
     Results results = collector.finish(paths.size() == 1 && paths[0] != "-" ? paths[0] : "the input");
     sort_pairings(results);

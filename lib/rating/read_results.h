@@ -21,6 +21,7 @@ struct GameSelection {
 };
 
 // Throws Error if a file holds no game, or if no game at all can be rated.
-Results read_results(std::span<const std::string> paths, const GameSelection& selection, Log& log);
+Results read_results(std::span<const std::string> paths, const GameSelection& selection, size_t threads,
+                     Log& log);
 
 }  // namespace plyline::rating

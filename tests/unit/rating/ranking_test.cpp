@@ -74,7 +74,7 @@ uint32_t pairs_among(const std::vector<std::array<std::string_view, 3>>& games) 
     const ScratchFolder folder;
     Log log;
     const Results results =
-        read_results(std::vector{folder.write("games.pgn", text)}, {.finds_pairs = true}, log);
+        read_results(std::vector{folder.write("games.pgn", text)}, {.finds_pairs = true}, 1, log);
     return results.opening_pairs.empty() ? 0 : results.opening_pairs.front().total();
 }
 
