@@ -12,6 +12,7 @@ need_basics() {
     need_program flock "from util-linux"
     need_program setpriv "from util-linux"
     need_program timeout "from coreutils"
+    need_program awk "any version"
 }
 
 # need_files NAME: each value of that flag.

@@ -34,6 +34,22 @@ start_match() {
     become match-run "${ADJUDICATION[@]}" "${@:2}" "${additional[@]}" -pgnout "file=$1" &
 }
 
+# keep_last_match PGN: match-run starts again below the old games once an engine or a setting has changed. Those
+# would count beside the new ones, from the same openings.
+keep_last_match() {
+    local matches
+    # A match is its tag's version, fingerprint and seed.
+    mapfile -t matches < <(grep -a '^\[MatchRun ' -- "$1" | cut -d ' ' -f 1-4 | uniq)
+    ((${#matches[@]} > 1)) || return 0
+    awk -v tag="${matches[-1]} " '
+        /^\[Event "/ { game = ""; is_kept = 0 }
+        is_kept { print; next }
+        { game = game $0 "\n" }
+        index($0, tag) == 1 { printf "%s", game; is_kept = 1 }' <"$1" >"$1.part"
+    put_in_place "$1"
+    say "$1: the match began again with other engines or settings, so its earlier games are dropped"
+}
+
 # rank_games ANCHOR ARGUMENT...: run it in a subshell, or as a job.
 rank_games() {
     become ordo-rank --quiet --average 0 --anchor "$1" --draw-auto --simulations 200 --cpus 1 "${@:2}"

@@ -175,6 +175,7 @@ play_round() {
 
 close_round() {
     local games=("$training"/@(out).pgn "$training/out_temp.pgn")
+    keep_last_match "$training/out_temp.pgn"
     cat -- "${games[@]}" >"$training/out.pgn.next.part"
     put_in_place "$training/out.pgn.next"
     put_round_in_place

@@ -74,6 +74,13 @@ verdicts() {
     diff <(cut -f 1,3- whole/climb.tsv) <(cut -f 1,3- runs/climb/climb.tsv)
 }
 
+@test "a gate that starts again with other settings keeps only its new games" {
+    climb --generations 1
+    sed -i '$d' runs/climb/climb.tsv
+    climb --generations 1 --nodes 60
+    [[ $(verdicts) == refused && $(games_in runs/climb/gen_1/gate.pgn) == 4 ]]
+}
+
 @test "--max-time saves and exits 0, and a second copy leaves at once" {
     start_climb --games 1M --max-time 3
     eventually has_games runs/climb/gen_1/games.pgn 1

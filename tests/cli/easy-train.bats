@@ -62,6 +62,21 @@ load experiments
     [[ $(games_in "$TRAINING/out.pgn") == 4 && ! -e $TRAINING/out_temp.pgn ]]
 }
 
+@test "an open round goes on in a workspace that has moved, and counts once if its settings have changed" {
+    easy_train --workspace-path old
+    mv old easy_train_data
+    cp "$TRAINING/out.pgn" first.pgn
+    reopen_round
+    easy_train
+    cmp first.pgn "$TRAINING/out.pgn"
+
+    reopen_round
+    run -0 easy_train --network-testing-nodes-per-move 60
+    [[ $output == *"earlier games are dropped"* && $(games_of master) == 4 ]]
+    [[ -z $(comm -12 <(grep MatchRun first.pgn | sort) <(sort "$TRAINING/out.pgn")) ]]
+    [[ $(head -n 1 "$TRAINING/out.pgn") == '[Event '* ]]
+}
+
 @test "a list of rounds in format 1 says which nets have had their games" {
     easy_train --do-network-testing false --max-epoch 2
     [[ ! -e $TRAINING/out.pgn ]]

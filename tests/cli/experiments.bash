@@ -15,6 +15,12 @@ start_easy_train() {
     start_script shell/easy-train "${TINY[@]}" "$@"
 }
 
+# Leaves the experiment as a kill would have, after the last game of its first round.
+reopen_round() {
+    mv "$TRAINING"/rounds.tsv{,.next}
+    mv "$TRAINING"/out{,_temp}.pgn
+}
+
 games_of() {
     grep -cF "\"$1\"]" "$TRAINING/out.pgn"
 }
