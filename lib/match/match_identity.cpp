@@ -48,7 +48,8 @@ std::string describe_engine(const EngineSettings& engine) {
     const auto add = [&](std::string_view option, const std::string& value) {
         const uint64_t net =
             may_name_net(option, value) ? checksum_of_file(std::filesystem::path(engine.folder) / value) : 0;
-        text += fmt::format("{}={} {}\n", option, value, net);
+        // A net is known by its bytes, as a program is, so that a match survives the move of its folder.
+        text += fmt::format("{}={} {}\n", option, net == 0 ? value : "", net);
     };
     for (const std::string& argument : program.arguments) {
         add("", argument);

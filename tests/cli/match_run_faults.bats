@@ -125,9 +125,10 @@ loses_both_games() {
   [[ $(games_of torn.pgn) == "$(games_of whole.pgn)" ]]
 }
 
-@test "a new net under the old name starts a new match in the same file" {
-  echo one >a.nnue
-  play "" "" -each option.EvalFile=a.nnue -pgnout a.pgn
+@test "a net that has moved continues its match, and a new net under the old name starts another" {
+  echo one >moved.nnue
+  play "" "" -each option.EvalFile=moved.nnue -pgnout a.pgn
+  mv moved.nnue a.nnue
   run -0 play "" "" -each option.EvalFile=a.nnue -pgnout a.pgn
   [[ $output == *"already over"* ]]
   echo two >a.nnue
