@@ -21,7 +21,7 @@ constexpr uint64_t kLargestScriptCount = 3'000'000'000;
 
 Command script_flags_command() {
     return {.name = "script-flags",
-            .summary = "parse the command line of a script in shell/, for that script",
+            .summary = "internal helper that parses the command lines of the scripts in shell/",
             .usage = "SCRIPT [ARGUMENT...]",
             .example = R"(script-flags climb --games 10k | tr '\0' '\n')",
             .flags = {{"help", "", "Show this help.", {"h"}}, {"version", "", "Show the version."}}};
