@@ -3,9 +3,10 @@
 
 set -euo pipefail
 
-SCRIPT=${0##*/}
 # Under cron the PATH is nearly empty.
 PATH=${PATH:+$PATH:}/usr/local/bin:/usr/bin:/bin
+# The user may have linked to it under another name.
+SCRIPT=$(basename -- "$(readlink -f -- "$0")")
 ROOT=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.." && pwd)
 # shellcheck disable=SC2034  # The scripts use it.
 ENVIRONMENT=${PLYLINE_ENV:-$ROOT/.env}

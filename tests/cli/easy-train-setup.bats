@@ -9,6 +9,11 @@ load experiments
     documents easy-train
 }
 
+@test "it works through a link of another name" {
+    ln -s "$ROOT/shell/easy-train" easy_train.py
+    fails_with 2 "--experiment-name is required" ./easy_train.py
+}
+
 @test "one message names all that is missing, before anything is written" {
     run -2 easy_train --training-dataset a.binpack b.binpack --engine no-such-engine --network-testing-book c.epd \
         --start-from-experiment other
