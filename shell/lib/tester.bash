@@ -129,9 +129,22 @@ choose_round() {
     done
 }
 
+# A round can never end once the user has deleted one of its nets.
+drop_broken_round() {
+    local round net
+    while read -r round net _; do
+        if ((round > last_round)) && [[ ! -f $training/$net ]]; then
+            say "$net is gone, so round $round is planned again"
+            rm -f -- "$training/out_temp.pgn" "$training/rounds.tsv.next"
+            return
+        fi
+    done < <(rounds_in "$training/rounds.tsv.next")
+}
+
 # Sets round_nets and round_games: those of the open round, or of a new one if any net is owed games.
 plan_round() {
     local round net games
+    [[ ! -f $training/rounds.tsv.next ]] || drop_broken_round
     if [[ -f $training/rounds.tsv.next ]]; then
         round_nets=()
         while read -r round net games _; do

@@ -77,6 +77,15 @@ load experiments
     [[ $(head -n 1 "$TRAINING/out.pgn") == '[Event '* ]]
 }
 
+@test "an open round does not wait for a net that was deleted" {
+    easy_train --max-epoch 2 --do-network-testing false
+    easy_train --max-epoch 2
+    reopen_round
+    rm "$TRAINING/run_0/nn-epoch1.bin"
+    script shell/easy-train "${TINY_TESTS[@]}" --do-network-training false
+    [[ $(games_of master) == 4 && $(games_of run_0/nn-epoch2.bin) == 4 ]]
+}
+
 @test "a list of rounds in format 1 says which nets have had their games" {
     easy_train --do-network-testing false --max-epoch 2
     [[ ! -e $TRAINING/out.pgn ]]
