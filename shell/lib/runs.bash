@@ -109,7 +109,7 @@ start_runs() {
 after_crash() {
     local cause
     cause=$(explain_failure "$2" "$experiment/logging/run_$1.log" "${run_log_mark[$1]}")
-    (($2 != 2)) || fail 2 "run_$1: $cause"
+    ! is_wrong_flag "$2" "$cause" || fail 2 "run_$1: $cause"
     # The same settings would only diverge again, or ask for the same memory.
     if [[ -e $training/run_$1/diverged || $cause == 'out of memory'* ]] ||
         ((++run_restarts[$1] > ${flag[max-restarts]})); then

@@ -9,6 +9,8 @@ ALL_PLAYERS=1000000
 # The script's own choices for batch-stream and train-step. The user's additional arguments come after these.
 stream_flags=()
 train_flags=()
+# Of the batch-stream that was started last.
+stream_arguments=()
 
 # start_training RUN SEED DATA... -- FLAG...: in the background. No argument of the user's can undo a FLAG.
 start_training() {
@@ -23,7 +25,8 @@ start_training() {
     add_values stream additional-stream-arg
     add_values train additional-training-arg
     local both=(--net "${flag[net]}" --batch-size "${flag[batch-size]}" --seed "$seed")
-    become batch-stream "${stream[@]}" "${both[@]}" -- "${data[@]}" |
+    stream_arguments=("${stream[@]}" "${both[@]}" -- "${data[@]}")
+    become batch-stream "${stream_arguments[@]}" |
         become train-step "${train[@]}" "${both[@]}" --run "$run" "${@:2}" &
 }
 
@@ -75,4 +78,13 @@ explain_failure() {
     else
         echo "exit status $1"
     fi
+}
+
+# is_wrong_flag STATUS CAUSE. A pipeline has its trainer's status, so a stream that failed is asked again for its own.
+is_wrong_flag() {
+    local status=$1
+    if ((status != 2)) && [[ $2 == batch-stream:* ]]; then
+        supervise batch-stream --batches 0 "${stream_arguments[@]}" &>/dev/null || status=$?
+    fi
+    ((status == 2))
 }

@@ -102,4 +102,5 @@ verdicts() {
         climb a.binpack --init b.bin --engine no-such-engine
     fails_with 2 "generation 1: the match games.pgn failed" climb --engine-option Nonsense=1
     fails_with 2 "generation 1: training failed" climb --additional-training-arg=--nonsense
+    fails_with 2 "batch-stream: unknown flag" climb --additional-stream-arg=--nonsense
 }
