@@ -5,10 +5,11 @@ is_url() {
     [[ $1 =~ ^(https?|file):// ]]
 }
 
+# By its name, or by its first bytes, since the URL of a download need not have an ending.
 is_zip() {
     local name=${1,,}
     is_url "$name" && name=${name%%\?*}
-    [[ $name == *.zip ]]
+    [[ $name == *.zip ]] || [[ -f $1 && $(od -A n -t x1 -N 4 -- "$1") == ' 50 4b 03 04' ]]
 }
 
 # need_book NAME: what it takes to use the book of that flag.
@@ -24,7 +25,7 @@ need_book() {
 
 # fetch_book VARIABLE SOURCE FOLDER: sets VARIABLE to a file that match-run reads. Scripts may share FOLDER.
 fetch_book() {
-    local source=$2 folder=$3 file=$2 key
+    local source=$2 folder=$3 file=$2 key unpacked
     if is_url "$source" || is_zip "$source"; then
         mkdir -p -- "$folder"
         exec 8>>"$folder/.lock"
@@ -36,10 +37,11 @@ fetch_book() {
         file=$folder/${key%% *}-${file##*/}
         [[ -f $file ]] || download "$source" "$file"
     fi
-    if is_zip "$source"; then
+    if is_zip "$file"; then
         key=$(cksum <"$file")
-        [[ -f $folder/${key%% *}.book ]] || unpack_book "$file" "$folder/${key%% *}.book"
-        file=$folder/${key%% *}.book
+        unpacked=$folder/${key%% *}.book
+        [[ -f $unpacked ]] || unpack_book "$source" "$file" "$unpacked"
+        file=$unpacked
     fi
     exec 8>&-
     printf -v "$1" %s "$file"
@@ -53,16 +55,23 @@ download() {
     put_in_place "$2"
 }
 
-# unpack_book ARCHIVE FILE
+# unpack_book SOURCE ARCHIVE FILE
 unpack_book() {
-    local archive members=()
-    archive=$(realpath -- "$1")
+    local archive members=() problem='cannot unpack the book'
+    need_program unzip "to unpack the book"
+    report_missing
+    archive=$(realpath -- "$2")
     mapfile -t members < <(unzip -Z1 "$archive" 2>/dev/null | grep -iE '\.(epd|pgn)$' | grep -v '^__MACOSX/')
-    ((${#members[@]} == 1)) ||
-        fail 1 "$1: a book must be a zip archive with one .epd or .pgn file, and this has ${#members[@]}"
+    if ((${#members[@]} != 1)); then
+        problem="a book must be a zip archive with one .epd or .pgn file, and this has ${#members[@]}"
     # To unzip a name is a pattern, in which only a bracket can fail to match itself.
-    supervise unzip -p "$archive" "${members[0]//\[/[[]}" >"$2.part" || fail 1 "$1: cannot unpack the book"
-    put_in_place "$2"
+    elif supervise unzip -p "$archive" "${members[0]//\[/[[]}" >"$3.part"; then
+        put_in_place "$3"
+        return
+    fi
+    # A server may send a page in place of the book, and do better the next time.
+    ! is_url "$1" || rm -f -- "$2"
+    fail 1 "$1: $problem"
 }
 
 need_engine_builder() {

@@ -77,6 +77,18 @@ load experiments
     fails_with 1 "must be a zip archive" easy_train --network-testing-book bad.zip
 }
 
+@test "a download that is no archive is fetched again, and an archive needs no ending" {
+    type -P curl unzip || skip "curl or unzip is not installed"
+    url=file://${PWD// /%20}
+    echo '<html>Try later' >book.zip
+    fails_with 1 "$url/book.zip: a book must be" easy_train --network-testing-book "$url/book.zip"
+    cp "$OWN_DATA/pipelines/book.epd.zip" book.zip
+    easy_train --network-testing-book "$url/book.zip"
+    mv book.zip download
+    easy_train --network-testing-book "$url/download" --network-testing-games-per-net 8
+    [[ $(grep -c '^\[FEN ' "$TRAINING/out.pgn") == 8 ]]
+}
+
 @test "an engine is built once from a git URL and ref, and plays on a clock" {
     type -P git make || skip "git or make is not installed"
     git init -q -b main 'my engine'
