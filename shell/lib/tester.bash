@@ -56,7 +56,7 @@ put_round_in_place() {
     mv -f -- "$training/out.pgn.next" "$training/out.pgn"
 }
 
-# Only a net that has had its games is deleted, and none while a round is open.
+# Only a net that has had its games is deleted, or displaces another. None is deleted while a round is open.
 prune_nets() {
     local names net kept=0
     ((${flag[keep-best-nets]} > 0)) && [[ ! -f $training/rounds.tsv.next ]] || return 0
@@ -64,7 +64,8 @@ prune_nets() {
     while read -r net; do
         # shellcheck disable=SC2053  # It is a pattern.
         [[ $net == $NET_FILES && -f $training/$net ]] || continue
-        if ((++kept > ${flag[keep-best-nets]} && ${games_of[$net]:-0} >= ${flag[network-testing-games-per-net]})); then
+        ((${games_of[$net]:-0} >= ${flag[network-testing-games-per-net]})) || continue
+        if ((++kept > ${flag[keep-best-nets]})); then
             rm -f -- "$training/${net%.*}.safetensors" "$training/$net" "$training/$net.shape"
             say "pruned $net"
         fi

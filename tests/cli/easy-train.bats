@@ -109,15 +109,28 @@ load experiments
     [[ $(find run_0 -name '*.safetensors' | wc -l) == 4 ]]
 }
 
+@test "a net with a lucky start does not get a better one pruned" {
+    easy_train --max-epoch 2 --do-network-testing false
+    {
+        print_games run_0/nn-epoch1.bin 1-0 1-0 1-0 1-0 1-0 1-0 0-1 0-1
+        print_games run_0/nn-epoch2.bin 1-0 1-0 1-0 1/2-1/2
+    } >"$TRAINING/out.pgn"
+    {
+        head -n 2 "$OWN_DATA/pipelines/rounds-v1.tsv"
+        printf '%s\trun_0/nn-epoch%s.bin\t%s\t%s\n' 1 1 8 1 2 2 4 5
+    } >"$TRAINING/rounds.tsv"
+    # So little trained, it loses its other games.
+    easy_train --max-epoch 2 --network-testing-games-per-net 8 --keep-best-nets 1
+    [[ -f $TRAINING/run_0/nn-epoch1.bin && ! -e $TRAINING/run_0/nn-epoch2.bin ]]
+}
+
 @test "a second experiment starts from the best net, and does not take run_1 for run_10" {
     easy_train --runs 2 --do-network-testing false
     mv "$TRAINING"/run_{0,10}
     for winner in run_1 run_10; do
         for net in run_1 run_10; do
             [[ $net == "$winner" ]] && results=(1-0 1-0 1-0 0-1) || results=(1-0 0-1 0-1 0-1)
-            for result in "${results[@]}" "${results[@]}" "${results[@]}"; do
-                printf '[White "%s/nn-epoch1.bin"]\n[Black "master"]\n[Result "%s"]\n\n%s\n\n' $net "$result" "$result"
-            done
+            print_games $net/nn-epoch1.bin "${results[@]}" "${results[@]}" "${results[@]}"
         done >"$TRAINING/out.pgn"
         easy_train --experiment-name $winner --start-from-experiment e --lr 0 --do-network-testing false
         cmp "${TRAINING/experiment_e/experiment_$winner}/run_0/nn-epoch1.bin" "$TRAINING/$winner/nn-epoch1.bin"

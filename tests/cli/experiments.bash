@@ -21,6 +21,14 @@ reopen_round() {
     mv "$TRAINING"/out{,_temp}.pgn
 }
 
+# print_games NET RESULT...: as White against master.
+print_games() {
+    local result
+    for result in "${@:2}"; do
+        printf '[White "%s"]\n[Black "master"]\n[Result "%s"]\n\n%s\n\n' "$1" "$result" "$result"
+    done
+}
+
 games_of() {
     grep -cF "\"$1\"]" "$TRAINING/out.pgn"
 }
