@@ -33,8 +33,6 @@ ControlReply reply_on(const stream::Channel& channel) {
     return receive_reply(channel, "the trainer").value();
 }
 
-struct Killed {};
-
 // Each request is carried out after the step that is its key. Nothing in the trainer catches the kill.
 ToyStream steered(const ToyRun& run, const std::map<uint64_t, ControlRequest>& requests,
                   std::optional<uint64_t> killed_after = std::nullopt) {

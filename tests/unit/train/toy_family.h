@@ -11,6 +11,9 @@
 
 namespace plyline::train {
 
+// Thrown by a test to leave a run as SIGKILL would.
+struct Killed {};
+
 // One weight with its optimiser's state, moved exactly as optimiser.h says.
 struct ToyWeight {
     float value = 0;

@@ -20,7 +20,6 @@ testing::AssertionResult says(const ToyRun& run, std::string_view part) {
 
 // Leaves the run as SIGKILL would: nothing in the trainer catches this.
 void train_until_killed(ToyRun& run, const std::string& flags, uint64_t last_step) {
-    struct Killed {};
     const auto kill = [&](uint64_t batches) {
         if (batches == last_step) {
             throw Killed();
