@@ -24,3 +24,15 @@ make_environment() {
         fail 1 "${tool##*/} could not make the environment of $file"
     cp -- "$file" "$stamp"
 }
+
+# escape_spaces_for_gcc FOLDER: conda writes the environment's path into GCC's specs as it is, and there a
+# space would split it into two arguments of the linker.
+escape_spaces_for_gcc() {
+    local folder=$1 specs text
+    for specs in "$folder"/lib/gcc/*/*/specs; do
+        [[ $folder == *' '* && -f $specs ]] || continue
+        text=$(<"$specs")
+        [[ $text == *"$folder"* ]] || continue
+        printf '%s\n\n' "${text//"$folder"/"${folder// /\\ }"}" | write_file "$specs"
+    done
+}
