@@ -85,15 +85,15 @@ std::string format_picks(const Picks& picks) {
 }
 
 void refuse_to_replace_input(const Job& job, const std::string& path) {
-    const auto is_same = [&](const std::optional<std::string>& input) {
+    const auto is_same = [&](const std::string& input) {
         std::error_code missing;
-        return input && path != "-" && std::filesystem::equivalent(path, *input, missing);
+        return path != "-" && std::filesystem::equivalent(path, input, missing);
     };
     if (std::ranges::any_of(job.inputs, is_same)) {
         throw UsageError("{}: a report would replace the games", path);
     }
-    if (is_same(job.fixed_anchors_path) || is_same(job.loose_anchors_path) || is_same(job.relations_path)) {
-        throw UsageError("{}: a report would replace the anchors", path);
+    if (std::ranges::any_of(job.side_files, is_same)) {
+        throw UsageError("{}: a report would replace an input", path);
     }
 }
 
@@ -102,7 +102,8 @@ class Reports {
 public:
     using Format = std::function<std::string()>;
 
-    explicit Reports(const Job& job) : job_(job) {}
+    // `paths` collects the files of all the job's reports.
+    Reports(const Job& job, std::set<std::string>& paths) : job_(job), paths_(paths) {}
 
     void add(const std::optional<std::string>& path, Format format) {
         if (path) {
@@ -128,7 +129,7 @@ public:
 
 private:
     const Job& job_;
-    std::set<std::string> paths_;
+    std::set<std::string>& paths_;
     std::list<std::pair<OutputFile, Format>> reports_;
 };
 
@@ -146,7 +147,8 @@ void run_job(const Job& job, Log& log) {
     Picks picks;
     const ReportPaths& paths = job.paths;
     const int decimals = job.layout.rating_decimals;
-    Reports reports(job);
+    std::set<std::string> taken_paths;
+    Reports reports(job, taken_paths);
     reports.add(paths.csv, [&] { return format_csv(standings, job.layout); });
     reports.add(paths.head_to_head, [&] { return format_head_to_head(standings, decimals); });
     reports.add(paths.error_matrix, [&] { return format_error_matrix(standings); });
@@ -161,7 +163,7 @@ void run_job(const Job& job, Log& log) {
     reports.add(paths.picks, [&] { return format_picks(picks); });
 
     Results results;
-    Reports groups(job);
+    Reports groups(job, taken_paths);
     groups.add(paths.groups, [&] { return format_groups(results); });
     results = read_results(job.inputs, job.selection, job.ranking.simulations.threads, log);
     note_time("read the games");

@@ -34,6 +34,7 @@ struct Queries {
 
 struct Job {
     std::vector<std::string> inputs;
+    std::vector<std::string> side_files;  // The other files that are read, which no report may replace.
     GameSelection selection;
     // These name players, so they join `ranking` once the games are read.
     std::optional<std::string> anchor_name;

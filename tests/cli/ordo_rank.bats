@@ -38,13 +38,16 @@ field() {
     sed 's/$/\r/' g.pgn | iconv -t UTF-16 | ordo-rank | cmp - plain
 }
 
-@test "a report replaces neither the anchors nor another report" {
+@test "a report replaces neither an input nor another report" {
     games a b 3 2 1 >g.pgn
     echo 'a,3000' >anchors.csv
-    fails_with 2 'would replace the anchors' ordo-rank -m anchors.csv -c ./anchors.csv g.pgn
+    fails_with 2 'would replace an input' ordo-rank -m anchors.csv -c ./anchors.csv g.pgn
     [[ $(<anchors.csv) == a,3000 ]]
     fails_with 2 'cannot share a file' ordo-rank -o both -c both g.pgn
+    fails_with 2 'cannot share a file' ordo-rank -o both -g both g.pgn
     [[ ! -e both ]]
+    echo 'a,alias' >aliases.csv
+    fails_with 2 'would replace an input' ordo-rank -Y aliases.csv -o aliases.csv g.pgn
 }
 
 @test "errors depend on the seed and not on the threads" {
