@@ -180,7 +180,8 @@ Job make_job(const Options& options, Log& log) {
             .paths = report_paths(options),
             .logs_times = options.is_on("timelog")};
     job.inputs = input_paths(options);
-    for (const char* name : {"multi-anchors", "loose-anchors", "relations", "synonyms", "include", "exclude", "column-format", "pgn-list"}) {
+    for (const char* name : {"multi-anchors", "loose-anchors", "relations", "synonyms", "include", "exclude",
+                             "column-format", "pgn-list"}) {
         std::ranges::copy(options.all_texts(name), std::back_inserter(job.side_files));
     }
     job.selection.finds_pairs =
