@@ -126,7 +126,8 @@ load match_run_common
 }
 
 @test "engines without names get their own, told apart" {
-  run -0 match-run -engine "cmd=$MOCK" -engine "cmd=$MOCK style=1" -each nodes=1
+  ln -s "$MOCK" mock
+  run -0 match-run -engine cmd=./mock -engine "cmd=./mock style=1" -each nodes=1
   [[ $output == *"Score of Mock vs Mock #2:"* ]]
 }
 

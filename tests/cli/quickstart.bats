@@ -12,9 +12,10 @@ rating_of() {
     documents quickstart
 }
 
-@test "on the shipped sample, a later net outranks the first" {
-    run -0 --separate-stderr script shell/quickstart --nodes 50 --network-testing-games-per-net 16
-    (($(rating_of nn-epoch6.bin) > $(rating_of nn-epoch1.bin)))
+# At full size, since timing decides which openings a net gets: the gaps are then over five deviations.
+@test "on the shipped sample, the last net outranks the first and material alone" {
+    run -0 --separate-stderr script shell/quickstart
+    (($(rating_of nn-epoch6.bin) > $(rating_of nn-epoch1.bin) && $(rating_of nn-epoch6.bin) > 0))
 }
 
 @test "it trains on a file of the user's, continues after a kill, and trains on with more epochs" {
