@@ -1,9 +1,11 @@
-// Integers stored in bytes of a stated order, at any alignment.
+// Integers stored in bytes of a stated order, at any alignment, and bytes seen as text.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <span>
+#include <string_view>
 
 namespace plyline {
 
@@ -41,6 +43,10 @@ Value load_big(const std::byte* bytes) {
 template <typename Value>
 void store_big(std::byte* bytes, Value value) {
     store_little(bytes, swap_bytes(value));
+}
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 constexpr size_t divide_up(size_t value, size_t divisor) {

@@ -8,6 +8,7 @@
 
 #include "chess/move_generation.h"
 #include "chess/pgn_reader.h"
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/signals.h"
@@ -228,10 +229,7 @@ Format pgn_format() {
         .name = "pgn",
         .extensions = {".pgn"},
         .has_chess960_castling = true,
-        .recognises =
-            [](std::span<const std::byte> start) {
-                return chess::starts_like_pgn({reinterpret_cast<const char*>(start.data()), start.size()});
-            },
+        .recognises = [](std::span<const std::byte> start) { return chess::starts_like_pgn(as_text(start)); },
         .open_reader = [](ByteReader bytes) { return open_pgn(std::move(bytes), {}); },
         .open_labeller = open_pgn};
 }

@@ -4,6 +4,7 @@
 #include "chess/fen.h"
 #include "chess/pgn_reader.h"
 #include "chess/pgn_replay.h"
+#include "core/bytes.h"
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/line_reader.h"
@@ -15,7 +16,7 @@ namespace plyline::match {
 bool holds_pgn(ByteReader& bytes) {
     constexpr size_t kBytesToJudge = 4096;
     const std::span<const std::byte> start = bytes.peek(kBytesToJudge);
-    return chess::starts_like_pgn({reinterpret_cast<const char*>(start.data()), start.size()});
+    return chess::starts_like_pgn(as_text(start));
 }
 
 Book::Book(const OpeningSettings& settings, Log& log) {

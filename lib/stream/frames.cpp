@@ -25,7 +25,7 @@ std::string describe_stranger(std::span<const std::byte> start) {
     if (make_decompressor(start, "")) {
         return "it is compressed; unpack a saved stream with zstd -dc or gzip -dc";
     }
-    std::string text(reinterpret_cast<const char*>(start.data()), start.size());
+    std::string text(as_text(start));
     std::ranges::replace_if(text, [](char letter) { return letter < ' ' || letter > '~'; }, '.');
     return fmt::format("it starts with {}; batch-stream makes a stream of data files", quote(text));
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/signals.h"
 #include "stream/cursor.h"
@@ -44,9 +45,7 @@ std::optional<Message> hear_consumer(const Channel& channel, const std::string& 
         throw BrokenPipe();
     }
     if (message && message->kind == MessageKind::refusal) {
-        throw Error(
-            "{} refuses {}", name,
-            std::string_view(reinterpret_cast<const char*>(message->body.data()), message->body.size()));
+        throw Error("{} refuses {}", name, as_text(message->body));
     }
     return message;
 }

@@ -87,7 +87,7 @@ TrainerLink connect_to_trainer(const std::string& run_folder, Log& log, std::chr
     }
     const std::span<const std::byte> net = std::span(welcome.body).subspan(sizeof(uint64_t));
     TrainerLink link;
-    link.net.assign(reinterpret_cast<const char*>(net.data()), net.size());
+    link.net.assign(as_text(net));
     link.batch_size = load_little<uint64_t>(welcome.body.data());
     link.sink = std::make_unique<TrainerSink>(std::move(channel), name);
     return link;

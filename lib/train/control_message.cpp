@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
@@ -12,10 +13,6 @@ namespace {
 
 constexpr std::array<std::string_view, 7> kOrderNames = {"status", "save", "pause", "resume",
                                                          "set-lr", "stop", "wait"};
-
-std::string_view body_text(const stream::Message& message) {
-    return {reinterpret_cast<const char*>(message.body.data()), message.body.size()};
-}
 
 }  // namespace
 
@@ -33,12 +30,12 @@ std::optional<ControlRequest> receive_request(const stream::Channel& channel) {
     if (!message) {
         return std::nullopt;
     }
-    const std::vector<std::string_view> words = split(body_text(*message), ' ');
+    const std::vector<std::string_view> words = split(as_text(message->body), ' ');
     const auto* order = std::ranges::find(kOrderNames, words.front());
     const std::optional<double> rate = words.size() == 2 ? parse_real(words.back()) : std::nullopt;
     if (message->kind != stream::MessageKind::request || order == kOrderNames.end() ||
         words.size() != (rate >= 0.0 ? 2 : 1)) {
-        throw Error("the trainer does not know the request {}", quote(body_text(*message)));
+        throw Error("the trainer does not know the request {}", quote(as_text(message->body)));
     }
     return ControlRequest{static_cast<Order>(order - kOrderNames.begin()), rate};
 }
@@ -55,7 +52,7 @@ std::optional<ControlReply> receive_reply(const stream::Channel& channel, std::s
     if (!message) {
         return std::nullopt;
     }
-    const std::string_view text = body_text(*message);
+    const std::string_view text = as_text(message->body);
     const std::string_view status = text.substr(0, text.find('\n'));
     return ControlReply{.is_refusal = message->kind == stream::MessageKind::refusal,
                         .remark = std::string(trim(text.substr(status.size()))),

@@ -9,6 +9,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/input_file.h"
 #include "core/output_file.h"
@@ -145,8 +146,7 @@ void RunFolder::check_not_diverged(const SettingsRecord& settings) const {
     }
     const std::vector<std::byte> bytes = read_whole_file(path, kLongestMark);
     try {
-        const nlohmann::json mark = nlohmann::json::parse(
-            std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+        const nlohmann::json mark = nlohmann::json::parse(as_text(bytes));
         if (describe_changes(mark.at("settings").get<SettingsRecord>(), settings).empty()) {
             throw Error("{}: diverged with these settings: {}; change one, such as --lr, or remove {}", path_,
                         mark.at("cause").get<std::string>(), path);

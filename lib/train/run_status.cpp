@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/bytes.h"
 #include "core/numbers.h"
 #include "core/text.h"
 #include "train/metrics_file.h"
@@ -80,7 +81,7 @@ std::optional<RunStatus> read_outcome(const std::string& run) {
         return std::nullopt;
     }
     const std::vector<std::byte> bytes = read_whole_file(path, kLongestOutcome);
-    return parse_status({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, path);
+    return parse_status(as_text(bytes), path);
 }
 
 }  // namespace
