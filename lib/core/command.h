@@ -11,6 +11,8 @@ struct Flag {
     std::string value;  // What --help calls its value, "N". Empty for a switch.
     std::string help;
     std::vector<std::string> aliases;  // Other names; one letter makes a short flag.
+    // A flag that gives the same setting another way. On the command line it overrides this one in a recipe.
+    std::string alternative;
 };
 
 struct Command {

@@ -99,14 +99,6 @@ Options parse_arguments(const Command& command, std::span<const std::string> arg
     return options;
 }
 
-// --steps and --epochs are two ways to give a run's total, so either replaces both.
-bool overrides_recipe(const Options& typed, const std::string& name) {
-    if (name == "steps" || name == "epochs") {
-        return typed.given("steps") || typed.given("epochs");
-    }
-    return typed.given(name);
-}
-
 }  // namespace
 
 Options parse_command_line(const Command& command, std::span<const std::string> arguments,
@@ -122,7 +114,7 @@ Options parse_command_line(const Command& command, std::span<const std::string> 
                 throw UsageError("{}: a recipe cannot name another; give --config twice instead", line.where);
             }
             if (const Flag* flag = find_flag(command, line.key)) {
-                if (!overrides_recipe(typed, flag->name)) {
+                if (!typed.given(flag->name) && !typed.given(flag->alternative)) {
                     options.add(flag->name, line.value, line.where);
                 }
             } else if (std::ranges::none_of(all_commands, knows_key)) {
