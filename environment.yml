@@ -14,7 +14,6 @@ dependencies:
   - fmt
   - ftxui=6
   - libboost-headers
-  - libdeflate
   - libhwy
   - nlohmann_json
   - xxhash

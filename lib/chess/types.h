@@ -97,9 +97,6 @@ constexpr Square operator-(Square square, int step) {
 constexpr Square flip_rank(Square square) {
     return square_at(index_of(square) ^ 56);
 }
-constexpr Square flip_file(Square square) {
-    return square_at(index_of(square) ^ 7);
-}
 
 // A rank counted from that colour's own side of the board.
 constexpr int relative_rank(Color color, int rank) {

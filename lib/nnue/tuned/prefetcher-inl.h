@@ -19,18 +19,15 @@ HWY_INLINE void prefetch_row(const Item* row) {
 
 class Prefetcher {
 public:
-    // Has nothing to fetch.
-    Prefetcher() = default;
-
     // Goes through the job's used rows in order, for the forward pass or for the job's update.
     Prefetcher(const TileJob& job, bool is_forward)
         : job_(&job), rows_(job.plan->used_rows(job.segments)), is_forward_(is_forward) {}
 
     // Lets fetch() go as far as the end of these rows.
     void allow(std::span<const uint16_t> rows) {
-        allowed_ = job_ && (is_forward_ || job_->rule)
-                       ? static_cast<size_t>(rows.data() + rows.size() - rows_.data())
-                       : 0;
+        if (is_forward_ || job_->rule) {
+            allowed_ = static_cast<size_t>(rows.data() + rows.size() - rows_.data());
+        }
     }
 
     // These sums go before any row.
@@ -76,9 +73,9 @@ private:
         }
     }
 
-    const TileJob* job_ = nullptr;
+    const TileJob* job_;
     std::span<const uint16_t> rows_;
-    bool is_forward_ = false;
+    bool is_forward_;
     size_t next_ = 0;
     size_t allowed_ = 0;
     const Packed* sums_ = nullptr;

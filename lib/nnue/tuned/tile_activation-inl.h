@@ -9,10 +9,6 @@ struct Columns {
     Vector second;
 };
 
-HWY_INLINE Columns load_columns(const float* row) {
-    return {load(row), load(row + kHalfTile)};
-}
-
 HWY_INLINE Columns load_columns(const Packed* row) {
     const Words words = load(row);
     return {high_half(words), low_half(words)};
