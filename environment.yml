@@ -13,7 +13,9 @@ dependencies:
   - cxxopts
   - fmt
   - ftxui=6
+  - libarchive
   - libboost-headers
+  - libdeflate
   - libhwy
   - nlohmann_json
   - xxhash
