@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "search/chess_net.h"
+#include "selfplay/game.h"
 #include "stream/encoder.h"
 #include "train/net_catalogue.h"
 #include "train/net_formats.h"
@@ -19,6 +20,8 @@ struct Family {
     // Null if no engine reads its nets, and if they do not play chess.
     const train::NetFormats* formats = nullptr;
     std::unique_ptr<search::ChessNet> (*load_chess_net)(train::NetFile& file) = nullptr;
+    // Null unless it learns by self-play.
+    const selfplay::Game* game = nullptr;
 };
 
 std::span<const Family> all_families();

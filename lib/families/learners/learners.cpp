@@ -14,4 +14,9 @@ std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& reques
     return factories.at(family_of(request.net).name)(request, options);
 }
 
+std::unique_ptr<selfplay::Actor> make_actor(const selfplay::ActorRequest& request, const Options& options) {
+    static const std::map<std::string_view, selfplay::ActorFactory> factories = {};
+    return factories.at(family_of(request.net).name)(request, options);
+}
+
 }  // namespace plyline
