@@ -1,0 +1,155 @@
+#include "leela/parameters.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/checksum.h"
+#include "core/random.h"
+
+namespace plyline::leela {
+namespace {
+
+constexpr size_t kStemInputs = 112;
+constexpr size_t kPolicyOutputs = 80;
+constexpr size_t kFlattenedSquares = 64;
+constexpr size_t kValueOutputs = 3;
+
+double xavier_deviation(size_t fan_in, size_t fan_out) {
+    return std::sqrt(2 / static_cast<double>(fan_in + fan_out));
+}
+
+// Folded norms leave kernels of any size, so a net without norms has no limits.
+Layer convolution_layer(const Shape& shape, std::string name, size_t inputs, size_t outputs, size_t side) {
+    const size_t fan_in = inputs * side * side;
+    const double limit = xavier_deviation(fan_in, outputs) * std::sqrt(static_cast<double>(fan_in * outputs));
+    return {.name = std::move(name),
+            .inputs = inputs,
+            .outputs = outputs,
+            .side = side,
+            .finish = shape.has_norm ? Finish::norm : Finish::bias,
+            .norm_limit = shape.has_norm ? limit : 0,
+            .initial_deviation = xavier_deviation(fan_in, outputs * side * side)};
+}
+
+Layer linear_layer(std::string name, size_t inputs, size_t outputs, bool has_bias) {
+    return {.name = std::move(name),
+            .inputs = inputs,
+            .outputs = outputs,
+            .finish = has_bias ? Finish::bias : Finish::none,
+            .initial_deviation = xavier_deviation(inputs, outputs)};
+}
+
+BlockLayers block_layers(const Shape& shape, size_t index) {
+    const std::string prefix = fmt::format("blocks.{}.", index);
+    const size_t filters = shape.filters;
+    BlockLayers block = {.first = convolution_layer(shape, prefix + "first", filters, filters, 3),
+                         .second = convolution_layer(shape, prefix + "second", filters, filters, 3)};
+    if (shape.has_norm && !shape.has_second_norm) {
+        block.second.finish = Finish::none;
+    }
+    if (shape.se_channels > 0) {
+        block.squeeze = linear_layer(prefix + "squeeze", filters, shape.se_channels, shape.has_se_bias);
+        block.excite = linear_layer(prefix + "excite", shape.se_channels, 2 * filters, shape.has_se_bias);
+    }
+    return block;
+}
+
+HeadLayers head_layers(const Shape& shape, const std::string& name, const HeadShape& head, size_t outputs) {
+    HeadLayers layers = {
+        .convolution = convolution_layer(shape, name + ".convolution", shape.filters, head.channels, 1),
+        .hidden = linear_layer(name + ".hidden", head.channels * kFlattenedSquares, head.hidden, true),
+        .output = linear_layer(name + ".output", head.hidden, outputs, true)};
+    layers.hidden.initial_deviation = 0;
+    return layers;
+}
+
+}  // namespace
+
+std::vector<Role> Layer::roles() const {
+    if (finish == Finish::norm) {
+        return {weight_role(), Role::norm_scale, Role::norm_shift, Role::norm_mean, Role::norm_variance};
+    }
+    if (finish == Finish::bias) {
+        return {weight_role(), Role::bias};
+    }
+    return {weight_role()};
+}
+
+train::TensorInfo Layer::tensor(Role role) const {
+    constexpr std::array<const char*, 7> kSuffixes = {".weight",          ".weight",    ".bias",
+                                                      ".norm.weight",     ".norm.bias", ".norm.running_mean",
+                                                      ".norm.running_var"};
+    train::TensorInfo info = {name + kSuffixes.at(static_cast<size_t>(role)), {outputs}};
+    if (role == Role::kernel) {
+        info.shape = {outputs, inputs, side, side};
+    } else if (role == Role::matrix) {
+        info.shape = {outputs, inputs};
+    }
+    return info;
+}
+
+std::vector<const Layer*> Layers::all() const {
+    std::vector<const Layer*> layers;
+    const auto add = [&](const auto&... more) { (layers.push_back(&more), ...); };
+    add(stem);
+    for (const BlockLayers& block : blocks) {
+        add(block.first, block.second);
+        if (block.squeeze) {
+            add(*block.squeeze, *block.excite);
+        }
+    }
+    add(policy_hidden, policy_output, value.convolution, value.hidden, value.output);
+    if (moves_left) {
+        add(moves_left->convolution, moves_left->hidden, moves_left->output);
+    }
+    return layers;
+}
+
+Layers layers_of(const Shape& shape) {
+    Layers layers = {
+        .stem = convolution_layer(shape, "stem", kStemInputs, shape.filters, 3),
+        .policy_hidden = convolution_layer(shape, "policy.hidden", shape.filters, shape.policy_channels, 3),
+        .policy_output = convolution_layer(shape, "policy.output", shape.policy_channels, kPolicyOutputs, 3),
+        .value = head_layers(shape, "value", shape.value, kValueOutputs)};
+    layers.policy_output.finish = Finish::bias;
+    layers.policy_output.norm_limit = 0;
+    for (size_t index = 0; index < shape.blocks; ++index) {
+        layers.blocks.push_back(block_layers(shape, index));
+    }
+    if (shape.has_moves_left()) {
+        layers.moves_left = head_layers(shape, "moves_left", shape.moves_left, 1);
+    }
+    return layers;
+}
+
+std::vector<Parameter> parameters_of(const Shape& shape) {
+    const Layers layers = layers_of(shape);
+    std::vector<Parameter> parameters;
+    for (const Layer* layer : layers.all()) {
+        for (const Role role : layer->roles()) {
+            parameters.push_back({layer->tensor(role), role, *layer});
+        }
+    }
+    return parameters;
+}
+
+void initial_values(const Parameter& parameter, uint64_t seed, std::span<float> values) {
+    const Role role = parameter.role;
+    const Layer& layer = parameter.layer;
+    if (role != layer.weight_role() && role != Role::bias) {
+        std::ranges::fill(values, role == Role::norm_scale || role == Role::norm_variance ? 1.0F : 0.0F);
+        return;
+    }
+    Random random(random_key(seed, checksum(parameter.tensor.name)));
+    const bool is_normal = role != Role::bias && layer.initial_deviation > 0;
+    const double spread = 1 / std::sqrt(static_cast<double>(layer.fan_in()));
+    for (float& value : values) {
+        value = static_cast<float>(is_normal ? random.normal() * layer.initial_deviation
+                                             : (2 * random.uniform() - 1) * spread);
+    }
+}
+
+}  // namespace plyline::leela

@@ -1,0 +1,49 @@
+// A Leela SE-ResNet described as data. The defaults are minimal_lczero's net.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace plyline::leela {
+
+inline constexpr std::string_view kNetName = "leela";
+
+// A 1x1 convolution, flattened as channel, rank, file; then a hidden linear layer; then the outputs.
+struct HeadShape {
+    size_t channels = 0;
+    size_t hidden = 0;
+
+    bool operator==(const HeadShape&) const = default;
+};
+
+struct Shape {
+    size_t filters = 128;
+    size_t blocks = 10;
+    size_t se_channels = 16;  // 0 for blocks without squeeze-and-excitation.
+    bool has_se_bias = false;
+
+    // Without batch norms every convolution has a bias, as in a file whose norms were folded.
+    bool has_norm = true;
+    // After a block's second convolution too, which otherwise has neither norm nor bias. Needs has_norm.
+    bool has_second_norm = false;
+
+    size_t policy_channels = 128;
+    HeadShape value = {.channels = 32, .hidden = 128};
+    HeadShape moves_left = {.channels = 8, .hidden = 128};  // Both 0 for a net without that head.
+
+    uint32_t input_format = 1;  // lc0's number: 1 to 5, 132 or 133.
+
+    bool has_moves_left() const { return moves_left.channels > 0; }
+
+    // The one spelling: "leela:filters=128,blocks=10,se-ratio=8", and then whatever else is not the default.
+    std::string name() const;
+
+    bool operator==(const Shape&) const = default;
+};
+
+// "leela", "leela:filters=64,blocks=6". Throws UsageError, also for a size out of bounds.
+Shape parse_shape(std::string_view net);
+
+}  // namespace plyline::leela
