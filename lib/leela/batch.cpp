@@ -1,0 +1,60 @@
+#include "leela/batch.h"
+
+#include <algorithm>
+
+namespace plyline::leela {
+
+stream::Encoding batch_encoding() {
+    using enum stream::ElementType;
+    return {"leela/112-planes",
+            {{"planes", u64, {kInputPlanes}},
+             {"rule50", f32, {}},
+             {"input_formats", u8, {}},
+             {"known", u8, {}},
+             {"move_counts", u8, {}},
+             {"moves", u16, {kMostMoves}},
+             {"probabilities", f32, {kMostMoves}},
+             {"result", f32, {2}},
+             {"best", f32, {2}},
+             {"plies_left", f32, {}}}};
+}
+
+template <typename Byte>
+BatchTensors<Byte>::BatchTensors(std::span<Byte> payload, size_t samples) {
+    static const stream::Encoding encoding = batch_encoding();
+    const auto place = [&]<typename Item>(std::span<Item>& view, std::string_view name, size_t width) {
+        Byte* start = payload.data() + stream::tensor_offset(encoding, samples, name);
+        view = {reinterpret_cast<Item*>(start), samples * width};
+    };
+    place(planes, "planes", kInputPlanes);
+    place(rule50, "rule50", 1);
+    place(input_formats, "input_formats", 1);
+    place(known, "known", 1);
+    place(move_counts, "move_counts", 1);
+    place(moves, "moves", kMostMoves);
+    place(probabilities, "probabilities", kMostMoves);
+    place(result, "result", 2);
+    place(best, "best", 2);
+    place(plies_left, "plies_left", 1);
+}
+
+template <typename Byte>
+void BatchTensors<Byte>::expand_input(size_t sample, std::span<float, kInputValues> values) const {
+    expand_planes(planes.subspan(sample * kInputPlanes).template first<kInputPlanes>(), rule50[sample],
+                  values);
+}
+
+template <typename Byte>
+void BatchTensors<Byte>::expand_policy(size_t sample, std::span<float, kPolicySize> policy) const {
+    std::ranges::fill(policy, (known[sample] & kKnowsLegalMoves) != 0 ? -1.0F : 0.0F);
+    for (size_t slot = sample * kMostMoves; slot < (sample + 1) * kMostMoves; ++slot) {
+        if (moves[slot] < kPolicySize) {
+            policy[moves[slot]] = probabilities[slot];
+        }
+    }
+}
+
+template class BatchTensors<const std::byte>;
+template class BatchTensors<std::byte>;
+
+}  // namespace plyline::leela
