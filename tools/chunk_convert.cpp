@@ -8,7 +8,7 @@
 #include "core/numbers.h"
 #include "core/signals.h"
 #include "data/conversion.h"
-#include "nnue/shape.h"
+#include "families/families.h"
 
 namespace plyline {
 namespace {
@@ -23,7 +23,9 @@ data::LabelSettings read_label_settings(const Options& options) {
                                   .keeps_forfeits = options.is_on("keep-forfeits"),
                                   .keeps_unfinished = options.is_on("keep-unfinished")};
     if (const auto net = options.text("net"); net && !labels.pawn_score) {
-        labels.pawn_score = nnue::parse_shape(*net).pawn_score;
+        if (const auto traits = family_of(*net).entry_traits) {
+            labels.pawn_score = traits(*net).pawn_score;
+        }
     }
     return labels;
 }
@@ -32,16 +34,16 @@ data::ConversionSettings read_conversion_settings(const Options& options) {
     if (options.operands().empty()) {
         throw UsageError("name at least one input file, or - for standard input");
     }
+    const std::vector<std::string> formats = data::all_format_names(all_family_data());
     data::ConversionSettings settings = {
-        .inputs = options.operands(),
-        .output = options.required_text("output"),
-        .validation_output = options.text("validation-output").value_or(""),
-        .validation_share = options.real("validation-share").value_or(kDefaultValidationShare),
-        .seed = options.count("seed").value_or(kDefaultSeed),
-        .input_format = data::format_option(options, "input-format"),
-        .output_format = data::format_option(options, "output-format"),
-        .drops_chess960_castling = options.is_on("drop-chess960-castling"),
-        .labels = read_label_settings(options)};
+        {.inputs = options.operands(),
+         .output = options.required_text("output"),
+         .validation_output = options.text("validation-output").value_or(""),
+         .validation_share = options.real("validation-share").value_or(kDefaultValidationShare),
+         .seed = options.count("seed").value_or(kDefaultSeed),
+         .input_format = options.choice("input-format", formats).value_or(""),
+         .output_format = options.choice("output-format", formats).value_or("")},
+        options.is_on("drop-chess960-castling")};
     if (settings.validation_share <= 0 || settings.validation_share >= 1) {
         options.refuse("validation-share", "a share between 0 and 1");
     }
@@ -66,10 +68,20 @@ nlohmann::ordered_json describe_files(const std::vector<data::ConvertedFile>& fi
     return list;
 }
 
-int run_chunk_convert(const Options& options, Log& log) {
-    const data::ConversionSettings settings = read_conversion_settings(options);
+data::ConversionReport convert_files(const Options& options, Log& log) {
+    data::ConversionSettings settings = read_conversion_settings(options);
     watch_stop_signals();
-    const data::ConversionReport report = data::convert(settings, log);
+    if (const auto format = data::family_output(all_family_data(), settings.output, settings.output_format)) {
+        settings.output_format = format->name;
+        return format->family->convert(settings, options, log);
+    }
+    const data::InputOpener opener = {all_family_data(), settings.input_format, read_label_settings(options),
+                                      options, log};
+    return data::convert(settings, opener, log);
+}
+
+int run_chunk_convert(const Options& options, Log& log) {
+    const data::ConversionReport report = convert_files(options, log);
     for (const std::string& loss : report.losses) {
         log.warn("{}", loss);
     }

@@ -17,11 +17,11 @@ namespace {
 class ConversionOutput {
 public:
     ConversionOutput(const std::string& path, const ConversionSettings& settings)
-        : format_(output_format(path, settings.output_format)),
+        : format_(output_format(path, find_format(settings.output_format))),
           drops_chess960_castling_(settings.drops_chess960_castling),
           file_(path),
           writer_(format_.open_writer(file_)),
-          tally_{file_.name(), format_.name} {}
+          tally_{file_.name(), std::string(format_.name)} {}
 
     // `source` has counted this game's positions.
     void write_game(std::span<const Entry> game, const ConvertedFile& source) {
@@ -99,14 +99,9 @@ public:
         }
     }
 
-    void add_input(const std::string& path) {
-        ByteReader bytes(path);
-        const Format& format = input_format(bytes, settings_.input_format);
-        ConvertedFile tally = {bytes.name(), format.name};
-        const std::unique_ptr<EntryReader> reader =
-            format.open_labeller ? format.open_labeller(std::move(bytes), settings_.labels)
-                                 : format.open_reader(std::move(bytes));
-        for (Entry entry; reader->read(entry); game_.push_back(entry)) {
+    void add_input(const EntryInput& input) {
+        ConvertedFile tally = {input.name, input.format};
+        for (Entry entry; input.reader->read(entry); game_.push_back(entry)) {
             if (!game_.empty() && !continues_game(game_.back(), entry)) {
                 write_game(tally);
             }
@@ -116,18 +111,18 @@ public:
         }
         write_game(tally);
 
-        std::vector<std::string> notes = reader->notes();
-        if (!format.has_games && outputs_.front().format().has_games) {
+        std::vector<std::string> notes = input.reader->notes();
+        if (!input.has_games && outputs_.front().format().has_games) {
             notes.push_back(
                 fmt::format("{} has no moves, plies or colours: each position is written with White to "
                             "move, ply 0 and no move",
-                            format.name));
+                            input.format));
         }
-        if (!format.has_games && is_splitting()) {
+        if (!input.has_games && is_splitting()) {
             notes.push_back(
                 fmt::format("{} does not tell games apart: positions of one game may fall on both "
                             "sides of the split",
-                            format.name));
+                            input.format));
         }
         for (const std::string& note : notes) {
             report_.losses.push_back(fmt::format("{}: {}", tally.name, note));
@@ -181,7 +176,7 @@ std::filesystem::path real_path(const std::string& path) {
 
 }  // namespace
 
-ConversionReport convert(const ConversionSettings& settings, Log& log) {
+ConversionReport convert(const ConversionSettings& settings, const InputOpener& opener, Log& log) {
     if (!settings.validation_output.empty() &&
         real_path(settings.output) == real_path(settings.validation_output)) {
         throw UsageError("{}: the training and validation outputs are the same file", settings.output);
@@ -194,7 +189,7 @@ ConversionReport convert(const ConversionSettings& settings, Log& log) {
     }
     Converter converter(settings, log);
     for (const std::string& path : settings.inputs) {
-        converter.add_input(path);
+        converter.add_input(opener.open(path));
     }
     return converter.finish();
 }

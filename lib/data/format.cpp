@@ -54,9 +54,13 @@ std::string format_names() {
     return fmt::to_string(fmt::join(list_format_names(), ", "));
 }
 
+const Format* find_format(std::string_view name) {
+    const auto format = std::ranges::find(all_formats(), name, &Format::name);
+    return format == all_formats().end() ? nullptr : &*format;
+}
+
 const Format* format_option(const Options& options, const std::string& flag) {
-    const std::optional<std::string> name = options.choice(flag, list_format_names());
-    return name ? &*std::ranges::find(all_formats(), *name, &Format::name) : nullptr;
+    return find_format(options.choice(flag, list_format_names()).value_or(""));
 }
 
 const Format& input_format(ByteReader& bytes, const Format* stated) {

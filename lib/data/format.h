@@ -61,6 +61,9 @@ std::span<const Format> all_formats();
 // "binpack, bin, ...", for help and messages.
 std::string format_names();
 
+// Null if no format has this name.
+const Format* find_format(std::string_view name);
+
 // The format that a flag names, or null without the flag.
 const Format* format_option(const Options& options, const std::string& flag);
 

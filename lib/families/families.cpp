@@ -10,6 +10,7 @@
 #include "nnue/encoder.h"
 #include "nnue/engine/chess_net.h"
 #include "nnue/engine/net_formats.h"
+#include "nnue/entry_traits.h"
 
 namespace plyline {
 
@@ -21,9 +22,23 @@ std::span<const Family> all_families() {
             .encoder = &nnue::encoder(),
             .formats = &nnue::net_formats(),
             .load_chess_net = nnue::load_chess_net,
+            .entry_traits = nnue::entry_traits,
         },
     };
     return families;
+}
+
+std::span<const data::FamilyData* const> all_family_data() {
+    static const std::vector<const data::FamilyData*> list = [] {
+        std::vector<const data::FamilyData*> found;
+        for (const Family& family : all_families()) {
+            if (family.own_data) {
+                found.push_back(family.own_data);
+            }
+        }
+        return found;
+    }();
+    return list;
 }
 
 const Family& family_of(std::string_view net) {

@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "data/entry_traits.h"
+#include "data/family_data.h"
 #include "search/chess_net.h"
 #include "selfplay/game.h"
 #include "stream/encoder.h"
@@ -22,9 +24,16 @@ struct Family {
     std::unique_ptr<search::ChessNet> (*load_chess_net)(train::NetFile& file) = nullptr;
     // Null unless it learns by self-play.
     const selfplay::Game* game = nullptr;
+    // Null unless it has a kind of training records of its own.
+    const data::FamilyData* own_data = nullptr;
+    // Null unless its nets learn from entries. Takes a net as typed.
+    data::EntryTraits (*entry_traits)(const std::string& net) = nullptr;
 };
 
 std::span<const Family> all_families();
+
+// Of the families that have any.
+std::span<const data::FamilyData* const> all_family_data();
 
 // The family of a net as typed, shape options and all. Throws UsageError, suggesting the nearest name.
 const Family& family_of(std::string_view net);

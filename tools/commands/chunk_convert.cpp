@@ -1,10 +1,13 @@
+#include <fmt/ranges.h>
+
 #include "commands/commands.h"
-#include "data/format.h"
+#include "data/entry_inputs.h"
+#include "families/families.h"
 
 namespace plyline {
 
 Command chunk_convert_command() {
-    return {
+    Command command = {
         .name = "chunk-convert",
         .summary =
             "Converts training data from any format to any other, and sets games aside for validation.",
@@ -12,7 +15,9 @@ Command chunk_convert_command() {
         .example = "chunk-convert a.plain b.bin -o train.binpack --validation-output held-out.binpack",
         .flags = {
             {"output", "FILE", "Where to write; - is standard output.", {"o"}},
-            {"input-format", "NAME", "One of " + data::format_names() + " (default: by name or content)."},
+            {"input-format", "NAME",
+             fmt::format("One of {} (default: by name or content).",
+                         fmt::join(data::all_format_names(all_family_data()), ", "))},
             {"output-format", "NAME", "The same for the outputs (default: by name)."},
             {"validation-output", "FILE", "Where to write the games set aside for validation."},
             {"validation-share", "X", "The share of the games to set aside, between 0 and 1 (default 0.05)."},
@@ -25,6 +30,10 @@ Command chunk_convert_command() {
             {"keep-unfinished", "", "Use PGN games that have no result, as draws."},
             {"json", "", "Print the counts and losses as JSON."},
         }};
+    for (const data::FamilyData* family : all_family_data()) {
+        command.add_flags(family->conversion_flags());
+    }
+    return command;
 }
 
 }  // namespace plyline

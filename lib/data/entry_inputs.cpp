@@ -1,0 +1,69 @@
+#include "data/entry_inputs.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace plyline::data {
+namespace {
+
+using FamilyRecogniser = std::optional<std::string> (FamilyData::*)(const std::string&) const;
+
+std::optional<FamilyFormat> find_family_format(FamilyDataList families, const std::string& path,
+                                               const std::string& stated, FamilyRecogniser recognise) {
+    for (const FamilyData* family : families) {
+        const std::vector<std::string> names = family->format_names();
+        if (std::ranges::find(names, stated) != names.end()) {
+            return FamilyFormat{family, stated};
+        }
+        if (const auto name = stated.empty() ? (family->*recognise)(path) : std::nullopt) {
+            return FamilyFormat{family, *name};
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> all_format_names(FamilyDataList families) {
+    std::vector<std::string> names;
+    for (const Format& format : all_formats()) {
+        names.emplace_back(format.name);
+    }
+    for (const FamilyData* family : families) {
+        std::ranges::copy(family->format_names(), std::back_inserter(names));
+    }
+    return names;
+}
+
+std::optional<FamilyFormat> family_input(FamilyDataList families, const std::string& path,
+                                         const std::string& stated) {
+    // A look at a pipe would take its first bytes away.
+    std::error_code ignored;
+    const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+    if (stated.empty() && (path == "-" || !(is_regular_file(status) || is_directory(status)))) {
+        return std::nullopt;
+    }
+    return find_family_format(families, path, stated, &FamilyData::recognise_input);
+}
+
+std::optional<FamilyFormat> family_output(FamilyDataList families, const std::string& path,
+                                          const std::string& stated) {
+    return find_family_format(families, path, stated, &FamilyData::recognise_output);
+}
+
+EntryInput InputOpener::open(const std::string& path) const {
+    if (const auto format = family_input(families, path, stated_format)) {
+        return {.name = path == "-" ? "standard input" : path,
+                .format = format->name,
+                .reader = format->family->open_entries(path, options, log)};
+    }
+    ByteReader bytes(path);
+    const Format& format = input_format(bytes, find_format(stated_format));
+    EntryInput input = {
+        .name = bytes.name(), .format = std::string(format.name), .has_games = format.has_games};
+    input.reader = format.open_labeller ? format.open_labeller(std::move(bytes), labels)
+                                        : format.open_reader(std::move(bytes));
+    return input;
+}
+
+}  // namespace plyline::data
