@@ -25,6 +25,12 @@ target_include_directories(plyline_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(plyline_core PRIVATE CXXOPTS_NO_REGEX)
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYLINE_VERSION="${PROJECT_VERSION}")
 
+# The bfloat16 dot product comes with Highway's target for Zen 4, which nothing else gains from.
+plyline_library(kernels plyline_core)
+target_link_libraries(plyline_kernels PRIVATE hwy::hwy)
+target_compile_definitions(plyline_kernels PRIVATE
+    "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_DL|HWY_SSE2|HWY_ALL_SVE)")
+
 plyline_library(chess plyline_core)
 
 plyline_library(data plyline_chess)

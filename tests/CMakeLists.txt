@@ -23,6 +23,7 @@ target_link_libraries(mock-engine PRIVATE plyline_chess)
 set_target_properties(mock-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 plyline_tests(core)
+plyline_tests(kernels plyline_kernels hwy::hwy)
 plyline_tests(learner plyline_nnue_torch)
 plyline_tests(stream plyline_stream)
 plyline_tests(chess plyline_chess)

@@ -1,0 +1,170 @@
+#include "kernels/product.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "core/bytes.h"
+#include "kernels/product_kernels.h"
+
+namespace plyline::kernels {
+namespace {
+
+constexpr size_t kWordBytes = sizeof(uint32_t);
+
+// So much of the left factor passes each panel in turn: a quarter of a 1 MiB L2.
+constexpr size_t kBlockBytes = size_t{256} * 1024;
+// A multiple of the height of every instruction set's tile.
+constexpr size_t kBlockRowMultiple = 24;
+
+void require(bool fits) {
+    if (!fits) {
+        throw std::invalid_argument("the shapes or precisions of a matrix product do not fit");
+    }
+}
+
+void require_result(const MatrixView& out, const Finish& finish, size_t rows, size_t columns) {
+    require(out.rows == rows && out.columns == columns && columns % kPanelColumns == 0);
+    for (const MatrixView* view : {&finish.addend, &finish.mask}) {
+        require(!view->data || (view->rows == rows && view->columns == columns));
+    }
+}
+
+// The rows of a block, which is one task.
+size_t checked_block_rows(const MatrixView& left, const PackedMatrix& right, const MatrixView& out,
+                          const Finish& finish) {
+    const size_t row_bytes = left.columns * element_bytes(left.precision);
+    require(left.precision == right.precision() && left.columns == right.rows());
+    require(row_bytes > 0 && row_bytes % kWordBytes == 0);
+    require_result(out, finish, left.rows, right.columns());
+    return round_up(divide_up(kBlockBytes, row_bytes), kBlockRowMultiple);
+}
+
+void multiply_block(const MatrixView& left, const PackedMatrix& right, const MatrixView& out,
+                    const Finish& finish, size_t first_row, size_t most_rows) {
+    const ProductKernels& kernels = product_kernels();
+    const LeftWords words = {left.at(first_row, 0), left.stride * element_bytes(left.precision), kWordBytes};
+    const size_t rows = std::min(most_rows, left.rows - first_row);
+    for (size_t column = 0; column < out.columns; column += kPanelColumns) {
+        kernels.multiply_panel({words, right.panel(column / kPanelColumns), right.lines(), left.precision,
+                                first_row, rows, column},
+                               out, finish);
+    }
+}
+
+void require_transposed(const PackedMatrix& left, const PackedMatrix& right, const MatrixView& out,
+                        const Finish& finish) {
+    require(left.precision() == right.precision() && left.rows() == right.rows());
+    require_result(out, finish, left.columns(), right.columns());
+}
+
+// The rows of the result that come from one panel of `left`.
+void multiply_transposed_panel(const PackedMatrix& left, const PackedMatrix& right, const MatrixView& out,
+                               const Finish& finish, size_t panel) {
+    const ProductKernels& kernels = product_kernels();
+    const LeftWords words = {reinterpret_cast<const std::byte*>(left.panel(panel)), kWordBytes,
+                             kPanelColumns * kWordBytes};
+    for (size_t column = 0; column < out.columns; column += kPanelColumns) {
+        kernels.multiply_panel({words, right.panel(column / kPanelColumns), right.lines(), left.precision(),
+                                panel * kPanelColumns, kPanelColumns, column},
+                               out, finish);
+    }
+}
+
+}  // namespace
+
+Precision fastest_precision() {
+    return product_kernels().has_bfloat16 ? Precision::bfloat16 : Precision::float32;
+}
+
+std::string_view instruction_set() {
+    return product_kernels().instruction_set;
+}
+
+void PackedMatrix::reshape(size_t rows, size_t columns, Precision precision) {
+    require(columns % kPanelColumns == 0);
+    precision_ = precision;
+    rows_ = rows;
+    columns_ = columns;
+    if (words_.size() < lines() * columns) {
+        words_ = PageBuffer<uint32_t>(lines() * columns);
+    }
+}
+
+void PackedMatrix::pack(const MatrixView& source, Precision precision) {
+    reshape(source.rows, source.columns, precision);
+    product_kernels().pack(source, precision, words_.data());
+}
+
+// Neighbours in a row of the source share a word, so a square is converted and then its words transposed.
+void PackedMatrix::pack_transposed(const MatrixView& source, Precision precision) {
+    require(source.columns % kPanelColumns == 0);
+    reshape(source.columns, source.rows, precision);
+    std::array<uint32_t, kPanelColumns * kPanelColumns> square{};
+    const MatrixView square_view = {reinterpret_cast<std::byte*>(square.data()), precision, kPanelColumns,
+                                    kPanelColumns, kPanelColumns};
+    const size_t square_lines = kPanelColumns * element_bytes(precision) / kWordBytes;
+    uint32_t* word = words_.data();
+    for (size_t row = 0; row < source.rows; row += kPanelColumns) {
+        for (size_t column = 0; column < source.columns; column += kPanelColumns) {
+            convert(source.row_range(row, kPanelColumns).column_range(column, kPanelColumns), square_view);
+            for (size_t line = 0; line < square_lines; ++line) {
+#pragma GCC unroll 32
+                for (size_t index = 0; index < kPanelColumns; ++index) {
+                    *word++ = square[index * square_lines + line];
+                }
+            }
+        }
+    }
+}
+
+void multiply(const MatrixView& left, const PackedMatrix& right, const MatrixView& out,
+              const Finish& finish) {
+    const size_t block_rows = checked_block_rows(left, right, out, finish);
+    for (size_t row = 0; row < left.rows; row += block_rows) {
+        multiply_block(left, right, out, finish, row, block_rows);
+    }
+}
+
+void multiply(ThreadPool& pool, const MatrixView& left, const PackedMatrix& right, const MatrixView& out,
+              const Finish& finish) {
+    const size_t share = round_up(left.rows / pool.size() + 1, kBlockRowMultiple);
+    const size_t block_rows = std::min(share, checked_block_rows(left, right, out, finish));
+    pool.run(divide_up(left.rows, block_rows), [&](size_t block, size_t /*thread*/) {
+        multiply_block(left, right, out, finish, block * block_rows, block_rows);
+    });
+}
+
+void multiply_transposed(const PackedMatrix& left, const PackedMatrix& right, const MatrixView& out,
+                         const Finish& finish) {
+    require_transposed(left, right, out, finish);
+    for (size_t panel = 0; panel < left.columns() / kPanelColumns; ++panel) {
+        multiply_transposed_panel(left, right, out, finish, panel);
+    }
+}
+
+void multiply_transposed(ThreadPool& pool, const PackedMatrix& left, const PackedMatrix& right,
+                         const MatrixView& out, const Finish& finish) {
+    require_transposed(left, right, out, finish);
+    pool.run(left.columns() / kPanelColumns, [&](size_t panel, size_t /*thread*/) {
+        multiply_transposed_panel(left, right, out, finish, panel);
+    });
+}
+
+void multiply(const OnesView& left, const MatrixView& right, const MatrixView& out, const Finish& finish) {
+    require(right.precision == Precision::float32 && right.columns % kSparseColumns == 0);
+    require_result(out, finish, left.rows(), right.columns);
+    product_kernels().multiply_ones(left, right, out, finish);
+}
+
+void convert(const MatrixView& source, const MatrixView& out, const Finish& finish) {
+    require_result(out, finish, source.rows, source.columns);
+    product_kernels().convert(source, out, finish);
+}
+
+void add_column_sums(const MatrixView& source, float* sums) {
+    require(source.columns % kPanelColumns == 0);
+    product_kernels().add_column_sums(source, sums);
+}
+
+}  // namespace plyline::kernels

@@ -1,0 +1,260 @@
+#include "kernels/product_kernels.h"
+
+#include <array>
+
+#include "core/bytes.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/product_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace plyline::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::ScalableTag<float>;
+using WordTag = hn::RebindToUnsigned<FloatTag>;
+using NarrowTag = hn::Rebind<hwy::bfloat16_t, FloatTag>;
+using PairTag = hn::Repartition<hwy::bfloat16_t, FloatTag>;
+using Floats = hn::Vec<FloatTag>;
+using Words = hn::Vec<WordTag>;
+
+constexpr size_t kLanes = hn::MaxLanes(FloatTag());
+// A tile's sums, two vectors a row, fill half of 32 registers or three quarters of 16.
+constexpr size_t kTileRows = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 6;
+
+HWY_INLINE Floats load_floats(const MatrixView& view, size_t row, size_t column) {
+    const size_t index = row * view.stride + column;
+    if (view.precision == Precision::float32) {
+        return hn::LoadU(FloatTag(), reinterpret_cast<const float*>(view.data) + index);
+    }
+    return hn::PromoteTo(FloatTag(),
+                         hn::LoadU(NarrowTag(), reinterpret_cast<const hwy::bfloat16_t*>(view.data) + index));
+}
+
+// Finishes and stores two vectors side by side.
+HWY_INLINE void store_sums(Floats low, Floats high, const MatrixView& out, const Finish& finish, size_t row,
+                           size_t column) {
+    const FloatTag tag;
+    if (finish.bias) {
+        low = hn::Add(low, hn::LoadU(tag, finish.bias + column));
+        high = hn::Add(high, hn::LoadU(tag, finish.bias + column + kLanes));
+    }
+    if (finish.addend.data) {
+        low = hn::Add(low, load_floats(finish.addend, row, column));
+        high = hn::Add(high, load_floats(finish.addend, row, column + kLanes));
+    }
+    if (finish.rectifies) {
+        // Not a maximum, which could hide a NaN.
+        low = hn::IfThenZeroElse(hn::Lt(low, hn::Zero(tag)), low);
+        high = hn::IfThenZeroElse(hn::Lt(high, hn::Zero(tag)), high);
+    }
+    if (finish.mask.data) {
+        low = hn::IfThenElseZero(hn::Gt(load_floats(finish.mask, row, column), hn::Zero(tag)), low);
+        high =
+            hn::IfThenElseZero(hn::Gt(load_floats(finish.mask, row, column + kLanes), hn::Zero(tag)), high);
+    }
+    if (out.precision == Precision::float32) {
+        hn::StoreU(low, tag, out.floats(row) + column);
+        hn::StoreU(high, tag, out.floats(row) + column + kLanes);
+    } else {
+        hn::StoreU(hn::OrderedDemote2To(PairTag(), low, high), PairTag(),
+                   reinterpret_cast<hwy::bfloat16_t*>(out.data) + row * out.stride + column);
+    }
+}
+
+template <Precision kPrecision>
+HWY_INLINE Floats multiply_add(Words left, Words right, Floats sum) {
+    const FloatTag tag;
+    if constexpr (kPrecision == Precision::float32) {
+        return hn::MulAdd(hn::BitCast(tag, left), hn::BitCast(tag, right), sum);
+    } else {
+        Floats other = hn::Zero(tag);
+        sum = hn::ReorderWidenMulAccumulate(tag, hn::BitCast(PairTag(), left), hn::BitCast(PairTag(), right),
+                                            sum, other);
+        return hn::RearrangeToOddPlusEven(sum, other);
+    }
+}
+
+HWY_INLINE void prefetch_row(const MatrixView& view, size_t row, size_t column) {
+    if (view.data) {
+        hwy::Prefetch(view.at(row, column));
+        hwy::Prefetch(view.at(row, column + kLanes));
+    }
+}
+
+// The panel stays in L1 while the rows of the left factor stream past it from L2.
+template <Precision kPrecision, size_t kRows>
+HWY_NOINLINE void multiply_tile(const PanelProduct& product, size_t row, size_t column, const MatrixView& out,
+                                const Finish& finish) {
+    const size_t out_row = product.first_row + row;
+    const size_t out_column = product.first_column + column;
+    std::array<Floats, 2 * kRows> sums;
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kRows; ++index) {
+        sums[2 * index] = hn::Zero(FloatTag());
+        sums[2 * index + 1] = hn::Zero(FloatTag());
+        prefetch_row(out, out_row + index, out_column);
+        prefetch_row(finish.mask, out_row + index, out_column);
+    }
+    const size_t row_bytes = product.left.row_bytes;
+    const std::byte* left = product.left.first + row * row_bytes;
+    const uint32_t* right = product.panel + column;
+    for (size_t line = 0; line < product.lines; ++line) {
+        const Words low = hn::Load(WordTag(), right);
+        const Words high = hn::Load(WordTag(), right + kLanes);
+        HWY_UNROLL(8)
+        for (size_t index = 0; index < kRows; ++index) {
+            const Words factor = hn::Set(WordTag(), load_little<uint32_t>(left + index * row_bytes));
+            sums[2 * index] = multiply_add<kPrecision>(factor, low, sums[2 * index]);
+            sums[2 * index + 1] = multiply_add<kPrecision>(factor, high, sums[2 * index + 1]);
+        }
+        left += product.left.line_bytes;
+        right += kPanelColumns;
+    }
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kRows; ++index) {
+        store_sums(sums[2 * index], sums[2 * index + 1], out, finish, out_row + index, out_column);
+    }
+}
+
+template <Precision kPrecision>
+void multiply_tiles(const PanelProduct& product, const MatrixView& out, const Finish& finish) {
+    for (size_t column = 0; column < kPanelColumns; column += 2 * kLanes) {
+        size_t row = 0;
+        for (; row + kTileRows <= product.rows; row += kTileRows) {
+            multiply_tile<kPrecision, kTileRows>(product, row, column, out, finish);
+        }
+        for (; row + 2 <= product.rows; row += 2) {
+            multiply_tile<kPrecision, 2>(product, row, column, out, finish);
+        }
+        if (row < product.rows) {
+            multiply_tile<kPrecision, 1>(product, row, column, out, finish);
+        }
+    }
+}
+
+void multiply_panel(const PanelProduct& product, const MatrixView& out, const Finish& finish) {
+    if (product.precision == Precision::float32) {
+        multiply_tiles<Precision::float32>(product, out, finish);
+    } else {
+        multiply_tiles<Precision::bfloat16>(product, out, finish);
+    }
+}
+
+// A row's bfloat16 values in the low halves of words. Below the last row come zeros.
+HWY_INLINE Words load_halves(const MatrixView& view, size_t row, size_t column) {
+    const hn::RebindToUnsigned<NarrowTag> halves;
+    if (row >= view.rows) {
+        return hn::Zero(WordTag());
+    }
+    if (view.precision == Precision::bfloat16) {
+        return hn::PromoteTo(WordTag(),
+                             hn::LoadU(halves, reinterpret_cast<const uint16_t*>(view.at(row, column))));
+    }
+    return hn::PromoteTo(WordTag(),
+                         hn::BitCast(halves, hn::DemoteTo(NarrowTag(), load_floats(view, row, column))));
+}
+
+HWY_INLINE Words load_line(const MatrixView& view, Precision precision, size_t line, size_t column) {
+    if (precision == Precision::float32) {
+        return hn::BitCast(WordTag(), load_floats(view, line, column));
+    }
+    return hn::Or(load_halves(view, 2 * line, column),
+                  hn::ShiftLeft<16>(load_halves(view, 2 * line + 1, column)));
+}
+
+// A few lines at a time, since the panels often lie a power of two apart and so compete for one cache set.
+void pack(const MatrixView& source, Precision precision, uint32_t* words) {
+    constexpr size_t kLinesAtOnce = 8;
+    const MatrixView view = source;
+    const size_t lines = precision == Precision::float32 ? view.rows : divide_up(view.rows, 2);
+    for (size_t first = 0; first < lines; first += kLinesAtOnce) {
+        const size_t end = HWY_MIN(lines, first + kLinesAtOnce);
+        for (size_t column = 0; column < view.columns; column += kLanes) {
+            uint32_t* place = words + column / kPanelColumns * lines * kPanelColumns + column % kPanelColumns;
+            for (size_t line = first; line < end; ++line) {
+                hn::Store(load_line(view, precision, line, column), WordTag(), place + line * kPanelColumns);
+            }
+        }
+    }
+}
+
+// A strip of the right factor stays in L2 while every row takes its sum from it.
+void multiply_ones(const OnesView& left, const MatrixView& right, const MatrixView& out,
+                   const Finish& finish) {
+    constexpr size_t kVectors = 8;
+    static_assert(kSparseColumns % (kVectors * kLanes) == 0);
+    for (size_t column = 0; column < out.columns; column += kVectors * kLanes) {
+        for (size_t row = 0; row < out.rows; ++row) {
+            std::array<Floats, kVectors> sums;
+            HWY_UNROLL(8)
+            for (size_t index = 0; index < kVectors; ++index) {
+                sums[index] = hn::Zero(FloatTag());
+            }
+            for (const uint16_t one : left.row(row)) {
+                const float* values = right.floats(one) + column;
+                HWY_UNROLL(8)
+                for (size_t index = 0; index < kVectors; ++index) {
+                    sums[index] = hn::Add(sums[index], hn::LoadU(FloatTag(), values + index * kLanes));
+                }
+            }
+            HWY_UNROLL(4)
+            for (size_t index = 0; index < kVectors; index += 2) {
+                store_sums(sums[index], sums[index + 1], out, finish, row, column + index * kLanes);
+            }
+        }
+    }
+}
+
+void convert_rows(const MatrixView& source, const MatrixView& out, const Finish& finish) {
+    for (size_t row = 0; row < out.rows; ++row) {
+        for (size_t column = 0; column < out.columns; column += 2 * kLanes) {
+            store_sums(load_floats(source, row, column), load_floats(source, row, column + kLanes), out,
+                       finish, row, column);
+        }
+    }
+}
+
+void sum_columns(const MatrixView& source, float* sums) {
+    const FloatTag tag;
+    const MatrixView view = source;
+    for (size_t row = 0; row < view.rows; ++row) {
+        for (size_t column = 0; column < view.columns; column += kLanes) {
+            hn::StoreU(hn::Add(hn::LoadU(tag, sums + column), load_floats(view, row, column)), tag,
+                       sums + column);
+        }
+    }
+}
+
+const ProductKernels* target_kernels() {
+    static const ProductKernels kernels = {hwy::TargetName(HWY_TARGET),
+                                           HWY_NATIVE_DOT_BF16 != 0,
+                                           pack,
+                                           multiply_panel,
+                                           multiply_ones,
+                                           convert_rows,
+                                           sum_columns};
+    return &kernels;
+}
+
+}  // namespace
+}  // namespace plyline::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace plyline::kernels {
+
+HWY_EXPORT(target_kernels);
+
+const ProductKernels& product_kernels() {
+    return *HWY_DYNAMIC_DISPATCH(target_kernels)();
+}
+
+}  // namespace plyline::kernels
+#endif

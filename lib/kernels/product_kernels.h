@@ -1,0 +1,42 @@
+// The inner loops of product.h, compiled for each instruction set. They check nothing.
+#pragma once
+
+#include "kernels/product.h"
+
+namespace plyline::kernels {
+
+// The sparse product sums this many columns at a time.
+inline constexpr size_t kSparseColumns = 128;
+
+// A left factor as 32-bit words: that of row r and line k is row_bytes r + line_bytes k from the first.
+struct LeftWords {
+    const std::byte* first = nullptr;
+    size_t row_bytes = 0;
+    size_t line_bytes = 0;
+};
+
+// The part of a result that one panel of the right factor gives for some rows of the left.
+struct PanelProduct {
+    LeftWords left;
+    const uint32_t* panel = nullptr;
+    size_t lines = 0;
+    Precision precision = Precision::float32;
+    size_t first_row = 0;
+    size_t rows = 0;
+    size_t first_column = 0;
+};
+
+struct ProductKernels {
+    const char* instruction_set;
+    bool has_bfloat16;
+    void (*pack)(const MatrixView& source, Precision precision, uint32_t* words);
+    void (*multiply_panel)(const PanelProduct& product, const MatrixView& out, const Finish& finish);
+    void (*multiply_ones)(const OnesView& left, const MatrixView& right, const MatrixView& out,
+                          const Finish& finish);
+    void (*convert)(const MatrixView& source, const MatrixView& out, const Finish& finish);
+    void (*add_column_sums)(const MatrixView& source, float* sums);
+};
+
+const ProductKernels& product_kernels();
+
+}  // namespace plyline::kernels

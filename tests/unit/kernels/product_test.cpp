@@ -1,0 +1,168 @@
+#include "kernels/product.h"
+
+#include <functional>
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include "core/random.h"
+
+namespace plyline::kernels {
+namespace {
+
+// Whole numbers this small are exact in bfloat16, and their sums in float32.
+Matrix small_numbers(size_t rows, size_t columns, uint64_t seed) {
+    Matrix matrix(rows, columns, Precision::float32);
+    Random random(seed);
+    for (size_t index = 0; index < rows * columns; ++index) {
+        matrix.view().floats(0)[index] = static_cast<float>(random.below(9)) - 4;
+    }
+    return matrix;
+}
+
+Matrix converted(const Matrix& source, Precision precision) {
+    Matrix matrix(source.view().rows, source.view().columns, precision);
+    convert(source.view(), matrix.view());
+    return matrix;
+}
+
+float element(const Matrix& matrix, size_t row, size_t column) {
+    return matrix.view().floats(row)[column];
+}
+
+using Formula = std::function<float(size_t, size_t)>;
+
+Formula product_of(const Formula& left, const Matrix& right) {
+    return [left, &right](size_t row, size_t column) {
+        float sum = 0;
+        for (size_t inner = 0; inner < right.view().rows; ++inner) {
+            sum += left(row, inner) * element(right, inner, column);
+        }
+        return sum;
+    };
+}
+
+void expect_elements(const Matrix& matrix, const Formula& expected) {
+    for (size_t row = 0; row < matrix.view().rows; ++row) {
+        for (size_t column = 0; column < matrix.view().columns; ++column) {
+            ASSERT_EQ(element(matrix, row, column), expected(row, column)) << row << ", " << column;
+        }
+    }
+}
+
+void on_every_target(const std::function<void(Precision)>& check) {
+    const int64_t supported = hwy::SupportedTargets();
+    for (int64_t left = supported; left != 0; left &= left - 1) {
+        hwy::SetSupportedTargetsForTest(left);
+        for (const Precision precision : {Precision::float32, Precision::bfloat16}) {
+            SCOPED_TRACE(std::string(instruction_set()) + " " + std::string(name_of(precision)));
+            check(precision);
+        }
+    }
+    hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Product, AddsTheBiasAndTheAddendThenRectifiesAndMasks) {
+    const Matrix left = small_numbers(59, 96, 1);
+    const Matrix right = small_numbers(96, 64, 2);
+    const Matrix bias = small_numbers(1, 64, 3);
+    const Matrix addend = small_numbers(59, 64, 4);
+    const Matrix mask = small_numbers(59, 64, 5);
+    const Formula sum =
+        product_of([&](size_t row, size_t inner) { return element(left, row, inner); }, right);
+    ThreadPool pool(2);
+    on_every_target([&](Precision precision) {
+        PackedMatrix packed;
+        packed.pack(right.view(), precision);
+        const Matrix out(59, 64, Precision::float32);
+        multiply(converted(left, precision).view(), packed, out.view());
+        expect_elements(out, sum);
+        multiply(pool, converted(left, precision).view(), packed, out.view(),
+                 {bias.view().floats(0), addend.view(), true, converted(mask, precision).view()});
+        expect_elements(out, [&](size_t row, size_t column) {
+            const float total = sum(row, column) + element(bias, 0, column) + element(addend, row, column);
+            return element(mask, row, column) > 0 ? std::max(total, 0.0F) : 0;
+        });
+    });
+}
+
+TEST(Product, TakesAMatrixPackedTransposed) {
+    const Matrix source = small_numbers(64, 96, 6);
+    const Matrix identity(96, 96, Precision::float32);
+    for (size_t index = 0; index < 96; ++index) {
+        identity.view().floats(index)[index] = 1;
+    }
+    on_every_target([&](Precision precision) {
+        PackedMatrix packed;
+        packed.pack_transposed(source.view(), precision);
+        const Matrix out(96, 64, precision);
+        multiply(converted(identity, precision).view(), packed, out.view());
+        expect_elements(converted(out, Precision::float32),
+                        [&](size_t down, size_t across) { return element(source, across, down); });
+    });
+}
+
+TEST(Product, SumsOverAnOddNumberOfRowsWhenTheLeftIsTransposed) {
+    const Matrix left = small_numbers(37, 64, 7);
+    const Matrix right = small_numbers(37, 96, 8);
+    const Formula sum =
+        product_of([&](size_t down, size_t inner) { return element(left, inner, down); }, right);
+    ThreadPool pool(2);
+    on_every_target([&](Precision precision) {
+        PackedMatrix packed_left;
+        PackedMatrix packed_right;
+        packed_left.pack(converted(left, precision).view(), precision);
+        packed_right.pack(right.view(), precision);
+        const Matrix out(64, 96, Precision::float32);
+        multiply_transposed(packed_left, packed_right, out.view());
+        multiply_transposed(pool, packed_left, packed_right, out.view(), {.addend = out.view()});
+        expect_elements(out, [&](size_t row, size_t column) { return 2 * sum(row, column); });
+    });
+}
+
+TEST(Product, AddsUpTheRowsThatTheOnesOfATransposedSparseMatrixName) {
+    const Matrix pattern = small_numbers(20, 11, 9);
+    const Matrix right = small_numbers(20, 256, 10);
+    OnesMatrix ones;
+    for (size_t row = 0; row < 20; ++row) {
+        for (size_t column = 0; column < 11; ++column) {
+            if (element(pattern, row, column) > 2) {
+                ones.add(column);
+            }
+        }
+        ones.end_row();
+    }
+    OnesMatrix transposed;
+    transposed.assign_transposed(ones.view(), 11);
+    const Formula one = [&](size_t down, size_t inner) {
+        return element(pattern, inner, down) > 2 ? 1.0F : 0.0F;
+    };
+    on_every_target([&](Precision precision) {
+        const Matrix out(11, 256, precision);
+        multiply(transposed.view(), right.view(), out.view());
+        expect_elements(converted(out, Precision::float32), product_of(one, right));
+    });
+}
+
+TEST(Product, SumsColumnsAndRoundsToNearest) {
+    const Matrix source(2, 32, Precision::float32);
+    source.view().floats(0)[31] = 259.5F;  // Between 256 and 512, bfloat16 holds the even numbers.
+    source.view().floats(1)[31] = 1;
+    on_every_target([&](Precision precision) {
+        std::vector<float> sums(32, 10);
+        add_column_sums(converted(source, precision).view(), sums.data());
+        EXPECT_EQ(sums[0], 10);
+        EXPECT_EQ(sums[31], precision == Precision::float32 ? 270.5F : 271);
+    });
+}
+
+TEST(Product, RefusesShapesThatDoNotFit) {
+    PackedMatrix packed;
+    EXPECT_THROW(packed.pack(small_numbers(4, 33, 1).view(), Precision::float32), std::invalid_argument);
+    packed.pack(small_numbers(4, 32, 1).view(), Precision::float32);
+    const Matrix out(3, 32, Precision::float32);
+    EXPECT_THROW(multiply(small_numbers(3, 5, 1).view(), packed, out.view()), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace plyline::kernels
