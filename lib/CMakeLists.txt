@@ -39,6 +39,10 @@ plyline_library(stream plyline_core nlohmann_json::nlohmann_json)
 target_include_directories(plyline_stream SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
 plyline_library(train plyline_stream nlohmann_json::nlohmann_json)
+# So that the dense optimiser's square roots are vectorised.
+target_compile_options(plyline_train PRIVATE -fno-math-errno)
+plyline_library(train/torch plyline_train)
+target_link_libraries(plyline_train_torch PRIVATE torch)
 
 plyline_library(search plyline_chess)
 
@@ -55,7 +59,7 @@ plyline_library(leela plyline_data plyline_train plyline_simd)
 
 plyline_library(families plyline_nnue_engine)
 
-plyline_library(families/learners plyline_families plyline_nnue_torch)
+plyline_library(families/learners plyline_families plyline_train_torch plyline_nnue_torch)
 
 plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 

@@ -9,11 +9,12 @@
 #include "stream/batch_sink.h"
 #include "stream/cursor.h"
 #include "stream/opening.h"
+#include "train/train_settings.h"
 
 namespace plyline {
 namespace {
 
-constexpr size_t kDefaultBatchSize = 16384;
+constexpr size_t kDefaultBatchSize = 16384;  // Where no net is named.
 constexpr uint64_t kDefaultSeed = 42;
 constexpr size_t kMostDefaultThreads = 8;
 constexpr size_t kMostThreads = 1024;
@@ -95,6 +96,11 @@ int run(Options& options, Log& log) {
         options.given("to") ? join_trainer(request, options, log) : nullptr;
     const stream::Encoder& encoder = choose_encoder(request.net, options);
     if (!sink) {
+        if (!request.net.empty() && !options.given("batch-size")) {
+            const train::NetCatalogue& catalogue = *family_of(request.net).catalogue;
+            request.batch_size =
+                train::default_batch_size(catalogue, catalogue.resolve(request.net, options));
+        }
         sink = stream::open_output({.path = options.text("output").value_or("-"),
                                     .allows_ring = !options.is_on("no-ring"),
                                     .is_endless = !range.batches});

@@ -26,7 +26,8 @@ ExportSettings parse_export_settings(const Options& options) {
     ExportSettings settings = {
         .source = {options.operands().front(),
                    {options.count("step"), options.is_on("best")},
-                   options.text("net")},
+                   options.text("net"),
+                   !options.is_on("no-average")},
         .request = {options.required_text("output"), options.text("positions"), options.text("table")},
         .format = options.choice("output-format", net_format_names()),
         .description = options.text("description"),

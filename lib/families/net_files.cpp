@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "families/families.h"
+#include "train/weight_average.h"
 
 namespace plyline {
 namespace {
@@ -111,8 +112,13 @@ train::FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log)
     }
     std::ranges::remove_copy_if(checkpoint->tensors(), std::back_inserter(weights.tensors),
                                 &train::TensorInfo::is_optimiser_state);
-    weights.read = [checkpoint](const train::TensorInfo& tensor, std::span<float> values) {
-        checkpoint->read(tensor, values);
+    std::string prefix;
+    if (source.prefers_average && checkpoint->metadata().contains(train::kAveragedKey)) {
+        log.info("{}: taking the running mean of the weights", checkpoint->name());
+        prefix = train::kAveragePrefix;
+    }
+    weights.read = [checkpoint, prefix](const train::TensorInfo& tensor, std::span<float> values) {
+        checkpoint->read({prefix + tensor.name, tensor.shape}, values);
     };
     return {std::move(weights), checkpoint->name(), checkpoint->count("step")};
 }

@@ -18,6 +18,7 @@ struct WeightsSource {
     std::string path;
     train::CheckpointChoice choice;
     std::optional<std::string> net;  // As typed. Needed only for a file that does not tell its shape.
+    bool prefers_average = true;     // Over the last weights, where a checkpoint has both.
 };
 
 train::FoundWeights find_weights(const WeightsSource& source, Log& log);

@@ -59,8 +59,6 @@ public:
             {"features", "NAME",
              "The net's feature set: with a final ^ it has factors, and without it none."},
             {"backend", "NAME", "tuned (the default on the CPU), or reference: plain libtorch autograd."},
-            {"device", "NAME",
-             "cpu (the default), or a libtorch device such as cuda:0 for the reference back end."},
             {"loss", "NAME", "power (sf15.1), cross-entropy (sf12) or squared (chess768)."},
             {"lambda", "X",
              "The target is X times the score's expectation plus 1 - X times the game's result."},

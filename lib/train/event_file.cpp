@@ -181,6 +181,9 @@ void encode_metrics_event(const Metrics& metrics, double wall_time, fmt::memory_
         put_scalar(summary, "samples_per_second", metrics.samples_per_second);
         put_scalar(summary, "wait_share", metrics.wait_share);
     }
+    for (const Figure& figure : metrics.figures) {
+        put_scalar(summary, figure.name, figure.value);
+    }
     put_record(records, wall_time, metrics.step, kSummaryKey, text_of(summary));
 }
 

@@ -4,13 +4,16 @@
 #include <cmath>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/options.h"
 #include "stream/batch.h"
+#include "train/figures.h"
 #include "train/optimiser.h"
+#include "train/schedule.h"
 #include "train/tensor_info.h"
 
 namespace plyline::train {
@@ -19,6 +22,32 @@ struct Step {
     uint64_t optimiser_step = 1;  // From 1 since the optimiser started.
     double learning_rate = 0;
     double progress = 0;  // The share of the run's total that came before this step; 0 if it has no total.
+    // A step may take several batches. gradient() then starts the sum at part 0, and adds 1 / parts of each.
+    size_t part = 0;
+    size_t parts = 1;
+};
+
+// The experience that a learner keeps, so that a batch of the stream can become zero or more steps.
+class Replay {
+public:
+    virtual ~Replay() = default;
+
+    // Copies what it wants. Throws Error, with nothing kept, if the encoding does not allow the batch.
+    virtual void absorb(const stream::Batch& batch) = 0;
+
+    // The next batch to train on, in any layout that the learner knows, and valid until the next call of
+    // either method. Nothing if more must be absorbed first.
+    virtual std::optional<stream::Batch> draw(RunPosition done) = 0;
+
+    // Whether a limit of the family's own has been reached, which finishes the run as its total does.
+    virtual bool is_finished() const { return false; }
+};
+
+// Where a learner keeps what the ranks of a data-parallel run must share. It is on the learner's device,
+// in any layout that is the same for equal settings.
+struct SharedMemory {
+    std::vector<std::span<float>> gradient;    // All that apply() reads of the last gradient().
+    std::vector<std::span<float>> statistics;  // State that gradient() changes, such as batch norm's.
 };
 
 class Learner {
@@ -47,6 +76,15 @@ public:
     // The mean loss by a measure that stays the same through the run. Changes nothing.
     virtual double validate(const stream::Batch& batch) = 0;
 
+    // Of the last gradient(), train() or validate(), and valid until the next.
+    virtual std::span<const Figure> figures() const { return {}; }
+
+    // Null if the learner trains on each batch of the stream as it comes.
+    virtual Replay* replay() { return nullptr; }
+
+    // Call between gradient() and apply(), which sees what is written there. Nothing if it cannot share.
+    virtual std::optional<SharedMemory> gradient_memory() { return std::nullopt; }
+
     // All the state, in a form that is the same for every back end.
     virtual std::vector<TensorInfo> tensors() const = 0;
     virtual void read_tensor(const std::string& name, std::span<float> values) const = 0;
@@ -65,6 +103,9 @@ struct LearnerRequest {
     std::string net;  // As NetCatalogue::resolve() spells it.
     OptimiserSettings optimiser;
     size_t threads = 1;
+    std::string device = "cpu";  // A family is given "cpu" or "cuda:N", and only one that exists.
+    uint64_t seed = 0;
+    size_t batch_size = 0;  // 0 if only the stream knows it.
 };
 
 // Reads the family's own training flags from `options`.

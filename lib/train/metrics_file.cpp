@@ -113,6 +113,9 @@ void MetricsFile::append(const Metrics& metrics) {
     if (metrics.validation_loss) {
         fmt::format_to(fmt::appender(line), R"(,"validation_loss":{:.9g})", *metrics.validation_loss);
     }
+    for (const Figure& figure : metrics.figures) {
+        fmt::format_to(fmt::appender(line), R"(,"{}":{:.12g})", figure.name, figure.value);
+    }
     line.append(std::string_view("}\n"));
     write_all(file_.get(), std::as_bytes(std::span(line.data(), line.size())), path_);
 }

@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/descriptor.h"
+#include "train/figures.h"
 
 namespace plyline::train {
 
@@ -21,6 +23,7 @@ struct Metrics {
     double wait_share = 0;
     double seconds = 0;
     std::optional<double> validation_loss;
+    std::vector<Figure> figures;  // The learner's. They are written, and not read back.
 };
 
 std::string metrics_path(const std::string& run);

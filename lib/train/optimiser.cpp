@@ -1,6 +1,7 @@
 #include "train/optimiser.h"
 
 #include <cmath>
+#include <map>
 
 namespace plyline::train {
 namespace {
@@ -8,6 +9,9 @@ namespace {
 // Ranger is RAdam with Lookahead. These two are the values that nnue-pytorch trains with.
 constexpr uint64_t kLookaheadPeriod = 6;
 constexpr double kLeastTractableLength = 5;
+
+// PyTorch's default.
+constexpr double kRmspropAlpha = 0.99;
 
 // RAdam's correction for the variance of a young second moment, or 0 while that is too young to use.
 double rectification(double beta2, double step) {
@@ -25,21 +29,38 @@ double rectification(double beta2, double step) {
 
 std::vector<Flag> optimiser_flags() {
     return {
-        {"optimizer", "NAME", "ranger or adamw.", {"optimiser"}},
-        {"beta1", "X", "Decay of the optimiser's first moment (default 0.9)."},
-        {"beta2", "X", "Decay of its second moment (default 0.999)."},
+        {"optimizer", "NAME", "ranger, adam, adamw, sgd (with Nesterov momentum) or rmsprop.", {"optimiser"}},
+        {"beta1", "X", "Decay of the optimiser's first moment (default 0.9; 0 for rmsprop).", {"momentum"}},
+        {"beta2", "X", "Decay of its second moment (default 0.999; 0.99 for rmsprop).", {"alpha"}},
         {"epsilon", "X", "Added to the root of the second moment."},
-        {"weight-decay", "X", "Each step multiplies the weights by 1 - X * lr."},
-        {"bias-correction", "BOOL", "Whether AdamW corrects its young moments, as PyTorch's does."},
-        {"clip-norm", "X", "Scale the gradient down to this L2 norm if it is longer (default 0: never)."},
+        {"weight-decay", "X",
+         "Each step multiplies the weights by 1 - X * lr; adam, sgd and rmsprop add X times the weight to "
+         "its gradient instead."},
+        {"bias-correction", "BOOL", "Whether Adam and AdamW correct their young moments, as PyTorch's do."},
+        {"clip-norm",
+         "X",
+         "Scale the gradient down to this L2 norm if it is longer (default 0: never).",
+         {"max-grad-norm"}},
     };
 }
 
 OptimiserSettings parse_optimiser_settings(const Options& options) {
     constexpr double kLargestBeta = 0.999999;
     OptimiserSettings settings;
-    if (options.choice("optimizer", {"ranger", "adamw"}) == "adamw") {
-        settings.kind = OptimiserKind::adamw;
+    const std::map<std::string, OptimiserKind> kinds = {{"ranger", OptimiserKind::ranger},
+                                                        {"adamw", OptimiserKind::adamw},
+                                                        {"adam", OptimiserKind::adam},
+                                                        {"sgd", OptimiserKind::sgd},
+                                                        {"rmsprop", OptimiserKind::rmsprop}};
+    std::vector<std::string> names;
+    names.reserve(kinds.size());
+    for (const auto& [name, kind] : kinds) {
+        names.push_back(name);
+    }
+    settings.kind = kinds.at(options.choice("optimizer", names).value_or("ranger"));
+    if (settings.kind == OptimiserKind::rmsprop) {
+        settings.beta1 = 0;
+        settings.beta2 = kRmspropAlpha;
     }
     settings.beta1 = options.real("beta1", 0, kLargestBeta).value_or(settings.beta1);
     settings.beta2 = options.real("beta2", 0, kLargestBeta).value_or(settings.beta2);
@@ -51,11 +72,13 @@ OptimiserSettings parse_optimiser_settings(const Options& options) {
 }
 
 UpdateRule update_rule(const OptimiserSettings& settings, uint64_t step, double learning_rate) {
-    UpdateRule rule = {.beta1 = settings.beta1,
-                       .beta2 = settings.beta2,
-                       .epsilon = settings.epsilon,
-                       .decay = 1 - settings.weight_decay * learning_rate,
-                       .rate = learning_rate};
+    UpdateRule rule = {
+        .beta1 = settings.beta1, .beta2 = settings.beta2, .epsilon = settings.epsilon, .rate = learning_rate};
+    if (settings.kind == OptimiserKind::ranger || settings.kind == OptimiserKind::adamw) {
+        rule.decay = 1 - settings.weight_decay * learning_rate;
+    } else {
+        rule.penalty = settings.weight_decay;
+    }
     const auto age = static_cast<double>(step);
     const double first_correction = 1 - std::pow(settings.beta1, age);
     if (settings.kind == OptimiserKind::ranger) {
@@ -63,6 +86,10 @@ UpdateRule update_rule(const OptimiserSettings& settings, uint64_t step, double 
         rule.is_adaptive = factor > 0;
         rule.rate *= (rule.is_adaptive ? factor : 1) / first_correction;
         rule.looks_ahead = step % kLookaheadPeriod == 0;
+    } else if (settings.kind == OptimiserKind::sgd) {
+        rule.form = UpdateForm::nesterov;
+    } else if (settings.kind == OptimiserKind::rmsprop) {
+        rule.form = UpdateForm::rmsprop;
     } else if (settings.corrects_bias) {
         const double root_correction = std::sqrt(1 - std::pow(settings.beta2, age));
         rule.rate *= root_correction / first_correction;

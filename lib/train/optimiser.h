@@ -10,24 +10,35 @@
 
 namespace plyline::train {
 
-enum class OptimiserKind { ranger, adamw };
+enum class OptimiserKind { ranger, adamw, adam, sgd, rmsprop };
 
 struct OptimiserSettings {
     OptimiserKind kind = OptimiserKind::ranger;
-    double beta1 = 0.9;
+    double beta1 = 0.9;  // For sgd and rmsprop, the momentum.
     double beta2 = 0.999;
     double epsilon = 1e-8;
     double weight_decay = 0;
-    bool corrects_bias = true;  // AdamW only: PyTorch's does, bullet's does not.
+    bool corrects_bias = true;  // Adam and AdamW only: PyTorch's do, bullet's does not.
     double clip_norm = 0;       // The most that the whole gradient's L2 norm may be; 0 for no limit.
 
     bool has_slow_weights() const { return kind == OptimiserKind::ranger; }
+    bool has_second_moment() const { return kind != OptimiserKind::sgd; }
 };
 
 std::vector<Flag> optimiser_flags();
 OptimiserSettings parse_optimiser_settings(const Options& options);
 
-// For each weight w with gradient g, first moment m and second moment v:
+enum class UpdateForm { moments, nesterov, rmsprop };
+
+// For each weight w with first moment m and second moment v, and with g its gradient plus penalty w:
+// nesterov:
+//     m = beta1 m + g
+//     w = w - rate (g + beta1 m)
+// rmsprop:
+//     v = beta2 v + (1 - beta2) g^2
+//     m = beta1 m + g / (sqrt(v) + epsilon)
+//     w = w - rate m
+// moments:
 //     m = beta1 m + (1 - beta1) g
 //     v = beta2 v + (1 - beta2) g^2
 //     w = decay w - rate m / (sqrt(v) + epsilon)        or, unless is_adaptive, decay w - rate m
@@ -40,6 +51,8 @@ struct UpdateRule {
     double rate = 0;
     bool is_adaptive = true;
     bool looks_ahead = false;
+    UpdateForm form = UpdateForm::moments;
+    double penalty = 0;
 };
 
 // `step` counts from 1.

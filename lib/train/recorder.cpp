@@ -13,9 +13,9 @@ constexpr double kProgressSeconds = 0.2;
 // How long ago a step counts 1/e as much towards the speed in the status.
 constexpr double kRecentSeconds = 20;
 
-void add_step(Tally& tally, const StepOutcome& outcome, uint64_t samples, double seconds) {
+void add_step(Tally& tally, const StepOutcome& outcome, double seconds) {
     ++tally.steps;
-    tally.samples += samples;
+    tally.samples += outcome.samples;
     tally.loss_sum += outcome.loss;
     tally.seconds += seconds;
     tally.waited_seconds += outcome.waited_seconds;
@@ -47,8 +47,8 @@ void Recorder::after_step(const StepOutcome& outcome) {
     run_.state.validation.reset();
     has_unsaved_steps_ = true;
     learning_rate_ = outcome.learning_rate;
-    add_step(total_, outcome, run_.state.batch_size, seconds);
-    add_step(interval_, outcome, run_.state.batch_size, seconds);
+    add_step(total_, outcome, seconds);
+    add_step(interval_, outcome, seconds);
     publish(outcome, seconds);
     show_progress();
 
@@ -91,7 +91,7 @@ void Recorder::record_step_zero(const stream::Batch& batch) {
         throw NotFinite("the loss is not finite");
     }
     append(line);
-    run_.log.info("step 0: validation loss {:.6g}", *line.validation_loss);
+    run_.log.info("step 0: validation loss {:.6g}{}", *line.validation_loss, describe_figures(line.figures));
 }
 
 void Recorder::validate_and_record(bool saves) {
@@ -106,9 +106,9 @@ void Recorder::validate_and_record(bool saves) {
         return;
     }
     const std::optional<Validation>& validation = run_.state.validation;
-    run_.log.info("step {}: loss {:.6g}{}{}", format_count(run_.state.done.steps), last_line_->loss,
+    run_.log.info("step {}: loss {:.6g}{}{}{}", format_count(run_.state.done.steps), last_line_->loss,
                   validation ? fmt::format(", validation loss {:.6g}", validation->loss) : "",
-                  saves ? ", saved" : "");
+                  describe_figures(last_line_->figures), saves ? ", saved" : "");
 }
 
 void Recorder::write_line() {
@@ -116,6 +116,7 @@ void Recorder::write_line() {
         last_line_ = metrics_of(interval_);
         append(*last_line_);
         interval_ = {};
+        figures_.clear();
     }
 }
 
@@ -127,7 +128,7 @@ void Recorder::append(const Metrics& line) {
 
 void Recorder::publish(const StepOutcome& outcome, double seconds) {
     const double fading = std::exp(-seconds / kRecentSeconds);
-    recent_samples_ = fading * recent_samples_ + static_cast<double>(run_.state.batch_size);
+    recent_samples_ = fading * recent_samples_ + static_cast<double>(outcome.samples);
     recent_seconds_ = fading * recent_seconds_ + seconds;
     recent_waited_seconds_ = fading * recent_waited_seconds_ + outcome.waited_seconds;
     run_.control.update([&](RunStatus& status) {
@@ -145,7 +146,8 @@ void Recorder::publish(const StepOutcome& outcome, double seconds) {
 
 void Recorder::validate() {
     if (run_.validator && !run_.state.validation) {
-        run_.state.validation = run_.validator->measure(run_.learner);
+        run_.state.average.lend_to(run_.learner,
+                                   [&] { run_.state.validation = run_.validator->measure(run_.learner); });
         since_validation_.restart();
         if (const std::optional<Validation>& validation = run_.state.validation) {
             run_.control.update([&](RunStatus& status) { status.validation_loss = validation->loss; });
@@ -172,6 +174,9 @@ void Recorder::show_progress() {
     fmt::memory_buffer status;
     fmt::format_to(fmt::appender(status), "step {}, loss {:.5g}, {:.0f} samples/s, waiting {:.0f}%",
                    done.steps, interval_.loss(), total_.samples_per_second(), 100 * total_.wait_share());
+    std::vector<Figure> headlines = figures_.results();
+    std::erase_if(headlines, [](const Figure& figure) { return !figure.is_headline; });
+    status.append(describe_figures(headlines));
     const RunLength& length = run_.settings.length;
     run_.log.progress({status.data(), status.size()},
                       length.is_set() ? std::optional(length.share(done)) : std::nullopt);
@@ -179,6 +184,12 @@ void Recorder::show_progress() {
 
 Metrics Recorder::metrics_of(const Tally& tally) const {
     const RunState& state = run_.state;
+    std::vector<Figure> figures = figures_.results();
+    if (state.validation) {
+        for (const Figure& figure : state.validation->figures) {
+            figures.push_back({"validation_" + figure.name, figure.value});
+        }
+    }
     return {.step = state.done.steps,
             .samples = state.done.samples,
             .epoch = static_cast<double>(state.done.samples) / static_cast<double>(run_.settings.epoch_size),
@@ -187,7 +198,8 @@ Metrics Recorder::metrics_of(const Tally& tally) const {
             .samples_per_second = tally.samples_per_second(),
             .wait_share = tally.wait_share(),
             .seconds = state.seconds,
-            .validation_loss = state.validation ? std::optional(state.validation->loss) : std::nullopt};
+            .validation_loss = state.validation ? std::optional(state.validation->loss) : std::nullopt,
+            .figures = std::move(figures)};
 }
 
 }  // namespace plyline::train

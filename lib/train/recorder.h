@@ -35,7 +35,8 @@ struct ActiveRun {
 struct StepOutcome {
     double loss = 0;
     double learning_rate = 0;
-    double waited_seconds = 0;  // For its batch.
+    double waited_seconds = 0;  // For its batches.
+    uint64_t samples = 0;
 };
 
 class Recorder {
@@ -46,7 +47,10 @@ public:
     // The first call validates a run at step 0, and starts the clock.
     void before_step(const stream::Batch& batch);
 
-    // Call once the run's state counts the step. Allocates only when a validation or a save is due.
+    // Call after each batch that the learner has trained on.
+    void note_figures() { figures_.add(run_.learner.figures()); }
+
+    // Call once the run's state counts the step. Allocates only for figures, a validation or a save.
     void after_step(const StepOutcome& outcome);
 
     // A save that is due by the clock does not wait for a stalled stream.
@@ -83,6 +87,7 @@ private:
     EventFile events_;
     Tally total_;
     Tally interval_;             // Since the last line.
+    FigureSums figures_;         // Likewise.
     double recent_samples_ = 0;  // Sums in which old steps fade.
     double recent_seconds_ = 0;
     double recent_waited_seconds_ = 0;

@@ -1,5 +1,7 @@
 #include "train/run_state.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "stream/cursor.h"
 
@@ -69,9 +71,18 @@ void save_run(const std::string& path, const RunState& state, const Learner& lea
         metadata["validation_set"] = state.validation->set;
         metadata["validation_loss"] = fmt::to_string(state.validation->loss);
     }
-    write_checkpoint(
-        path, metadata, learner.tensors(),
-        [&](const TensorInfo& tensor, std::span<float> values) { learner.read_tensor(tensor.name, values); });
+    std::vector<TensorInfo> tensors = learner.tensors();
+    if (state.average.count() > 0) {
+        metadata[kAveragedKey] = fmt::to_string(state.average.count());
+        std::ranges::copy(state.average.tensors(), std::back_inserter(tensors));
+    }
+    write_checkpoint(path, metadata, tensors, [&](const TensorInfo& tensor, std::span<float> values) {
+        if (tensor.name.starts_with(kAveragePrefix)) {
+            state.average.read_tensor(tensor.name, values);
+        } else {
+            learner.read_tensor(tensor.name, values);
+        }
+    });
 }
 
 RunState read_run_state(const Checkpoint& checkpoint) {

@@ -12,12 +12,14 @@
 #include "train/net_formats.h"
 #include "train/schedule.h"
 #include "train/settings_record.h"
+#include "train/weight_average.h"
 
 namespace plyline::train {
 
 struct Validation {
     std::string set;  // Equal for equal samples and an equal measure.
     double loss = 0;
+    std::vector<Figure> figures;  // A checkpoint does not keep them.
 };
 
 // Schedules and random numbers have no state of their own: they follow from the settings and the position.
@@ -29,11 +31,13 @@ struct RunState {
     double seconds = 0;                    // Wall clock from the first step on, over all invocations.
     double rate_factor = 1;                // What train-ctl has multiplied the schedule's rate by.
     std::vector<stream::Cursor> cursors;   // One for each stream, the most recently used last.
-    std::optional<Validation> validation;  // Of these very weights.
+    std::optional<Validation> validation;  // Of these very weights, or of their mean.
+    WeightAverage average;
 };
 
 void save_run(const std::string& path, const RunState& state, const Learner& learner);
 
+// All but the average, which needs the learner.
 RunState read_run_state(const Checkpoint& checkpoint);
 
 void load_all_tensors(const Checkpoint& checkpoint, Learner& learner);

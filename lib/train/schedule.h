@@ -24,15 +24,25 @@ struct RunLength {
     double share(RunPosition done) const;
 };
 
-enum class ScheduleKind { constant, step, cosine };
+enum class ScheduleKind { constant, step, cosine, linear, exponential, one_cycle };
+
+// PyTorch's OneCycleLR: half a cosine up to the schedule's rate, and another down.
+struct OneCycle {
+    double rising_share = 0.2;
+    double start_divisor = 25;
+    double final_divisor = 50;  // Of the rate at the start.
+};
 
 struct Schedule {
     ScheduleKind kind = ScheduleKind::constant;
     double initial_rate = 0;
     double gamma = 1;            // The step schedule's factor,
     uint64_t gamma_samples = 1;  // and how often it applies.
-    double final_rate = 0;       // Where the cosine schedule ends.
+    double final_rate = 0;       // Where the cosine, linear and exponential schedules end.
     uint64_t warmup_steps = 0;
+    OneCycle cycle;
+
+    bool follows_total() const { return kind != ScheduleKind::constant && kind != ScheduleKind::step; }
 
     // For the step that follows `done`.
     double rate(RunPosition done, const RunLength& length) const;

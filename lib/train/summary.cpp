@@ -49,7 +49,7 @@ std::string describe_speed(const Tally& work) {
 }
 
 std::string summary_json(const Summary& summary, const std::string& run, const std::string& net) {
-    const nlohmann::json object = {
+    nlohmann::json object = {
         {"run", run},
         {"net", net},
         {"stopped_by", reason_name(summary.reason)},
@@ -62,6 +62,9 @@ std::string summary_json(const Summary& summary, const std::string& run, const s
         {"loss", number_or_null(summary.loss)},
         {"validation_loss", number_or_null(summary.validation_loss)},
     };
+    for (const Figure& figure : summary.figures) {
+        object[figure.name] = figure.value;
+    }
     return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

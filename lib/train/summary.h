@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "train/figures.h"
 #include "train/schedule.h"
 
 namespace plyline::train {
@@ -36,6 +38,7 @@ struct Summary {
     Tally work;                  // Of this invocation.
     std::optional<double> loss;  // Of its last line of metrics.
     std::optional<double> validation_loss;
+    std::vector<Figure> figures;  // Of that line too.
 };
 
 // For the log: the speed, and which side of the pipeline holds it back.

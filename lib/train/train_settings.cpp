@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/numbers.h"
@@ -12,7 +14,8 @@
 namespace plyline::train {
 namespace {
 
-constexpr uint64_t kListenerBatchSize = 16384;
+constexpr uint64_t kUsualBatchSize = 16384;
+constexpr uint64_t kMostBatchesAStep = 4096;
 constexpr uint64_t kLargestTrainingBatch = uint64_t{1} << 24;
 constexpr uint64_t kMostTrainingThreads = 1024;
 constexpr double kMostSamples = 1e19;  // Within 64 bits.
@@ -77,22 +80,54 @@ Schedule parse_schedule(const Options& options, const TrainSettings& settings, L
     if (schedule.gamma_samples == 0) {
         options.refuse("gamma-every", "at least one sample's worth of epochs");
     }
-    const std::string kind = *options.choice("schedule", {"step", "cosine", "constant"});
-    if (kind == "step") {
-        schedule.kind = ScheduleKind::step;
-    } else if (kind == "cosine") {
-        schedule.kind = ScheduleKind::cosine;
-        if (!settings.length.is_set()) {
-            throw UsageError("--schedule cosine needs --steps or --epochs");
-        }
+    const std::map<std::string, ScheduleKind> kinds = {
+        {"constant", ScheduleKind::constant},       {"step", ScheduleKind::step},
+        {"cosine", ScheduleKind::cosine},           {"linear", ScheduleKind::linear},
+        {"exponential", ScheduleKind::exponential}, {"one-cycle", ScheduleKind::one_cycle}};
+    const auto names = std::views::keys(kinds);
+    const std::string kind = *options.choice("schedule", {names.begin(), names.end()});
+    schedule.kind = kinds.at(kind);
+    if (schedule.follows_total() && !settings.length.is_set()) {
+        throw UsageError("--schedule {} needs --steps or --epochs", kind);
     }
-    const SettingsRecord owners = {{"gamma", "step"}, {"gamma-every", "step"}, {"final-lr", "cosine"}};
+    if (schedule.kind == ScheduleKind::exponential &&
+        std::min(schedule.initial_rate, schedule.final_rate) == 0) {
+        throw UsageError("--schedule exponential needs --lr and --final-lr above 0");
+    }
+    OneCycle& cycle = schedule.cycle;
+    cycle.rising_share = options.real("one-cycle-warmup-pct", 0, 1).value_or(cycle.rising_share);
+    cycle.start_divisor = options.real("one-cycle-start-div", 1).value_or(cycle.start_divisor);
+    cycle.final_divisor = options.real("one-cycle-final-div", 1).value_or(cycle.final_divisor);
+    const SettingsRecord owners = {{"gamma", "step"},
+                                   {"gamma-every", "step"},
+                                   {"final-lr", "cosine, linear or exponential"},
+                                   {"one-cycle-warmup-pct", "one-cycle"},
+                                   {"one-cycle-start-div", "one-cycle"},
+                                   {"one-cycle-final-div", "one-cycle"}};
     for (const auto& [name, owner] : owners) {
-        if (options.given(name) && kind != owner) {
+        if (options.given(name) && owner.find(kind) == std::string::npos) {
             log.warn("--{} has no effect without --schedule {}", name, owner);
         }
     }
     return schedule;
+}
+
+// With --average-from alone, the weights join the mean once an epoch, as in nnue-pytorch.
+AverageSettings parse_average(const Options& options, const TrainSettings& settings, size_t batch_size,
+                              Log& log) {
+    AverageSettings average = {.every_steps = options.count("average-every").value_or(0),
+                               .cap = options.count("average-cap").value_or(0)};
+    if (options.text("average-from")) {
+        average.from_samples = epochs_as_samples(options, "average-from", settings.epoch_size);
+        if (!options.text("average-every")) {
+            average.every_steps =
+                std::max<uint64_t>(1, settings.epoch_size / (batch_size * settings.batches_a_step));
+        }
+    }
+    if (options.given("average-cap") && average.every_steps == 0) {
+        log.warn("--average-cap has no effect without --average-every");
+    }
+    return average;
 }
 
 // A small m means minutes, and a capital one millions of steps.
@@ -116,8 +151,11 @@ void parse_input(const Options& options, TrainSettings& settings) {
                          quote(operands.back()));
     }
     settings.input = operands.empty() ? "-" : operands.front();
-    settings.batch_size = options.count("batch-size", 1, kLargestTrainingBatch)
-                              .value_or(settings.listens ? kListenerBatchSize : 0);
+    if (settings.listens || options.given("batch-size")) {
+        settings.batch_size = options.count("batch-size", 1, kLargestTrainingBatch).value_or(kUsualBatchSize);
+    }
+    settings.learner.batch_size = settings.batch_size;
+    settings.batches_a_step = options.count("accumulate", 1, kMostBatchesAStep).value_or(1);
 }
 
 void parse_validation(const Options& options, const NetCatalogue& catalogue, TrainSettings& settings,
@@ -151,10 +189,35 @@ SettingsRecord make_record(const Options& options, const NetCatalogue& catalogue
     if (options.given("steps")) {
         record.erase("epochs");
     }
+    if (!options.given("batch-size") && !options.is_on("listen")) {
+        record.erase("batch-size");
+    }
     return record;
 }
 
 }  // namespace
+
+size_t default_batch_size(const NetCatalogue& catalogue, const std::string& net) {
+    Options defaults;
+    set_defaults(defaults, catalogue, net);
+    return defaults.count("batch-size").value_or(kUsualBatchSize);
+}
+
+std::string parse_device(const Options& options) {
+    constexpr std::string_view kCuda = "cuda:";
+    constexpr size_t kMostDigits = 2;
+    std::string name = to_lower(trim(options.text("device").value_or("auto")));
+    if (name == "cuda") {
+        return "cuda:0";
+    }
+    const std::string index = name.starts_with(kCuda) ? name.substr(kCuda.size()) : "";
+    const bool is_numbered = !index.empty() && index.size() <= kMostDigits &&
+                             index.find_first_not_of("0123456789") == std::string::npos;
+    if (name != "auto" && name != "cpu" && !is_numbered) {
+        options.refuse("device", "auto, cpu or cuda:N");
+    }
+    return name;
+}
 
 std::vector<Flag> training_flags() {
     return {
@@ -164,7 +227,9 @@ std::vector<Flag> training_flags() {
         {"run", "DIR", "The run's folder. If it has a checkpoint, training goes on from there."},
         {"init", "SOURCE", "Start a new run from the weights of a run, a checkpoint or an engine's net."},
         {"listen", "", "Take batches from any number of producers that are given --to DIR."},
-        {"batch-size", "N", "Samples in a batch (default: the stream's own, or 16384 with --listen)."},
+        {"batch-size", "N", "Samples in a batch (default: the stream's own, or the net's with --listen)."},
+        {"accumulate", "N", "Make each step of the mean gradient of N batches (default 1)."},
+        {"device", "NAME", "auto (the default: a GPU if there is one), cpu or cuda:N."},
         {"threads", "N", "Threads of the learner (default: every core that is available)."},
         {"seed", "N", "Seed of the initial weights (default 42)."},
         {"steps", "N", "The run's total, in steps. Schedules follow the total.", {}, "epochs"},
@@ -173,11 +238,21 @@ std::vector<Flag> training_flags() {
         {"more-steps", "N", "Save and exit after this many steps of this invocation."},
         {"max-time", "TIME", "Save and exit after this long, such as 90s or 8h."},
         {"lr", "X", "The learning rate, before the schedule (default: the net's recipe)."},
-        {"schedule", "NAME", "step, cosine or constant."},
+        {"schedule", "NAME", "constant, step, cosine, linear, exponential or one-cycle."},
         {"gamma", "X", "What the step schedule multiplies the learning rate by."},
         {"gamma-every", "X", "Epochs between two such multiplications."},
-        {"final-lr", "X", "Where the cosine schedule ends (default 0)."},
+        {"final-lr", "X", "Where the cosine, linear and exponential schedules end (default 0)."},
+        {"one-cycle-warmup-pct", "X", "The share of the run in which one-cycle rises to --lr (default 0.2)."},
+        {"one-cycle-start-div", "X", "It starts at --lr over this (default 25)."},
+        {"one-cycle-final-div", "X", "It ends at its start over this (default 50)."},
         {"warmup-steps", "N", "Raise the learning rate in a line over the run's first N steps (default 0)."},
+        {"average-every", "N",
+         "Add the weights to a running mean every N steps; the mean is validated and exported."},
+        {"average-from",
+         "X",
+         "Epochs before the mean starts. Without --average-every, it is added to once an epoch.",
+         {"swa-start-epoch"}},
+        {"average-cap", "N", "The mean so far counts as at most N sets of weights (default 0: no limit)."},
         {"validate", "FILE", "Measure the loss on this data file or saved stream."},
         {"validation-size", "N", "How many of its samples, the same ones each time (default 1M)."},
         {"validate-every", "WHEN", "Steps, or a time (default 5m). Step 0 and each save are validated too."},
@@ -212,8 +287,10 @@ TrainSettings parse_train_settings(Options& options, const NetCatalogue& catalog
     settings.init = options.text("init");
     settings.learner = {.net = net,
                         .optimiser = parse_optimiser_settings(options),
-                        .threads = *options.count("threads", 1, kMostTrainingThreads)};
-    settings.seed = *options.count("seed");
+                        .threads = *options.count("threads", 1, kMostTrainingThreads),
+                        .device = parse_device(options),
+                        .seed = *options.count("seed")};
+    settings.seed = settings.learner.seed;
     settings.encoding = catalogue.encoding(net);
     parse_input(options, settings);
 
@@ -223,6 +300,8 @@ TrainSettings parse_train_settings(Options& options, const NetCatalogue& catalog
     settings.more_steps = options.count("more-steps");
     settings.max_seconds = options.seconds("max-time");
     settings.schedule = parse_schedule(options, settings, log);
+    settings.average =
+        parse_average(options, settings, options.count("batch-size", 1).value_or(kUsualBatchSize), log);
 
     parse_validation(options, catalogue, settings, log);
     settings.save_every = parse_period(options, "save-every");

@@ -14,6 +14,7 @@
 #include "train/net_catalogue.h"
 #include "train/schedule.h"
 #include "train/settings_record.h"
+#include "train/weight_average.h"
 
 namespace plyline::train {
 
@@ -37,6 +38,7 @@ struct TrainSettings {
     bool listens = false;
     std::string input;      // Of a lone stream.
     size_t batch_size = 0;  // 0 takes the stream's own.
+    size_t batches_a_step = 1;
 
     RunLength length;
     bool is_length_stated = false;  // By the user, and not by the net's recipe.
@@ -44,6 +46,7 @@ struct TrainSettings {
     std::optional<uint64_t> more_steps;
     std::optional<double> max_seconds;
     Schedule schedule;
+    AverageSettings average;
 
     std::optional<std::string> validation_file;
     size_t validation_size = 0;
@@ -56,6 +59,12 @@ struct TrainSettings {
     SettingsRecord record;
     std::string settings_text;
 };
+
+// The net's own, which a producer uses unless it is told another.
+size_t default_batch_size(const NetCatalogue& catalogue, const std::string& net);
+
+// "auto", "cpu" or "cuda:N", from --device.
+std::string parse_device(const Options& options);
 
 // Without those of the optimisers and the families.
 std::vector<Flag> training_flags();

@@ -43,12 +43,11 @@ void start_learner(const TrainSettings& settings, const TrainerParts& parts, Lea
 }
 
 // The flags that decide the schedule's rate at a given step.
-SettingsRecord schedule_flags(SettingsRecord record) {
-    const bool follows_total = to_lower(record["schedule"]) == "cosine";
+SettingsRecord schedule_flags(SettingsRecord record, bool follows_total) {
     std::erase_if(record, [&](const auto& flag) {
         const std::string& name = flag.first;
         return name != "lr" && name != "schedule" && name != "gamma" && name != "gamma-every" &&
-               name != "final-lr" && name != "epoch-size" &&
+               name != "final-lr" && name != "epoch-size" && !name.starts_with("one-cycle-") &&
                (!follows_total || (name != "steps" && name != "epochs"));
     });
     return record;
@@ -58,7 +57,10 @@ void resume_rate_factor(const TrainSettings& settings, RunState& state, Log& log
     if (state.rate_factor == 1) {
         return;
     }
-    if (describe_changes(schedule_flags(state.settings), schedule_flags(settings.record)).empty()) {
+    const bool follows_total = settings.schedule.follows_total();
+    if (describe_changes(schedule_flags(state.settings, follows_total),
+                         schedule_flags(settings.record, follows_total))
+            .empty()) {
         log.info("the learning rate stays at {:.6g} times the schedule's, as train-ctl set it",
                  state.rate_factor);
     } else {
@@ -76,6 +78,11 @@ void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint,
         log.info("changed {}", change);
     }
     resume_rate_factor(settings, state, log);
+    if (settings.average.every_steps > 0) {
+        state.average.load(checkpoint, learner);
+    } else if (checkpoint.metadata().contains(kAveragedKey)) {
+        log.info("averaging is now off, so the mean of the weights is dropped");
+    }
     if (state.settings["optimizer"] == settings.record.at("optimizer")) {
         load_all_tensors(checkpoint, learner);
         return;
@@ -229,8 +236,9 @@ Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log&
                           log);
     try {
         const Summary summary = train_locked_run(settings, parts, folder, control, log);
-        const bool is_finished =
-            settings.length.is_reached(summary.done) || summary.reason == StopReason::end_of_stream;
+        const bool is_finished = settings.length.is_reached(summary.done) ||
+                                 summary.reason == StopReason::total ||
+                                 summary.reason == StopReason::end_of_stream;
         announce_end(is_finished ? RunPhase::finished : RunPhase::stopped,
                      fmt::format("ended by {}", reason_name(summary.reason)), folder, control, log);
         return summary;

@@ -7,6 +7,7 @@
 #include "core/signals.h"
 #include "stream/waiting.h"
 #include "train/steering.h"
+#include "train/step_parts.h"
 
 namespace plyline::train {
 namespace {
@@ -23,7 +24,13 @@ constexpr size_t kMostCursors = 1024;
 class TrainingLoop {
 public:
     TrainingLoop(const ActiveRun& run, stream::BatchSource& source, const Stopwatch& invoked)
-        : run_(run), source_(source), invoked_(invoked), first_step_(run.state.done.steps), steering_(run) {
+        : run_(run),
+          source_(source),
+          invoked_(invoked),
+          first_step_(run.state.done.steps),
+          steering_(run),
+          replay_(run.learner.replay()),
+          parts_(run.settings.batches_a_step) {
         run_.state.cursors.reserve(kMostCursors + 1);
     }
 
@@ -47,7 +54,7 @@ private:
         if (stop_signal() != 0) {
             return StopReason::signal;
         }
-        if (settings.length.is_reached(run_.state.done)) {
+        if (settings.length.is_reached(run_.state.done) || (replay_ && replay_->is_finished())) {
             return StopReason::total;
         }
         if (settings.more_steps && run_.state.done.steps - first_step_ >= *settings.more_steps) {
@@ -59,7 +66,7 @@ private:
         if (run_.control.is_asked_to_stop()) {
             return StopReason::request;
         }
-        if (fault_ || source_.has_ended()) {
+        if (fault_ || has_run_dry_) {
             return StopReason::end_of_stream;
         }
         return std::nullopt;
@@ -78,14 +85,13 @@ private:
                 stand_by(waited_seconds);
                 continue;
             }
-            const Stopwatch waiting;
-            const std::optional<stream::Batch> batch = next_batch();
-            waited_seconds += waiting.seconds();
-            if (batch) {
-                take_step(*batch, recorder_ ? waited_seconds : 0);
-                waited_seconds = 0;
-            } else {
+            const std::optional<stream::Batch> batch =
+                replay_ ? next_drawn(waited_seconds) : next_batch(waited_seconds);
+            if (!batch) {
                 stand_by(waited_seconds);
+            } else if (parts_.add(*batch)) {
+                take_step(parts_.batches(), recorder_ ? waited_seconds : 0);
+                waited_seconds = 0;
             }
         }
     }
@@ -99,53 +105,103 @@ private:
         }
     }
 
-    std::optional<stream::Batch> next_batch() {
+    std::optional<stream::Batch> next_batch(double& waited_seconds) {
+        const Stopwatch waiting;
+        std::optional<stream::Batch> batch;
         try {
-            return source_.next(kBatchPatience);
+            batch = source_.has_ended() ? std::nullopt : source_.next(kBatchPatience);
         } catch (const Error& error) {
             fault_ = error.what();
+        }
+        waited_seconds += waiting.seconds();
+        has_run_dry_ = !batch && source_.has_ended();
+        return batch;
+    }
+
+    std::optional<stream::Batch> next_drawn(double& waited_seconds) {
+        if (const std::optional<stream::Batch> drawn = replay_->draw(run_.state.done)) {
+            return drawn;
+        }
+        if (const std::optional<stream::Batch> batch = next_batch(waited_seconds)) {
+            try {
+                replay_->absorb(*batch);
+                remember(batch->end);
+            } catch (const Error& error) {
+                refuse(*batch, error);
+            }
         }
         return std::nullopt;
     }
 
-    void take_step(const stream::Batch& batch, double waited_seconds) {
+    void refuse(const stream::Batch& batch, const Error& error) {
+        fault_ = fmt::format("batch {} of the stream: {}", batch.end.batches, error.what());
+    }
+
+    // The mean loss. Nothing if the learner refuses a batch.
+    std::optional<double> learn(std::span<const stream::Batch> batches, Step step) {
+        Learner& learner = run_.learner;
+        double loss = 0;
+        for (const stream::Batch& batch : batches) {
+            try {
+                loss += step.parts == 1 ? learner.train(batch, step) : learner.gradient(batch, step);
+            } catch (const Error& error) {
+                refuse(batch, error);
+                return std::nullopt;
+            }
+            if (!std::isfinite(loss)) {
+                throw NotFinite("the loss is not finite");
+            }
+            recorder_->note_figures();
+            ++step.part;
+        }
+        if (step.parts > 1) {
+            learner.apply(step);
+        }
+        return loss / static_cast<double>(step.parts);
+    }
+
+    void take_step(std::span<const stream::Batch> batches, double waited_seconds) {
         RunState& state = run_.state;
         if (!recorder_) {
-            begin(batch);
+            begin(batches.front());
         }
-        recorder_->before_step(batch);
+        recorder_->before_step(batches.front());
         const Step step = {.optimiser_step = state.optimiser_steps + 1,
                            .learning_rate = run_.next_rate(),
-                           .progress = run_.settings.length.share(state.done)};
+                           .progress = run_.settings.length.share(state.done),
+                           .parts = batches.size()};
         if (!std::isfinite(step.learning_rate)) {
             throw NotFinite("the learning rate is not finite");
         }
-        double loss = 0;
-        try {
-            loss = run_.learner.train(batch, step);
-        } catch (const Error& error) {
-            fault_ = fmt::format("batch {} of the stream: {}", batch.end.batches, error.what());
+        const std::optional<double> loss = learn(batches, step);
+        if (!loss) {
             return;
         }
-        if (!std::isfinite(loss)) {
-            throw NotFinite("the loss is not finite");
+        uint64_t samples = 0;
+        for (const stream::Batch& batch : batches) {
+            samples += batch.samples;
+            if (!replay_) {
+                remember(batch.end);
+            }
         }
         ++state.done.steps;
         ++state.optimiser_steps;
-        state.done.samples += batch.samples;
-        state.batch_size = batch.samples;
-        remember(batch.end);
-        recorder_->after_step({loss, step.learning_rate, waited_seconds});
+        state.done.samples += samples;
+        state.batch_size = batches.back().samples;
+        if (run_.settings.average.is_due(state.done)) {
+            state.average.add(run_.learner, run_.settings.average.cap);
+        }
+        recorder_->after_step({*loss, step.learning_rate, waited_seconds, samples});
     }
 
     // Until a batch has come, the command may yet prove wrong, and the run is left as it was.
     void begin(const stream::Batch& batch) {
         const RunState& state = run_.state;
-        if (!run_.settings.listens && !state.cursors.empty() &&
+        if (!replay_ && !run_.settings.listens && !state.cursors.empty() &&
             std::ranges::count(state.cursors, batch.end.fingerprint, &stream::Cursor::fingerprint) == 0) {
             run_.log.info("the stream's files or options have changed, so the new stream starts anew");
         }
-        if (state.batch_size != 0 && state.batch_size != batch.samples) {
+        if (!replay_ && state.batch_size != 0 && state.batch_size != batch.samples) {
             run_.log.info("the batch size has changed: {} -> {}; epochs still count samples",
                           state.batch_size, batch.samples);
         }
@@ -188,6 +244,7 @@ private:
         if (recorder_ && recorder_->last_line()) {
             summary.work = recorder_->total();
             summary.loss = recorder_->last_line()->loss;
+            summary.figures = recorder_->last_line()->figures;
         }
         if (run_.state.validation) {
             summary.validation_loss = run_.state.validation->loss;
@@ -200,6 +257,9 @@ private:
     const Stopwatch& invoked_;
     uint64_t first_step_;
     Steering steering_;
+    Replay* replay_;
+    StepParts parts_;
+    bool has_run_dry_ = false;  // The stream has ended, and all that came of it has been used.
     std::optional<Recorder> recorder_;
     std::optional<std::string> fault_;  // What is wrong with the stream.
 };

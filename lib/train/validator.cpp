@@ -91,6 +91,7 @@ Validator::Validator(stream::ValidationSet set, const TrainSettings& settings)
 
 std::optional<Validation> Validator::measure(Learner& learner) const {
     double total = 0;
+    FigureSums figures;
     for (const stream::ValidationSet::Part& part : set_.batches) {
         if (stop_signal() != 0) {
             return std::nullopt;
@@ -98,6 +99,7 @@ std::optional<Validation> Validator::measure(Learner& learner) const {
         try {
             const double loss = learner.validate({.samples = part.samples, .payload = part.payload});
             total += loss * static_cast<double>(part.samples);
+            figures.add(learner.figures(), static_cast<double>(part.samples));
         } catch (const Error& error) {
             throw Error("{}: {}", file_, error.what());
         }
@@ -105,7 +107,7 @@ std::optional<Validation> Validator::measure(Learner& learner) const {
     if (!std::isfinite(total)) {
         throw NotFinite("the validation loss is not finite");
     }
-    return Validation{identity_, total / static_cast<double>(samples_)};
+    return Validation{identity_, total / static_cast<double>(samples_), figures.results()};
 }
 
 }  // namespace plyline::train

@@ -21,6 +21,7 @@ Command ckpt_export_command() {
                          fmt::join(net_format_names(), ", "))},
             {"step", "N", "Take the run's checkpoint of this step, not its newest."},
             {"best", "", "Take the run's checkpoint with the lowest validation loss."},
+            {"no-average", "", "Take a checkpoint's last weights even if it has their running mean."},
             {"net", "NET",
              "The shape of a SOURCE that has no header. Any other SOURCE must have this shape."},
             {"description", "TEXT", "The text to keep in the net, in place of any that SOURCE has."},

@@ -4,6 +4,7 @@
 
 #include "families/families.h"
 #include "nnue/torch/back_ends.h"
+#include "train/torch/device.h"
 
 namespace plyline {
 
@@ -11,7 +12,9 @@ std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& reques
     static const std::map<std::string_view, train::LearnerFactory> factories = {
         {"nnue", nnue::make_nnue_learner},
     };
-    return factories.at(family_of(request.net).name)(request, options);
+    train::LearnerRequest placed = request;
+    placed.device = train::resolve_device(request.device);
+    return factories.at(family_of(request.net).name)(placed, options);
 }
 
 std::unique_ptr<selfplay::Actor> make_actor(const selfplay::ActorRequest& request, const Options& options) {

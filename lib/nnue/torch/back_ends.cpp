@@ -11,7 +11,12 @@ std::unique_ptr<train::Learner> make_nnue_learner(const train::LearnerRequest& r
                                                   const Options& options) {
     LearnerSettings settings = {parse_shape(request.net), parse_loss_settings(options), request.optimiser,
                                 request.threads};
-    const std::string device = to_lower(options.text("device").value_or("cpu"));
+    if (const train::UpdateRule rule = train::update_rule(request.optimiser, 1, 1);
+        rule.form != train::UpdateForm::moments || rule.penalty != 0) {
+        throw UsageError(
+            "--optimizer: an NNUE does not train with sgd, rmsprop, or adam with a weight decay");
+    }
+    const std::string& device = request.device;
     const std::string back_end =
         options.choice("backend", {"tuned", "reference"}).value_or(device == "cpu" ? "tuned" : "reference");
     if (back_end == "reference") {
