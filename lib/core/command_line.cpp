@@ -5,6 +5,7 @@
 #include <cxxopts.hpp>
 
 #include "core/error.h"
+#include "core/net_keys.h"
 #include "core/recipe_file.h"
 #include "core/text.h"
 
@@ -105,6 +106,7 @@ Options parse_command_line(const Command& command, std::span<const std::string> 
                            std::span<const Command> all_commands) {
     const Options typed = parse_arguments(command, arguments, all_commands);
     Options options = typed;
+    NetKeys net_keys;
     for (const std::string& path : typed.all_texts("config")) {
         for (const RecipeLine& line : read_recipe_file(path)) {
             const auto knows_key = [&](const Command& other) {
@@ -112,6 +114,9 @@ Options parse_command_line(const Command& command, std::span<const std::string> 
             };
             if (line.key == "config") {
                 throw UsageError("{}: a recipe cannot name another; give --config twice instead", line.where);
+            }
+            if (net_keys.take(line)) {
+                continue;
             }
             if (const Flag* flag = find_flag(command, line.key)) {
                 if (!typed.given(flag->name) && !typed.given(flag->alternative)) {
@@ -122,6 +127,9 @@ Options parse_command_line(const Command& command, std::span<const std::string> 
                                  suggest_nearest(line.key, flag_names(all_commands)));
             }
         }
+    }
+    if (find_flag(command, "net") != nullptr) {
+        net_keys.apply(typed.text("net"), options);
     }
     return options;
 }

@@ -51,7 +51,11 @@ void clear_gaps_between_tensors(std::span<std::byte> payload, const WritableSpar
     std::byte* gap = payload.data();
     for (const std::span<std::byte> tensor :
          {std::as_writable_bytes(batch.features), std::as_writable_bytes(batch.pieces),
-          std::as_writable_bytes(batch.scores), std::as_writable_bytes(batch.results)}) {
+          std::as_writable_bytes(batch.scores), std::as_writable_bytes(batch.results),
+          std::as_writable_bytes(batch.relations), std::as_writable_bytes(batch.relation_counts)}) {
+        if (tensor.empty()) {
+            continue;
+        }
         std::fill(gap, tensor.data(), std::byte{0});
         gap = tensor.data() + tensor.size();
     }
@@ -63,6 +67,7 @@ public:
     SparseBatchGenerator(const FeatureSet& features, size_t batch_size, const data::MixtureSettings& mixture,
                          const data::ShuffleSettings& shuffle, Log& log)
         : samples_(mixture, shuffle, log),
+          features_(features),
           rows_(features),
           header_{sparse_encoding(features), batch_size,
                   random_key(samples_.fingerprint(), checksum(features.name), batch_size)} {}
@@ -76,7 +81,7 @@ public:
     }
 
     stream::Cursor fill(std::span<std::byte> payload) override {
-        const WritableSparseBatch batch(payload, header_.batch_size);
+        const WritableSparseBatch batch(payload, header_.batch_size, features_);
         clear_gaps_between_tensors(payload.first(payload_bytes(header_.encoding, header_.batch_size)), batch);
         std::array<data::Sample, data::kRunSamples> room;
         for (size_t first = 0; first < header_.batch_size; first += room.size()) {
@@ -90,6 +95,7 @@ public:
 
 private:
     data::SampleStream samples_;
+    FeatureSet features_;
     SparseRowWriter rows_;
     stream::StreamHeader header_;
     uint64_t batches_ = 0;
@@ -99,7 +105,7 @@ class SparseEncoder final : public stream::Encoder {
 public:
     std::vector<Flag> flags() const override {
         std::vector<Flag> flags = {
-            {"features", "NAME", "HalfKP, HalfKAv2_hm or Chess768 (default: that of --net)."},
+            {"features", "NAME", "A feature set, such as HalfKAv2_hm (default: that of --net)."},
             {"input-format", "NAME", "One of " + data::format_names() + " (default: by name or content)."},
             {"weights", "X,Y,...",
              "Each file's share of the stream (default: in proportion to its positions)."},
@@ -145,7 +151,7 @@ public:
             const size_t count = std::min(left.size(), request.batch_size);
             set.batches.push_back(
                 {count, std::vector<std::byte>(payload_bytes(sparse_encoding(features), count))});
-            const WritableSparseBatch batch(set.batches.back().payload, count);
+            const WritableSparseBatch batch(set.batches.back().payload, count, features);
             for (size_t first = 0; first < count; first += data::kRunSamples) {
                 rows.write(left.subspan(first, std::min(data::kRunSamples, count - first)), batch, first);
             }

@@ -5,9 +5,6 @@
 namespace plyline::nnue {
 namespace {
 
-constexpr int kFlipFiles = 7;
-constexpr int kFlipRanks = 56;
-
 int plane_of(FeatureKind kind, chess::PieceType type, bool is_enemy) {
     constexpr int kSharedKingPlane = 10;
     if (kind == FeatureKind::chess768) {
@@ -35,8 +32,14 @@ FeatureIndex::FeatureIndex(const FeatureSet& features, chess::Color perspective,
                 static_cast<uint16_t>(features.bucket_rows * (4 * (7 - rank_of(seen)) + 7 - file_of(seen)));
             break;
         }
-        case FeatureKind::chess768:
+        case FeatureKind::chess768: {
+            const KingBuckets& buckets = features.king_buckets;
+            first_row =
+                static_cast<uint16_t>(features.bucket_rows * buckets.of_square[index_of(king) ^ flip]);
+            const Mirror mirror_that_moves_king = file_of(king) < 4 ? Mirror::e_to_h : Mirror::a_to_d;
+            flip ^= buckets.mirror == mirror_that_moves_king ? kFlipFiles : 0;
             break;
+        }
     }
     square_flip = static_cast<uint8_t>(flip);
     for (int index = 0; index < index_of(chess::Piece::none); ++index) {

@@ -11,6 +11,10 @@
 
 namespace plyline::nnue {
 
+// A square's index xor these is its mirror image.
+inline constexpr int kFlipFiles = 7;
+inline constexpr int kFlipRanks = 56;
+
 // How one perspective numbers the pieces, given where its own king stands. While a king's move leaves this
 // equal, sums of rows can be updated piece by piece.
 struct FeatureIndex {

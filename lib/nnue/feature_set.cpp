@@ -1,22 +1,40 @@
 #include "nnue/feature_set.h"
 
-#include <string>
+#include <algorithm>
+#include <bit>
 #include <vector>
 
 #include <fmt/ranges.h>
 
+#include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
 
 namespace plyline::nnue {
 namespace {
 
-// In the order of FeatureKind.
-constexpr std::array<FeatureSet, 3> kFeatureSets = {{
-    {FeatureKind::half_kp, "HalfKP", 64, 641, 704, false, 0x5D69D5B8},
-    {FeatureKind::half_ka_v2_hm, "HalfKAv2_hm", 32, 704, 768, true, 0x7F234CB8},
-    {FeatureKind::chess768, "Chess768", 1, 768, 0, true, 0},
-}};
+constexpr size_t kPiecesOnSquares = 768;
+
+struct RelationFacts {
+    std::string_view name;
+    size_t rows;
+    uint32_t hash;
+};
+
+// In the order of Threats.
+constexpr std::array<RelationFacts, 3> kThreatFacts = {
+    {{"", 0, 0}, {"Full_Threats_sf18", 79856, 0x8F234CB8}, {"Full_Threats", 59808, 0x2E6B9D04}}};
+constexpr RelationFacts kPawnPairFacts = {"PP_3Wide", 4560, 0x86F2B1DD};
+
+// In the order of FeatureKind, and then Stockfish's sets with relations.
+std::vector<FeatureSet> make_feature_sets() {
+    const FeatureSet half_ka = {FeatureKind::half_ka_v2_hm, "HalfKAv2_hm", 32, 704, 768, true, 0x7F234CB8};
+    return {{FeatureKind::half_kp, "HalfKP", 64, 641, 704, false, 0x5D69D5B8},
+            half_ka,
+            {FeatureKind::chess768, "Chess768", 1, kPiecesOnSquares},
+            with_relations(half_ka, Threats::sf18, false),
+            with_relations(half_ka, Threats::sf_dev, true)};
+}
 
 // A row for each king square, added once for every piece, and then one for each piece on each square.
 std::array<uint16_t, 2> half_kp_factors(size_t king_square, size_t row_in_bucket) {
@@ -36,18 +54,67 @@ std::array<uint16_t, 2> half_ka_factors(size_t bucket, size_t row_in_bucket) {
 
 }  // namespace
 
+size_t KingBuckets::count() const {
+    return size_t{std::ranges::max(of_square)} + 1;
+}
+
+size_t FeatureSet::threat_rows() const {
+    return kThreatFacts[static_cast<size_t>(threats)].rows;
+}
+
+size_t FeatureSet::pawn_pair_rows() const {
+    return has_pawn_pairs ? kPawnPairFacts.rows : 0;
+}
+
 std::span<const FeatureSet> all_feature_sets() {
-    return kFeatureSets;
+    static const std::vector<FeatureSet> sets = make_feature_sets();
+    return sets;
 }
 
 const FeatureSet& feature_set(FeatureKind kind) {
-    return kFeatureSets[static_cast<size_t>(kind)];
+    return all_feature_sets()[static_cast<size_t>(kind)];
+}
+
+FeatureSet bucketed_chess768(const KingBuckets& buckets) {
+    constexpr std::array<std::string_view, 3> kMirrorSuffixes = {"", "_hm", "_hm_eh"};
+    FeatureSet features = feature_set(FeatureKind::chess768);
+    features.king_buckets = buckets;
+    features.buckets = buckets.count();
+    features.name += kMirrorSuffixes[static_cast<size_t>(buckets.mirror)];
+    if (features.buckets > 1) {
+        features.factor_rows = kPiecesOnSquares;
+        features.name += fmt::format("_{}x{:016x}", features.buckets,
+                                     checksum(fmt::format("{}", fmt::join(buckets.of_square, " "))));
+    }
+    return features;
+}
+
+FeatureSet with_relations(FeatureSet pieces, Threats threats, bool has_pawn_pairs) {
+    const RelationFacts& threat_facts = kThreatFacts[static_cast<size_t>(threats)];
+    std::string prefix;
+    uint32_t hash = 0;
+    const auto add = [&](const RelationFacts& facts) {
+        prefix += fmt::format("{}+", facts.name);
+        hash = std::rotl(hash, 1) ^ facts.hash;
+    };
+    if (threats != Threats::none) {
+        add(threat_facts);
+    }
+    if (has_pawn_pairs) {
+        add(kPawnPairFacts);
+    }
+    pieces.name = prefix + pieces.name;
+    // Stockfish 18 lets its threats' hash stand for the whole.
+    pieces.hash = threats == Threats::sf18 ? threat_facts.hash : std::rotl(hash, 1) ^ pieces.hash;
+    pieces.threats = threats;
+    pieces.has_pawn_pairs = has_pawn_pairs;
+    return pieces;
 }
 
 const FeatureSet& find_feature_set(std::string_view name) {
     const std::string wanted = to_lower(name.ends_with('^') ? name.substr(0, name.size() - 1) : name);
     std::vector<std::string_view> names;
-    for (const FeatureSet& features : kFeatureSets) {
+    for (const FeatureSet& features : all_feature_sets()) {
         if (to_lower(features.name) == wanted) {
             return features;
         }
@@ -67,7 +134,7 @@ std::array<uint16_t, 2> factors_of(const FeatureSet& features, size_t row) {
         case FeatureKind::chess768:
             break;
     }
-    return {kNoFactor, kNoFactor};
+    return {features.factor_rows > 0 ? static_cast<uint16_t>(row_in_bucket) : kNoFactor, kNoFactor};
 }
 
 }  // namespace plyline::nnue

@@ -25,6 +25,26 @@ void fill_random(const Shape& shape, size_t inputs, bool is_bias, Random& random
     }
 }
 
+// The number of inputs by which the home trainer scales a transformer tensor's starting values.
+size_t transformer_inputs(const Shape& shape, Role role) {
+    constexpr size_t kBulletMultiLayerInputs = 32;
+    const FeatureSet& features = *shape.features;
+    if (shape.lineage == Lineage::bullet) {
+        const bool needs_larger_start = shape.layers.size() > 1 || shape.activation == Activation::pairwise;
+        return needs_larger_start ? kBulletMultiLayerInputs : features.rows() + features.relation_rows();
+    }
+    return features.rows() + (shape.is_factorised ? features.factor_rows : 0) +
+           (role == Role::transformer_bias ? features.relation_rows() : 0);
+}
+
+// Each set by its own number of rows.
+void fill_relations(const Shape& shape, Random& random, std::span<float> values) {
+    const FeatureSet& features = *shape.features;
+    const size_t threat_values = features.threat_rows() * shape.width;
+    fill_random(shape, features.threat_rows(), false, random, values.first(threat_values));
+    fill_random(shape, features.pawn_pair_rows(), false, random, values.subspan(threat_values));
+}
+
 // Planes alternate own and enemy, from pawn to king.
 void fill_material(const Shape& shape, std::span<float> values) {
     constexpr std::array<double, 6> kMidgameValues = {126, 781, 825, 1276, 2538, 0};
@@ -59,9 +79,21 @@ std::vector<Parameter> parameters_of(const Shape& shape) {
     const auto add = [&](Role role, std::string name, std::vector<size_t> extents, size_t layer = 0) {
         parameters.push_back({{std::move(name), std::move(extents)}, role, layer, limit});
     };
+    const size_t relation_rows = shape.features->relation_rows();
+    const auto tighten_limit = [&](double tighter) {
+        if (tighter > 0) {
+            parameters.back().limit = static_cast<float>(tighter);
+        }
+    };
     add(Role::transformer_weight, "transformer.weight", {rows, shape.width});
+    tighten_limit(shape.transformer_limit);
     if (shape.is_factorised) {
         add(Role::transformer_factor, "transformer.factor", {factor_rows, shape.width});
+        tighten_limit(shape.transformer_limit);
+    }
+    if (relation_rows > 0) {
+        add(Role::relation_weight, "relation.weight", {relation_rows, shape.width});
+        tighten_limit(shape.relation_limit);
     }
     add(Role::transformer_bias, "transformer.bias", {shape.width});
     if (shape.has_psqt) {
@@ -70,11 +102,15 @@ std::vector<Parameter> parameters_of(const Shape& shape) {
     if (shape.has_psqt && shape.is_factorised) {
         add(Role::psqt_factor, "psqt.factor", {factor_rows, shape.stacks});
     }
+    if (shape.has_psqt && relation_rows > 0) {
+        add(Role::relation_psqt, "relation.psqt", {relation_rows, shape.stacks});
+        tighten_limit(shape.relation_limit);
+    }
     for (size_t index = 0; index < shape.layers.size(); ++index) {
         const DenseLayer& layer = shape.layers[index];
         const std::string prefix = fmt::format("layer{}.", index);
         add(Role::layer_weight, prefix + "weight", {shape.stacks, layer.outputs, layer.inputs}, index);
-        parameters.back().limit = static_cast<float>(layer.weight_limit);
+        tighten_limit(layer.weight_limit);
         add(Role::layer_bias, prefix + "bias", {shape.stacks, layer.outputs}, index);
         if (layer.has_shared_part) {
             add(Role::shared_weight, prefix + "shared_weight", {layer.outputs, layer.inputs}, index);
@@ -87,11 +123,14 @@ std::vector<Parameter> parameters_of(const Shape& shape) {
 void initial_values(const Shape& shape, const Parameter& parameter, uint64_t seed, std::span<float> values) {
     Random random(random_key(seed, checksum(parameter.tensor.name)));
     std::ranges::fill(values, 0.0F);
-    const size_t all_rows = shape.features->rows() + (shape.is_factorised ? shape.features->factor_rows : 0);
     switch (parameter.role) {
         case Role::transformer_weight:
         case Role::transformer_bias:
-            fill_random(shape, all_rows, parameter.role == Role::transformer_bias, random, values);
+            fill_random(shape, transformer_inputs(shape, parameter.role),
+                        parameter.role == Role::transformer_bias, random, values);
+            break;
+        case Role::relation_weight:
+            fill_relations(shape, random, values);
             break;
         case Role::psqt_weight:
             fill_material(shape, values);
@@ -102,6 +141,7 @@ void initial_values(const Shape& shape, const Parameter& parameter, uint64_t see
             break;
         case Role::transformer_factor:
         case Role::psqt_factor:
+        case Role::relation_psqt:
         case Role::shared_weight:
         case Role::shared_bias:
             break;

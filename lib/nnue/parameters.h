@@ -9,18 +9,6 @@
 
 namespace plyline::nnue {
 
-enum class Role {
-    transformer_weight,  // [rows][width]
-    transformer_factor,  // [factor rows][width]
-    transformer_bias,    // [width]
-    psqt_weight,         // [rows][stacks]
-    psqt_factor,         // [factor rows][stacks]
-    layer_weight,        // [stacks][outputs][inputs]
-    layer_bias,          // [stacks][outputs]
-    shared_weight,       // [outputs][inputs]
-    shared_bias,         // [outputs]
-};
-
 struct Parameter {
     train::TensorInfo tensor;
     Role role = Role::transformer_weight;
@@ -30,7 +18,7 @@ struct Parameter {
     float limit = 0;
 };
 
-// Those that the shape has, in the order of Role and then layer by layer.
+// Those that the shape has, from the inputs to the output.
 std::vector<Parameter> parameters_of(const Shape& shape);
 
 void initial_values(const Shape& shape, const Parameter& parameter, uint64_t seed, std::span<float> values);

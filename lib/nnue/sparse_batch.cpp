@@ -11,25 +11,79 @@ const stream::Encoding sparse_layout = {"nnue",
                                          {"score", stream::ElementType::i16, {}},
                                          {"result", stream::ElementType::i8, {}}}};
 
+// The other tensors lie where they do without these.
+const stream::Encoding relation_layout = [] {
+    stream::Encoding layout = sparse_layout;
+    layout.tensors.push_back({"relations", stream::ElementType::u16, {kPerspectives, kMostRelations}});
+    layout.tensors.push_back({"relation_counts", stream::ElementType::u8, {kPerspectives, 2}});
+    return layout;
+}();
+
+template <typename Byte>
+struct TensorFinder {
+    TensorFinder(const stream::Encoding& encoding, std::span<Byte> bytes, size_t count)
+        : layout(encoding), payload(bytes), samples(count) {
+        if (payload.size() < stream::payload_bytes(layout, samples)) {
+            throw Error("a batch of {} bytes is too short for {} positions", payload.size(), samples);
+        }
+    }
+
+    template <typename Item>
+    void point(std::span<Item>& tensor, std::string_view name, size_t per_sample) const {
+        Byte* start = payload.data() + stream::tensor_offset(layout, samples, name);
+        tensor = {reinterpret_cast<Item*>(start), samples * per_sample};
+    }
+
+    const stream::Encoding& layout;
+    std::span<Byte> payload;
+    size_t samples;
+};
+
 }  // namespace
 
 stream::Encoding sparse_encoding(const FeatureSet& features) {
-    return {fmt::format("{}/{}", sparse_layout.name, features.name), sparse_layout.tensors};
+    const stream::Encoding& layout = features.has_relations() ? relation_layout : sparse_layout;
+    return {fmt::format("{}/{}", layout.name, features.name), layout.tensors};
 }
 
 template <typename Byte>
 SparseTensors<Byte>::SparseTensors(std::span<Byte> payload, size_t samples) {
-    if (payload.size() < stream::payload_bytes(sparse_layout, samples)) {
-        throw Error("a batch of {} bytes is too short for {} positions", payload.size(), samples);
+    const TensorFinder<Byte> finder(sparse_layout, payload, samples);
+    finder.point(features, "features", kPerspectives * kMostPieces);
+    finder.point(pieces, "pieces", 1);
+    finder.point(scores, "score", 1);
+    finder.point(results, "result", 1);
+}
+
+template <typename Byte>
+SparseTensors<Byte>::SparseTensors(std::span<Byte> payload, size_t samples, const FeatureSet& set)
+    : SparseTensors(payload, samples) {
+    if (set.has_relations()) {
+        const TensorFinder<Byte> finder(relation_layout, payload, samples);
+        finder.point(relations, "relations", kPerspectives * kMostRelations);
+        finder.point(relation_counts, "relation_counts", kPerspectives * 2);
+        high_start = static_cast<uint32_t>(set.threat_rows() / 2);
     }
-    const auto point = [&]<typename Item>(std::span<Item>& tensor, std::string_view name, size_t per_sample) {
-        Byte* start = payload.data() + stream::tensor_offset(sparse_layout, samples, name);
-        tensor = {reinterpret_cast<Item*>(start), samples * per_sample};
-    };
-    point(features, "features", kPerspectives * kMostPieces);
-    point(pieces, "pieces", 1);
-    point(scores, "score", 1);
-    point(results, "result", 1);
+}
+
+void write_relations(const WritableSparseBatch& batch, size_t view, std::span<const uint32_t> rows) {
+    if (rows.size() > kMostRelations) {
+        throw Error("{} threats and pawn pairs are more than the {} that a batch has room for", rows.size(),
+                    kMostRelations);
+    }
+    const std::span<uint16_t> stored = batch.relations.subspan(view * kMostRelations, kMostRelations);
+    std::ranges::fill(stored, kNoFeature);
+    size_t low_count = 0;
+    size_t first_high = rows.size();
+    for (const uint32_t row : rows) {
+        if (row < batch.high_start) {
+            stored[low_count++] = static_cast<uint16_t>(row);
+        } else {
+            stored[--first_high] = static_cast<uint16_t>(row - batch.high_start);
+        }
+    }
+    batch.relation_counts[2 * view] = static_cast<uint8_t>(rows.size());
+    batch.relation_counts[2 * view + 1] = static_cast<uint8_t>(low_count);
 }
 
 template class SparseTensors<const std::byte>;

@@ -7,6 +7,8 @@
 
 #include <hwy/highway.h>
 
+#include "nnue/relation_index.h"
+
 namespace plyline::nnue {
 namespace {
 
@@ -71,7 +73,8 @@ HWY_INLINE void write_perspective_rows(const FeatureIndex index, const PieceList
 
 }  // namespace
 
-SparseRowWriter::SparseRowWriter(const FeatureSet& features) : includes_kings_(features.includes_kings) {
+SparseRowWriter::SparseRowWriter(const FeatureSet& features)
+    : features_(features), includes_kings_(features.includes_kings) {
     for (const chess::Color color : {chess::Color::white, chess::Color::black}) {
         for (int king = 0; king < 64; ++king) {
             indices_[index_of(color)][king] = FeatureIndex(features, color, chess::square_at(king));
@@ -104,6 +107,16 @@ void SparseRowWriter::write(std::span<const data::Sample> run, const WritableSpa
             write_perspective_rows(indices_[index_of(color)][index_of(sample.king(color))], lists[index],
                                    rows);
             rows += kMostPieces;
+        }
+    }
+    for (size_t index = 0; features_.has_relations() && index < run.size(); ++index) {
+        chess::Position position;
+        for (const chess::Square square : chess::SquaresOf(run[index].board.occupied())) {
+            position.put(run[index].board.piece_on(square), square);
+        }
+        size_t view = kPerspectives * (first + index);
+        for (const chess::Color color : {run[index].side_to_move(), opposite(run[index].side_to_move())}) {
+            write_relations(batch, view++, active_relations(features_, position, color));
         }
     }
 }

@@ -18,6 +18,7 @@ public:
     void write(std::span<const data::Sample> run, const WritableSparseBatch& batch, size_t first) const;
 
 private:
+    FeatureSet features_;
     bool includes_kings_;
     std::array<std::array<FeatureIndex, 64>, kPerspectives> indices_;  // By colour and its king's square.
 };

@@ -41,6 +41,8 @@ void visit_integers(Net& net, const Parameter& parameter, const Visit& visit) {
             break;
         case Role::transformer_factor:
         case Role::psqt_factor:
+        case Role::relation_weight:
+        case Role::relation_psqt:
         case Role::shared_weight:
         case Role::shared_bias:
             break;

@@ -17,6 +17,8 @@ size_t gradient_copies_of(const Shape& shape, const Parameter& parameter, const 
         case Role::transformer_factor:
         case Role::transformer_bias:
         case Role::psqt_factor:
+        case Role::relation_weight:
+        case Role::relation_psqt:
             return team.sparse_shares();
         case Role::layer_weight:
             return parameter.layer == 0 ? team.sparse_shares() : team.head_shares();

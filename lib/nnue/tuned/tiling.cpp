@@ -78,6 +78,8 @@ size_t tiled_size(const Shape& shape, const Parameter& parameter) {
             return stacks_in(shape, parameter) * set.padded_outputs;
         case Role::psqt_weight:
         case Role::psqt_factor:
+        case Role::relation_weight:
+        case Role::relation_psqt:
             break;
     }
     return round_up(parameter.tensor.size(), kLine);
@@ -103,6 +105,8 @@ void for_each_stretch(const Shape& shape, const Parameter& parameter, const Stre
             break;
         case Role::psqt_weight:
         case Role::psqt_factor:
+        case Role::relation_weight:
+        case Role::relation_psqt:
             visit(0, 0, parameter.tensor.size());
             break;
     }

@@ -56,7 +56,7 @@ TEST(StockfishFile, DamageIsRefusedWithItsCause) {
     EXPECT_TRUE(
         is_refused("a.nnue", bytes.substr(0, 1000), {}, "truncated: the net ends early, after 1,000"));
     EXPECT_TRUE(is_refused("a.nnue", bytes + "x", {}, "the file goes on"));
-    EXPECT_TRUE(is_refused("a.nnue", changed(4), {}, "known shape (sf12, sf15.1)"));
+    EXPECT_TRUE(is_refused("a.nnue", changed(4), {}, "known shape (sf12, sf15.1"));
     EXPECT_TRUE(is_refused("a.nnue", changed(11), {}, "its description claims"));
     EXPECT_TRUE(is_refused("a.nnue", changed(12), {}, "byte 12: damaged"));
     EXPECT_TRUE(is_refused("a.nnue", bytes, "sf15.1", "holds the net sf12, not sf15.1"));

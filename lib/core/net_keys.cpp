@@ -1,0 +1,54 @@
+#include "core/net_keys.h"
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace plyline {
+
+bool NetKeys::take(const RecipeLine& line) {
+    constexpr std::string_view kPrefix = "net.";
+    if (line.key == "net") {
+        name_net(line);
+        return true;
+    }
+    if (!line.key.starts_with(kPrefix)) {
+        return false;
+    }
+    if (line.value.find('=') != std::string::npos) {
+        throw UsageError("{}: the value of {} has a second '=': {}", line.where, line.key, quote(line.value));
+    }
+    pieces_.push_back({line.key, line.key.substr(kPrefix.size()) + "=" + line.value, line.where});
+    return true;
+}
+
+void NetKeys::name_net(const RecipeLine& line) {
+    const size_t colon = line.value.find(':');
+    const std::string name = line.value.substr(0, colon);
+    const bool is_another = net_ && to_lower(trim(net_->value)) != to_lower(trim(name));
+    std::erase_if(pieces_, [&](const RecipeLine& piece) { return is_another || piece.key == line.key; });
+    net_ = {line.key, name, line.where};
+    if (colon != std::string::npos) {
+        pieces_.push_back({line.key, line.value.substr(colon + 1), line.where});
+    }
+}
+
+void NetKeys::apply(const std::optional<std::string>& typed_net, Options& options) {
+    if (typed_net) {
+        name_net({"net", *typed_net, ""});
+    }
+    if (!net_) {
+        if (!pieces_.empty()) {
+            throw UsageError("{}: {} needs a net to be named too", pieces_[0].where, pieces_[0].key);
+        }
+        return;
+    }
+    std::string net = net_->value;
+    for (const RecipeLine& piece : pieces_) {
+        net += (&piece == pieces_.data() ? ":" : ",") + piece.value;
+    }
+    if (net != typed_net) {
+        options.add("net", net, net_->where);
+    }
+}
+
+}  // namespace plyline

@@ -1,0 +1,15 @@
+// chess768: the nets that bullet's users train, with every choice an option.
+#pragma once
+
+#include <string_view>
+
+#include "nnue/shape.h"
+#include "nnue/shape_options.h"
+
+namespace plyline::nnue {
+
+inline constexpr std::string_view kBulletShapeName = "chess768";
+
+Shape bullet_shape(ShapeOptions& options);
+
+}  // namespace plyline::nnue

@@ -1,0 +1,12 @@
+// Reads a table of king buckets as people paste it from their engines.
+#pragma once
+
+#include "nnue/feature_set.h"
+#include "nnue/shape_options.h"
+
+namespace plyline::nnue {
+
+// From the options king-buckets and mirror.
+KingBuckets read_king_buckets(ShapeOptions& options);
+
+}  // namespace plyline::nnue
