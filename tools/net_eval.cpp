@@ -1,6 +1,4 @@
 // net-eval: FENs on standard input to the net's answers, as its engine computes them.
-#include "chess/fen.h"
-#include "chess/position_reader.h"
 #include "commands/commands.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
@@ -9,9 +7,12 @@
 namespace plyline {
 namespace {
 
-// A FEN that we wrote has nothing to escape.
-std::string json_answer(const std::string& fen, const search::Answer& answer) {
-    std::string line = fmt::format(R"({{"fen":"{}")", fen);
+// A FEN or a move that we wrote has nothing to escape.
+std::string json_answer(const search::Question& question, const search::Answer& answer) {
+    std::string line = fmt::format(R"({{"fen":"{}")", question.fen);
+    if (!question.game.moves().empty()) {
+        line += fmt::format(R"(,"moves":"{}")", question.moves());
+    }
     for (const auto& [name, value] : answer.fields) {
         line += fmt::format(R"(,"{}":{})", name, value);
     }
@@ -23,12 +24,14 @@ int answer_positions(Options& options, Log& /*log*/) {
         throw UsageError("name one net, and give the FENs on standard input; see --help");
     }
     const bool wants_json = options.is_on("json");
+    search::NetOptions asked;
+    asked.history_fill =
+        options.choice("history-fill", search::history_fill_names).value_or(asked.history_fill);
     const auto net = load_chess_net(options.operands().front(), options.text("net"));
-    chess::PositionReader positions("-");
-    while (const std::optional<chess::Position> position = positions.next()) {
-        const search::Answer answer = net->answer(*position);
-        const std::string fen = to_fen(*position);
-        print_output(wants_json ? json_answer(fen, answer) : fmt::format("{}\t{}\n", answer.text, fen));
+    LineReader lines("-");
+    while (const std::optional<search::Question> question = search::next_question(lines)) {
+        const search::Answer answer = net->answer(*question, asked);
+        print_output(wants_json ? json_answer(*question, answer) : answer.line(*question));
     }
     return 0;
 }

@@ -16,8 +16,12 @@ int speak_uci(Options& options, Log& /*log*/) {
     search::EngineSettings settings;
     settings.net_path = options.operands().empty() ? "" : options.operands().front();
     settings.net_shape = options.text("net").value_or("");
-    settings.hash_mebibytes =
-        options.count("hash", 1, search::kLargestHashMebibytes).value_or(settings.hash_mebibytes);
+    search::NetOptions& play = settings.options;
+    play.hash_mebibytes =
+        options.count("hash", 1, search::kLargestHashMebibytes).value_or(play.hash_mebibytes);
+    play.history_fill =
+        options.choice("history-fill", search::history_fill_names).value_or(play.history_fill);
+    play.is_policy_only = options.is_on("policy-only");
 
     search::UciEngine engine(settings, load_chess_net, print_output);
     if (!settings.net_path.empty()) {

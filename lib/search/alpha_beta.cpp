@@ -19,7 +19,6 @@ using chess::Position;
 
 constexpr int kDeepestIteration = 100;
 constexpr uint64_t kNodesBetweenClockChecks = 128;
-constexpr int kFiftyMoves = 100;
 // The hash table does not know the halfmove clock, so its scores are not trusted near the limit.
 constexpr int kNearFiftyMoves = 90;
 
@@ -41,13 +40,6 @@ struct Node {
     Move best_move = {};  // The last to raise alpha.
     int moves_searched = 0;
 };
-
-bool is_drawn_by_rule(const Position& position) {
-    if (position.halfmove_clock() >= kFiftyMoves) {
-        return !position.in_check() || has_legal_move(position);
-    }
-    return chess::count(position.occupied()) <= 4 && has_insufficient_material(position);
-}
 
 // With only pawns, having to move is often a loss, and then passing proves nothing.
 bool has_officers(const Position& position) {

@@ -6,14 +6,28 @@
 #include <utility>
 #include <vector>
 
-#include "chess/position.h"
+#include "search/question.h"
 #include "search/searcher.h"
 
 namespace plyline::search {
 
+inline const std::vector<std::string> history_fill_names = {"no", "always", "fen_only"};
+
+// A net takes those that mean something to it.
+struct NetOptions {
+    size_t hash_mebibytes = 16;
+    // What a net that sees earlier positions is shown before the first: one of history_fill_names.
+    std::string history_fill = "fen_only";
+    // A net with a policy plays its first choice, with no search.
+    bool is_policy_only = false;
+};
+
 struct Answer {
     std::string text;                                         // Fields with tabs between.
     std::vector<std::pair<std::string, std::string>> fields;  // By name, each as a JSON value.
+
+    // What net-eval prints, with the end of the line.
+    std::string line(const Question& question) const { return text + '\t' + question.text() + '\n'; }
 };
 
 class ChessNet {
@@ -24,10 +38,10 @@ public:
     virtual std::string name() const = 0;
 
     // As the net's own engine computes it.
-    virtual Answer answer(const chess::Position& position) = 0;
+    virtual Answer answer(const Question& question, const NetOptions& options) = 0;
 
-    // The result may outlive this.
-    virtual std::unique_ptr<Searcher> make_searcher(size_t hash_bytes) const = 0;
+    // The result may outlive this. See make_alpha_beta() and make_puct().
+    virtual std::unique_ptr<Searcher> make_searcher(const NetOptions& options) const = 0;
 };
 
 }  // namespace plyline::search

@@ -1,4 +1,4 @@
-// The positions of the game and of the line being searched, for finding draws by repetition.
+// The positions of the game and of the line being searched, for finding draws by rule.
 #pragma once
 
 #include <algorithm>
@@ -6,8 +6,18 @@
 #include <vector>
 
 #include "chess/game.h"
+#include "chess/move_generation.h"
 
 namespace plyline::search {
+
+// By fifty moves or for lack of material.
+inline bool is_drawn_by_rule(const chess::Position& position) {
+    constexpr int kFiftyMoves = 100;
+    if (position.halfmove_clock() >= kFiftyMoves) {
+        return !position.in_check() || has_legal_move(position);
+    }
+    return chess::count(position.occupied()) <= 4 && has_insufficient_material(position);
+}
 
 class Repetitions {
 public:

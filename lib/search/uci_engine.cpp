@@ -46,6 +46,22 @@ size_t parse_spin(std::string_view name, std::string_view value, size_t most) {
     return *number;
 }
 
+bool parse_check(std::string_view name, std::string_view value) {
+    const std::optional<bool> is_on = parse_boolean(value);
+    if (!is_on) {
+        throw UsageError("{} must be true or false, not {}", name, quote(value));
+    }
+    return *is_on;
+}
+
+std::string parse_combo(std::string_view name, std::string_view value, std::span<const std::string> choices) {
+    std::string choice = to_lower(value);
+    if (std::ranges::find(choices, choice) == choices.end()) {
+        throw UsageError("{} must be one of {}, not {}", name, fmt::join(choices, ", "), quote(value));
+    }
+    return choice;
+}
+
 }  // namespace
 
 UciEngine::UciEngine(EngineSettings settings, NetLoader load, Output output)
@@ -112,17 +128,21 @@ void UciEngine::obey_when_idle(std::string_view command, Words arguments) {
 }
 
 void UciEngine::introduce() {
-    say(fmt::format(
-        "id name plyline net-uci {}\n"
-        "id author the plyline project\n"
-        "option name EvalFile type string default {}\n"
-        "option name Net type string default {}\n"
-        "option name Hash type spin default {} min 1 max {}\n"
-        "option name Threads type spin default 1 min 1 max 1\n"
-        "option name UCI_Chess960 type check default false\n"
-        "uciok\n",
-        version(), shown_option(on_one_line(defaults_.net_path)),
-        shown_option(on_one_line(defaults_.net_shape)), defaults_.hash_mebibytes, kLargestHashMebibytes));
+    say(
+        fmt::format("id name plyline net-uci {}\n"
+                    "id author the plyline project\n"
+                    "option name EvalFile type string default {}\n"
+                    "option name Net type string default {}\n"
+                    "option name Hash type spin default {} min 1 max {}\n"
+                    "option name Threads type spin default 1 min 1 max 1\n"
+                    "option name UCI_Chess960 type check default false\n"
+                    "option name PolicyOnly type check default {}\n"
+                    "option name HistoryFill type combo default {} var {}\n"
+                    "uciok\n",
+                    version(), shown_option(on_one_line(defaults_.net_path)),
+                    shown_option(on_one_line(defaults_.net_shape)), defaults_.options.hash_mebibytes,
+                    kLargestHashMebibytes, defaults_.options.is_policy_only, defaults_.options.history_fill,
+                    fmt::join(history_fill_names, " var ")));
 }
 
 void UciEngine::set_option(Words words) {
@@ -139,16 +159,20 @@ void UciEngine::set_option(Words words) {
         net_.reset();
         searcher_.reset();
     } else if (key == "hash") {
-        settings_.hash_mebibytes = parse_spin(name, value, kLargestHashMebibytes);
+        settings_.options.hash_mebibytes = parse_spin(name, value, kLargestHashMebibytes);
         searcher_.reset();
     } else if (key == "threads") {
         parse_spin(name, value, 1);
-    } else if (key != "uci_chess960") {
-        throw UsageError("there is no option {}", quote(name));
-    } else if (const std::optional<bool> is_on = parse_boolean(value)) {
-        is_chess960_ = *is_on;
+    } else if (key == "uci_chess960") {
+        is_chess960_ = parse_check(name, value);
+    } else if (key == "policyonly") {
+        settings_.options.is_policy_only = parse_check(name, value);
+        searcher_.reset();
+    } else if (key == "historyfill") {
+        settings_.options.history_fill = parse_combo(name, value, history_fill_names);
+        searcher_.reset();
     } else {
-        throw UsageError("{} must be true or false, not {}", name, quote(value));
+        throw UsageError("there is no option {}", quote(name));
     }
 }
 
@@ -161,8 +185,8 @@ void UciEngine::prepare_searcher() {
         if (!net_ && !settings_.net_path.empty()) {
             net_ = load_(settings_.net_path, shape.empty() ? std::nullopt : std::optional(shape));
         }
-        const size_t hash_bytes = settings_.hash_mebibytes << 20;
-        searcher_ = net_ ? net_->make_searcher(hash_bytes)
+        const size_t hash_bytes = settings_.options.hash_mebibytes << 20;
+        searcher_ = net_ ? net_->make_searcher(settings_.options)
                          : make_alpha_beta(std::make_unique<MaterialEvaluator>(), hash_bytes);
     } catch (const std::exception& problem) {
         complain(problem.what());

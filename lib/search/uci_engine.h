@@ -21,7 +21,7 @@ inline constexpr size_t kLargestHashMebibytes = 4096;
 struct EngineSettings {
     std::string net_path;   // Empty for material alone.
     std::string net_shape;  // For a file that does not say. May be empty.
-    size_t hash_mebibytes = 16;
+    NetOptions options;
 };
 
 class UciEngine {

@@ -36,6 +36,16 @@ void share_out_clock(double clock, double increment, int64_t moves_to_go, Limits
 
 }  // namespace
 
+void play_uci_moves(Words words, chess::Game& game) {
+    for (const std::string_view text : words) {
+        const std::optional<chess::Move> move = chess::parse_uci(game.position(), text);
+        if (!move) {
+            throw Error("{} is not a legal move in {}", quote(text), to_fen(game.position()));
+        }
+        game.play(*move);
+    }
+}
+
 chess::Game parse_position_command(Words words) {
     const auto moves = std::ranges::find(words, "moves");
     const Words start(words.begin(), moves);
@@ -45,13 +55,7 @@ chess::Game parse_position_command(Words words) {
     } else if (start.size() != 1 || start.front() != "startpos") {
         throw Error("position needs 'startpos' or 'fen FEN', and then perhaps 'moves'");
     }
-    for (const std::string_view text : words.subspan(std::min(start.size() + 1, words.size()))) {
-        const std::optional<chess::Move> move = chess::parse_uci(game.position(), text);
-        if (!move) {
-            throw Error("{} is not a legal move in {}", quote(text), to_fen(game.position()));
-        }
-        game.play(*move);
-    }
+    play_uci_moves(words.subspan(std::min(start.size() + 1, words.size())), game);
     return game;
 }
 

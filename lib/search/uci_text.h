@@ -12,6 +12,9 @@ namespace plyline::search {
 
 using Words = std::span<const std::string_view>;
 
+// Throws Error for one that is not legal.
+void play_uci_moves(Words words, chess::Game& game);
+
 // The words after "position". Throws Error.
 chess::Game parse_position_command(Words words);
 

@@ -8,9 +8,12 @@ Command net_eval_command() {
             .usage = "[FLAGS] NET < FENS",
             .example =
                 "echo 'rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1' | net-eval a.nnue\n"
+                "echo 'startpos moves e2e4 c7c5' | net-eval maia-1900.pb.gz\n"
                 "net-eval --net chess768:hidden=256 --json quantised.bin < positions.epd",
             .flags = {
                 {"net", "NET", "The shape of a net that has no header and no shape file."},
+                {"history-fill", "MODE",
+                 "What a Leela net sees before the first position: no, always or fen_only (default)."},
                 {"json", "", "Write each answer as a JSON object on one line."},
             }};
 }

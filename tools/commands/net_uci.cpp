@@ -12,6 +12,9 @@ Command net_uci_command() {
             .flags = {
                 {"net", "NET", "The shape of a net that has no header and no shape file."},
                 {"hash", "N", "The hash table's mebibytes (default 16)."},
+                {"policy-only", "", "A net with a policy plays its first choice, with no search."},
+                {"history-fill", "MODE",
+                 "What a Leela net sees before the first position: no, always or fen_only (default)."},
             }};
 }
 

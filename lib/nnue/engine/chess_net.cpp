@@ -16,7 +16,8 @@ public:
 
     std::string name() const override { return net_->shape.name; }
 
-    search::Answer answer(const chess::Position& position) override {
+    search::Answer answer(const search::Question& question, const search::NetOptions& /*options*/) override {
+        const chess::Position& position = question.game.position();
         const int32_t value = evaluator_.value(position);
         const size_t bucket = net_->shape.stack_of(chess::count(position.occupied()));
         return {std::to_string(value),
@@ -25,8 +26,8 @@ public:
                  {"bucket", std::to_string(bucket)}}};
     }
 
-    std::unique_ptr<search::Searcher> make_searcher(size_t hash_bytes) const override {
-        return search::make_alpha_beta(std::make_unique<FastEvaluator>(net_), hash_bytes);
+    std::unique_ptr<search::Searcher> make_searcher(const search::NetOptions& options) const override {
+        return search::make_alpha_beta(std::make_unique<FastEvaluator>(net_), options.hash_mebibytes << 20);
     }
 
 private:

@@ -1,12 +1,12 @@
 #include "nnue/engine/net_formats.h"
 
 #include "chess/fen.h"
-#include "chess/position_reader.h"
 #include "chess/varied_positions.h"
 #include "core/error.h"
 #include "nnue/engine/bullet_file.h"
 #include "nnue/engine/export_report.h"
 #include "nnue/engine/stockfish_file.h"
+#include "search/question.h"
 
 namespace plyline::nnue {
 namespace {
@@ -27,13 +27,9 @@ std::vector<chess::Position> positions_to_check(const train::ExportRequest& requ
     if (!request.positions_path) {
         return chess::varied_positions(kCheckedPositions);
     }
-    chess::PositionReader reader(*request.positions_path);
     std::vector<chess::Position> positions;
-    while (const std::optional<chess::Position> position = reader.next()) {
-        positions.push_back(*position);
-    }
-    if (positions.empty()) {
-        throw Error("{}: there is no position in it", reader.name());
+    for (const search::Question& question : search::read_questions(*request.positions_path)) {
+        positions.push_back(question.game.position());
     }
     return positions;
 }
