@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "leela/catalogue.h"
 #include "nnue/catalogue.h"
 #include "nnue/encoder.h"
 #include "nnue/engine/chess_net.h"
@@ -23,6 +24,10 @@ std::span<const Family> all_families() {
             .formats = &nnue::net_formats(),
             .load_chess_net = nnue::load_chess_net,
             .entry_traits = nnue::entry_traits,
+        },
+        {
+            .name = "leela",
+            .catalogue = &leela::catalogue(),
         },
     };
     return families;

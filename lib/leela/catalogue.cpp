@@ -1,0 +1,37 @@
+#include "leela/catalogue.h"
+
+#include "leela/batch.h"
+#include "leela/shape.h"
+
+namespace plyline::leela {
+namespace {
+
+class LeelaCatalogue final : public train::NetCatalogue {
+public:
+    std::vector<std::string> names() const override { return {std::string(kNetName)}; }
+
+    std::string resolve(const std::string& typed, const Options& /*options*/) const override {
+        return parse_shape(typed).name();
+    }
+
+    stream::Encoding encoding(const std::string& /*net*/) const override { return batch_encoding(); }
+
+    // minimal_lczero's.
+    std::vector<std::pair<std::string, std::string>> recipe(const std::string& /*net*/) const override {
+        return {{"optimizer", "adam"},    {"epsilon", "1e-8"},  {"lr", "1e-3"},
+                {"schedule", "constant"}, {"clip-norm", "5.6"}, {"batch-size", "1024"}};
+    }
+
+    std::vector<Flag> training_flags() const override { return {}; }
+
+    std::string validation_measure(const Options& /*options*/) const override { return ""; }
+};
+
+}  // namespace
+
+const train::NetCatalogue& catalogue() {
+    static const LeelaCatalogue instance;
+    return instance;
+}
+
+}  // namespace plyline::leela
