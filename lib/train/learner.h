@@ -25,6 +25,7 @@ struct Step {
     // A step may take several batches. gradient() then starts the sum at part 0, and adds 1 / parts of each.
     size_t part = 0;
     size_t parts = 1;
+    uint64_t steps_done = 0;  // By the run, whatever became of its optimiser.
 };
 
 // The experience that a learner keeps, so that a batch of the stream can become zero or more steps.

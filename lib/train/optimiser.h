@@ -10,7 +10,7 @@
 
 namespace plyline::train {
 
-enum class OptimiserKind { ranger, adamw, adam, sgd, rmsprop };
+enum class OptimiserKind { ranger, adamw, adam, sgd, rmsprop, ranger_lite };
 
 struct OptimiserSettings {
     OptimiserKind kind = OptimiserKind::ranger;
@@ -21,14 +21,20 @@ struct OptimiserSettings {
     bool corrects_bias = true;  // Adam and AdamW only: PyTorch's do, bullet's does not.
     double clip_norm = 0;       // The most that the whole gradient's L2 norm may be; 0 for no limit.
 
-    bool has_slow_weights() const { return kind == OptimiserKind::ranger; }
+    // RangerLite's alone.
+    uint64_t lookahead_steps = 5;
+    double lookahead_alpha = 0.5;
+    double pnm_momentum = 1;
+
+    bool is_ranger_lite() const { return kind == OptimiserKind::ranger_lite; }
+    bool has_slow_weights() const { return kind == OptimiserKind::ranger || is_ranger_lite(); }
     bool has_second_moment() const { return kind != OptimiserKind::sgd; }
 };
 
 std::vector<Flag> optimiser_flags();
 OptimiserSettings parse_optimiser_settings(const Options& options);
 
-enum class UpdateForm { moments, nesterov, rmsprop };
+enum class UpdateForm { moments, nesterov, rmsprop, alternating };
 
 // For each weight w with first moment m and second moment v, and with g its gradient plus penalty w:
 // nesterov:
@@ -43,6 +49,10 @@ enum class UpdateForm { moments, nesterov, rmsprop };
 //     v = beta2 v + (1 - beta2) g^2
 //     w = decay w - rate m / (sqrt(v) + epsilon)        or, unless is_adaptive, decay w - rate m
 //     if looks_ahead: w = slow = (w + slow) / 2
+// alternating, in which two first moments take turns to be m while the other rests as n:
+//     m and v as for moments
+//     w = decay w - rate (m + contrast (m - n)) / (sqrt(v) + epsilon)
+//     if looks_ahead: w = slow = slow + lookahead_alpha (w - slow)
 struct UpdateRule {
     double beta1 = 0;
     double beta2 = 0;
@@ -53,10 +63,14 @@ struct UpdateRule {
     bool looks_ahead = false;
     UpdateForm form = UpdateForm::moments;
     double penalty = 0;
+    double contrast = 0;
+    double lookahead_alpha = 0.5;
+    bool moves_other = false;  // It is the turn of the second of the two first moments.
 };
 
-// `step` counts from 1.
-UpdateRule update_rule(const OptimiserSettings& settings, uint64_t step, double learning_rate);
+// `step` counts from 1. RangerLite's decay needs the mean of v over all the weights, this step included.
+UpdateRule update_rule(const OptimiserSettings& settings, uint64_t step, double learning_rate,
+                       double mean_second_moment = 0);
 
 // What to multiply a gradient of this norm by.
 double clipping_factor(const OptimiserSettings& settings, double norm);

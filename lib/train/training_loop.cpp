@@ -169,7 +169,8 @@ private:
         const Step step = {.optimiser_step = state.optimiser_steps + 1,
                            .learning_rate = run_.next_rate(),
                            .progress = run_.settings.length.share(state.done),
-                           .parts = batches.size()};
+                           .parts = batches.size(),
+                           .steps_done = state.done.steps};
         if (!std::isfinite(step.learning_rate)) {
             throw NotFinite("the learning rate is not finite");
         }

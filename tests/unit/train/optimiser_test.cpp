@@ -1,5 +1,6 @@
 #include "train/optimiser.h"
 
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -23,6 +24,37 @@ void expect_trajectory(const OptimiserSettings& settings, double rate,
 TEST(Optimiser, RangerFollowsThatOfNnuePytorch) {
     expect_trajectory({.kind = OptimiserKind::ranger, .epsilon = 1e-7}, 8.75e-4,
                       {{1, 0.4999264}, {5, 0.4997849}, {6, 0.4998943}, {12, 0.4998852}, {60, 0.4998570}});
+}
+
+TEST(Optimiser, RangerLiteFollowsThatOfNnuePytorch) {
+    const std::map<uint64_t, double> expected = {
+        {1, 0.4992174}, {5, 0.4994653}, {6, 0.4995311}, {12, 0.4994930}, {60, 0.4992086}};
+    double weight = 0.5;
+    double slow = weight;
+    double second = 0;
+    std::array<double, 2> firsts = {};
+    for (uint64_t step = 1; step <= expected.rbegin()->first; ++step) {
+        const UpdateRule rule =
+            update_rule({.kind = OptimiserKind::ranger_lite, .epsilon = 1e-7}, step, 8.75e-4);
+        const double gradient = std::sin(static_cast<double>(step)) / 10;
+        double& moved = firsts[rule.moves_other ? 1 : 0];
+        moved = std::lerp(gradient, moved, rule.beta1);
+        second = std::lerp(gradient * gradient, second, rule.beta2);
+        const double direction = moved + rule.contrast * (moved - firsts[rule.moves_other ? 0 : 1]);
+        weight = rule.decay * weight - rule.rate * direction / (std::sqrt(second) + rule.epsilon);
+        if (rule.looks_ahead) {
+            weight = slow = std::lerp(slow, weight, rule.lookahead_alpha);
+        }
+        if (expected.contains(step)) {
+            EXPECT_NEAR(weight, expected.at(step), 2e-7) << "after step " << step;
+        }
+    }
+}
+
+// After one gradient of 0.5 everywhere, v is 0.001 * 0.25.
+TEST(Optimiser, RangerLiteDividesItsDecayByTheUsualGradient) {
+    const OptimiserSettings settings = {.kind = OptimiserKind::ranger_lite, .weight_decay = 0.1};
+    EXPECT_NEAR(update_rule(settings, 1, 0.01, 0.00025).decay, 1 - 0.1 * 0.01 / 0.5, 1e-12);
 }
 
 TEST(Optimiser, AdamWFollowsThatOfPyTorch) {
