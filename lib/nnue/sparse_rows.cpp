@@ -7,8 +7,6 @@
 
 #include <hwy/highway.h>
 
-#include "nnue/relation_index.h"
-
 namespace plyline::nnue {
 namespace {
 
@@ -73,8 +71,10 @@ HWY_INLINE void write_perspective_rows(const FeatureIndex index, const PieceList
 
 }  // namespace
 
-SparseRowWriter::SparseRowWriter(const FeatureSet& features)
-    : features_(features), includes_kings_(features.includes_kings) {
+SparseRowWriter::SparseRowWriter(const FeatureSet& features) : includes_kings_(features.includes_kings) {
+    if (features.has_relations()) {
+        relations_ = std::make_unique<RelationRowWriter>(features);
+    }
     for (const chess::Color color : {chess::Color::white, chess::Color::black}) {
         for (int king = 0; king < 64; ++king) {
             indices_[index_of(color)][king] = FeatureIndex(features, color, chess::square_at(king));
@@ -109,15 +109,8 @@ void SparseRowWriter::write(std::span<const data::Sample> run, const WritableSpa
             rows += kMostPieces;
         }
     }
-    for (size_t index = 0; features_.has_relations() && index < run.size(); ++index) {
-        chess::Position position;
-        for (const chess::Square square : chess::SquaresOf(run[index].board.occupied())) {
-            position.put(run[index].board.piece_on(square), square);
-        }
-        size_t view = kPerspectives * (first + index);
-        for (const chess::Color color : {run[index].side_to_move(), opposite(run[index].side_to_move())}) {
-            write_relations(batch, view++, active_relations(features_, position, color));
-        }
+    for (size_t index = 0; relations_ && index < run.size(); ++index) {
+        relations_->write(run[index], batch, first + index);
     }
 }
 

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 
 #include "data/sample.h"
 #include "nnue/feature_index.h"
-#include "nnue/sparse_batch.h"
+#include "nnue/relation_rows.h"
 
 namespace plyline::nnue {
 
@@ -18,7 +19,7 @@ public:
     void write(std::span<const data::Sample> run, const WritableSparseBatch& batch, size_t first) const;
 
 private:
-    FeatureSet features_;
+    std::unique_ptr<const RelationRowWriter> relations_;  // Null for a set without any.
     bool includes_kings_;
     std::array<std::array<FeatureIndex, 64>, kPerspectives> indices_;  // By colour and its king's square.
 };

@@ -2,10 +2,12 @@
 
 #include <map>
 
+#include "chess/fen.h"
 #include "core/checksum.h"
 #include "data/format.h"
-#include "nnue/feature_index.h"
+#include "nnue/relation_index.h"
 #include "nnue/shape.h"
+#include "nnue/sparse_rows.h"
 #include "support/test_files.h"
 
 namespace plyline::nnue {
@@ -49,7 +51,9 @@ TEST(Encoder, OnePassAndAFullValidationSetEachHoldEveryPositionsRows) {
     Options options;
     options.add("no-filters", "true");
     Log log;
-    for (const char* net : {"sf12", "sf15.1", "chess768"}) {
+    for (const char* net :
+         {"sf12", "sf15.1", "chess768",
+          "chess768:king-buckets=0/1/2/3/4/4/5/5/6/6/6/6/7/7/7/7/8/8/8/8/8/8/8/8/9/9/9/9/9/9/9/9"}) {
         const SampleTally expected = tally_stored_games(*parse_shape(net).features);
         const stream::StreamRequest request = {net, {own_data("games.binpack")}, kStoredPositions / 32};
         const auto generator = encoder().open(request, options, log);
@@ -69,9 +73,83 @@ TEST(Encoder, OnePassAndAFullValidationSetEachHoldEveryPositionsRows) {
     }
 }
 
+// Both views' stored relations, each list in rising order.
+std::vector<std::vector<uint32_t>> encoded_relations(const SparseRowWriter& writer,
+                                                     const FeatureSet& features, const data::Entry& entry) {
+    std::vector<std::byte> payload(payload_bytes(sparse_encoding(features), 1));
+    const WritableSparseBatch batch(payload, 1, features);
+    writer.write(std::array{data::make_sample(entry)}, batch, 0);
+    std::vector<std::vector<uint32_t>> views(kPerspectives);
+    for (size_t view = 0; view < kPerspectives; ++view) {
+        const RelationList list = batch.relations_of(view);
+        for (size_t index = 0; index < list.size(); ++index) {
+            views[view].push_back(list[index]);
+        }
+        std::ranges::sort(views[view]);
+    }
+    EXPECT_EQ(std::ranges::count(batch.relations, kNoFeature), 2 * (kMostRelations - views[0].size()));
+    return views;
+}
+
+std::vector<std::vector<uint32_t>> plain_relations(const FeatureSet& features,
+                                                   const chess::Position& position) {
+    std::vector<std::vector<uint32_t>> views;
+    for (const chess::Color color : {position.side_to_move(), opposite(position.side_to_move())}) {
+        std::ranges::sort(views.emplace_back(active_relations(features, position, color)));
+    }
+    return views;
+}
+
+TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
+    std::vector<data::Entry> entries;
+    const auto reader = data::binpack_format().open_reader(ByteReader(own_data("games.binpack")));
+    for (data::Entry entry; entries.size() < 4000 && reader->read(entry);) {
+        entries.push_back(entry);
+    }
+    for (const char* fen :
+         {"7k/3pp3/3pp3/3pp3/3PP3/3PP3/3PP3/K7 w - - 0 1", "k7/8/2qrq3/2rQn3/2bnb3/8/8/7K w - - 0 1"}) {
+        entries.push_back({.position = chess::parse_fen(fen)});
+    }
+    for (const char* net : {"sf18", "sf-dev-2026-08", "chess768:threats=1", "chess768:pawn-pairs=1"}) {
+        const FeatureSet features = *parse_shape(net).features;
+        const SparseRowWriter writer(features);
+        for (const data::Entry& entry : entries) {
+            ASSERT_EQ(encoded_relations(writer, features, entry), plain_relations(features, entry.position))
+                << net << " " << to_fen(entry.position);
+        }
+    }
+}
+
+TEST(Encoder, APositionWithMoreRelationsThanABatchHoldsIsRefusedByItsFen) {
+    const FeatureSet features = *parse_shape("sf-dev-2026-08").features;
+    const data::Entry entry = {
+        .position = chess::parse_fen("kb6/1pppqq2/1pppqq2/1ppqq3/1PPQQ3/1PPPQQ2/1PPPQQ2/7K w - - 0 1")};
+    EXPECT_TRUE(fails_with([&] { encoded_relations(SparseRowWriter(features), features, entry); },
+                           "the position kb6/"));
+}
+
+TEST(Encoder, BulletsSampleFileFallsIntoTheOutputBucketsThatAnotherDecoderCounted) {
+    SKIP_WITHOUT_OUTSIDE_DATA();
+    const Shape shape = parse_shape("chess768:output-buckets=8");
+    std::vector<int> counts(shape.stacks);
+    size_t active = 0;
+    for (const auto& part :
+         encoder()
+             .read_validation_set({shape.name, {outside_data("bullet/batch.bf")}, 4096}, 20000)
+             .batches) {
+        const SparseBatch batch(part.payload, part.samples);
+        for (const uint8_t pieces : batch.pieces) {
+            ++counts[shape.stack_of(pieces)];
+        }
+        active += batch.features.size() - std::ranges::count(batch.features, kNoFeature);
+    }
+    EXPECT_EQ(counts, (std::vector{2045, 2745, 2368, 1996, 1813, 2009, 1997, 1300}));
+    EXPECT_EQ(active, 2 * 263852);
+}
+
 TEST(Encoder, ASeekGivesTheSameBytesWhateverThePayloadHeldBefore) {
     Log log;
-    const stream::StreamRequest request = {"sf15.1", {own_data("games.binpack")}, 333};
+    const stream::StreamRequest request = {"sf-dev-2026-08", {own_data("games.binpack")}, 333};
     const auto generator = encoder().open(request, {}, log);
     const auto seeker = encoder().open(request, {}, log);
     std::vector<std::byte> payload(payload_bytes(generator->header().encoding, request.batch_size));

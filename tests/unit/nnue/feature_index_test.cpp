@@ -8,6 +8,8 @@
 #include "core/line_reader.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "nnue/relation_index.h"
+#include "nnue/shape.h"
 #include "support/test_files.h"
 
 namespace plyline::nnue {
@@ -30,16 +32,39 @@ std::set<size_t> rows_of(std::string_view name, std::string_view fen, chess::Col
     return rows;
 }
 
+std::set<size_t> relations_of(const FeatureSet& features, std::string_view fen, chess::Color perspective) {
+    const std::vector<uint32_t> rows = active_relations(features, chess::parse_fen(fen), perspective);
+    return {rows.begin(), rows.end()};
+}
+
+// Today's nnue-pytorch gives each king a plane, as the factors do.
+std::set<size_t> twelve_plane_rows_of(std::string_view fen, chess::Color perspective) {
+    const FeatureSet& features = feature_set(FeatureKind::half_ka_v2_hm);
+    std::set<size_t> rows;
+    for (const size_t row : rows_of(features.name, fen, perspective)) {
+        rows.insert(row / features.bucket_rows * features.factor_rows + factors_of(features, row)[0]);
+    }
+    return rows;
+}
+
+std::set<size_t> rows_of_table_set(std::string_view name, std::string_view fen, chess::Color perspective) {
+    if (name == "Full_Threats") {
+        return relations_of(with_relations({}, Threats::sf_dev, false), fen, perspective);
+    }
+    if (name == "PP_3Wide") {
+        return relations_of(with_relations({}, Threats::none, true), fen, perspective);
+    }
+    return name == "HalfKAv2_hm/768" ? twelve_plane_rows_of(fen, perspective)
+                                     : rows_of(name, fen, perspective);
+}
+
 TEST(FeatureIndex, MatchesTheLoaderOfNnuePytorch) {
     SKIP_WITHOUT_OUTSIDE_DATA();
-    const std::set<std::string_view> names = {"HalfKP", "HalfKP^", "HalfKAv2_hm", "HalfKAv2_hm^"};
     LineReader lines(outside_data("nnue/features.tsv"));
+    lines.next();  // The columns' names.
     int compared = 0;
     while (const auto line = lines.next()) {
         const std::vector<std::string_view> fields = split(*line, '\t');
-        if (!names.contains(fields[0])) {
-            continue;
-        }
         std::set<size_t> expected;
         for (const std::string_view word : split_words(fields[3])) {
             expected.insert(*parse_count(word));
@@ -49,10 +74,10 @@ TEST(FeatureIndex, MatchesTheLoaderOfNnuePytorch) {
             expected.clear();
         }
         const chess::Color perspective = fields[2] == "w" ? chess::Color::white : chess::Color::black;
-        EXPECT_EQ(rows_of(fields[0], fields[1], perspective), expected) << lines.where();
+        EXPECT_EQ(rows_of_table_set(fields[0], fields[1], perspective), expected) << lines.where();
         ++compared;
     }
-    EXPECT_EQ(compared, 4 * 46);
+    EXPECT_EQ(compared, 7 * 46);
 }
 
 TEST(FeatureIndex, FollowsEachSetsFormula) {
@@ -66,6 +91,39 @@ TEST(FeatureIndex, FollowsEachSetsFormula) {
     EXPECT_EQ(rows_of("HalfKAv2_hm", fen, black), (Rows{704 * 29 + 116, 704 * 29 + 646, 704 * 29 + 697}));
     EXPECT_EQ(rows_of("Chess768", fen, white), (Rows{12, 320 + 1, 384 + 320 + 62}));
     EXPECT_EQ(rows_of("Chess768", fen, black), (Rows{384 + 52, 384 + 320 + 57, 320 + 6}));
+}
+
+TEST(FeatureIndex, ThreatsAndPawnPairsFollowTheirFormulas) {
+    // The knight attacks the rook, the rook White's king, and that king defends the knight.
+    const std::string_view fen = "6k1/3p4/8/8/8/1r6/4P3/NK6 w - - 0 1";
+    using Rows = std::set<size_t>;
+    EXPECT_EQ(relations_of(*parse_shape("sf-dev-2026-08").features, fen, chess::Color::white),
+              (Rows{336 + 8 * 336 + 1, 59808 + 91 * 90 / 2 + 4}));
+    EXPECT_EQ(relations_of(*parse_shape("sf18").features, fen, chess::Color::white),
+              (Rows{504 + 9 * 336 + 1, 39928 + 10136 + 4 * 896 + 17 * 14, 36568 + 420 + 3}));
+}
+
+TEST(FeatureIndex, AUsersKingBucketsGoByEachSidesOwnKingAfterMirroring) {
+    // White's king is on b2, and Black's on what it sees as g1. The pawn is on e2, which Black sees as e7.
+    const chess::Position position = chess::parse_fen("6k1/8/8/8/8/8/1K2P3/8 w - - 0 1");
+    const auto pawn_rows = [&](const std::string& options) {
+        const Shape shape = parse_shape("chess768:" + options);
+        std::vector<int> rows;
+        for (const chess::Color color : {chess::Color::white, chess::Color::black}) {
+            rows.push_back(FeatureIndex(*shape.features, color, position.king(color))
+                               .row(position.piece_on(chess::square_at(12)), chess::square_at(12)));
+        }
+        return rows;
+    };
+    const std::string half = "king-buckets=0 1 2 3 4 4 5 5 6 6 6 6 7 7 7 7 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 9";
+    std::string whole = "king-buckets=";
+    for (int square = 0; square < 64; ++square) {
+        whole += fmt::format("{},", square);
+    }
+    EXPECT_EQ(pawn_rows("mirror=1"), (std::vector{12, 384 + 51}));
+    EXPECT_EQ(pawn_rows("mirror=e-h"), (std::vector{11, 384 + 52}));
+    EXPECT_EQ(pawn_rows(half), (std::vector{768 * 4 + 12, 768 * 1 + 384 + 51}));
+    EXPECT_EQ(pawn_rows(whole), (std::vector{768 * 9 + 12, 768 * 6 + 384 + 52}));
 }
 
 }  // namespace
