@@ -13,6 +13,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "train/protobuf.h"
 
 namespace plyline::train {
 namespace {
@@ -21,15 +22,15 @@ namespace {
 constexpr std::string_view kEventFileStem = "events.out.tfevents.";
 constexpr std::string_view kEventFileEnding = ".plyline";
 
-// Protobuf keys (field number * 8 + wire type) of TensorFlow's Event, Summary and SessionLog.
-constexpr char kWallTimeKey = 1 * 8 + 1;
-constexpr char kStepKey = 2 * 8;
-constexpr char kFileVersionKey = 3 * 8 + 2;
-constexpr char kSummaryKey = 5 * 8 + 2;
-constexpr char kSessionLogKey = 7 * 8 + 2;
-constexpr char kSummaryValueKey = 1 * 8 + 2;
-constexpr char kValueTagKey = 1 * 8 + 2;
-constexpr char kSimpleValueKey = 2 * 8 + 5;
+// Field numbers of TensorFlow's Event and Summary.
+constexpr uint32_t kWallTimeField = 1;
+constexpr uint32_t kStepField = 2;
+constexpr uint32_t kFileVersionField = 3;
+constexpr uint32_t kSummaryField = 5;
+constexpr uint32_t kSessionLogField = 7;
+constexpr uint32_t kSummaryValueField = 1;
+constexpr uint32_t kValueTagField = 1;
+constexpr uint32_t kSimpleValueField = 2;
 constexpr std::string_view kSessionStart = "\x08\x01";
 constexpr std::string_view kEventFileVersion = "brain.Event:2";
 
@@ -69,40 +70,24 @@ void put_fixed(fmt::memory_buffer& out, Number number) {
     out.append(std::bit_cast<std::array<char, sizeof number>>(number));
 }
 
-void put_varint(fmt::memory_buffer& out, uint64_t number) {
-    for (; number >= 0x80; number >>= 7) {
-        out.push_back(static_cast<char>(number | 0x80));
-    }
-    out.push_back(static_cast<char>(number));
+void put_scalar(ProtoWriter& summary, std::string_view tag, double number) {
+    ProtoWriter value;
+    value.add_bytes(kValueTagField, tag);
+    value.add_float(kSimpleValueField, static_cast<float>(number));
+    summary.add_message(kSummaryValueField, value);
 }
 
-void put_field(fmt::memory_buffer& out, char key, std::string_view bytes) {
-    out.push_back(key);
-    put_varint(out, bytes.size());
-    out.append(bytes);
-}
-
-void put_scalar(fmt::memory_buffer& summary, std::string_view tag, double number) {
-    fmt::memory_buffer value;
-    put_field(value, kValueTagKey, tag);
-    value.push_back(kSimpleValueKey);
-    put_fixed(value, static_cast<float>(number));
-    put_field(summary, kSummaryValueKey, text_of(value));
-}
-
-void put_record(fmt::memory_buffer& records, double wall_time, uint64_t step, char key,
+void put_record(fmt::memory_buffer& records, double wall_time, uint64_t step, uint32_t field,
                 std::string_view content) {
-    fmt::memory_buffer event;
-    event.push_back(kWallTimeKey);
-    put_fixed(event, wall_time);
-    event.push_back(kStepKey);
-    put_varint(event, step);
-    put_field(event, key, content);
+    ProtoWriter event;
+    event.add_double(kWallTimeField, wall_time);
+    event.add_varint(kStepField, step);
+    event.add_bytes(field, content);
 
-    put_fixed<uint64_t>(records, event.size());
+    put_fixed<uint64_t>(records, event.bytes().size());
     put_fixed(records, masked_crc(text_of(records).substr(records.size() - sizeof(uint64_t))));
-    records.append(text_of(event));
-    put_fixed(records, masked_crc(text_of(event)));
+    records.append(event.bytes());
+    put_fixed(records, masked_crc(event.bytes()));
 }
 
 // Reads bytes that their checksum follows. False if they are torn.
@@ -112,20 +97,6 @@ bool read_checked(std::istream& file, size_t size, std::string& bytes) {
     file.read(bytes.data(), static_cast<std::streamsize>(size));
     file.read(reinterpret_cast<char*>(&crc), sizeof crc);
     return file && crc == masked_crc(bytes);
-}
-
-// The step of an event that put_record() wrote, if it is one of metrics.
-std::optional<uint64_t> step_of_summary(std::string_view event) {
-    size_t place = 1 + sizeof(double) + 1;
-    uint64_t step = 0;
-    for (int shift = 0; place + 1 < event.size() && shift < 64; shift += 7) {
-        const auto byte = static_cast<unsigned char>(event[place++]);
-        step |= uint64_t{byte & 0x7FU} << shift;
-        if (byte < 0x80) {
-            return event[place] == kSummaryKey ? std::optional(step) : std::nullopt;
-        }
-    }
-    return std::nullopt;
 }
 
 // Where the last whole record of metrics up to that step ends, or 0 if there is none.
@@ -139,7 +110,8 @@ uint64_t bytes_up_to(const std::string& path, uint64_t last_step) {
             break;
         }
         place += kRecordHeadBytes + size + sizeof(uint32_t);
-        if (const std::optional<uint64_t> step = step_of_summary(bytes); step && *step <= last_step) {
+        if (const ProtoReader event(bytes);
+            event.has(kSummaryField) && event.varint(kStepField) <= last_step) {
             kept = place;
         }
     }
@@ -170,7 +142,7 @@ double seconds_since_1970() {
 }  // namespace
 
 void encode_metrics_event(const Metrics& metrics, double wall_time, fmt::memory_buffer& records) {
-    fmt::memory_buffer summary;
+    ProtoWriter summary;
     put_scalar(summary, "loss", metrics.loss);
     if (metrics.validation_loss) {
         put_scalar(summary, "validation_loss", *metrics.validation_loss);
@@ -184,7 +156,7 @@ void encode_metrics_event(const Metrics& metrics, double wall_time, fmt::memory_
     for (const Figure& figure : metrics.figures) {
         put_scalar(summary, figure.name, figure.value);
     }
-    put_record(records, wall_time, metrics.step, kSummaryKey, text_of(summary));
+    put_record(records, wall_time, metrics.step, kSummaryField, summary.bytes());
 }
 
 EventFile::EventFile(const std::string& run, uint64_t resumed_step) {
@@ -209,8 +181,8 @@ EventFile::EventFile(const std::string& run, uint64_t resumed_step) {
     }
     fmt::memory_buffer records;
     const double now = seconds_since_1970();
-    put_record(records, now, 0, kFileVersionKey, kEventFileVersion);
-    put_record(records, now, resumed_step > 0 ? resumed_step + 1 : 0, kSessionLogKey, kSessionStart);
+    put_record(records, now, 0, kFileVersionField, kEventFileVersion);
+    put_record(records, now, resumed_step > 0 ? resumed_step + 1 : 0, kSessionLogField, kSessionStart);
     write_all(file_.get(), std::as_bytes(std::span(records.data(), records.size())), path_);
 }
 
