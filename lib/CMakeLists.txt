@@ -57,7 +57,9 @@ plyline_library(nnue/engine plyline_nnue plyline_search plyline_simd)
 
 plyline_library(leela plyline_data plyline_train plyline_simd)
 
-plyline_library(families plyline_leela plyline_nnue_engine)
+plyline_library(leela/engine plyline_leela plyline_kernels plyline_search libdeflate::libdeflate_shared)
+
+plyline_library(families plyline_leela_engine plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_train_torch plyline_nnue_torch)
 

@@ -7,6 +7,8 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "leela/catalogue.h"
+#include "leela/engine/chess_net.h"
+#include "leela/engine/net_formats.h"
 #include "nnue/catalogue.h"
 #include "nnue/encoder.h"
 #include "nnue/engine/chess_net.h"
@@ -28,6 +30,8 @@ std::span<const Family> all_families() {
         {
             .name = "leela",
             .catalogue = &leela::catalogue(),
+            .formats = &leela::net_formats(),
+            .load_chess_net = leela::load_chess_net,
         },
     };
     return families;

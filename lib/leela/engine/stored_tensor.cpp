@@ -1,0 +1,82 @@
+#include "leela/engine/stored_tensor.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "leela/engine/weights_fields.h"
+
+namespace plyline::leela {
+namespace {
+
+constexpr double kLinearSteps = 65535;
+
+// IEEE's half has a sign, 5 bits of exponent and 10 of fraction. Moved into a float's places, its exponent
+// is short by the difference of the two biases, for subnormal numbers too.
+float float_of_half(uint32_t half) {
+    constexpr uint32_t kSign = 0x8000;
+    constexpr uint32_t kExponent = 0x7C00;
+    if ((half & kExponent) == kExponent) {
+        return std::numeric_limits<float>::infinity();
+    }
+    return std::bit_cast<float>((half & kSign) << 16 | (half & ~kSign) << 13) * 0x1p112F;
+}
+
+float decode_value(const std::byte* bytes, uint64_t encoding, float least, float most) {
+    if (encoding == fields::tensor::kFloat32) {
+        return load_little<float>(bytes);
+    }
+    const uint32_t code = load_little<uint16_t>(bytes);
+    if (encoding == fields::tensor::kFloat16) {
+        return float_of_half(code);
+    }
+    if (encoding == fields::tensor::kBrainFloat16) {
+        return std::bit_cast<float>(code << 16);
+    }
+    // In float32 and in lc0's order, since a rule-50 count multiplies the last bit's worth by up to 99.
+    const float share = static_cast<float>(code) / static_cast<float>(kLinearSteps);
+    return least * (1 - share) + most * share;
+}
+
+}  // namespace
+
+train::ProtoWriter encode_tensor(std::span<const float> values) {
+    const auto [least, most] = std::ranges::minmax(values);
+    const double steps_per_unit = most > least ? kLinearSteps / (double{most} - least) : 0;
+    std::vector<uint16_t> codes(values.size());
+    std::ranges::transform(values, codes.begin(), [&](double value) {
+        return static_cast<uint16_t>(std::lround((value - least) * steps_per_unit));
+    });
+    train::ProtoWriter message;
+    message.add_float(fields::tensor::kLeast, least);
+    message.add_float(fields::tensor::kMost, most);
+    message.add_bytes(fields::tensor::kValues, as_text(std::as_bytes(std::span(codes))));
+    return message;
+}
+
+std::vector<float> decode_tensor(const train::ProtoReader& message) {
+    const uint64_t encoding = message.varint(fields::tensor::kEncoding);
+    if (encoding > fields::tensor::kFloat32) {
+        throw Error("a tensor has the unknown encoding {}", encoding);
+    }
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(message.bytes(fields::tensor::kValues)));
+    const size_t width = encoding == fields::tensor::kFloat32 ? sizeof(float) : sizeof(uint16_t);
+    if (bytes.size() % width != 0) {
+        throw Error("damaged: a tensor of {}-byte values has {} bytes", width, bytes.size());
+    }
+    const float least = message.real(fields::tensor::kLeast);
+    const float most = message.real(fields::tensor::kMost);
+    std::vector<float> values(bytes.size() / width);
+    for (size_t index = 0; index < values.size(); ++index) {
+        values[index] = decode_value(&bytes[index * width], encoding, least, most);
+        if (!std::isfinite(values[index])) {
+            throw Error("a weight is infinite or not a number");
+        }
+    }
+    return values;
+}
+
+}  // namespace plyline::leela

@@ -1,0 +1,100 @@
+#include "search/puct.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <gtest/gtest.h>
+
+#include "chess/uci_move.h"
+#include "search/question.h"
+#include "support/test_files.h"
+
+namespace plyline::search {
+namespace {
+
+// Likes one move, and values a position by the lead in pieces of any kind.
+class CountingEvaluator final : public PolicyEvaluator {
+public:
+    explicit CountingEvaluator(std::string favourite) : favourite_(std::move(favourite)) {}
+
+    void set_root(const chess::Game& game) override { root_ = game.position(); }
+
+    float evaluate(const Leaf& leaf, std::span<float> logits) override {
+        chess::Position reached = root_;
+        for (const chess::Move move : leaf.line) {
+            reached.play(move);
+        }
+        EXPECT_EQ(reached.key(), leaf.position.key());
+        std::ranges::transform(leaf.moves, logits.begin(), [&](chess::Move move) {
+            return chess::to_uci(move) == favourite_ ? 2.0F : 0.0F;
+        });
+        const int ours = chess::count(reached.pieces(reached.side_to_move()));
+        return std::tanh(0.5F * static_cast<float>(2 * ours - chess::count(reached.occupied())));
+    }
+
+private:
+    std::string favourite_;
+    chess::Position root_ = chess::Position::start();
+};
+
+Finding puct_finding(std::string_view question, const std::string& favourite, const Limits& limits,
+                     bool is_policy_only = false) {
+    const std::atomic<bool> stop = false;
+    return make_puct(std::make_unique<CountingEvaluator>(favourite), is_policy_only)
+        ->search(parse_question(question).game, limits, stop, [](const Finding&) {});
+}
+
+std::string first_move(const Finding& finding) {
+    return chess::to_uci(finding.line.at(0));
+}
+
+constexpr std::string_view kLooseKnight = "7k/7p/8/3n4/4P3/8/8/K7 w - - 0 1";
+
+TEST(Puct, OneNodeOrPolicyOnlyPlaysTheFirstChoice) {
+    EXPECT_EQ(first_move(puct_finding(kLooseKnight, "a1b1", {.nodes = 1})), "a1b1");
+    const Finding finding = puct_finding(kLooseKnight, "a1b1", {.nodes = 500}, true);
+    EXPECT_EQ(first_move(finding), "a1b1");
+    EXPECT_EQ(finding.nodes, 1U);
+}
+
+TEST(Puct, TheValueOverrulesThePolicyForEitherColour) {
+    EXPECT_EQ(first_move(puct_finding(kLooseKnight, "a1b1", {.nodes = 300})), "e4d5");
+    EXPECT_EQ(first_move(puct_finding("k7/8/8/4p3/3N4/8/7P/7K b - - 0 1", "a8b8", {.nodes = 300})), "e5d4");
+}
+
+TEST(Puct, NodesAndDepthAreExactLimits) {
+    EXPECT_EQ(puct_finding("startpos", "", {.nodes = 37}).nodes, 37U);
+    EXPECT_EQ(puct_finding("startpos", "", {.depth = 5}).nodes, 16U);
+}
+
+TEST(Puct, AProvenMateEndsTheSearch) {
+    const Finding finding = puct_finding("k7/8/2K5/8/8/8/8/7R w - - 0 1", "", {.nodes = 100'000});
+    EXPECT_EQ(finding.mate_in, 2);
+    EXPECT_LT(finding.nodes, 100'000U);
+    EXPECT_EQ(puct_finding("k7/8/1K6/8/8/8/8/7R b - - 0 1", "", {.nodes = 1000}).mate_in, -1);
+}
+
+TEST(Puct, TheSideBehindTakesAThirdRepetition) {
+    const Finding finding = puct_finding(
+        "6nk/8/8/8/8/8/PPP5/KN6 w - - 0 1 moves b1c3 g8f6 c3b1 f6g8 b1c3 g8f6 c3b1", "h8h7", {.nodes = 300});
+    EXPECT_EQ(first_move(finding), "f6g8");
+    EXPECT_EQ(finding.centipawns, 0);
+}
+
+TEST(Puct, AFinishedGameHasNoMove) {
+    const Finding mated = puct_finding("startpos moves f2f3 e7e5 g2g4 d8h4", "", {.nodes = 10});
+    EXPECT_TRUE(mated.line.empty());
+    EXPECT_EQ(mated.mate_in, 0);
+    EXPECT_EQ(puct_finding("k7/2Q5/1K6/8/8/8/8/8 b - - 0 1", "", {.nodes = 10}).mate_in, std::nullopt);
+}
+
+TEST(Question, KeepsItsMovesAndAnIdleEnPassantField) {
+    const std::string line = "4k3/8/8/8/4P3/8/8/4K2R b K e3 0 9 moves e8d8 e1g1";
+    EXPECT_EQ(parse_question(line).text(), line);
+    EXPECT_EQ(parse_question(R"(4k3/8/8/8/8/8/8/4K2R w K - c0 "two moves later";)").moves(), "");
+    EXPECT_TRUE(fails_with([] { parse_question("startpos moves e2e5"); }, "e2e5"));
+    EXPECT_ANY_THROW(parse_question("moves e2e4"));
+}
+
+}  // namespace
+}  // namespace plyline::search
