@@ -169,7 +169,7 @@ struct BinCodec {
 
 class BinWriter final : public EntryWriter {
 public:
-    explicit BinWriter(OutputFile& file) : file_(file) {}
+    explicit BinWriter(ByteWriter& file) : file_(file) {}
 
     bool write(const Entry& entry) override {
         const BinRecord record = {pack_bin_position(entry.position).words(),
@@ -192,7 +192,7 @@ public:
     }
 
 private:
-    OutputFile& file_;
+    ByteWriter& file_;
     uint64_t long_clocks_ = 0;
 };
 
@@ -202,7 +202,7 @@ Format bin_format() {
     static_assert(BinCodec::kRecordBytes == 40);
     Format format = FixedRecordReader<BinCodec>::format();
     format.extensions = {".bin"};
-    format.open_writer = [](OutputFile& file) -> std::unique_ptr<EntryWriter> {
+    format.open_writer = [](ByteWriter& file) -> std::unique_ptr<EntryWriter> {
         return std::make_unique<BinWriter>(file);
     };
     return format;

@@ -72,9 +72,8 @@ public:
         sample.score = score_;
         sample.ply = static_cast<uint16_t>(ply_);
         sample.result = result_;
-        sample.flags =
-            static_cast<uint8_t>(index_of(us_) + (theirs() >> index_of(to_) & 1) * Sample::kLandsOnEnemy +
-                                 (kind_ != chess::MoveKind::plain ? Sample::kSpecialMove : 0));
+        sample.flags = static_cast<uint8_t>(
+            index_of(us_) + (theirs() >> index_of(to_) & 1) * Sample::kLandsOnEnemy + Sample::flag_of(kind_));
         sample.kings[0] = squares_.last_arrival[index_of(chess::Piece::white_king)];
         sample.kings[1] = squares_.last_arrival[index_of(chess::Piece::black_king)];
     }

@@ -221,6 +221,7 @@ uint64_t read_binpack_block(const InputFile& file, Block block, const SampleSink
 Format binpack_format() {
     return {.name = "binpack",
             .extensions = {".binpack"},
+            .has_chains = true,
             .recognises = starts_chunk,
             .open_reader = [](ByteReader bytes) -> std::unique_ptr<EntryReader> {
                 return std::make_unique<BinpackReader>(std::move(bytes));

@@ -9,7 +9,7 @@ namespace {
 
 class BinpackWriter final : public EntryWriter {
 public:
-    explicit BinpackWriter(OutputFile& file) : file_(file) {}
+    explicit BinpackWriter(ByteWriter& file) : file_(file) {}
 
     bool write(const Entry& entry) override {
         if (continues_chain(entry)) {
@@ -129,7 +129,7 @@ private:
         }
     }
 
-    OutputFile& file_;
+    ByteWriter& file_;
     std::vector<std::byte> chunk_;
     size_t stem_at_ = 0;
     unsigned free_bits_ = 0;  // In the chunk's last byte.
@@ -141,7 +141,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<EntryWriter> open_binpack_writer(OutputFile& file) {
+std::unique_ptr<EntryWriter> open_binpack_writer(ByteWriter& file) {
     return std::make_unique<BinpackWriter>(file);
 }
 

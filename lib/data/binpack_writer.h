@@ -3,11 +3,11 @@
 
 #include <memory>
 
-#include "core/output_file.h"
+#include "core/byte_writer.h"
 #include "data/entry.h"
 
 namespace plyline::data {
 
-std::unique_ptr<EntryWriter> open_binpack_writer(OutputFile& file);
+std::unique_ptr<EntryWriter> open_binpack_writer(ByteWriter& file);
 
 }  // namespace plyline::data

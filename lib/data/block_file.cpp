@@ -1,13 +1,10 @@
 #include "data/block_file.h"
 
 #include <fcntl.h>
-#include <unistd.h>
-
-#include <cstdlib>
 
 #include "core/checksum.h"
-#include "core/signals.h"
 #include "data/fixed_records.h"
+#include "data/temporary_file.h"
 
 namespace plyline::data {
 namespace {
@@ -23,64 +20,35 @@ struct CopiedSampleCodec {
     static void read_sample(const std::byte* bytes, Sample& sample) { sample = load_little<Sample>(bytes); }
 };
 
-// A file without a name, which vanishes however the process ends.
-class TemporaryCopy {
-public:
-    TemporaryCopy(std::string source, Log& log) : source_(std::move(source)) {
-        const char* chosen = std::getenv("TMPDIR");
-        // Unlike /tmp, /var/tmp is seldom held in memory.
-        const char* usual = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-        const std::string folder = chosen && *chosen != '\0' ? chosen : usual;
-        name_ = fmt::format("the temporary copy of {} in {}", source_, folder);
-        std::string path = folder + "/plyline-XXXXXX";
-        descriptor_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
-        if (!descriptor_) {
-            throw_system_error(name_, "cannot create");
-        }
-        unlink(path.c_str());
-        log.info("{}: it can only be read from the front, so a temporary copy goes in {}", source_, folder);
-    }
-
-    void write(std::span<const std::byte> bytes) {
-        throw_if_stopped();
-        write_all(descriptor_.get(), bytes, name_);
-    }
-
-    InputFile finish() { return InputFile(source_, std::move(descriptor_)); }
-
-private:
-    std::string source_;
-    std::string name_;
-    Descriptor descriptor_;
-};
-
 InputFile open_for_blocks(ByteReader bytes, const Format& format, Log& log) {
     if (format.read_block && bytes.file().is_regular() && !bytes.is_compressed()) {
         return InputFile(bytes.name(), Descriptor(fcntl(bytes.file().descriptor(), F_DUPFD_CLOEXEC, 0)));
     }
-    TemporaryCopy copy(bytes.name(), log);
+    const std::string name = bytes.name();
+    TemporaryFile copy("the temporary copy of " + name);
+    log.info("{}: it can only be read from the front, so a temporary copy goes in {}", name,
+             TemporaryFile::folder());
     if (format.read_block) {
         std::vector<std::byte> buffer(ReadBuffer::kCapacity);
         while (const size_t count = bytes.read_some(buffer)) {
-            copy.write(std::span(buffer).first(count));
+            copy.append(std::span(buffer).first(count));
         }
-        return copy.finish();
+        return copy.reopen(name);
     }
-    const std::string name = bytes.name();
     const std::unique_ptr<EntryReader> reader = format.open_reader(std::move(bytes));
     std::vector<Sample> run;
     for (Entry entry; reader->read(entry);) {
         run.push_back(make_sample(entry));
         if (run.size() == kRunSamples) {
-            copy.write(std::as_bytes(std::span(run)));
+            copy.append(std::as_bytes(std::span(run)));
             run.clear();
         }
     }
-    copy.write(std::as_bytes(std::span(run)));
+    copy.append(std::as_bytes(std::span(run)));
     for (const std::string& note : reader->notes()) {
         log.warn("{}: {}", name, note);
     }
-    return copy.finish();
+    return copy.reopen(name);
 }
 
 }  // namespace

@@ -64,10 +64,8 @@ struct BulletCodec {
     static Entry entry(const std::byte* bytes) {
         Sample packed;
         read_sample(bytes, packed);
-        Entry entry = {.score = packed.score, .result = packed.result};
-        for (const chess::Square square : chess::SquaresOf(packed.board.occupied())) {
-            entry.position.put(packed.board.piece_on(square), square);
-        }
+        const Entry entry = {
+            .position = packed.board.unpack(), .score = packed.score, .result = packed.result};
         check_position(entry.position);
         return entry;
     }
@@ -75,7 +73,7 @@ struct BulletCodec {
 
 class BulletWriter final : public EntryWriter {
 public:
-    explicit BulletWriter(OutputFile& file) : file_(file) {}
+    explicit BulletWriter(ByteWriter& file) : file_(file) {}
 
     bool write(const Entry& entry) override {
         if (entry.score == kNoScore) {
@@ -121,7 +119,7 @@ public:
     }
 
 private:
-    OutputFile& file_;
+    ByteWriter& file_;
     uint64_t unscored_ = 0;
     bool has_lost_state_ = false;
 };
@@ -132,8 +130,8 @@ Format bullet_format() {
     static_assert(BulletCodec::kRecordBytes == 32);
     Format format = FixedRecordReader<BulletCodec>::format();
     format.extensions = {".bf", ".bullet", ".bulletformat", ".data", ".bin"};
-    format.has_games = false;
-    format.open_writer = [](OutputFile& file) -> std::unique_ptr<EntryWriter> {
+    format.detail = Detail::boards;
+    format.open_writer = [](ByteWriter& file) -> std::unique_ptr<EntryWriter> {
         return std::make_unique<BulletWriter>(file);
     };
     return format;

@@ -44,7 +44,7 @@ public:
 
     void finish(ConversionReport& report) {
         writer_->finish();
-        file_.flush();
+        file_.finish();
         std::vector<std::string> losses = writer_->losses();
         if (dropped_rights_ > 0) {
             losses.push_back(
@@ -64,7 +64,8 @@ public:
 private:
     bool write(const Entry& entry) {
         // A format without games keeps no castling of any kind, and says so itself.
-        if (format_.has_chess960_castling || !format_.has_games || !entry.position.needs_chess960()) {
+        if (format_.has_chess960_castling || format_.detail == Detail::boards ||
+            !entry.position.needs_chess960()) {
             return writer_->write(entry);
         }
         if (!drops_chess960_castling_) {
@@ -83,7 +84,7 @@ private:
 
     const Format& format_;
     bool drops_chess960_castling_;
-    OutputFile file_;
+    ByteWriter file_;
     std::unique_ptr<EntryWriter> writer_;
     ConvertedFile tally_;
     uint64_t dropped_rights_ = 0;
@@ -112,13 +113,13 @@ public:
         write_game(tally);
 
         std::vector<std::string> notes = input.reader->notes();
-        if (!input.has_games && outputs_.front().format().has_games) {
+        if (input.detail == Detail::boards && outputs_.front().format().detail != Detail::boards) {
             notes.push_back(
                 fmt::format("{} has no moves, plies or colours: each position is written with White to "
                             "move, ply 0 and no move",
                             input.format));
         }
-        if (!input.has_games && is_splitting()) {
+        if (input.detail == Detail::boards && is_splitting()) {
             notes.push_back(
                 fmt::format("{} does not tell games apart: positions of one game may fall on both "
                             "sides of the split",

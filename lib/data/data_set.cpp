@@ -42,7 +42,9 @@ Census DataSet::take_census(const PositionFilter& filter, uint64_t most_blocks) 
     for (uint64_t place = 0; place < visits || (census.records == 0 && place < blocks()); ++place) {
         throw_if_stopped();
         uint64_t records = 0;
+        PlaceholderZeros zeros(filter.settings());
         bytes += read_block(order.block_at(place), [&](std::span<Sample> run) {
+            zeros.mark(run);
             for (const Sample& sample : run) {
                 census.passing[sample.board.size()] += filter.chance(sample);
             }

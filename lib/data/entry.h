@@ -23,6 +23,9 @@ struct Entry {
     bool operator==(const Entry&) const = default;
 };
 
+// How much of an entry a format keeps, beside its score and result. Each includes those before it.
+enum class Detail { boards, plies, moves };
+
 class EntryReader {
 public:
     virtual ~EntryReader() = default;

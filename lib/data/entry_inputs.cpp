@@ -59,8 +59,7 @@ EntryInput InputOpener::open(const std::string& path) const {
     }
     ByteReader bytes(path);
     const Format& format = input_format(bytes, find_format(stated_format));
-    EntryInput input = {
-        .name = bytes.name(), .format = std::string(format.name), .has_games = format.has_games};
+    EntryInput input = {.name = bytes.name(), .format = std::string(format.name), .detail = format.detail};
     input.reader = format.open_labeller ? format.open_labeller(std::move(bytes), labels)
                                         : format.open_reader(std::move(bytes));
     return input;

@@ -31,7 +31,7 @@ std::optional<FamilyFormat> family_output(FamilyDataList families, const std::st
 struct EntryInput {
     std::string name;
     std::string format;
-    bool has_games = true;  // As Format's.
+    Detail detail = Detail::moves;
     std::unique_ptr<EntryReader> reader;
 };
 

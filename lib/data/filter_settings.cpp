@@ -5,30 +5,26 @@
 namespace plyline::data {
 namespace {
 
-// A switch that has a --no- form too, which wins.
-bool read_filter_switch(const Options& options, const std::string& name, bool otherwise) {
-    return !options.is_on("no-" + name) && options.boolean(name).value_or(otherwise);
+std::string describe_ply_curve(const PlyCurve& curve) {
+    const std::string name = fmt::format("soft early ply {}", curve.end);
+    return curve == PlyCurve{.end = curve.end}
+               ? name
+               : fmt::format("{} through {} at {}", name, curve.chances, curve.plies);
 }
 
-FilterSettings read_filter_settings(const Options& options, FilterSettings settings) {
-    constexpr int kLargestScore = 32768;
-    if (options.is_on("no-filters")) {
-        settings = {};
+std::string describe_piece_curve(const std::optional<PieceCurve>& curve) {
+    if (!curve) {
+        return "piece count";
     }
-    settings.early_ply =
-        static_cast<int>(options.integer("early-fen-skipping", -1, UINT16_MAX).value_or(settings.early_ply));
-    if (const auto limit = options.integer("max-score", -1, kLargestScore)) {
-        settings.max_score = *limit < 0 ? std::nullopt : std::optional(static_cast<int>(*limit));
-    }
-    settings.random_skipping = options.real("random-fen-skipping", 0).value_or(settings.random_skipping);
-    settings.skips_checks = read_filter_switch(options, "smart-fen-skipping", settings.skips_checks);
-    settings.skips_captures = settings.skips_checks;
-    settings.skips_special_moves =
-        read_filter_switch(options, "special-move-skipping", settings.skips_special_moves);
-    settings.skips_by_wld = read_filter_switch(options, "wld-fen-skipping", settings.skips_by_wld);
-    settings.evens_piece_counts =
-        read_filter_switch(options, "piece-count-skipping", settings.evens_piece_counts);
-    return settings;
+    return *curve == kUsualPieceCurve ? "piece curve" : fmt::format("piece curve {}", *curve);
+}
+
+std::string describe_material_model(const MaterialModel& model) {
+    return model == MaterialModel()
+               ? "WDL by material"
+               : fmt::format("WDL by material {} to {} over {} with {} and {} times {}", model.least_material,
+                             model.most_material, model.material_unit, model.midpoint, model.spread,
+                             model.spread_factor);
 }
 
 }  // namespace
@@ -40,25 +36,43 @@ std::string FilterSettings::describe() const {
             names.push_back(std::move(name));
         }
     };
+    add_if(skips_placeholder_zeros, "placeholder zero");
     add_if(early_ply >= 0, fmt::format("early ply {}", early_ply));
     add_if(max_score.has_value(), fmt::format("score over {}", max_score.value_or(0)));
+    add_if(min_pieces > 0, fmt::format("under {} pieces", min_pieces));
     add_if(random_skipping > 0, fmt::format("random {}", random_skipping));
     add_if(skips_checks, "check");
     add_if(skips_captures, "capture");
-    add_if(skips_special_moves, "special move");
+    add_if(skips_promotions, "promotion or en passant");
+    add_if(skips_castling, "castling");
     add_if(skips_by_wld, "WLD");
-    add_if(evens_piece_counts, "piece count");
+    add_if(material_model.has_value(), describe_material_model(material_model.value_or(MaterialModel())));
+    add_if(max_score_error.has_value(), fmt::format("score wrong by over {}", max_score_error.value_or(0)));
+    add_if(least_imbalance > 0, fmt::format("simple eval {}", least_imbalance));
+    add_if(ply_curve.end > 0, describe_ply_curve(ply_curve));
+    add_if(piece_count_drops != ByPieceCount(), fmt::format("by pieces {}", piece_count_drops));
+    add_if(evens_piece_counts, describe_piece_curve(piece_curve));
     return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
 }
 
-FilterSettings FilterSettings::without_games() const {
-    return {.max_score = max_score,
-            .random_skipping = random_skipping,
-            .skips_checks = skips_checks,
-            .evens_piece_counts = evens_piece_counts};
+FilterSettings FilterSettings::limited_to(Detail detail) const {
+    FilterSettings limited = *this;
+    if (detail != Detail::moves) {
+        limited.skips_captures = false;
+        limited.skips_promotions = false;
+        limited.skips_castling = false;
+        // It judges by the entry before, and these formats are usually shuffled.
+        limited.skips_placeholder_zeros = false;
+    }
+    if (detail == Detail::boards) {
+        limited.early_ply = -1;
+        limited.skips_by_wld = false;
+        limited.ply_curve = {};
+    }
+    return limited;
 }
 
-FilterRecipe stockfish_filters() {
+FilterRecipe stockfish_2022_filters() {
     const FilterSettings settings = {.random_skipping = 3,
                                      .skips_checks = true,
                                      .skips_captures = true,
@@ -67,41 +81,38 @@ FilterRecipe stockfish_filters() {
     return {settings, settings};
 }
 
+FilterRecipe stockfish_2026_filters() {
+    const FilterSettings settings = {.skips_checks = true,
+                                     .skips_captures = true,
+                                     .skips_by_wld = true,
+                                     .skips_placeholder_zeros = true,
+                                     .evens_piece_counts = true,
+                                     .piece_curve = kUsualPieceCurve,
+                                     .ply_curve = {.end = 20}};
+    return {settings, settings};
+}
+
+FilterRecipe viriformat_filters() {
+    return {.with_games = {.early_ply = 15,
+                           .max_score = 31'338,
+                           .min_pieces = 4,
+                           .skips_checks = true,
+                           .skips_captures = true,
+                           .skips_promotions = true}};
+}
+
 FilterRecipe bullet_filters() {
     return {.with_games = {.early_ply = 15,
                            .max_score = 10'000,
                            .skips_checks = true,
                            .skips_captures = true,
-                           .skips_special_moves = true}};
+                           .skips_promotions = true,
+                           .skips_castling = true}};
 }
 
-std::vector<Flag> filter_flags() {
-    return {
-        {"no-filters", "", "Switch off every filter that no other flag asks for."},
-        {"smart-fen-skipping",
-         "",
-         "Drop positions in check or whose move captures (the default).",
-         {"filtered"}},
-        {"no-smart-fen-skipping", "", "Keep them.", {"no-filtered"}},
-        {"wld-fen-skipping",
-         "",
-         "Keep a position as often as its score predicts its result (sf nets).",
-         {"wld-filtered"}},
-        {"no-wld-fen-skipping", "", "Keep it whatever the result.", {"no-wld-filtered"}},
-        {"piece-count-skipping", "", "Thin out the commonest numbers of pieces (sf nets)."},
-        {"no-piece-count-skipping", "", "Leave them as they are."},
-        {"special-move-skipping", "",
-         "Drop positions whose move castles, promotes or takes en passant (chess768)."},
-        {"no-special-move-skipping", "", "Keep them."},
-        {"random-fen-skipping", "N", "Drop N positions at random for each one kept (sf nets 3, chess768 0)."},
-        {"early-fen-skipping", "N", "Drop plies up to N; -1 for none (sf nets -1, chess768 15)."},
-        {"max-score", "N", "Drop scores larger than N in size; -1 for none (sf nets -1, chess768 10000)."},
-    };
-}
-
-FilterRecipe read_filter_flags(const Options& options, const FilterRecipe& defaults) {
-    return {read_filter_settings(options, defaults.with_games),
-            read_filter_settings(options, defaults.without_games)};
+std::string describe_missing_filters(std::string_view format, Detail detail) {
+    return fmt::format("{} has no moves{}, so the filters that need them are left out", format,
+                       detail == Detail::boards ? " or plies" : "");
 }
 
 }  // namespace plyline::data

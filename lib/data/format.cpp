@@ -17,13 +17,10 @@ std::string extension_of(const std::filesystem::path& path) {
     return to_lower(path.extension().string());
 }
 
-bool is_named_compressed(const std::string& path) {
-    return extension_of(path) == ".gz" || extension_of(path) == ".zst";
-}
-
 // Several formats share some extensions; the usual owner comes first.
 std::vector<const Format*> formats_by_name(const std::filesystem::path& path) {
-    const std::string extension = extension_of(is_named_compressed(path) ? path.stem() : path);
+    const std::string extension =
+        extension_of(compression_by_name(path) == Compression::none ? path : path.stem());
     std::vector<const Format*> formats;
     for (const Format& format : all_formats()) {
         if (std::ranges::find(format.extensions, extension) != format.extensions.end()) {
@@ -45,7 +42,8 @@ std::vector<std::string> list_format_names() {
 
 std::span<const Format> all_formats() {
     static const std::vector<Format> formats = {
-        binpack_format(), bin_format(), plain_format(), bullet_format(), pgn_format(),
+        binpack_format(), bin_format(),  bullet_format(), marlin_format(),
+        viri_format(),    text_format(), plain_format(),  pgn_format(),
     };
     return formats;
 }
@@ -92,9 +90,6 @@ const Format& input_format(ByteReader& bytes, const Format* stated) {
 }
 
 const Format& output_format(const std::string& path, const Format* stated) {
-    if (is_named_compressed(path)) {
-        throw UsageError("{}: output is not compressed; write to - and pipe that into the compressor", path);
-    }
     const std::vector<const Format*> labels = stated ? std::vector{stated} : formats_by_name(path);
     if (labels.empty()) {
         throw UsageError("{}: its name does not tell the format; give --output-format ({})",

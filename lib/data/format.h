@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/byte_reader.h"
+#include "core/byte_writer.h"
 #include "core/options.h"
-#include "core/output_file.h"
 #include "data/entry.h"
 #include "data/sample.h"
 
@@ -32,8 +32,9 @@ struct LabelSettings {
 struct Format {
     std::string_view name;
     std::vector<std::string_view> extensions;
-    bool has_games = true;  // Whether it keeps each position's move and ply.
+    Detail detail = Detail::moves;
     bool has_chess960_castling = false;
+    bool has_chains = false;  // Whether an entry that follows from the one before takes far less room.
 
     // Whether a file with this start, its first few kilobytes, is plainly of this format.
     bool (*recognises)(std::span<const std::byte> start) = nullptr;
@@ -41,7 +42,7 @@ struct Format {
     // For a format of games: the same reader, with other than the default settings.
     std::unique_ptr<EntryReader> (*open_labeller)(ByteReader bytes, const LabelSettings& settings) = nullptr;
     // Null if it is only read. The file must outlive the writer.
-    std::unique_ptr<EntryWriter> (*open_writer)(OutputFile& file) = nullptr;
+    std::unique_ptr<EntryWriter> (*open_writer)(ByteWriter& file) = nullptr;
 
     // Both null unless records can be found from any offset.
     // Throws if the file is cut short.
@@ -54,6 +55,9 @@ Format binpack_format();
 Format bin_format();
 Format plain_format();
 Format bullet_format();
+Format marlin_format();
+Format viri_format();
+Format text_format();
 Format pgn_format();
 
 std::span<const Format> all_formats();

@@ -19,6 +19,11 @@ bool continues_game(const Entry& last, const Entry& next) {
     return captures >= 0 && captures <= plies && chess::count(before ^ after) <= kMostSquaresChanged * plies;
 }
 
+bool follows_by_move(const Entry& last, const Entry& next) {
+    return next.ply == last.ply + 1 && next.result == -last.result && !last.move.is_none() &&
+           last.position.after(last.move) == next.position;
+}
+
 bool is_validation_game(std::span<const Entry> game, double validation_share, uint64_t seed) {
     uint64_t key = random_key(seed);
     for (const Entry& entry : game) {

@@ -12,8 +12,9 @@ namespace plyline::data {
 
 Mixture::Mixture(const MixtureSettings& settings, Log& log)
     : files_(open_block_files(settings.paths, settings.format, log)),
-      filter_with_games_(settings.filters.with_games),
-      filter_without_games_(settings.filters.without_games.without_games()),
+      filters_{PositionFilter(settings.filters.possible_for(Detail::boards)),
+               PositionFilter(settings.filters.possible_for(Detail::plies)),
+               PositionFilter(settings.filters.possible_for(Detail::moves))},
       sources_(std::max<size_t>(settings.weights.size(), 1)),
       plan_sources_(sources_.size()) {
     for (size_t index = 0; index < files_.size(); ++index) {
@@ -29,9 +30,9 @@ Mixture::Mixture(const MixtureSettings& settings, Log& log)
     }
     const std::vector<Group> groups = take_censuses();
     for (const Group& group : groups) {
-        if (!group.format->has_games && filter_without_games_.settings() != settings.filters.without_games) {
-            log.warn("{}: {} has no moves or plies, so the filters that need them are left out",
-                     group.data.name(), group.format->name);
+        const Format& format = *group.format;
+        if (filter_of(format).settings() != settings.filters.asked_of(format.detail)) {
+            log.warn("{}: {}", group.data.name(), describe_missing_filters(format.name, format.detail));
         }
     }
     fit_piece_counts(groups);
@@ -71,9 +72,9 @@ void Mixture::fit_piece_counts(const std::vector<Group>& groups) {
             frequencies[pieces] += scale * group.census.passing[pieces];
         }
     }
-    const ByPieceCount rates = piece_count_rates(frequencies);
-    filter_with_games_.set_piece_count_rates(rates);
-    filter_without_games_.set_piece_count_rates(rates);
+    for (PositionFilter& filter : filters_) {
+        filter.fit_piece_counts(frequencies);
+    }
 }
 
 void Mixture::count_samples(const std::vector<Group>& groups, Log& log) {
@@ -104,7 +105,9 @@ void Mixture::count_samples(const std::vector<Group>& groups, Log& log) {
 void Mixture::read_block(size_t source, uint64_t block, uint64_t key, const SampleSink& sink) const {
     const PositionFilter& filter = filter_of(sources_[source].file_of(block).format());
     uint64_t records = 0;
+    PlaceholderZeros zeros(filter.settings());
     sources_[source].read_block(block, [&](std::span<Sample> run) {
+        zeros.mark(run);
         return sink(filter.apply(run, key, std::exchange(records, records + run.size())));
     });
 }

@@ -43,12 +43,11 @@ private:
     void fit_piece_counts(const std::vector<Group>& groups);
     void count_samples(const std::vector<Group>& groups, Log& log);
     const PositionFilter& filter_of(const Format& format) const {
-        return format.has_games ? filter_with_games_ : filter_without_games_;
+        return filters_[static_cast<size_t>(format.detail)];
     }
 
     std::vector<BlockFile> files_;
-    PositionFilter filter_with_games_;
-    PositionFilter filter_without_games_;
+    std::array<PositionFilter, 3> filters_;  // By Detail.
     std::vector<DataSet> sources_;
     std::vector<PlanSource> plan_sources_;
     uint64_t fingerprint_ = 0;

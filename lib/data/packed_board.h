@@ -30,6 +30,9 @@ public:
         : pieces_{pieces[0], pieces[1]}, occupied_(occupied) {}
     explicit PackedBoard(const chess::Position& position);
 
+    // The pieces alone.
+    chess::Position unpack() const;
+
     chess::Bitboard occupied() const { return occupied_; }
     int size() const { return chess::count(occupied_); }
     const uint8_t* piece_bytes() const { return reinterpret_cast<const uint8_t*>(&pieces_); }
@@ -86,6 +89,16 @@ inline PackedBoard::PackedBoard(const chess::Position& position) {
         ++place;
     }
     *this = PackedBoard(position.occupied(), halves);
+}
+
+inline chess::Position PackedBoard::unpack() const {
+    chess::Position position;
+    Nibbles left = Nibbles{pieces_[1]} << 64 | pieces_[0];
+    for (const chess::Square square : chess::SquaresOf(occupied_)) {
+        position.put(static_cast<chess::Piece>(left & 15), square);
+        left >>= 4;
+    }
+    return position;
 }
 
 }  // namespace plyline::data

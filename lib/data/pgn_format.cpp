@@ -227,7 +227,7 @@ std::unique_ptr<EntryReader> open_pgn(ByteReader bytes, const LabelSettings& set
 Format pgn_format() {
     return {
         .name = "pgn",
-        .extensions = {".pgn"},
+        .extensions = {".pgn", ".txt"},
         .has_chess960_castling = true,
         .recognises = [](std::span<const std::byte> start) { return chess::starts_like_pgn(as_text(start)); },
         .open_reader = [](ByteReader bytes) { return open_pgn(std::move(bytes), {}); },

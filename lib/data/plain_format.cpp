@@ -11,6 +11,7 @@
 #include "core/numbers.h"
 #include "core/text.h"
 #include "data/format.h"
+#include "data/text_start.h"
 
 namespace plyline::data {
 namespace {
@@ -124,7 +125,7 @@ private:
 
 class PlainWriter final : public EntryWriter {
 public:
-    explicit PlainWriter(OutputFile& file) : file_(file) {}
+    explicit PlainWriter(ByteWriter& file) : file_(file) {}
 
     // Chess960 rights are spelt by file, so that no reader takes them for standard ones.
     bool write(const Entry& entry) override {
@@ -139,20 +140,13 @@ public:
     }
 
 private:
-    OutputFile& file_;
+    ByteWriter& file_;
     std::string text_;
 };
 
-// Some line starts with "fen". Dropping all but ASCII undoes a byte-order mark and UTF-16.
+// Some line starts with "fen".
 bool starts_as_plain(std::span<const std::byte> start) {
-    std::string text = "\n";
-    for (const std::byte byte : start) {
-        const auto letter = static_cast<char>(byte);
-        const bool is_indent = text.back() == '\n' && (letter == ' ' || letter == '\t');
-        if (byte != std::byte{0} && byte < std::byte{0x80} && !is_indent) {
-            text += letter == '\r' ? '\n' : letter;
-        }
-    }
+    const std::string text = ascii_lines(start);
     return text.find("\nfen ") != std::string::npos || text.find("\nfen\t") != std::string::npos;
 }
 
@@ -160,13 +154,13 @@ bool starts_as_plain(std::span<const std::byte> start) {
 
 Format plain_format() {
     return {.name = "plain",
-            .extensions = {".plain"},
+            .extensions = {".plain", ".txt"},
             .has_chess960_castling = true,
             .recognises = starts_as_plain,
             .open_reader = [](ByteReader bytes) -> std::unique_ptr<EntryReader> {
                 return std::make_unique<PlainReader>(std::move(bytes));
             },
-            .open_writer = [](OutputFile& file) -> std::unique_ptr<EntryWriter> {
+            .open_writer = [](ByteWriter& file) -> std::unique_ptr<EntryWriter> {
                 return std::make_unique<PlainWriter>(file);
             }};
 }

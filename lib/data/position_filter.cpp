@@ -10,65 +10,79 @@
 namespace plyline::data {
 namespace {
 
-// Good to 1e-7 for any x that the WLD model gives it. The C library's exp() differs from machine to
-// machine in its last bit, and a stream may not.
-double repeatable_sigmoid(double x) {
-    constexpr int kSquarings = 8;
-    const double small = -x / (1 << kSquarings);
-    double power = 1 + small * (1 + small * (1.0 / 2 + small * (1.0 / 6 + small * (1.0 / 24))));
-    for (int squaring = 0; squaring < kSquarings; ++squaring) {
-        power *= power;
+struct Material {
+    int pawns = 0;      // Of both sides together, at 1, 3, 3, 5 and 9.
+    int imbalance = 0;  // White's less Black's, in Stockfish's units.
+};
+
+Material material_of(const PackedBoard& board) {
+    constexpr std::array<int, 6> kInPawns = {1, 3, 3, 5, 9, 0};
+    constexpr std::array<int, 12> kForWhite = {208,  -208,  781,  -781,  825, -825,
+                                               1276, -1276, 2538, -2538, 0,   0};
+    Material material;
+    for (int place = 0; place < board.size(); ++place) {
+        const unsigned piece = board.piece_bytes()[place / 2] >> (place % 2 * 4) & 15;
+        material.pawns += kInPawns[piece / 2];
+        material.imbalance += kForWhite[piece];
     }
-    return 1 / (1 + power);
+    return material;
+}
+
+// How far the score lies from any that would suit the result.
+int score_error(const Sample& sample) {
+    return sample.result == 0 ? std::abs(sample.score) : -sample.result * sample.score;
 }
 
 }  // namespace
 
-double result_probability(int score, int ply, int result) {
-    constexpr double kCentipawnsPerUnit = 100.0 / 208;
-    const double stage = std::min(ply, 240) / 64.0;
-    const double centipawns = std::clamp(score * kCentipawnsPerUnit, -2000.0, 2000.0);
-    const double midpoint =
-        ((-3.68389304 * stage + 30.07065921) * stage - 60.52878723) * stage + 149.53378557;
-    const double spread =
-        1.5 * (((-2.0181857 * stage + 15.85685038) * stage - 29.83452023) * stage + 47.59078827);
-    const double win = repeatable_sigmoid((centipawns - midpoint) / spread);
-    const double loss = repeatable_sigmoid((-centipawns - midpoint) / spread);
-    const std::array<double, 3> by_result = {loss, std::max(0.0, 1 - win - loss), win};
-    return by_result[result + 1];
-}
-
-ByPieceCount piece_count_rates(const ByPieceCount& frequencies) {
-    constexpr double kLeastRate = 0.1;  // Of the count that most exceeds its target.
-    ByPieceCount shortfalls;
-    for (size_t pieces = 0; pieces < shortfalls.size(); ++pieces) {
-        const double from_middle = static_cast<double>(pieces) - 16;
-        const double target = 2 - from_middle * from_middle / 256;
-        shortfalls[pieces] =
-            frequencies[pieces] > 0 ? target / frequencies[pieces] : std::numeric_limits<double>::max();
-    }
-    const double least = std::ranges::min(shortfalls);
-    ByPieceCount rates;
-    std::ranges::transform(shortfalls, rates.begin(),
-                           [&](double shortfall) { return std::min(1.0, shortfall / least * kLeastRate); });
-    return rates;
-}
-
 PositionFilter::PositionFilter(const FilterSettings& settings)
     : settings_(settings),
       unwanted_flags_(static_cast<uint8_t>((settings.skips_captures ? Sample::kLandsOnEnemy : 0) |
-                                           (settings.skips_special_moves ? Sample::kSpecialMove : 0))),
-      max_score_(settings.max_score.value_or(std::numeric_limits<int>::max())) {
+                                           (settings.skips_promotions ? Sample::kPromotionOrEnPassant : 0) |
+                                           (settings.skips_castling ? Sample::kCastling : 0))),
+      max_score_(settings.max_score.value_or(std::numeric_limits<int>::max())),
+      has_rare_models_(settings.least_imbalance > 0 || settings.max_score_error || settings.material_model),
+      has_models_(has_rare_models_ || settings.skips_by_wld || settings.ply_curve.end > 0) {
     rates_.fill(1);
-    set_piece_count_rates(rates_);
+    set_thresholds();
 }
 
-void PositionFilter::set_piece_count_rates(const ByPieceCount& rates) {
-    for (size_t pieces = 0; pieces < rates.size(); ++pieces) {
-        rates_[pieces] = settings_.evens_piece_counts ? rates[pieces] : 1;
-        thresholds_[pieces] =
-            static_cast<uint64_t>(0x1p32 * rates_[pieces] / (settings_.random_skipping + 1));
+void PositionFilter::fit_piece_counts(const ByPieceCount& frequencies) {
+    if (settings_.evens_piece_counts) {
+        rates_ = piece_count_rates(frequencies, settings_.piece_curve);
+        set_thresholds();
     }
+}
+
+void PositionFilter::set_thresholds() {
+    for (size_t pieces = 0; pieces < rates_.size(); ++pieces) {
+        thresholds_[pieces] = static_cast<uint64_t>(
+            0x1p32 * rates_[pieces] * fixed_piece_count_chance(pieces) / (settings_.random_skipping + 1));
+    }
+    is_random_ = std::ranges::min(thresholds_) < uint64_t{1} << 32;
+}
+
+double PositionFilter::fixed_piece_count_chance(size_t pieces) const {
+    return std::cmp_less(pieces, settings_.min_pieces) ? 0 : 1 - settings_.piece_count_drops[pieces];
+}
+
+double PositionFilter::modelled_chance(const Sample& sample) const {
+    double chance = settings_.skips_by_wld ? result_probability(sample.score, sample.ply, sample.result) : 1;
+    if (std::cmp_less(sample.ply, settings_.ply_curve.end)) {
+        chance *= ply_chance(settings_.ply_curve, sample.ply);
+    }
+    return has_rare_models_ ? chance * rarely_modelled_chance(sample) : chance;
+}
+
+double PositionFilter::rarely_modelled_chance(const Sample& sample) const {
+    const Material material = material_of(sample.board);
+    if (std::abs(material.imbalance) < settings_.least_imbalance ||
+        (settings_.max_score_error && score_error(sample) > *settings_.max_score_error)) {
+        return 0;
+    }
+    return settings_.material_model
+               ? result_probability(*settings_.material_model, sample.score, material.pawns, sample.result)
+               : 1;
 }
 
 // One sum rather than several branches, which the processor could not predict.
@@ -84,16 +98,14 @@ double PositionFilter::chance(const Sample& sample) const {
     if (!passes_fixed_tests(sample) || (settings_.skips_checks && sample.in_check())) {
         return 0;
     }
-    const double by_result =
-        settings_.skips_by_wld ? result_probability(sample.score, sample.ply, sample.result) : 1;
-    return by_result / (settings_.random_skipping + 1);
+    return modelled_chance(sample) * fixed_piece_count_chance(sample.board.size()) /
+           (settings_.random_skipping + 1);
 }
 
 // One random number serves all the filters of chance. The cheap tests come first and see every sample; the
 // costly ones see only the few that are left.
 std::span<Sample> PositionFilter::apply(std::span<Sample> run, uint64_t key, uint64_t first) const {
-    const bool is_random =
-        settings_.random_skipping > 0 || settings_.evens_piece_counts || settings_.skips_by_wld;
+    const bool is_random = is_random_;
     const auto luck_of = [&](size_t index) { return scramble(key + (first + index) * kGoldenStep) >> 32; };
 
     std::array<uint16_t, kRunSamples> candidates;
@@ -103,22 +115,37 @@ std::span<Sample> PositionFilter::apply(std::span<Sample> run, uint64_t key, uin
         candidates[count] = static_cast<uint16_t>(index);
         count += static_cast<size_t>(is_lucky) & static_cast<size_t>(passes_fixed_tests(run[index]));
     }
-    if (count == run.size() && !settings_.skips_by_wld && !settings_.skips_checks) {
+    if (count == run.size() && !has_models_ && !settings_.skips_checks) {
         return run;
     }
 
     size_t kept = 0;
     for (const size_t index : std::span(candidates).first(count)) {
         const Sample sample = run[index];
-        if (settings_.skips_by_wld && static_cast<double>(luck_of(index)) >=
-                                          static_cast<double>(thresholds_[sample.board.size()]) *
-                                              result_probability(sample.score, sample.ply, sample.result)) {
+        if (has_models_ &&
+            static_cast<double>(luck_of(index)) >=
+                static_cast<double>(thresholds_[sample.board.size()]) * modelled_chance(sample)) {
             continue;
         }
         run[kept] = sample;
         kept += settings_.skips_checks && sample.in_check() ? 0 : 1;
     }
     return run.first(kept);
+}
+
+void PlaceholderZeros::mark(std::span<Sample> run) {
+    constexpr int kLargeScore = 100;
+    if (!is_on_) {
+        return;
+    }
+    for (Sample& sample : run) {
+        const int doubts = static_cast<int>(sample.score != 0) + static_cast<int>(sample.result == 0) +
+                           static_cast<int>(std::cmp_less_equal(sample.ply, last_ply_)) +
+                           static_cast<int>(std::abs(last_score_) <= kLargeScore);
+        sample.score = doubts == 0 ? kNoScore : sample.score;
+        last_score_ = sample.score == kNoScore ? last_score_ : sample.score;
+        last_ply_ = sample.ply;
+    }
 }
 
 }  // namespace plyline::data

@@ -1,29 +1,22 @@
-// Applies filter settings to samples. A decision depends only on the sample and its key.
+// Applies filter settings to samples. A decision depends only on the sample, its key and its own block.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <span>
 
-#include "data/filter_settings.h"
+#include "data/filter_models.h"
 #include "data/sample.h"
 
 namespace plyline::data {
-
-// Indexed by the number of pieces, kings included.
-using ByPieceCount = std::array<double, 33>;
-
-// nnue-pytorch's model of how likely a game's result is, given a score and a ply.
-double result_probability(int score, int ply, int result);
-
-// The share of each count to keep, so as to approach nnue-pytorch's target from these frequencies.
-ByPieceCount piece_count_rates(const ByPieceCount& frequencies);
 
 class PositionFilter {
 public:
     // Without rates, the piece-count filter keeps everything.
     explicit PositionFilter(const FilterSettings& settings);
-    void set_piece_count_rates(const ByPieceCount& rates);
+
+    // From how often each count passes the other filters.
+    void fit_piece_counts(const ByPieceCount& frequencies);
 
     const FilterSettings& settings() const { return settings_; }
     double piece_count_rate(size_t pieces) const { return rates_[pieces]; }
@@ -36,14 +29,36 @@ public:
     std::span<Sample> apply(std::span<Sample> run, uint64_t key, uint64_t first) const;
 
 private:
+    void set_thresholds();
     bool passes_fixed_tests(const Sample& sample) const;
+    double fixed_piece_count_chance(size_t pieces) const;
+    double modelled_chance(const Sample& sample) const;
+    double rarely_modelled_chance(const Sample& sample) const;
 
     FilterSettings settings_;
     uint8_t unwanted_flags_;
     int max_score_;
+    bool has_rare_models_;
+    bool has_models_;
+    bool is_random_ = false;
     ByPieceCount rates_;
-    // Out of 2^32: the chance of passing both the random and the piece-count filter.
+    // Out of 2^32: the chance of passing the random filter and all that go by the number of pieces.
     std::array<uint64_t, 33> thresholds_;
+};
+
+// Some of Stockfish's data has 0 for no score. Such a zero follows a large score in a game that was not
+// drawn. One of these sees the samples of one block, or of one file, in order.
+class PlaceholderZeros {
+public:
+    explicit PlaceholderZeros(const FilterSettings& settings) : is_on_(settings.skips_placeholder_zeros) {}
+
+    // As having no score.
+    void mark(std::span<Sample> run);
+
+private:
+    bool is_on_;
+    int last_ply_ = 0;
+    int last_score_ = 0;  // The last real one.
 };
 
 }  // namespace plyline::data

@@ -14,7 +14,16 @@ namespace plyline::data {
 struct Sample {
     static constexpr uint8_t kBlackToMove = 1;
     static constexpr uint8_t kLandsOnEnemy = 2;  // Its move captures, other than en passant.
-    static constexpr uint8_t kSpecialMove = 4;   // Its move castles, promotes or captures en passant.
+    static constexpr uint8_t kPromotionOrEnPassant = 4;
+    static constexpr uint8_t kCastling = 8;
+    static constexpr uint8_t kSpecialMove = kPromotionOrEnPassant | kCastling;
+
+    // A table of nibbles in one number, which takes neither a branch nor a load.
+    static constexpr uint8_t flag_of(chess::MoveKind kind) {
+        constexpr unsigned kByKind =
+            kPromotionOrEnPassant << 4 | kCastling << 8 | kPromotionOrEnPassant << 12;
+        return kByKind >> (4 * static_cast<unsigned>(kind)) & 15;
+    }
 
     PackedBoard board;
     int16_t score;

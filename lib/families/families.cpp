@@ -64,4 +64,9 @@ const Family& family_of(std::string_view net) {
                      suggest_nearest(name, known));
 }
 
+std::optional<data::EntryTraits> entry_traits_of(const std::optional<std::string>& net) {
+    const auto traits = net ? family_of(*net).entry_traits : nullptr;
+    return traits ? std::optional(traits(*net)) : std::nullopt;
+}
+
 }  // namespace plyline

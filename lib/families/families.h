@@ -38,4 +38,7 @@ std::span<const data::FamilyData* const> all_family_data();
 // The family of a net as typed, shape options and all. Throws UsageError, suggesting the nearest name.
 const Family& family_of(std::string_view net);
 
+// Nothing without a net, or for one that does not learn from entries.
+std::optional<data::EntryTraits> entry_traits_of(const std::optional<std::string>& net);
+
 }  // namespace plyline

@@ -6,7 +6,9 @@
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "data/filter_flags.h"
 #include "data/sample_stream.h"
+#include "nnue/entry_traits.h"
 #include "nnue/shape.h"
 #include "nnue/sparse_rows.h"
 
@@ -118,13 +120,12 @@ public:
     std::unique_ptr<stream::BatchGenerator> open(const stream::StreamRequest& request, const Options& options,
                                                  Log& log) const override {
         const FeatureSet features = streamed_features(request.net, options.text("features"));
-        const bool is_bullets = features.kind == FeatureKind::chess768;
-        const data::MixtureSettings mixture = {
-            .paths = request.files,
-            .format = data::format_option(options, "input-format"),
-            .weights = read_file_weights(options, request.files.size()),
-            .filters = data::read_filter_flags(
-                options, is_bullets ? data::bullet_filters() : data::stockfish_filters())};
+        const data::FilterRecipe usual =
+            request.net.empty() ? default_filters(features) : entry_traits(request.net).filters;
+        const data::MixtureSettings mixture = {.paths = request.files,
+                                               .format = data::format_option(options, "input-format"),
+                                               .weights = read_file_weights(options, request.files.size()),
+                                               .filters = data::read_filter_flags(options, usual, usual)};
         data::ShuffleSettings shuffle = {.seed = request.seed, .threads = request.threads};
         shuffle.memory = options.bytes("shuffle-memory").value_or(shuffle.memory);
         if (shuffle.memory < data::ShuffleSettings::kLeastMemory) {

@@ -1,11 +1,27 @@
 #include "nnue/entry_traits.h"
 
+#include "nnue/feature_index.h"
 #include "nnue/shape.h"
 
 namespace plyline::nnue {
 
+data::FilterRecipe default_filters(const FeatureSet& features) {
+    return features.kind == FeatureKind::chess768 ? data::bullet_filters() : data::stockfish_2022_filters();
+}
+
 data::EntryTraits entry_traits(const std::string& net) {
-    return {.pawn_score = static_cast<double>(parse_shape(net).pawn_score)};
+    const Shape shape = parse_shape(net);
+    const FeatureSet& features = *shape.features;
+    data::EntryTraits traits = {.pawn_score = static_cast<double>(shape.pawn_score),
+                                .filters = default_filters(features)};
+    for (const chess::Color side : {chess::Color::white, chess::Color::black}) {
+        for (int king = 0; king < 64; ++king) {
+            const FeatureIndex index(features, side, chess::square_at(king));
+            traits.king_buckets[index_of(side)][king] =
+                static_cast<uint16_t>(index.first_row / features.bucket_rows);
+        }
+    }
+    return traits;
 }
 
 }  // namespace plyline::nnue

@@ -105,7 +105,6 @@ entry() {
 
 @test "a wrong command line is status 2" {
     fails_with 2 "--output-format" chunk-convert "$GAMES" -o -
-    fails_with 2 "not compressed" chunk-convert "$GAMES" -o a.bin.zst
     fails_with 2 "--validation-output" chunk-convert "$GAMES" -o a.bin --validation-share 0.1
     fails_with 2 "same file" chunk-convert "$GAMES" -o a.bin --validation-output ./a.bin
 }

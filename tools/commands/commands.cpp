@@ -12,6 +12,7 @@ std::vector<Command> all_commands() {
     commands.push_back(run_watch_command());
     commands.push_back(run_report_command());
     commands.push_back(chunk_convert_command());
+    commands.push_back(chunk_stat_command());
     commands.push_back(ckpt_export_command());
     commands.push_back(net_eval_command());
     commands.push_back(net_uci_command());

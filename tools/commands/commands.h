@@ -17,6 +17,7 @@ Command net_eval_command();
 Command net_uci_command();
 
 Command chunk_convert_command();
+Command chunk_stat_command();
 
 std::vector<Command> all_commands();
 

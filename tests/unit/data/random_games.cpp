@@ -76,7 +76,7 @@ std::vector<Entry> random_games(size_t entries, uint64_t seed) {
 }
 
 std::vector<std::string> write_entries(const std::string& path, const std::vector<Entry>& entries) {
-    OutputFile file(path);
+    ByteWriter file(path);
     const std::unique_ptr<EntryWriter> writer = output_format(path, nullptr).open_writer(file);
     for (const Entry& entry : entries) {
         writer->write(entry);

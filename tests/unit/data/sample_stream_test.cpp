@@ -186,7 +186,7 @@ TEST(PositionFilter, EachFilterKeepsItsShare) {
         ByPieceCount frequencies = {};
         frequencies[16] = 60;  // Its target is 2, and that of 32 pieces is 1.
         frequencies[32] = 10;
-        filter.set_piece_count_rates(piece_count_rates(frequencies));
+        filter.fit_piece_counts(frequencies);
         size_t kept = 0;
         for (uint64_t first = 0; first < 200 * kRunSamples; first += kRunSamples) {
             std::vector<Sample> run(kRunSamples, sample);
@@ -202,7 +202,7 @@ TEST(PositionFilter, EachFilterKeepsItsShare) {
     EXPECT_NEAR(kept_share({.random_skipping = 3}, drawn), 0.25, 0.01);
     EXPECT_NEAR(kept_share({.skips_by_wld = true}, drawn), 0.492, 0.01);
     EXPECT_NEAR(kept_share({.evens_piece_counts = true}, drawn), 0.3, 0.01);
-    EXPECT_NEAR(kept_share(stockfish_filters().with_games, drawn), 0.25 * 0.492 * 0.3, 0.003);
+    EXPECT_NEAR(kept_share(stockfish_2022_filters().with_games, drawn), 0.25 * 0.492 * 0.3, 0.003);
 }
 
 }  // namespace

@@ -1,0 +1,101 @@
+#include "data/viri_game.h"
+
+#include <utility>
+
+#include "data/binpack_chain.h"
+#include "data/entry_checks.h"
+
+namespace plyline::data {
+namespace {
+
+[[noreturn, gnu::noinline]] void refuse_viri_move(chess::Move move) {
+    throw Error("the move {} is not legal", to_uci(move));
+}
+
+bool is_possible_plain_move(const chess::Position& position, ViriPly ply, const ReachTable& reaches) {
+    const chess::Bitboard ours = position.pieces(position.side_to_move());
+    if (!contains(ours, ply.from())) [[unlikely]] {
+        return false;
+    }
+    constexpr chess::Bitboard kBackRanks = back_rank(chess::Color::white) | back_rank(chess::Color::black);
+    const chess::Piece mover = position.piece_on(ply.from());
+    const auto is_pawn = static_cast<chess::Bitboard>(type_of(mover) == chess::PieceType::pawn);
+    const chess::Bitboard targets = chain_targets(reaches[index_of(mover)][index_of(ply.from())], ply.from(),
+                                                  ours, position.occupied() ^ ours);
+    return contains(targets & ~position.pieces(chess::PieceType::king) & ~(kBackRanks * is_pawn), ply.to());
+}
+
+}  // namespace
+
+ViriPly ViriPly::of(const Entry& entry) {
+    const chess::Move move = entry.move;
+    const auto kind = std::ranges::find(kKinds, move.kind()) - kKinds.begin();
+    return {static_cast<uint16_t>(kind << 14 | (index_of(move.promotion()) - 1) << 12 |
+                                  index_of(move.to()) << 6 | index_of(move.from())),
+            turn_score(entry.score, entry.position.side_to_move())};
+}
+
+Entry ViriGame::start() const {
+    const Entry entry = MarlinCodec::entry(bytes_.data());
+    if (entry.ply + plies() > size_t{UINT16_MAX} + 1) {
+        throw Error("it goes on past ply {}", UINT16_MAX);
+    }
+    return entry;
+}
+
+void ViriGame::advance(Entry& entry, size_t index) const {
+    if (index > 0) {
+        entry.position.play(entry.move);
+        entry.result = static_cast<int8_t>(-entry.result);
+        ++entry.ply;
+    }
+    entry.move = ply(index).move();
+    entry.score = turn_score(ply(index).score, entry.position.side_to_move());
+    if (!entry.position.is_legal(entry.move)) {
+        refuse_viri_move(entry.move);
+    }
+}
+
+[[gnu::noinline]] void ViriSampler::flush() {
+    is_wanted_ = sink_(std::span(run_).first(std::exchange(size_, 0)));
+}
+
+void ViriSampler::add_game(const ViriGame& game) {
+    const ReachTable& reaches = reach_table();
+    const Entry start = game.start();
+    chess::Position position = start.position;
+    PackedBoard board(position);
+    int result = start.result;
+    for (size_t index = 0; index < game.plies(); ++index) {
+        const ViriPly ply = game.ply(index);
+        const chess::Color us = position.side_to_move();
+        const chess::Bitboard lands_on_enemy = position.pieces(opposite(us)) >> index_of(ply.to()) & 1;
+        Sample& sample = run_[size_];
+        sample = {.board = board,
+                  .score = turn_score(ply.score, us),
+                  .ply = static_cast<uint16_t>(start.ply + index),
+                  .result = static_cast<int8_t>(result),
+                  .flags = static_cast<uint8_t>(index_of(us) + lands_on_enemy * Sample::kLandsOnEnemy),
+                  .kings = {position.king(chess::Color::white), position.king(chess::Color::black)}};
+        result = -result;
+
+        if (ply.is_plain() && is_possible_plain_move(position, ply, reaches)) [[likely]] {
+            board.remove(ply.from());
+            board.put(position.piece_on(ply.from()), ply.to());
+            position.play(chess::Move(ply.from(), ply.to()));
+        } else {
+            const chess::Move move = ply.move();
+            if (!position.is_legal(move) || contains(position.pieces(chess::PieceType::king), move.to())) {
+                refuse_viri_move(move);
+            }
+            sample.flags |= Sample::flag_of(move.kind());
+            position.play(move);
+            board = PackedBoard(position);
+        }
+        if (++size_ == run_.size()) [[unlikely]] {
+            flush();
+        }
+    }
+}
+
+}  // namespace plyline::data

@@ -1,0 +1,28 @@
+#include <fmt/ranges.h>
+
+#include "commands/commands.h"
+#include "data/entry_inputs.h"
+#include "families/families.h"
+
+namespace plyline {
+
+Command chunk_stat_command() {
+    Command command = {
+        .name = "chunk-stat",
+        .summary = "Verifies every record of training data, and describes it.",
+        .usage = "[FLAGS] FILE...",
+        .example = "chunk-stat --net sf15.1 games.binpack",
+        .flags = {
+            {"input-format", "NAME",
+             fmt::format("One of {} (default: by name or content).",
+                         fmt::join(data::all_format_names(all_family_data()), ", "))},
+            {"net", "NET", "Count this net's king buckets (default: 32, one for each mirrored square)."},
+            {"json", "", "Print the report as JSON."},
+        }};
+    for (const data::FamilyData* family : all_family_data()) {
+        command.add_flags(family->survey_flags());
+    }
+    return command;
+}
+
+}  // namespace plyline
