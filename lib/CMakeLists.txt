@@ -45,6 +45,8 @@ target_compile_options(plyline_train PRIVATE -fno-math-errno)
 plyline_library(train/torch plyline_train)
 target_link_libraries(plyline_train_torch PRIVATE torch)
 
+plyline_library(selfplay plyline_train)
+
 plyline_library(search plyline_chess)
 
 plyline_library(nnue plyline_data plyline_train plyline_simd)
@@ -60,7 +62,7 @@ plyline_library(leela plyline_data plyline_train plyline_simd)
 
 plyline_library(leela/engine plyline_leela plyline_kernels plyline_search libdeflate::libdeflate_shared)
 
-plyline_library(families plyline_leela_engine plyline_nnue_engine)
+plyline_library(families plyline_selfplay plyline_leela_engine plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_train_torch plyline_nnue_torch)
 

@@ -3,10 +3,12 @@
 
 #include "commands/commands.h"
 #include "commands/tool_main.h"
+#include "core/error.h"
 #include "core/signals.h"
 #include "families/families.h"
 #include "families/learners/learners.h"
 #include "families/net_files.h"
+#include "selfplay/actor_hub.h"
 #include "train/trainer.h"
 #include "train/validator.h"
 
@@ -47,9 +49,14 @@ int train_step(Options& options, Log& log) {
     watch_stop_signals();
     InitialWeights initial(options, log);
     const Family& family = family_of(train::choose_net(options, [&] { return initial.net(); }));
+    if (family.game) {
+        options.set_default("listen", "true");
+    } else if (options.is_on("lockstep")) {
+        throw UsageError("--lockstep is for a net that learns by self-play");
+    }
     const train::TrainSettings settings = train::parse_train_settings(options, *family.catalogue, log);
     const bool wants_json = options.is_on("json");
-    const train::TrainerParts parts = {
+    train::TrainerParts parts = {
         .make_learner = [&] { return make_learner(settings.learner, options); },
         .find_initial_weights = [&] { return initial.take(settings.learner.net); },
         .load_validation_set = [&] { return train::load_validation_set(settings, family.encoder, log); },
@@ -59,6 +66,13 @@ int train_step(Options& options, Log& log) {
                                         : stream::open_stream(settings.input, std::move(request), log);
             },
     };
+    if (family.game && settings.listens) {
+        const selfplay::HubSettings hub = {.batch_size = family.game->batch_size(options),
+                                           .is_lockstep = options.is_on("lockstep")};
+        parts.open_self_play = [&, hub](const train::Learner& learner, const train::RunState& state) {
+            return std::make_unique<selfplay::ActorHub>(hub, settings, learner, state, log);
+        };
+    }
     const train::Summary summary = train::train_run(settings, parts, log);
     if (wants_json) {
         print_output(train::summary_json(summary, settings.run, settings.learner.net));

@@ -59,7 +59,7 @@ struct ActorRequest {
     uint64_t seed = 0;      // No other actor of the run has had it.
     size_t games = 0;       // To keep in flight: --games, or else Game::default_games().
     size_t threads = 1;
-    std::string device = "cpu";  // As typed.
+    std::string device = "cpu";  // "cpu" or "cuda:N", and only one that exists.
 };
 
 // `options` has the learner's value of each of the catalogue's training_flags(), the recipe's included. It

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "core/descriptor.h"
 #include "core/log.h"
 #include "stream/batch.h"
 #include "stream/encoder.h"
@@ -27,6 +28,9 @@ public:
     virtual std::span<std::byte> reserve() = 0;
     virtual void publish(const Cursor& end) = 0;
 
+    // Waits until a trainer that listens has come back for a batch after the last that was sent.
+    virtual void drain() {}
+
     // Marks the end. Without this the consumer sees a broken stream, and a file does not appear.
     virtual void finish() = 0;
 };
@@ -45,6 +49,9 @@ struct TrainerLink {
     std::string net;
     size_t batch_size = 0;
     std::unique_ptr<BatchSink> sink;
+    // The text and the descriptor of its Greeting, if it has one.
+    std::string greeting;
+    Descriptor attachment;
 };
 
 // Waits up to `patience` for a trainer to listen in the run's folder, and learns what it wants.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,14 @@
 
 namespace plyline::stream {
 
+// What a listener's owner has for one producer, beside the net and the batch size.
+struct Greeting {
+    std::string name;     // What the log calls the producer,
+    std::string arrival;  // and says after that name when it has joined.
+    std::string text;
+    int descriptor = -1;
+};
+
 struct SourceRequest {
     std::string net;  // Told to producers that connect, and used in messages.
     Encoding encoding;
@@ -20,6 +29,8 @@ struct SourceRequest {
     // How far each stream was consumed before. A stream with one of these fingerprints goes on from there:
     // its producer is asked to seek if it can hear us, and earlier batches are discarded.
     std::vector<Cursor> resume;
+    // A listener calls it, if set, for each newcomer. It may throw Error to refuse one.
+    std::function<Greeting(size_t other_producers)> greet;
 };
 
 class BatchSource {
@@ -33,6 +44,9 @@ public:
 
     // Whether the producer marked the end and all before it was consumed. Never true of a listener.
     virtual bool has_ended() const = 0;
+
+    // Those that are connected now.
+    virtual size_t producers() const { return 1; }
 };
 
 // One stream from a file, or from standard input for "-". A direct pipe is upgraded to a ring.

@@ -15,7 +15,7 @@
 namespace plyline::stream {
 
 enum class MessageKind : uint32_t {
-    welcome = 1,  // From a listener: its batch size in 8 bytes, and its net.
+    welcome = 1,  // From a listener: its batch size in 8 bytes, its net, and after a zero byte any greeting.
     opening = 2,  // From its producer: the encoded Opening.
     grant = 3,    // From a consumer: a label with the cursor to go on from; a ring and a doorbell.
     refusal = 4,  // From a listener: the reason.

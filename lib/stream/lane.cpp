@@ -74,6 +74,10 @@ void LaneWriter::publish(const Cursor& end) {
 
 void LaneWriter::finish() {
     ring_.mark_end();
+    drain();
+}
+
+void LaneWriter::drain() {
     while (!ring_.wait_until_read()) {
         check_consumer();
     }

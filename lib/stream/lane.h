@@ -33,7 +33,10 @@ public:
     std::span<std::byte> reserve();
     void publish(const Cursor& end);
 
-    // Marks the end, and waits until the consumer has had every batch.
+    // Waits until the consumer has had every batch.
+    void drain();
+
+    // Marks the end, and drains.
     void finish();
 
 private:

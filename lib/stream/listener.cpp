@@ -21,6 +21,7 @@ namespace {
 struct Producer {
     Channel channel;
     std::string name;
+    std::string arrival;             // From its greeting.
     std::optional<RingReader> ring;  // Once its opening was accepted.
     Cursor position;                 // After its last batch that was handed out.
     bool is_done = false;
@@ -70,17 +71,47 @@ public:
 
     bool has_ended() const override { return false; }
 
+    size_t producers() const override {
+        return static_cast<size_t>(std::ranges::count_if(producers_, [](const Producer& producer) {
+            return !producer.is_done && !producer.channel.is_closed();
+        }));
+    }
+
 private:
     void welcome_newcomers() {
         while (std::optional<Channel> channel = accept_channel(socket_)) {
-            std::string welcome(sizeof(uint64_t), '\0');
-            store_little<uint64_t>(reinterpret_cast<std::byte*>(welcome.data()), request_.batch_size);
-            welcome += request_.net;
-            channel->send(MessageKind::welcome, std::as_bytes(std::span(welcome)));
-            const std::string name =
-                fmt::format("producer {} (process {})", ++producers_seen_, channel->peer_process());
-            producers_.push_front({std::move(*channel), name});
+            Producer newcomer = {std::move(*channel)};
+            try {
+                welcome(newcomer);
+            } catch (const Error& error) {
+                refuse(newcomer,
+                       fmt::format("process {}: {}", newcomer.channel.peer_process(), error.what()));
+            }
+            producers_.push_front(std::move(newcomer));
         }
+    }
+
+    void welcome(Producer& newcomer) {
+        Greeting greeting = {.name = fmt::format("producer {}", ++producers_seen_)};
+        std::string body(sizeof(uint64_t), '\0');
+        store_little<uint64_t>(reinterpret_cast<std::byte*>(body.data()), request_.batch_size);
+        body += request_.net;
+        if (request_.greet) {
+            greeting = request_.greet(producers());
+            body += '\0' + greeting.text;
+            newcomer.channel.send(MessageKind::welcome, std::as_bytes(std::span(body)),
+                                  {greeting.descriptor});
+        } else {
+            newcomer.channel.send(MessageKind::welcome, std::as_bytes(std::span(body)));
+        }
+        newcomer.name = fmt::format("{} (process {})", greeting.name, newcomer.channel.peer_process());
+        newcomer.arrival = greeting.arrival;
+    }
+
+    void refuse(Producer& producer, std::string_view reason) {
+        log_.warn("refused {}", reason);
+        producer.channel.send(MessageKind::refusal, std::as_bytes(std::span(reason)));
+        producer.is_done = true;
     }
 
     // Whoever is served goes to the back, so the one that has waited longest is asked first.
@@ -98,17 +129,16 @@ private:
     }
 
     std::optional<Batch> attend(Producer& producer) {
+        if (producer.is_done) {
+            return std::nullopt;
+        }
         try {
-            if (!producer.ring) {
-                hear_opening(producer);
-            } else if (!producer.is_done) {
+            if (producer.ring) {
                 return take_batch(producer);
             }
+            hear_opening(producer);
         } catch (const Error& error) {
-            const std::string_view reason = error.what();
-            log_.warn("refused {}", reason);
-            producer.channel.send(MessageKind::refusal, std::as_bytes(std::span(reason)));
-            producer.is_done = true;
+            refuse(producer, error.what());
         }
         return std::nullopt;
     }
@@ -132,6 +162,10 @@ private:
         producer.ring.emplace(grant_lane(producer.channel, doorbell_,
                                          labelled_bytes(opening.header, producer.name), producer.position,
                                          producer.name));
+        if (!producer.arrival.empty()) {
+            log_.info("{} {}", producer.name, producer.arrival);
+            return;
+        }
         log_.info("{} joins through a shared-memory ring, at batch {} of stream {:016x}", producer.name,
                   format_count(producer.position.batches + 1), producer.position.fingerprint);
     }

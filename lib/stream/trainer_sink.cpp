@@ -67,6 +67,7 @@ public:
 
     std::span<std::byte> reserve() override { return lane_->reserve(); }
     void publish(const Cursor& end) override { lane_->publish(end); }
+    void drain() override { lane_->drain(); }
     void finish() override { lane_->finish(); }
 
 private:
@@ -81,13 +82,17 @@ private:
 TrainerLink connect_to_trainer(const std::string& run_folder, Log& log, std::chrono::milliseconds patience) {
     const std::string name = fmt::format("the trainer of {}", run_folder);
     Channel channel = find_trainer(run_folder, log, patience);
-    const Message welcome = await_trainer(channel, name);
+    Message welcome = await_trainer(channel, name);
     if (welcome.kind != MessageKind::welcome || welcome.body.size() < sizeof(uint64_t)) {
         throw Error("{}: sent something other than its net and batch size", name);
     }
-    const std::span<const std::byte> net = std::span(welcome.body).subspan(sizeof(uint64_t));
+    const std::string_view text = as_text(welcome.body).substr(sizeof(uint64_t));
     TrainerLink link;
-    link.net.assign(as_text(net));
+    link.net = text.substr(0, text.find('\0'));
+    if (link.net.size() < text.size() && !welcome.descriptors.empty()) {
+        link.greeting = text.substr(link.net.size() + 1);
+        link.attachment = std::move(welcome.descriptors.front());
+    }
     link.batch_size = load_little<uint64_t>(welcome.body.data());
     link.sink = std::make_unique<TrainerSink>(std::move(channel), name);
     return link;

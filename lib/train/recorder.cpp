@@ -47,6 +47,9 @@ void Recorder::after_step(const StepOutcome& outcome) {
     run_.state.validation.reset();
     has_unsaved_steps_ = true;
     learning_rate_ = outcome.learning_rate;
+    if (run_.play_source) {
+        figures_.add(run_.play_source->figures());
+    }
     add_step(total_, outcome, seconds);
     add_step(interval_, outcome, seconds);
     publish(outcome, seconds);

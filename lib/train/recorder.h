@@ -9,6 +9,7 @@
 #include "train/control_server.h"
 #include "train/event_file.h"
 #include "train/metrics_file.h"
+#include "train/play_source.h"
 #include "train/run_folder.h"
 #include "train/run_state.h"
 #include "train/summary.h"
@@ -26,6 +27,7 @@ struct ActiveRun {
     const Validator* validator = nullptr;
     ControlServer& control;
     Log& log;
+    PlaySource* play_source = nullptr;
 
     double next_rate() const {
         return settings.schedule.rate(state.done, settings.length) * state.rate_factor;

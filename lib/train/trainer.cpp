@@ -141,6 +141,12 @@ Summary train_until_stopped(const ActiveRun& run, const TrainerParts& parts, con
         Recorder(run).save_untrained();
         return idle_summary(settings, run.state);
     }
+    if (parts.open_self_play) {
+        const std::unique_ptr<PlaySource> source = parts.open_self_play(run.learner, run.state);
+        ActiveRun playing = run;
+        playing.play_source = source.get();
+        return run_training_loop(playing, *source, invoked);
+    }
     const std::unique_ptr<stream::BatchSource> source = parts.open_source({.net = settings.learner.net,
                                                                            .encoding = settings.encoding,
                                                                            .batch_size = settings.batch_size,

@@ -9,6 +9,8 @@
 #include "stream/encoder.h"
 #include "train/learner.h"
 #include "train/net_formats.h"
+#include "train/play_source.h"
+#include "train/run_state.h"
 #include "train/summary.h"
 #include "train/train_settings.h"
 
@@ -20,6 +22,8 @@ struct TrainerParts {
     std::function<FoundWeights()> find_initial_weights;
     std::function<stream::ValidationSet()> load_validation_set;
     std::function<std::unique_ptr<stream::BatchSource>(stream::SourceRequest)> open_source;
+    // If set, it is used instead. The arguments outlive the result.
+    std::function<std::unique_ptr<PlaySource>(const Learner&, const RunState&)> open_self_play;
 };
 
 // Work is saved when it returns, also after a stop signal.

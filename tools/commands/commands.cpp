@@ -8,6 +8,7 @@ std::vector<Command> all_commands() {
     std::vector<Command> commands;
     commands.push_back(batch_stream_command());
     commands.push_back(train_step_command());
+    commands.push_back(self_play_command());
     commands.push_back(train_ctl_command());
     commands.push_back(run_watch_command());
     commands.push_back(run_report_command());

@@ -9,6 +9,7 @@ namespace plyline {
 
 Command batch_stream_command();
 Command train_step_command();
+Command self_play_command();
 Command train_ctl_command();
 Command run_watch_command();
 Command run_report_command();

@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 #include "families/families.h"
+#include "selfplay/actor_hub.h"
 #include "train/optimiser.h"
 #include "train/train_settings.h"
 
@@ -15,6 +16,7 @@ Command train_step_command() {
         .flags = train::training_flags(),
     };
     command.add_flags(train::optimiser_flags());
+    command.add_flags(selfplay::hub_flags());
     for (const Family& family : all_families()) {
         command.add_flags(family.catalogue->training_flags());
     }

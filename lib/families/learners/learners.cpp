@@ -19,7 +19,9 @@ std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& reques
 
 std::unique_ptr<selfplay::Actor> make_actor(const selfplay::ActorRequest& request, const Options& options) {
     static const std::map<std::string_view, selfplay::ActorFactory> factories = {};
-    return factories.at(family_of(request.net).name)(request, options);
+    selfplay::ActorRequest placed = request;
+    placed.device = train::resolve_device(request.device);
+    return factories.at(family_of(request.net).name)(placed, options);
 }
 
 }  // namespace plyline

@@ -1,0 +1,55 @@
+// self-play: plays games with the learner's newest weights and sends them as batches.
+#include "commands/commands.h"
+#include "commands/tool_main.h"
+#include "core/error.h"
+#include "core/signals.h"
+#include "core/text.h"
+#include "families/families.h"
+#include "families/learners/learners.h"
+#include "selfplay/actor_loop.h"
+#include "train/train_settings.h"
+
+namespace plyline {
+namespace {
+
+constexpr size_t kMostThreads = 1024;
+constexpr size_t kMostGames = size_t{1} << 16;
+constexpr double kDefaultWaitSeconds = 30;
+constexpr double kLongestWaitSeconds = 365 * 24 * 3600;
+
+selfplay::ActorSettings parse_settings(const Options& options) {
+    if (!options.operands().empty()) {
+        throw UsageError("unexpected {}: the run is named by --to", quote(options.operands().front()));
+    }
+    const std::chrono::duration<double> patience(
+        std::min(options.seconds("wait").value_or(kDefaultWaitSeconds), kLongestWaitSeconds));
+    return {.run = options.required_text("to"),
+            .patience = std::chrono::ceil<std::chrono::milliseconds>(patience),
+            .games = options.count("games", 1, kMostGames),
+            .threads = options.count("threads", 1, kMostThreads).value_or(1),
+            .device = options.given("device") ? train::parse_device(options) : "cpu",
+            .batches = options.count("batches")};
+}
+
+int self_play(Options& options, Log& log) {
+    watch_stop_signals();
+    const selfplay::ActorSettings settings = parse_settings(options);
+    std::optional<stream::TrainerLink> learner = selfplay::join_learner(settings, log);
+    if (learner) {
+        const Family& family = family_of(learner->net);
+        if (!family.game) {
+            throw UsageError("{} trains {}, which learns from data files; batch-stream sends those",
+                             settings.run, learner->net);
+        }
+        selfplay::run_actor(settings, *learner, {*family.catalogue, *family.game, make_actor}, options, log);
+    }
+    throw_if_stopped();
+    return 0;
+}
+
+}  // namespace
+}  // namespace plyline
+
+int main(int argc, char** argv) {
+    return plyline::tool_main(plyline::self_play_command(), argc, argv, plyline::self_play);
+}
