@@ -62,7 +62,10 @@ plyline_library(leela plyline_data plyline_train plyline_simd)
 
 plyline_library(leela/engine plyline_leela plyline_kernels plyline_search libdeflate::libdeflate_shared)
 
-plyline_library(families plyline_selfplay plyline_leela_engine plyline_nnue_engine)
+plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
+plyline_library(douzero plyline_doudizhu plyline_kernels plyline_train)
+
+plyline_library(families plyline_douzero plyline_selfplay plyline_leela_engine plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_train_torch plyline_nnue_torch)
 

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "douzero/catalogue.h"
 #include "leela/catalogue.h"
 #include "leela/engine/chess_net.h"
 #include "leela/engine/net_formats.h"
@@ -32,6 +33,11 @@ std::span<const Family> all_families() {
             .catalogue = &leela::catalogue(),
             .formats = &leela::net_formats(),
             .load_chess_net = leela::load_chess_net,
+        },
+        {
+            .name = "douzero",
+            .catalogue = &douzero::catalogue(),
+            .game = &douzero::game(),
         },
     };
     return families;
