@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "douzero/catalogue.h"
 #include "leela/catalogue.h"
+#include "leela/data/encoder.h"
 #include "leela/engine/chess_net.h"
 #include "leela/engine/net_formats.h"
 #include "nnue/catalogue.h"
@@ -31,6 +32,7 @@ std::span<const Family> all_families() {
         {
             .name = "leela",
             .catalogue = &leela::catalogue(),
+            .encoder = &leela::encoder(),
             .formats = &leela::net_formats(),
             .load_chess_net = leela::load_chess_net,
         },

@@ -1,0 +1,262 @@
+#include "leela/data/encoder.h"
+
+#include <algorithm>
+#include <future>
+
+#include "core/checksum.h"
+#include "core/error.h"
+#include "core/numbers.h"
+#include "leela/data/windows.h"
+#include "leela/shape.h"
+
+namespace plyline::leela {
+namespace {
+
+// These two are minimal_lczero's.
+constexpr uint64_t kDefaultSkipFactor = 32;
+constexpr uint64_t kDefaultBufferRecords = uint64_t{1} << 19;
+constexpr uint64_t kMostSkipFactor = 1024;
+constexpr uint64_t kMostBufferRecords = uint64_t{1} << 28;
+// Small, because each held-out game costs the reading of many that are not.
+constexpr uint64_t kHeldOutBufferRecords = uint64_t{1} << 15;
+
+struct ChunkStreamSettings {
+    InventorySettings inventory;
+    WindowSettings windows;
+    bool skips_damaged = false;
+};
+
+DiffFocus read_diff_focus(const Options& options) {
+    constexpr double kLeastChance = 0.001;
+    constexpr double kLargest = 1000;
+    DiffFocus focus;
+    focus.least_chance = options.real("diff-focus-min", kLeastChance, 1).value_or(focus.least_chance);
+    focus.slope = options.real("diff-focus-slope", 0, kLargest).value_or(focus.slope);
+    focus.q_weight = options.real("diff-focus-q-weight", 0, kLargest).value_or(focus.q_weight);
+    focus.policy_scale =
+        options.real("diff-focus-pol-scale", kLeastChance, kLargest).value_or(focus.policy_scale);
+    if (focus.slope > 0 && focus.least_chance == 1) {
+        throw UsageError("--diff-focus-slope needs a --diff-focus-min below 1");
+    }
+    return focus;
+}
+
+ChunkStreamSettings read_stream_settings(const stream::StreamRequest& request, const Options& options) {
+    ChunkStreamSettings settings = {
+        .inventory = {.least_age = options.seconds("min-age").value_or(0),
+                      .newest_games = options.count("newest-games").value_or(0)},
+        .windows =
+            {.sampling = {.seed = request.seed,
+                          .skip_factor =
+                              options.count("skip-factor", 1, kMostSkipFactor).value_or(kDefaultSkipFactor),
+                          .validation_share = options.real("validation-share", 0, 1).value_or(0),
+                          .focus = read_diff_focus(options)},
+             .records =
+                 options.count("shuffle-buffer-size", 1, kMostBufferRecords).value_or(kDefaultBufferRecords),
+             .threads = request.threads},
+        .skips_damaged = options.is_on("skip-damaged")};
+    if (options.is_on("held-out")) {
+        const double share = settings.windows.sampling.validation_share;
+        if (share == 0) {
+            throw UsageError("--held-out needs a --validation-share above 0");
+        }
+        settings.windows.sampling = {.validation_share = share, .takes_held_out = true};
+        settings.windows.records = kHeldOutBufferRecords;
+    }
+    return settings;
+}
+
+// A net that states no input format leaves it to the data, and the learner judges.
+WindowSettings with_input_format(WindowSettings settings, const std::string& net,
+                                 const Inventory& inventory) {
+    const uint32_t stated = net.empty() ? 1 : parse_shape(net).input_format;
+    settings.format = stated == 1 ? find_usual_format(inventory)
+                                  : RequiredFormat{*input_format_numbered(stated), "the net"};
+    return settings;
+}
+
+// So that every byte of a payload is a function of the stream. Each gap lies in the 64 bytes before a tensor,
+// so this comes before the samples are written.
+void clear_padding(std::span<std::byte> payload, const stream::Encoding& encoding, size_t samples) {
+    constexpr size_t kAlignment = 64;
+    const auto clear_before = [&](size_t end) {
+        std::ranges::fill(payload.first(end).last(std::min(end, kAlignment)), std::byte{0});
+    };
+    for (const stream::TensorSpec& tensor : encoding.tensors) {
+        clear_before(stream::tensor_offset(encoding, samples, tensor.name));
+    }
+    clear_before(stream::payload_bytes(encoding, samples));
+}
+
+void write_samples(std::span<const PackedRecord> records, const WritableBatch& batch, size_t first) {
+    constexpr size_t kAhead = 4;
+    constexpr size_t kLineBytes = 64;
+    constexpr size_t kUsualPackedBytes = 512;
+    for (size_t next = 0; next < records.size(); ++next) {
+        const std::byte* coming = records[std::min(next + kAhead, records.size() - 1)].address();
+        for (size_t line = 0; line < kUsualPackedBytes; line += kLineBytes) {
+            __builtin_prefetch(coming + line);
+        }
+        records[next].write_sample(batch, first + next);
+    }
+}
+
+// Sends one window while another thread makes the next. A cursor is a window's start and a count within it.
+class ChunkBatchGenerator final : public stream::BatchGenerator {
+public:
+    ChunkBatchGenerator(const stream::StreamRequest& request, const ChunkStreamSettings& settings, Log& log)
+        : log_(log),
+          mishaps_(settings.skips_damaged, log),
+          inventory_(request.files, settings.inventory, mishaps_),
+          window_settings_(with_input_format(settings.windows, request.net, inventory_)),
+          maker_(inventory_, window_settings_, mishaps_),
+          header_{batch_encoding(), request.batch_size, fingerprint(request.batch_size)} {
+        log.info("{}: {} games{}", inventory_.name(), format_count(inventory_.games()),
+                 window_settings_.format
+                     ? fmt::format(" in input format {}", number_of(window_settings_.format->format))
+                     : "");
+        for (const Mishap kind : {Mishap::other_file, Mishap::too_new}) {
+            if (mishaps_.count(kind) > 0) {
+                log.info("{}", mishaps_.summary(kind));
+            }
+        }
+        other_files_logged_ = mishaps_.count(Mishap::other_file);
+    }
+    ChunkBatchGenerator(const ChunkBatchGenerator&) = delete;
+    ChunkBatchGenerator& operator=(const ChunkBatchGenerator&) = delete;
+
+    ~ChunkBatchGenerator() override {
+        cancel_next();
+        if (std::uncaught_exceptions() > 0) {
+            return;  // An error is one line.
+        }
+        if (mishaps_.count(Mishap::other_file) > other_files_logged_) {
+            log_.info("{}", mishaps_.summary(Mishap::other_file));
+        }
+        for (const Mishap kind : {Mishap::vanished, Mishap::damaged}) {
+            if (mishaps_.count(kind) > 0) {
+                log_.warn("{}", mishaps_.summary(kind));
+            }
+        }
+    }
+
+    const stream::StreamHeader& header() const override { return header_; }
+
+    void seek(const stream::Cursor& cursor) override {
+        cancel_next();
+        batches_ = cursor.batches;
+        current_.start = cursor.window;
+        taken_ = cursor.offset;
+    }
+
+    stream::Cursor fill(std::span<std::byte> payload) override {
+        if (!making_.valid()) {
+            maker_.make(current_.start, current_, is_cancelled_);
+            begin_next();
+        }
+        clear_padding(payload, header_.encoding, header_.batch_size);
+        const WritableBatch batch(payload, header_.batch_size);
+        for (size_t filled = 0; filled < batch.size();) {
+            while (taken_ >= current_.records.size()) {
+                making_.get();
+                std::swap(current_, next_);
+                taken_ = 0;
+                begin_next();
+            }
+            const size_t count = std::min<size_t>(batch.size() - filled, current_.records.size() - taken_);
+            write_samples(std::span(current_.records).subspan(taken_, count), batch, filled);
+            taken_ += count;
+            filled += count;
+        }
+        return {header_.fingerprint, ++batches_, current_.start, taken_};
+    }
+
+private:
+    uint64_t fingerprint(size_t batch_size) const {
+        const int format = window_settings_.format ? number_of(window_settings_.format->format) : 0;
+        return random_key(inventory_.fingerprint(), window_settings_.sampling.fingerprint(),
+                          window_settings_.records, format, batch_size);
+    }
+
+    void begin_next() {
+        making_ = std::async(std::launch::async,
+                             [this, start = current_.end] { maker_.make(start, next_, is_cancelled_); });
+    }
+
+    void cancel_next() {
+        is_cancelled_ = true;
+        making_ = {};  // Waits for the thread.
+        is_cancelled_ = false;
+    }
+
+    Log& log_;
+    Mishaps mishaps_;
+    Inventory inventory_;
+    WindowSettings window_settings_;
+    WindowMaker maker_;
+    stream::StreamHeader header_;
+    uint64_t other_files_logged_ = 0;
+
+    Window current_;
+    Window next_;
+    uint64_t taken_ = 0;
+    uint64_t batches_ = 0;
+    std::atomic<bool> is_cancelled_ = false;
+    std::future<void> making_;
+};
+
+class ChunkEncoder final : public stream::Encoder {
+public:
+    std::vector<Flag> flags() const override {
+        return {
+            {"skip-factor", "N", "Leela: a pass keeps one record in N (default 32)."},
+            {"shuffle-buffer-size", "N", "Leela: records that are shuffled together (default 524288)."},
+            {"newest-games", "N", "Leela: use only the newest N games (default 0: all)."},
+            {"min-age", "TIME", "Leela: leave out files that changed within this time, such as 5m."},
+            {"validation-share", "X", "Leela: hold out this share of the games, chosen by hash (default 0)."},
+            {"held-out", "", "Leela: send those games instead, for train-step --validate."},
+            {"skip-damaged", "", "Leela: skip damaged files and count them, rather than stop."},
+            {"diff-focus-min", "X",
+             "Leela: the least chance that diff focus keeps a record (default 1: off)."},
+            {"diff-focus-slope", "X", "Leela: how that chance grows with the net's error (default 0)."},
+            {"diff-focus-q-weight", "X", "Leela: the weight of the value in that error (default 6)."},
+            {"diff-focus-pol-scale", "X", "Leela: with the weight, the divisor of that error (default 3.5)."},
+        };
+    }
+
+    std::unique_ptr<stream::BatchGenerator> open(const stream::StreamRequest& request, const Options& options,
+                                                 Log& log) const override {
+        return std::make_unique<ChunkBatchGenerator>(request, read_stream_settings(request, options), log);
+    }
+
+    stream::ValidationSet read_validation_set(const stream::StreamRequest& request,
+                                              size_t samples) const override {
+        Log silent;
+        Mishaps mishaps(false, silent);
+        const Inventory inventory(request.files, {}, mishaps);
+        const WindowSettings settings = {.records = std::max<size_t>(samples, kHeldOutBufferRecords),
+                                         .threads = std::max<size_t>(request.threads, 1)};
+        Window window;
+        WindowMaker(inventory, with_input_format(settings, request.net, inventory), mishaps)
+            .make(0, window, false);
+
+        stream::ValidationSet set;
+        std::span<const PackedRecord> left(window.records.data(), std::min(samples, window.records.size()));
+        while (!left.empty()) {
+            const size_t count = std::min(left.size(), request.batch_size);
+            set.batches.push_back({count, std::vector<std::byte>(payload_bytes(batch_encoding(), count))});
+            write_samples(left.first(count), WritableBatch(set.batches.back().payload, count), 0);
+            left = left.subspan(count);
+        }
+        return set;
+    }
+};
+
+}  // namespace
+
+const stream::Encoder& encoder() {
+    static const ChunkEncoder instance;
+    return instance;
+}
+
+}  // namespace plyline::leela

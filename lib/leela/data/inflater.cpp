@@ -1,0 +1,114 @@
+#include "leela/data/inflater.h"
+
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <new>
+
+#include "core/bytes.h"
+#include "core/decompressor.h"
+#include "core/error.h"
+#include "core/numbers.h"
+
+namespace plyline::leela {
+namespace {
+
+// A file is read in steps of this size. Nearly every chunk takes one.
+constexpr uint64_t kStepBytes = uint64_t{1} << 20;
+
+bool is_whole_records(size_t bytes) {
+    for (RecordLayout layout = {kOldestVersion}; layout.is_known(); ++layout.version) {
+        if (bytes % layout.bytes() == 0) {
+            return bytes > 0;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+bool starts_like_tar(std::span<const std::byte> start) {
+    constexpr size_t kMagicOffset = 257;
+    return start.size() >= kTellingBytes && as_text(start).substr(kMagicOffset).starts_with("ustar");
+}
+
+Inflater::Inflater() : gzip_(libdeflate_alloc_decompressor(), libdeflate_free_decompressor) {
+    if (!gzip_) {
+        throw std::bad_alloc();
+    }
+}
+
+std::optional<Chunk> Inflater::read(const InputFile& file, uint64_t offset, uint64_t size,
+                                    const std::string& name) {
+    if (size < kCompressionMagicBytes) {
+        throw Error("{}: {}", name, size == 0 ? "empty: it has no bytes" : "truncated: it holds no record");
+    }
+    stored_.resize(std::min(size, kStepBytes));
+    file.read_at(offset, stored_);
+    const std::optional<size_t> inflated = size <= kStepBytes ? inflate_whole_gzip() : std::nullopt;
+    const size_t filled = inflated ? *inflated : inflate_in_steps(file, offset, size, name);
+    const std::span<const std::byte> bytes(records_.data(), filled);
+    if (starts_like_tar(bytes)) {
+        throw Error("{}: a compressed tar cannot be read in place; undo its outer compression", name);
+    }
+    return starts_like_records(bytes) ? std::optional(Chunk(bytes, name)) : std::nullopt;
+}
+
+// The fast way, for one sound gzip member. Its last four bytes say how long it inflates to.
+std::optional<size_t> Inflater::inflate_whole_gzip() {
+    const size_t claimed = load_little<uint32_t>(&stored_[stored_.size() - sizeof(uint32_t)]);
+    if (!as_text(stored_).starts_with("\x1f\x8b") || claimed > kLargestChunkBytes ||
+        !is_whole_records(claimed)) {
+        return std::nullopt;
+    }
+    if (records_.size() < claimed) {
+        records_ = std::vector<std::byte>(claimed);
+    }
+    size_t taken = 0;
+    const libdeflate_result result = libdeflate_gzip_decompress_ex(
+        gzip_.get(), stored_.data(), stored_.size(), records_.data(), claimed, &taken, nullptr);
+    return result == LIBDEFLATE_SUCCESS && taken == stored_.size() ? std::optional(claimed) : std::nullopt;
+}
+
+// The way for all else, which can also say what is wrong. It stops early at what is not records.
+size_t Inflater::inflate_in_steps(const InputFile& file, uint64_t offset, uint64_t size,
+                                  const std::string& name) {
+    const std::unique_ptr<Decompressor> decompressor = make_decompressor(stored_, name);
+    if (!decompressor && !starts_like_records(stored_)) {
+        throw Error("{}: not a chunk: it is neither gzip, zstd nor Leela records", name);
+    }
+    const std::string_view method = stored_[0] == std::byte{0x1f} ? "gzip" : "zstd";
+    std::span<const std::byte> input = stored_;
+    uint64_t taken = stored_.size();
+    size_t filled = 0;
+    while (filled < kTellingBytes || starts_like_records(records_)) {
+        if (filled > kLargestChunkBytes) {
+            throw Error("{}: larger than a chunk's limit of {}", name, format_bytes(kLargestChunkBytes));
+        }
+        if (input.empty() && taken < size) {
+            stored_.resize(std::min(size - taken, kStepBytes));
+            file.read_at(offset + taken, stored_);
+            taken += stored_.size();
+            input = stored_;
+        }
+        records_.resize(std::max<size_t>(records_.size(), filled + kStepBytes));
+        const std::span<std::byte> room = std::span(records_).subspan(filled);
+        size_t written = input.size();
+        if (decompressor) {
+            written = decompressor->decompress(input, room);
+        } else {
+            std::ranges::copy(std::exchange(input, {}), room.begin());
+        }
+        filled += written;
+        if (written == 0 && input.empty() && taken == size) {
+            if (decompressor && !decompressor->is_between_frames()) {
+                throw Error("{}: truncated: its {} data breaks off after {} bytes", name, method,
+                            format_count(size));
+            }
+            break;
+        }
+    }
+    return filled;
+}
+
+}  // namespace plyline::leela

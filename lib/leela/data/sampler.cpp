@@ -1,0 +1,141 @@
+#include "leela/data/sampler.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace plyline::leela {
+
+double DiffFocus::chance(const RecordTail& tail) const {
+    const double surprise =
+        (q_weight * std::abs(tail.best_q - tail.orig_q) + tail.policy_kld) / (q_weight + policy_scale);
+    return std::isnan(surprise) || tail.policy_kld <= 0 ? 1 : least_chance + slope * surprise;
+}
+
+uint64_t Sampling::fingerprint() const {
+    const auto bits = [](double value) { return std::bit_cast<uint64_t>(value); };
+    return random_key(seed, skip_factor, bits(validation_share), takes_held_out, bits(focus.least_chance),
+                      bits(focus.slope), bits(focus.q_weight), bits(focus.policy_scale));
+}
+
+void RequiredFormat::check(InputFormat found, const std::string& name) const {
+    if (found != format) {
+        throw Error("{}: mixed input formats: it has format {}, and {} has format {}", name, number_of(found),
+                    witness, number_of(format));
+    }
+}
+
+void Sampler::sample(size_t piece, uint64_t pass, Yield& yield) {
+    const Piece& wanted = inventory_.pieces()[piece];
+    const DataFile& listed = inventory_.file_of(wanted);
+    const std::string name = inventory_.name_of(wanted);
+    const uint64_t cycle_key = random_key(sampling_.seed, pass / sampling_.skip_factor, piece);
+    const Draw draw = {cycle_key, pass % sampling_.skip_factor, Random(random_key(cycle_key, pass))};
+    yield = {.packed = std::move(yield.packed)};
+    yield.packed.clear();
+    try {
+        const std::optional<InputFile> file = inventory_.open(wanted);
+        if (!file) {
+            yield = {.mishap = Mishap::vanished, .what = listed.path};
+        } else if (listed.packaging == Packaging::chunkpack) {
+            blocks_.open(*file, wanted.block, name);
+            sample_block(wanted, name, draw, yield);
+        } else if (const auto chunk = inflater_.read(*file, wanted.block.offset, wanted.size, name)) {
+            sample_chunk(*chunk, name, draw, yield);
+        } else if (listed.was_named && listed.packaging == Packaging::chunk) {
+            throw Error("{}: not a chunk: it holds no Leela records", name);
+        } else {
+            yield = {.mishap = Mishap::other_file, .what = name};
+        }
+    } catch (const Error& error) {
+        yield = {.mishap = Mishap::damaged, .what = error.what()};
+    }
+}
+
+// One record from each run of `skip_factor`, at a place drawn anew for each run: a fixed stride would give
+// one colour for a whole game.
+void Sampler::sample_chunk(const Chunk& chunk, const std::string& name, Draw draw, Yield& yield) const {
+    if (required_) {
+        required_->check(chunk.format(), name);
+    }
+    yield.has_wanted_game = sampling_.validation_share == 0 || wants_game(chunk.game_key());
+    const uint64_t run = sampling_.skip_factor;
+    Random places(draw.cycle_key);
+    for (size_t start = 0; start < chunk.size() && yield.has_wanted_game; start += run) {
+        const size_t index = start + (places.below(run) + draw.turn) % run;
+        if (index >= chunk.size()) {
+            break;
+        }
+        const size_t before = yield.packed.size();
+        if (keeps(PackedRecord::pack(chunk, index, name, yield.packed), draw)) {
+            ++yield.records;
+        } else {
+            yield.packed.resize(before);
+        }
+    }
+}
+
+void Sampler::sample_block(const Piece& piece, const std::string& name, Draw draw, Yield& yield) {
+    std::vector<bool> is_wanted;
+    if (sampling_.validation_share == 0 && piece.first_game == 0) {
+        is_wanted.assign(piece.block.records, true);
+        yield.has_wanted_game = true;
+    } else {
+        const std::vector<PackGame> games = blocks_.read_games();
+        for (size_t game = 0; game < games.size(); ++game) {
+            const bool wants = game >= piece.first_game && wants_game(games[game].header.key);
+            is_wanted.insert(is_wanted.end(), games[game].header.records, wants);
+            yield.has_wanted_game = yield.has_wanted_game || wants;
+        }
+    }
+    if (!yield.has_wanted_game) {
+        return;
+    }
+    const uint64_t parts = sampling_.skip_factor;
+    const uint64_t part = (Random(draw.cycle_key).below(parts) + draw.turn) % parts;
+    for (const auto& [number, record] :
+         blocks_.read_records(part_start(piece.block.records, part, parts),
+                              part_start(piece.block.records, part + 1, parts))) {
+        if (required_) {
+            required_->check(record.format(), name);
+        }
+        if (is_wanted[number] && keeps(record, draw)) {
+            yield.packed.insert(yield.packed.end(), record.bytes().begin(), record.bytes().end());
+            ++yield.records;
+        }
+    }
+}
+
+bool Sampler::wants_game(uint64_t key) const {
+    return is_held_out(key, sampling_.validation_share) == sampling_.takes_held_out;
+}
+
+bool Sampler::keeps(PackedRecord record, Draw& draw) const {
+    const RecordTail tail = record.tail();
+    return (tail.flags & RecordTail::kDeleted) == 0 &&
+           (sampling_.focus.least_chance >= 1 || draw.focus.uniform() < sampling_.focus.chance(tail));
+}
+
+std::optional<RequiredFormat> find_usual_format(const Inventory& inventory) {
+    constexpr size_t kVoters = 15;
+    const size_t pieces = inventory.pieces().size();
+    const size_t stride = divide_up(pieces, kVoters);
+    Sampler sampler(inventory, {}, std::nullopt);
+    std::vector<RequiredFormat> votes;
+    Yield yield;
+    for (size_t piece = 0; piece < pieces; piece += votes.empty() ? 1 : stride) {
+        sampler.sample(piece, 0, yield);
+        if (yield.records > 0) {
+            votes.push_back(
+                {PackedRecord(yield.packed.data()).format(), inventory.name_of(inventory.pieces()[piece])});
+        }
+    }
+    const auto winner = std::ranges::max_element(votes, {}, [&](const RequiredFormat& vote) {
+        return std::ranges::count(votes, vote.format, &RequiredFormat::format);
+    });
+    return winner == votes.end() ? std::nullopt : std::optional(*winner);
+}
+
+}  // namespace plyline::leela
