@@ -1,6 +1,6 @@
 // Shuffled positions make every loop's length a surprise, and a mispredicted branch costs as much as several
-// rows. So each stage is one flat loop over a list, and a piece always writes a fixed number of entries, of
-// which the next piece overwrites those not needed.
+// rows. So each stage is one flat loop over a list, and always writes its entries; the next turn overwrites
+// those that are not needed.
 
 #include "nnue/relation_rows.h"
 
@@ -39,12 +39,26 @@ chess::Bitboard transposed(chess::Bitboard squares) {
     return squares;
 }
 
+// By twice the perspective's colour, plus 1 if it mirrors; and by twice a transposed square, plus the pawn's
+// colour.
+constexpr std::array<std::array<uint8_t, 128>, 4> kPawnNumbers = [] {
+    std::array<std::array<uint8_t, 128>, 4> numbers = {};
+    for (int view = 0; view < 4; ++view) {
+        const int flip = view / 2 * kFlipRanks ^ view % 2 * kFlipFiles;
+        for (int pawn = 0; pawn < 128; ++pawn) {
+            const int square = pawn / 16 + pawn / 2 % 8 * 8;
+            numbers[view][pawn] = static_cast<uint8_t>(pawn_number(pawn % 2 != view / 2, square ^ flip));
+        }
+    }
+    return numbers;
+}();
+
 // The pawns file by file, so that a pawn's partners are the next few in the list.
 struct PawnList {
     static constexpr size_t kMostPartners = 16;  // Two vectors.
 
     std::array<std::array<uint16_t, kMostPieces + kMostPartners>, kPerspectives> numbers = {};
-    std::array<uint8_t, kMostPieces> partners;
+    std::array<uint16_t, kMostPieces> partners = {};
     size_t count = 0;
 };
 
@@ -59,18 +73,29 @@ void write_eight_pairs(uint16_t pawn, const uint16_t* others, uint16_t first_row
     lanes::StoreU(lanes::Add(triangle, rest), words, rows);
 }
 
-// `rows` needs room for kMostRelations after its `count`.
-void copy_padded(uint16_t* rows, size_t count, uint16_t* stored) {
-    const lanes::Full128<uint16_t> words;
-    for (size_t first = 0; first < kMostRelations; first += 8) {
-        lanes::StoreU(lanes::Set(words, kNoFeature), words, rows + count + first);
-    }
-    for (size_t first = 0; first < kMostRelations; first += 8) {
-        lanes::StoreU(lanes::LoadU(words, rows + first), words, stored + first);
+// From the right place, kMostRelations of these are 0 for each row that is there and kNoFeature for the rest.
+constexpr std::array<uint16_t, 2 * kMostRelations> kRelationPadding = [] {
+    std::array<uint16_t, 2 * kMostRelations> padding = {};
+    std::fill(padding.begin() + kMostRelations, padding.end(), kNoFeature);
+    return padding;
+}();
+
+void copy_padded(const uint16_t* HWY_RESTRICT rows, size_t count, uint16_t* HWY_RESTRICT stored) {
+    const uint16_t* padding = &kRelationPadding[kMostRelations - count];
+    for (size_t index = 0; index < kMostRelations; ++index) {
+        stored[index] = rows[index] | padding[index];
     }
 }
 
-[[noreturn]] void refuse_crowded(const data::Sample& sample, size_t count) {
+// A batch is far larger than the caches.
+void prefetch_relations(const WritableSparseBatch& batch, size_t index) {
+    constexpr size_t kRowsInCacheLine = 32;
+    for (size_t row = 0; row < kPerspectives * kMostRelations; row += kRowsInCacheLine) {
+        __builtin_prefetch(&batch.relations[index * kPerspectives * kMostRelations + row], 1);
+    }
+}
+
+[[noreturn, gnu::noinline]] void refuse_crowded(const data::Sample& sample, size_t count) {
     chess::Position position;
     for (const chess::Square square : chess::SquaresOf(sample.board.occupied())) {
         position.put(sample.board.piece_on(square), square);
@@ -83,7 +108,13 @@ void copy_padded(uint16_t* rows, size_t count, uint16_t* stored) {
 }  // namespace
 
 struct RelationRowWriter::Board {
-    explicit Board(const data::Sample& sample) : occupied(sample.board.occupied()) {
+    void set_up(const data::Sample& sample) {
+        occupied = sample.board.occupied();
+        // A plain fill would become a string instruction, which is slow to start.
+        const lanes::Full128<uint64_t> pair;
+        for (size_t piece = 0; piece < kPieceCodes; piece += 2) {
+            lanes::StoreU(lanes::Zero(pair), pair, &by_piece[piece]);
+        }
         data::Nibbles nibbles = 0;
         std::memcpy(&nibbles, sample.board.piece_bytes(), sizeof nibbles);
         for (const chess::Square square : chess::SquaresOf(occupied)) {
@@ -101,23 +132,26 @@ struct RelationRowWriter::Board {
 
     void list_pawns(PawnList& pawns) const {
         constexpr chess::Bitboard kTwoFiles = 0xFFFF;
-        for (chess::Bitboard left = transposed(of_type(0) & kPawnRanks); left != 0; ++pawns.count) {
-            const int place = std::countr_zero(left);
-            const int square = place / 8 + place % 8 * 8;
+        const auto& white_numbers = kPawnNumbers[flips[0] & 1];
+        const auto& black_numbers = kPawnNumbers[2 + (flips[1] & 1)];
+        const chess::Bitboard black_pawns = transposed(by_piece[1]);
+        size_t count = 0;
+        for (chess::Bitboard left = transposed(of_type(0) & kPawnRanks); left != 0; ++count) {
+            const size_t place = std::countr_zero(left);
+            const size_t pawn = 2 * place + (black_pawns >> place & 1);
             left &= left - 1;
-            const bool is_black = pieces[square] != 0;
-            pawns.numbers[0][pawns.count] = static_cast<uint16_t>(pawn_number(is_black, square ^ flips[0]));
-            pawns.numbers[1][pawns.count] = static_cast<uint16_t>(pawn_number(!is_black, square ^ flips[1]));
-            pawns.partners[pawns.count] =
-                static_cast<uint8_t>(chess::count(left & kTwoFiles << (place & 56)));
+            pawns.numbers[0][count] = white_numbers[pawn];
+            pawns.numbers[1][count] = black_numbers[pawn];
+            pawns.partners[count] = static_cast<uint16_t>(chess::count(left & kTwoFiles << (place & 56)));
         }
+        pawns.count = count;
     }
 
-    chess::Bitboard occupied;
-    std::array<uint8_t, 64> pieces;  // Set only where occupied.
+    chess::Bitboard occupied = 0;
+    std::array<uint8_t, 64> pieces = {};  // Right only where occupied.
     std::array<chess::Bitboard, kPieceCodes> by_piece = {};
-    std::array<int, kPerspectives> flips;
-    std::array<chess::Bitboard, 6> targets;  // By the attacker's type.
+    std::array<int, kPerspectives> flips = {};
+    ByType targets = {};  // By the attacker's type.
 };
 
 // Each perspective lists its own side's threats first. White's pieces are handled first, so White's list
@@ -125,26 +159,49 @@ struct RelationRowWriter::Board {
 struct RelationRowWriter::Rows {
     static constexpr size_t kRoom = kMostThreats + kMostPawnPairs + kMostRelations;
 
+    void clear() {
+        white_end = 0;
+        black_begin = kMostThreats + 1;
+    }
+
     void add_pawn_pairs(const PawnList& pawns, uint16_t first_row) {
-        for (size_t pawn = 0; pawn < pawns.count; ++pawn) {
+        uint16_t* next_white = &white[white_end];
+        uint16_t* next_black = &black[kMostThreats + 1];
+        for (size_t pawn = 0, count = pawns.count; pawn < count; ++pawn) {
+            const size_t partners = pawns.partners[pawn];
             size_t done = 0;
             do {
                 write_eight_pairs(pawns.numbers[0][pawn], &pawns.numbers[0][pawn + 1 + done], first_row,
-                                  &white[white_end + done]);
+                                  next_white + done);
                 write_eight_pairs(pawns.numbers[1][pawn], &pawns.numbers[1][pawn + 1 + done], first_row,
-                                  &black[black_end + done]);
+                                  next_black + done);
                 done += 8;
-            } while (done < pawns.partners[pawn]);
-            white_end += pawns.partners[pawn];
-            black_end += pawns.partners[pawn];
+            } while (done < partners);
+            next_white += partners;
+            next_black += partners;
+        }
+        white_end = static_cast<size_t>(next_white - white.data());
+    }
+
+    void store(const data::Sample& sample, const WritableSparseBatch& batch, size_t index) const {
+        const size_t count = white_end;  // The same for both.
+        if (count > kMostRelations) {
+            refuse_crowded(sample, count);
+        }
+        const std::array<const uint16_t*, kPerspectives> lists = {white.data(), &black[black_begin]};
+        for (size_t color = 0; color < kPerspectives; ++color) {
+            const size_t view = kPerspectives * index + (color ^ index_of(sample.side_to_move()));
+            copy_padded(lists[color], count, &batch.relations[view * kMostRelations]);
+            batch.relation_counts[2 * view] = static_cast<uint8_t>(count);
+            batch.relation_counts[2 * view + 1] = static_cast<uint8_t>(own_threats[color]);
         }
     }
 
-    std::array<uint16_t, kRoom> white;
-    std::array<uint16_t, kRoom + 1> black;
+    std::array<uint16_t, kRoom> white = {};
+    std::array<uint16_t, kRoom + 1> black = {};
     size_t white_end = 0;
-    size_t black_begin = kMostThreats + 1;
-    size_t black_end = kMostThreats + 1;
+    size_t black_begin = 0;
+    std::array<size_t, kPerspectives> own_threats = {};
 };
 
 RelationRowWriter::RelationRowWriter(const FeatureSet& features)
@@ -166,7 +223,7 @@ void RelationRowWriter::tabulate(chess::Piece attacker, const FeatureSet& featur
     for (size_t target = 0; target < ThreatNumbering::kPieces; ++target) {
         const uint32_t first_row = numbering.first_row[index_of(attacker)][target];
         if (first_row != ThreatNumbering::kNoRows) {
-            target_types_[index_of(type)] |= 1U << target / 2;
+            is_target_[target / 2][index_of(type)] = ~chess::Bitboard{0};
             blocks_[index_of(attacker) * kPieceCodes + target] = {
                 static_cast<uint16_t>(first_row - high_start),
                 static_cast<uint16_t>(is_mutual(attacker, static_cast<chess::Piece>(target))),
@@ -183,42 +240,43 @@ void RelationRowWriter::tabulate(chess::Piece attacker, const FeatureSet& featur
     }
 }
 
-// Each as 64 * from + to. Returns how many.
-size_t RelationRowWriter::list_threats(const Board& board, chess::Bitboard attackers,
-                                       uint16_t* threats) const {
-    constexpr size_t kUsualTargets = 4;
-    constexpr chess::Bitboard kLastSquare = chess::Bitboard{1} << 63;  // Spares a test for the empty set.
-    size_t count = 0;
-    for (const chess::Square from : chess::SquaresOf(attackers)) {
-        const size_t piece = board.pieces[index_of(from)];
-        chess::Bitboard targets = (queen_attacks(from, board.occupied) & slides_[piece][index_of(from)]) |
-                                  leaps_[piece][index_of(from)];
-        targets &= board.targets[piece / 2];
-        uint16_t* next = threats + count;
-        count += chess::count(targets);
-        do {
-            for (size_t entry = 0; entry < kUsualTargets; ++entry) {
-                *next++ =
-                    static_cast<uint16_t>(64 * index_of(from) + std::countr_zero(targets | kLastSquare));
-                targets &= targets - 1;
-            }
-        } while (targets != 0);
-    }
-    return count;
-}
+// Those that have a target.
+struct RelationRowWriter::Attackers {
+    struct Attacker {
+        chess::Bitboard targets;
+        uint32_t first_square_pair;
+        uint32_t first_block;
+    };
 
-void RelationRowWriter::add_threats(const Board& board, chess::Color color, Rows& rows) const {
+    std::array<Attacker, kMostPieces + 1> list;
+    size_t threats = 0;
+};
+
+void RelationRowWriter::list_attackers(const Board& board, chess::Color color, Attackers& attackers) const {
     // Most pawns attack nothing, and need not be visited.
     const chess::Bitboard behind_targets = pushed(opposite(color), board.targets[0]);
-    chess::Bitboard attackers =
+    chess::Bitboard candidates =
         board.by_piece[index_of(color)] &
         ((behind_targets << 1 & ~chess::file_squares(0)) | (behind_targets >> 1 & ~chess::file_squares(7)));
-    for (size_t type = 1; type < target_types_.size(); ++type) {
-        attackers |= target_types_[type] != 0 ? board.by_piece[2 * type + index_of(color)] : 0;
+    for (size_t type = 1; type < is_target_.size(); ++type) {
+        candidates |= board.targets[type] != 0 ? board.by_piece[2 * type + index_of(color)] : 0;
     }
-    std::array<uint16_t, kMostThreats + 4> threats;
-    const size_t count = list_threats(board, attackers, threats.data());
+    Attackers::Attacker* next = attackers.list.data();
+    size_t threats = 0;
+    for (const chess::Square from : chess::SquaresOf(candidates)) {
+        const size_t square = index_of(from);
+        const size_t piece = board.pieces[square];
+        const chess::Bitboard reached =
+            (queen_attacks(from, board.occupied) & slides_[piece][square]) | leaps_[piece][square];
+        const chess::Bitboard targets = reached & board.targets[piece / 2];
+        *next = {targets, static_cast<uint32_t>(64 * square), static_cast<uint32_t>(kPieceCodes * piece)};
+        next += targets != 0 ? 1 : 0;
+        threats += chess::count(targets);
+    }
+    attackers.threats = threats;
+}
 
+void RelationRowWriter::add_threats(const Board& board, Attackers& attackers, Rows& rows) const {
     constexpr size_t kSwapColors = kPieceCodes + 1;
     constexpr size_t kBothSquares = 64 + 1;
     const size_t white_flip = kBothSquares * board.flips[0];
@@ -226,12 +284,18 @@ void RelationRowWriter::add_threats(const Board& board, chess::Color color, Rows
     const uint16_t* lines = lines_.data();
     size_t white_end = rows.white_end;
     size_t black_begin = rows.black_begin;
-    for (const size_t threat : std::span(threats).first(count)) {
-        const size_t pieces = board.pieces[threat / 64] * kPieceCodes + board.pieces[threat % 64];
+    Attackers::Attacker* attacker = attackers.list.data();
+    for (size_t left = attackers.threats; left > 0; --left) {
+        const size_t to = std::countr_zero(attacker->targets);
+        const size_t squares = attacker->first_square_pair + to;
+        const size_t pieces = attacker->first_block + board.pieces[to];
+        attacker->targets &= attacker->targets - 1;
+        attacker += attacker->targets == 0 ? 1 : 0;
+
         const Block& white_block = blocks_[pieces];
         const Block& black_block = blocks_[pieces ^ kSwapColors];
-        const size_t white_line = lines[white_block.first_line + (threat ^ white_flip)];
-        const size_t black_line = lines[black_block.first_line + (threat ^ black_flip)];
+        const size_t white_line = lines[white_block.first_line + (squares ^ white_flip)];
+        const size_t black_line = lines[black_block.first_line + (squares ^ black_flip)];
         const size_t is_mutual = white_block.is_mutual;
         rows.white[white_end] = static_cast<uint16_t>(white_block.first_row + white_line / 2);
         rows.black[black_begin - 1] = static_cast<uint16_t>(black_block.first_row + black_line / 2);
@@ -242,42 +306,70 @@ void RelationRowWriter::add_threats(const Board& board, chess::Color color, Rows
     rows.black_begin = black_begin;
 }
 
-void RelationRowWriter::write(const data::Sample& sample, const WritableSparseBatch& batch,
-                              size_t index) const {
-    Board board(sample);
-    PawnList pawns;
-    if (has_pawn_pairs_) {
-        board.list_pawns(pawns);
-    }
-    Rows rows;
-    std::array<size_t, kPerspectives> own_threats = {};
-    if (has_threats_) {
-        for (size_t attacker = 0; attacker < target_types_.size(); ++attacker) {
-            chess::Bitboard targets = 0;
-            for (size_t type = 0; type < target_types_.size(); ++type) {
-                targets |= (target_types_[attacker] >> type & 1) != 0 ? board.of_type(type) : 0;
-            }
-            board.targets[attacker] = targets;
+void RelationRowWriter::add_all_threats(Board& board, Rows& rows) const {
+    ByType targets = {};
+    for (size_t type = 0; type < is_target_.size(); ++type) {
+        for (size_t attacker = 0; attacker < targets.size(); ++attacker) {
+            targets[attacker] |= is_target_[type][attacker] & board.of_type(type);
         }
-        add_threats(board, chess::Color::white, rows);
-        own_threats[0] = rows.white_end;
-        own_threats[1] = rows.black_begin;
-        add_threats(board, chess::Color::black, rows);
-        own_threats[1] -= rows.black_begin;
     }
-    rows.add_pawn_pairs(pawns, first_pair_row_);
+    board.targets = targets;
+    Attackers white;
+    Attackers black;
+    list_attackers(board, chess::Color::white, white);
+    list_attackers(board, chess::Color::black, black);
+    add_threats(board, white, rows);
+    rows.own_threats = {rows.white_end, rows.black_begin};
+    add_threats(board, black, rows);
+    rows.own_threats[1] -= rows.black_begin;
+}
 
-    const size_t count = rows.white_end;  // The same for both.
-    if (count > kMostRelations) {
-        refuse_crowded(sample, count);
+// A sample's rows are stored one sample late, because a vector that is loaded just after several small stores
+// waits for them all.
+void RelationRowWriter::write_run(std::span<const data::Sample> run, const WritableSparseBatch& batch,
+                                  size_t first) const {
+    Board board;
+    PawnList pawns;
+    std::array<Rows, 2> turns;
+    for (size_t index = 0; index <= run.size(); ++index) {
+        if (index < run.size()) {
+            prefetch_relations(batch, first + index);
+            Rows& rows = turns[index % 2];
+            rows.clear();
+            board.set_up(run[index]);
+            if (has_pawn_pairs_) {
+                board.list_pawns(pawns);
+            }
+            if (has_threats_) {
+                add_all_threats(board, rows);
+            }
+            rows.add_pawn_pairs(pawns, first_pair_row_);
+        }
+        if (index > 0) {
+            turns[(index - 1) % 2].store(run[index - 1], batch, first + index - 1);
+        }
     }
-    const std::array<uint16_t*, kPerspectives> lists = {rows.white.data(), &rows.black[rows.black_begin]};
-    for (size_t color = 0; color < kPerspectives; ++color) {
-        const size_t view = kPerspectives * index + (color ^ index_of(sample.side_to_move()));
-        copy_padded(lists[color], count, &batch.relations[view * kMostRelations]);
-        batch.relation_counts[2 * view] = static_cast<uint8_t>(count);
-        batch.relation_counts[2 * view + 1] = static_cast<uint8_t>(own_threats[color]);
+}
+
+#ifdef __x86_64__
+
+// The same code, in fewer instructions.
+[[gnu::target("avx2,bmi,bmi2"), gnu::flatten]] void RelationRowWriter::write_run_with_bmi2(
+    std::span<const data::Sample> run, const WritableSparseBatch& batch, size_t first) const {
+    write_run(run, batch, first);
+}
+
+#endif
+
+void RelationRowWriter::write(std::span<const data::Sample> run, const WritableSparseBatch& batch,
+                              size_t first) const {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+        write_run_with_bmi2(run, batch, first);
+        return;
     }
+#endif
+    write_run(run, batch, first);
 }
 
 }  // namespace plyline::nnue

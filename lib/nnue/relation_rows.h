@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "data/sample.h"
@@ -14,7 +15,7 @@ public:
     explicit RelationRowWriter(const FeatureSet& features);
 
     // Throws Error for a position with more than kMostRelations.
-    void write(const data::Sample& sample, const WritableSparseBatch& batch, size_t index) const;
+    void write(std::span<const data::Sample> run, const WritableSparseBatch& batch, size_t first) const;
 
 private:
     // A piece's four bits, whatever they hold.
@@ -27,17 +28,24 @@ private:
         uint32_t first_line = 0;  // In lines_.
     };
 
+    using ByType = std::array<chess::Bitboard, 8>;  // Two to spare, for whole vectors.
+
     struct Board;
+    struct Attackers;
     struct Rows;
 
     void tabulate(chess::Piece attacker, const FeatureSet& features);
-    size_t list_threats(const Board& board, chess::Bitboard attackers, uint16_t* threats) const;
-    void add_threats(const Board& board, chess::Color color, Rows& rows) const;
+    void list_attackers(const Board& board, chess::Color color, Attackers& attackers) const;
+    void add_threats(const Board& board, Attackers& attackers, Rows& rows) const;
+    void add_all_threats(Board& board, Rows& rows) const;
+    void write_run(std::span<const data::Sample> run, const WritableSparseBatch& batch, size_t first) const;
+    void write_run_with_bmi2(std::span<const data::Sample> run, const WritableSparseBatch& batch,
+                             size_t first) const;
 
     bool has_threats_;
     bool has_pawn_pairs_;
-    uint16_t first_pair_row_;                   // As stored.
-    std::array<uint8_t, 6> target_types_ = {};  // By the attacker's type, a bit for each type.
+    uint16_t first_pair_row_;               // As stored.
+    std::array<ByType, 6> is_target_ = {};  // By the target's type and the attacker's: all ones, or 0.
     std::array<Block, kPieceCodes * kPieceCodes> blocks_;
     // By attacker and square: what it reaches by sliding on an empty board, and by leaping.
     std::array<std::array<chess::Bitboard, 64>, kPieceCodes> slides_ = {};

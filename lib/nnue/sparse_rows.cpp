@@ -109,8 +109,8 @@ void SparseRowWriter::write(std::span<const data::Sample> run, const WritableSpa
             rows += kMostPieces;
         }
     }
-    for (size_t index = 0; relations_ && index < run.size(); ++index) {
-        relations_->write(run[index], batch, first + index);
+    if (relations_) {
+        relations_->write(run, batch, first);
     }
 }
 

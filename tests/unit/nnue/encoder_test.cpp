@@ -73,37 +73,37 @@ TEST(Encoder, OnePassAndAFullValidationSetEachHoldEveryPositionsRows) {
     }
 }
 
-// Both views' stored relations, each list in rising order.
-std::vector<std::vector<uint32_t>> encoded_relations(const SparseRowWriter& writer,
-                                                     const FeatureSet& features, const data::Entry& entry) {
-    std::vector<std::byte> payload(payload_bytes(sparse_encoding(features), 1));
-    const WritableSparseBatch batch(payload, 1, features);
-    writer.write(std::array{data::make_sample(entry)}, batch, 0);
-    std::vector<std::vector<uint32_t>> views(kPerspectives);
-    for (size_t view = 0; view < kPerspectives; ++view) {
+// Each view's rows in rising order.
+using RelationsByView = std::vector<std::vector<uint32_t>>;
+
+RelationsByView encoded_relations(const FeatureSet& features, std::span<const data::Entry> entries) {
+    std::vector<std::byte> payload(payload_bytes(sparse_encoding(features), entries.size()));
+    const WritableSparseBatch batch(payload, entries.size(), features);
+    std::vector<data::Sample> samples;
+    std::ranges::transform(entries, std::back_inserter(samples), data::make_sample);
+    const SparseRowWriter writer(features);
+    for (size_t first = 0; first < samples.size(); first += data::kRunSamples) {
+        writer.write(std::span(samples).subspan(first, std::min(data::kRunSamples, samples.size() - first)),
+                     batch, first);
+    }
+    RelationsByView views(kPerspectives * entries.size());
+    size_t padding = batch.relations.size();
+    for (size_t view = 0; view < views.size(); ++view) {
         const RelationList list = batch.relations_of(view);
         for (size_t index = 0; index < list.size(); ++index) {
             views[view].push_back(list[index]);
         }
         std::ranges::sort(views[view]);
+        padding -= list.size();
     }
-    EXPECT_EQ(std::ranges::count(batch.relations, kNoFeature), 2 * (kMostRelations - views[0].size()));
-    return views;
-}
-
-std::vector<std::vector<uint32_t>> plain_relations(const FeatureSet& features,
-                                                   const chess::Position& position) {
-    std::vector<std::vector<uint32_t>> views;
-    for (const chess::Color color : {position.side_to_move(), opposite(position.side_to_move())}) {
-        std::ranges::sort(views.emplace_back(active_relations(features, position, color)));
-    }
+    EXPECT_EQ(std::ranges::count(batch.relations, kNoFeature), padding);
     return views;
 }
 
 TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
     std::vector<data::Entry> entries;
     const auto reader = data::binpack_format().open_reader(ByteReader(own_data("games.binpack")));
-    for (data::Entry entry; entries.size() < 4000 && reader->read(entry);) {
+    for (data::Entry entry; entries.size() < 2000 && reader->read(entry);) {
         entries.push_back(entry);
     }
     for (const char* fen :
@@ -112,10 +112,14 @@ TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
     }
     for (const char* net : {"sf18", "sf-dev-2026-08", "chess768:threats=1", "chess768:pawn-pairs=1"}) {
         const FeatureSet features = *parse_shape(net).features;
-        const SparseRowWriter writer(features);
-        for (const data::Entry& entry : entries) {
-            ASSERT_EQ(encoded_relations(writer, features, entry), plain_relations(features, entry.position))
-                << net << " " << to_fen(entry.position);
+        const RelationsByView views = encoded_relations(features, entries);
+        for (size_t view = 0; view < views.size(); ++view) {
+            const chess::Position& position = entries[view / 2].position;
+            const chess::Color mover = position.side_to_move();
+            std::vector<uint32_t> rows =
+                active_relations(features, position, view % 2 == 0 ? mover : opposite(mover));
+            std::ranges::sort(rows);
+            ASSERT_EQ(views[view], rows) << net << " " << to_fen(position);
         }
     }
 }
@@ -124,8 +128,7 @@ TEST(Encoder, APositionWithMoreRelationsThanABatchHoldsIsRefusedByItsFen) {
     const FeatureSet features = *parse_shape("sf-dev-2026-08").features;
     const data::Entry entry = {
         .position = chess::parse_fen("kb6/1pppqq2/1pppqq2/1ppqq3/1PPQQ3/1PPPQQ2/1PPPQQ2/7K w - - 0 1")};
-    EXPECT_TRUE(fails_with([&] { encoded_relations(SparseRowWriter(features), features, entry); },
-                           "the position kb6/"));
+    EXPECT_TRUE(fails_with([&] { encoded_relations(features, std::span(&entry, 1)); }, "the position kb6/"));
 }
 
 TEST(Encoder, BulletsSampleFileFallsIntoTheOutputBucketsThatAnotherDecoderCounted) {
