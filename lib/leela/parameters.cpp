@@ -111,8 +111,8 @@ std::vector<const Layer*> Layers::all() const {
 Layers layers_of(const Shape& shape) {
     Layers layers = {
         .stem = convolution_layer(shape, "stem", kStemInputs, shape.filters, 3),
-        .policy_hidden = convolution_layer(shape, "policy.hidden", shape.filters, shape.policy_channels, 3),
-        .policy_output = convolution_layer(shape, "policy.output", shape.policy_channels, kPolicyOutputs, 3),
+        .policy_hidden = convolution_layer(shape, "policy.hidden", shape.filters, shape.filters, 3),
+        .policy_output = convolution_layer(shape, "policy.output", shape.filters, kPolicyOutputs, 3),
         .value = head_layers(shape, "value", shape.value, kValueOutputs)};
     layers.policy_output.finish = Finish::bias;
     layers.policy_output.norm_limit = 0;

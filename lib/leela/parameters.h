@@ -67,7 +67,7 @@ struct HeadLayers {
 struct Layers {
     Layer stem;
     std::vector<BlockLayers> blocks;
-    Layer policy_hidden;                   // A ReLU follows.
+    Layer policy_hidden;                   // As wide as the tower, which lc0 assumes. A ReLU follows.
     Layer policy_output;                   // 80 planes, from which the policy map gathers.
     HeadLayers value;                      // Logits of win, draw and loss.
     std::optional<HeadLayers> moves_left;  // In plies, after one more ReLU.

@@ -62,20 +62,11 @@ public:
 
 private:
     void add(std::string_view option) {
-        static const std::vector<std::string> keys = {"filters",
-                                                      "blocks",
-                                                      "se-ratio",
-                                                      "se-channels",
-                                                      "se-bias",
-                                                      "norm",
-                                                      "second-norm",
-                                                      "policy-channels",
-                                                      "value-channels",
-                                                      "value-hidden",
-                                                      "input-format",
-                                                      "moves-left",
-                                                      "moves-left-channels",
-                                                      "moves-left-hidden"};
+        static const std::vector<std::string> keys = {
+            "filters",          "blocks",       "se-ratio",    "se-channels",
+            "se-bias",          "norm",         "second-norm", "value-channels",
+            "value-hidden",     "input-format", "moves-left",  "moves-left-channels",
+            "moves-left-hidden"};
         const size_t equals = option.find('=');
         std::string key = to_lower(trim(option.substr(0, equals)));
         std::ranges::replace(key, '_', '-');
@@ -125,7 +116,6 @@ std::string Shape::name() const {
     text += has_se_bias ? ",se-bias=1" : "";
     text += has_norm ? "" : ",norm=0";
     text += has_second_norm ? ",second-norm=1" : "";
-    add("policy-channels", policy_channels, filters);
     add("value-channels", value.channels, standard.value.channels);
     add("value-hidden", value.hidden, standard.value.hidden);
     if (has_moves_left()) {
@@ -150,7 +140,6 @@ Shape parse_shape(std::string_view net) {
     if (shape.has_second_norm && !shape.has_norm) {
         options.refuse("second-norm=1 contradicts norm=0");
     }
-    shape.policy_channels = options.count("policy-channels", 1, kMostShapeChannels).value_or(shape.filters);
     shape.value = head_shape_in(options, "value", shape.value);
     shape.moves_left = head_shape_in(options, "moves-left", shape.moves_left);
     if (!options.boolean("moves-left", true)) {

@@ -29,7 +29,6 @@ struct Shape {
     // After a block's second convolution too, which otherwise has neither norm nor bias. Needs has_norm.
     bool has_second_norm = false;
 
-    size_t policy_channels = 128;
     HeadShape value = {.channels = 32, .hidden = 128};
     HeadShape moves_left = {.channels = 8, .hidden = 128};  // Both 0 for a net without that head.
 

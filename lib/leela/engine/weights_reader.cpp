@@ -116,7 +116,6 @@ void infer_sizes(const Layers& layers, FloatNet& net) {
     if (shape.se_channels > 0) {
         shape.se_channels = outputs_of(net[*layers.blocks.front().squeeze], shape.filters);
     }
-    shape.policy_channels = outputs_of(net[layers.policy_hidden], shape.filters * kKernelTaps);
     shape.value = head_shape(layers.value);
     if (layers.moves_left) {
         shape.moves_left = head_shape(*layers.moves_left);

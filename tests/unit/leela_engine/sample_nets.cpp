@@ -11,7 +11,7 @@ namespace plyline::leela {
 std::vector<std::string> sample_shapes() {
     const std::string heads = ",value-channels=3,value-hidden=7,moves-left-channels=2,moves-left-hidden=33";
     return {"leela:filters=8,blocks=2,se-ratio=4" + heads,
-            "leela:filters=35,blocks=1,se-channels=3,se-bias=1,second-norm=1,policy-channels=5" + heads,
+            "leela:filters=35,blocks=1,se-channels=3,se-bias=1,second-norm=1" + heads,
             "leela:filters=4,blocks=2,se-ratio=0,input-format=2" + heads,
             "leela:filters=4,blocks=1,norm=0,se-bias=1,input-format=3" + heads,
             "leela:filters=4,blocks=1,input-format=133" + heads + ",moves-left=0"};
