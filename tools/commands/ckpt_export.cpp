@@ -25,7 +25,7 @@ Command ckpt_export_command() {
             {"net", "NET",
              "The shape of a SOURCE that has no header. Any other SOURCE must have this shape."},
             {"description", "TEXT", "The text to keep in the net, in place of any that SOURCE has."},
-            {"positions", "FILE", "Check the exported net on these FENs, not on the 1,000 built in."},
+            {"positions", "FILE", "Check the exported net on these FENs, not on those built in."},
             {"table", "FILE", "List the checked positions with the net's values, as net-eval does."},
             {"json", "", "Write the report to standard output as one JSON object."},
         }};
