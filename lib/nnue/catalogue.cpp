@@ -1,10 +1,8 @@
 #include "nnue/catalogue.h"
 
-#include <fmt/format.h>
-
-#include "core/text.h"
 #include "nnue/shape.h"
 #include "nnue/sparse_batch.h"
+#include "nnue/training_flags.h"
 
 namespace plyline::nnue {
 namespace {
@@ -54,23 +52,10 @@ public:
         return shape.features->kind == FeatureKind::half_kp ? stockfish_12_recipe() : stockfish_15_recipe();
     }
 
-    std::vector<Flag> training_flags() const override {
-        return {
-            {"features", "NAME",
-             "The net's feature set: with a final ^ it has factors, and without it none."},
-            {"backend", "NAME", "tuned (the default on the CPU), or reference: plain libtorch autograd."},
-            {"loss", "NAME", "power (sf15.1), cross-entropy (sf12) or squared (chess768)."},
-            {"lambda", "X",
-             "The target is X times the score's expectation plus 1 - X times the game's result."},
-            {"start-lambda", "X", "Lambda at the run's first step (default --lambda)."},
-            {"end-lambda", "X", "Lambda at its end, and for validation (default --lambda)."},
-        };
-    }
+    std::vector<Flag> training_flags() const override { return nnue_training_flags(); }
 
     std::string validation_measure(const Options& options) const override {
-        const std::optional<double> lambda =
-            options.real(options.text("end-lambda") ? "end-lambda" : "lambda");
-        return fmt::format("{} {}", to_lower(options.text("loss").value_or("")), lambda.value_or(1));
+        return describe_validation_loss(options);
     }
 };
 

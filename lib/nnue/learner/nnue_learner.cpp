@@ -1,6 +1,7 @@
 #include "nnue/learner/nnue_learner.h"
 
 #include <array>
+#include <cmath>
 
 #include "core/error.h"
 #include "nnue/sparse_batch.h"
@@ -8,24 +9,43 @@
 namespace plyline::nnue {
 namespace {
 
-std::string state_name(const Parameter& parameter, State state) {
-    constexpr std::array<std::string_view, 4> kStateNames = {"", "first_moment", "second_moment", "slow"};
-    if (state == State::weights) {
+std::string mean_second_moment_name() {
+    return fmt::format("{}mean_second_moment", train::kOptimiserPrefix);
+}
+
+}  // namespace
+
+bool has_state(const train::OptimiserSettings& optimiser, State state) {
+    if (state == State::slow_weights) {
+        return optimiser.has_slow_weights();
+    }
+    return state != State::other_moment || optimiser.is_ranger_lite();
+}
+
+NnueLearner::NnueLearner(LearnerSettings settings)
+    : settings_(std::move(settings)), parameters_(parameters_of(settings_.shape)) {
+    for (const Parameter& parameter : parameters_) {
+        parameter_count_ += parameter.tensor.size();
+    }
+}
+
+std::string NnueLearner::state_name(const Parameter& parameter, State state) const {
+    constexpr std::array<std::string_view, kStoredStates> kStateNames = {
+        "fast", "first_moment", "second_moment", "slow", "other_moment"};
+    if (state == published_state(settings_.optimiser)) {
         return parameter.tensor.name;
     }
     return fmt::format("{}{}.{}", train::kOptimiserPrefix, kStateNames.at(static_cast<size_t>(state)),
                        parameter.tensor.name);
 }
 
-}  // namespace
-
-NnueLearner::NnueLearner(LearnerSettings settings)
-    : settings_(std::move(settings)), parameters_(parameters_of(settings_.shape)) {}
-
 std::vector<State> NnueLearner::saved_states() const {
-    std::vector<State> states = {State::weights, State::first_moment, State::second_moment};
-    if (settings_.optimiser.has_slow_weights()) {
-        states.push_back(State::slow_weights);
+    std::vector<State> states = {published_state(settings_.optimiser)};
+    for (size_t index = 0; index < kStoredStates; ++index) {
+        const auto state = static_cast<State>(index);
+        if (state != states.front() && has_state(settings_.optimiser, state)) {
+            states.push_back(state);
+        }
     }
     return states;
 }
@@ -37,7 +57,14 @@ std::vector<train::TensorInfo> NnueLearner::tensors() const {
             tensors.push_back({state_name(parameter, state), parameter.tensor.shape});
         }
     }
+    if (settings_.optimiser.is_ranger_lite()) {
+        tensors.push_back({mean_second_moment_name(), {1}});
+    }
     return tensors;
+}
+
+bool NnueLearner::is_mean_second_moment(const std::string& name, size_t size) const {
+    return settings_.optimiser.is_ranger_lite() && size == 1 && name == mean_second_moment_name();
 }
 
 std::pair<size_t, State> NnueLearner::find_state(const std::string& name, size_t size) const {
@@ -52,11 +79,19 @@ std::pair<size_t, State> NnueLearner::find_state(const std::string& name, size_t
 }
 
 void NnueLearner::read_tensor(const std::string& name, std::span<float> values) const {
+    if (is_mean_second_moment(name, values.size())) {
+        values[0] = mean_second_moment_;
+        return;
+    }
     const auto [parameter, state] = find_state(name, values.size());
     read_state(parameter, state, values);
 }
 
 void NnueLearner::write_tensor(const std::string& name, std::span<const float> values) {
+    if (is_mean_second_moment(name, values.size())) {
+        mean_second_moment_ = values[0];
+        return;
+    }
     const auto [parameter, state] = find_state(name, values.size());
     write_state(parameter, state, values);
 }
@@ -69,8 +104,31 @@ void NnueLearner::initialise(uint64_t seed) {
     for (size_t index = 0; index < parameters_.size(); ++index) {
         std::vector<float> values(parameters_[index].tensor.size());
         initial_values(shape(), parameters_[index], seed, values);
-        write_state(index, State::weights, values);
+        write_state(index, published_state(settings_.optimiser), values);
     }
+}
+
+void NnueLearner::restart_optimiser() {
+    mean_second_moment_ = 0;
+    restart_states();
+}
+
+bool NnueLearner::needs_gradient_norm() const {
+    return settings_.optimiser.clip_norm > 0 || settings_.optimiser.is_ranger_lite();
+}
+
+double NnueLearner::accept_gradient_norm(double norm) {
+    const double scale = train::clipping_factor(settings_.optimiser, norm);
+    const double mean_square = scale * norm * scale * norm / static_cast<double>(parameter_count_);
+    mean_second_moment_ =
+        static_cast<float>(std::lerp(mean_square, double{mean_second_moment_}, settings_.optimiser.beta2));
+    return scale;
+}
+
+train::UpdateRule NnueLearner::rule_for(const Parameter& parameter, const train::Step& step) const {
+    train::OptimiserSettings optimiser = settings_.optimiser;
+    optimiser.weight_decay = settings_.decay_of(parameter);
+    return train::update_rule(optimiser, step.optimiser_step, step.learning_rate, mean_second_moment_);
 }
 
 void check_labels(size_t position, unsigned pieces, int result) {

@@ -9,13 +9,7 @@ namespace plyline::nnue {
 
 std::unique_ptr<train::Learner> make_nnue_learner(const train::LearnerRequest& request,
                                                   const Options& options) {
-    LearnerSettings settings = {parse_shape(request.net), parse_loss_settings(options), request.optimiser,
-                                request.threads};
-    if (const train::UpdateRule rule = train::update_rule(request.optimiser, 1, 1);
-        rule.form != train::UpdateForm::moments || rule.penalty != 0) {
-        throw UsageError(
-            "--optimizer: an NNUE does not train with sgd, rmsprop, or adam with a weight decay");
-    }
+    LearnerSettings settings = parse_learner_settings(request, options);
     const std::string& device = request.device;
     const std::string back_end =
         options.choice("backend", {"tuned", "reference"}).value_or(device == "cpu" ? "tuned" : "reference");

@@ -159,6 +159,7 @@ void BatchPlan::place_views(const SparseBatch& batch) {
     for (size_t position = 0; position < position_count_; ++position) {
         const size_t pieces = keys_[kPerspectives * position] % kPieceKeys + 1;
         PlannedPosition& planned = positions_[position_starts_[pieces - 1]++];
+        planned.number = static_cast<uint32_t>(position);
         planned.score = batch.scores[position];
         planned.result = batch.results[position];
         planned.stack = static_cast<uint8_t>(shape_.stack_of(pieces));

@@ -52,6 +52,7 @@ struct Segment {
 
 struct PlannedPosition {
     std::array<uint32_t, kPerspectives> slots;
+    uint32_t number;  // In the batch.
     int16_t score;
     int8_t result;
     uint8_t stack;
@@ -107,6 +108,9 @@ public:
         return {used_rows_.data() + segments.front().used_rows.begin,
                 used_rows_.data() + segments.back().used_rows.end};
     }
+
+    size_t view_in(size_t slot) const { return views_[slot]; }
+    size_t stack_in(size_t slot) const { return shape_.stack_of(keys_[views_[slot]] % kMostPieces + 1); }
 
     // A view's active rows, counted from the start of its bucket.
     std::span<const uint16_t> rows_of(size_t slot) const {

@@ -2,6 +2,7 @@
 #include "nnue/tuned/kernels.h"
 
 #include <algorithm>
+#include <limits>
 #include <numbers>
 
 #include "core/bytes.h"
@@ -23,6 +24,8 @@
 #include "nnue/tuned/update-inl.h"
 #include "nnue/tuned/loss-inl.h"
 #include "nnue/tuned/head-inl.h"
+#include "nnue/tuned/whole_numbers-inl.h"
+#include "nnue/tuned/relations-inl.h"
 #include "nnue/tuned/tile_activation-inl.h"
 #include "nnue/tuned/tile_forward-inl.h"
 #include "nnue/tuned/tile_backward-inl.h"
@@ -33,13 +36,17 @@ namespace plyline::nnue::tuned::HWY_NAMESPACE {
 namespace {
 
 Kernels target_kernels() {
-    return {hwy::TargetName(HWY_TARGET),
-            forward_tile,
-            backward_tile,
-            run_head,
-            add_copies,
-            update_weights,
-            catch_up_rows};
+    return {.target = hwy::TargetName(HWY_TARGET),
+            .forward_tile = forward_tile,
+            .backward_tile = backward_tile,
+            .stage_relations = stage_relations,
+            .backward_relations = backward_relations,
+            .run_head = run_head,
+            .add_copies = add_copies,
+            .squared_norm = squared_norm,
+            .update = update_weights,
+            .update_rows = update_rows,
+            .catch_up = catch_up_rows};
 }
 
 }  // namespace

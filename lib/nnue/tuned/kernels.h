@@ -5,9 +5,10 @@
 #include <span>
 #include <string_view>
 
-#include "nnue/learner/loss.h"
+#include "nnue/learner/learner_settings.h"
 #include "nnue/tuned/backlog.h"
 #include "nnue/tuned/batch_plan.h"
+#include "nnue/tuned/relation_plan.h"
 #include "nnue/tuned/tiling.h"
 
 namespace plyline::nnue::tuned {
@@ -21,7 +22,38 @@ struct Optimised {
     float* first_moment = nullptr;
     float* second_moment = nullptr;
     float* slow_weights = nullptr;  // Null if the optimiser has none.
+    float* other_moment = nullptr;  // Likewise.
     float limit = 0;
+};
+
+// One tile of a table of rows, of which a batch uses only some.
+struct RowTile {
+    Optimised arrays;
+    const float* weights = nullptr;    // What the forward pass reads: the fast weights or the slow ones.
+    const Backlog* backlog = nullptr;  // It first brings the rows that it uses up to date.
+
+    // If set, each used row is updated as soon as its gradient is known, and the rest is left alone.
+    const Rule* rule = nullptr;
+    float* gradient = nullptr;
+    const uint8_t* has_gradient = nullptr;  // By row: whether an earlier batch of the step has left one.
+    float* squared_norms = nullptr;         // By row, of its gradient.
+};
+
+// One tile of the relation rows as the engine's integers, [row][kTileWidth]. If the forward pass rounds
+// weights, one of these is set. Bytes keep four times as many rows in the caches as floats do.
+struct WholeRows {
+    int8_t* bytes = nullptr;
+    int16_t* shorts = nullptr;
+};
+
+// One band of one tile of the relation rows.
+struct RelationJob {
+    const RelationPlan* plan = nullptr;
+    std::span<const uint32_t> used_rows;
+    RowTile rows;
+    WholeRows whole;
+    float weight_grid = 0;
+    const Packed* sum_gradients = nullptr;  // By slot.
 };
 
 // The values that a view sends to the head from each tile, and gets back from it.
@@ -42,11 +74,16 @@ struct TileJob {
     std::span<const Segment> segments;
     std::span<const std::array<uint16_t, 2>> factors_of_row;
     float* scratch = nullptr;
-    Packed* sum_gradients = nullptr;  // More scratch space: a row for each view of a chunk.
+    // More scratch space: a row for each view of a chunk. Null puts the gradients in place of `sums`.
+    Packed* sum_gradients = nullptr;
+    float weight_grid = 0;  // As in LearnerSettings.
+    float activation_grid = 0;
 
-    Optimised rows;
-    const Backlog* backlog = nullptr;  // The forward pass brings the rows that it uses up to date.
-    const float* factors = nullptr;    // Null without factors.
+    RowTile rows;
+    const RelationPlan* relations = nullptr;  // Null without any. Their rows are up to date.
+    const float* relation_weights = nullptr;
+    WholeRows whole_relations;
+    const float* factors = nullptr;  // Null without factors.
     const float* bias = nullptr;
     MatrixSet dense;
     size_t tiles = 0;  // Group g's matrix is number g * tiles from these pointers.
@@ -57,14 +94,11 @@ struct TileJob {
     Packed* sums = nullptr;
     float* products = nullptr;
 
-    // The backward pass reads this, by slot, and writes all of the rest.
+    // The backward pass reads this, by slot, and writes the rest and the gradient of `rows`.
     const float* product_gradients = nullptr;
-    float* weight_gradient = nullptr;
     float* factor_gradient = nullptr;
     float* bias_gradient = nullptr;
     float* dense_gradient = nullptr;
-    // If set, each used row is updated as soon as its gradient is known, and weight_gradient is left alone.
-    const Rule* rule = nullptr;
 };
 
 inline std::array<uint16_t, 2> factors_in(const TileJob& job, size_t row) {
@@ -80,7 +114,7 @@ struct HeadLayer {
     float* bias_gradient = nullptr;
 };
 
-inline constexpr size_t kMostLayers = 4;
+inline constexpr size_t kMostLayers = 5;
 inline constexpr size_t kHeadBlock = 64;  // Positions that go through the head together.
 
 // Everything from the first dense layer's products to the loss and back, for some positions.
@@ -96,9 +130,11 @@ struct HeadJob {
     size_t tile_stride = 0;
     const float* psqt = nullptr;  // By slot.
 
-    LossKind loss = LossKind::power;
-    float lambda = 1;
-    float position_weight = 1;  // 1 / the batch's size.
+    float activation_grid = 0;
+    const LossSettings* loss = nullptr;
+    BatchLambda lambda;
+    const float* score_weights = nullptr;  // By a score's 16 bits. Null if every position weighs 1.
+    float gradient_scale = 1;              // 1 over the weight of all the step's positions.
 
     // By slot. Null for the loss alone.
     float* product_gradients = nullptr;
@@ -106,22 +142,30 @@ struct HeadJob {
 };
 
 inline size_t head_scratch_size(size_t row_stride) {
-    return (2 * kMostLayers + 2) * kHeadBlock * row_stride;
+    return (2 * kMostLayers + 3) * kHeadBlock * row_stride;
 }
 
 struct Kernels {
     std::string_view target;  // Highway's name for the instruction set.
     void (*forward_tile)(const TileJob& job);
     void (*backward_tile)(const TileJob& job);
-    // Returns the sum of the positions' losses.
+    // Makes a band's used rows ready for forward_tile().
+    void (*stage_relations)(const RelationJob& job);
+    // After every backward_tile() of its tile.
+    void (*backward_relations)(const RelationJob& job);
+    // Returns the weighted sum of the positions' losses.
     double (*run_head)(const HeadJob& job);
-    // Adds `copies` arrays, `stride` apart, into `sum`, which may be the first. Returns its squared norm.
-    double (*add_copies)(const float* first, size_t copies, size_t stride, std::span<float> sum);
+    // Adds `copies` arrays, `stride` apart, to `sum` or to zero, and leaves that in `sum`.
+    void (*add_copies)(const float* first, size_t copies, size_t stride, std::span<float> sum,
+                       bool keeps_sum);
+    double (*squared_norm)(std::span<const float> values);
     // Updates the weights from `offset` on.
     void (*update)(const Optimised& arrays, const Rule& rule, size_t offset, std::span<const float> gradient,
                    float gradient_scale);
-    // Brings some rows of one tile up to date.
-    void (*catch_up)(const Optimised& tile, const Backlog& backlog, Range rows);
+    // Updates these rows by their stored gradients and the tile's rule.
+    void (*update_rows)(const RowTile& tile, std::span<const uint32_t> rows, float gradient_scale);
+    // Brings some rows up to date.
+    void (*catch_up)(const RowTile& tile, Range rows);
 };
 
 // Those for the widest instruction set that this CPU has.

@@ -17,46 +17,64 @@ HWY_INLINE Sloped sigmoid(Vector score, float scale) {
             hn::Mul(hn::Mul(upper, lower), splat(1 / scale))};
 }
 
-HWY_INLINE Sloped expected_points(Vector score, float scale) {
-    const Sloped win = sigmoid(hn::Sub(score, splat(kPowerOffset)), scale);
-    const Sloped defeat = sigmoid(hn::Sub(splat(-kPowerOffset), score), scale);
+HWY_INLINE Sloped expected_points(Vector score, ScoreMapping mapping) {
+    const Sloped win = sigmoid(hn::Sub(score, splat(mapping.offset)), mapping.scale);
+    const Sloped defeat = sigmoid(hn::Sub(splat(-mapping.offset), score), mapping.scale);
     return {hn::MulAdd(splat(0.5F), hn::Sub(win.value, defeat.value), splat(0.5F)),
             hn::Mul(splat(0.5F), hn::Add(win.slope, defeat.slope))};
 }
 
-HWY_INLINE Vector mix(float lambda, Vector from_score, Vector from_result) {
-    return hn::MulAdd(splat(lambda), from_score, hn::Mul(splat(1 - lambda), from_result));
-}
+// What the data says of some positions.
+struct Labels {
+    Vector score;
+    Vector points;
+    Vector lambda;
 
-// Of `target` against sigmoid(score / kCrossEntropyScale).
-HWY_INLINE Vector cross_entropy(Vector score, Vector target) {
-    const Vector logit = hn::Mul(score, splat(1 / kCrossEntropyScale));
+    HWY_INLINE Vector mix(Vector from_score, Vector from_result) const {
+        return hn::MulAdd(lambda, from_score, hn::Mul(hn::Sub(splat(1), lambda), from_result));
+    }
+};
+
+// Of `target` against sigmoid(score / scale).
+HWY_INLINE Vector cross_entropy(Vector score, float scale, Vector target) {
+    const Vector logit = hn::Mul(score, splat(1 / scale));
     const Vector linear_part = hn::NegMulAdd(target, logit, hn::Max(hn::Zero(kTag), logit));
     return hn::Add(linear_part, hn::Log1p(kTag, hn::Exp(kTag, hn::Neg(hn::Abs(logit)))));
 }
 
-HWY_INLINE Sloped power_loss(Vector predicted, Vector score, Vector points, float lambda) {
-    const Sloped expected = expected_points(predicted, kPowerNetScale);
+// |value|^exponent with the sign of the value.
+HWY_INLINE Vector signed_power(Vector value, float exponent) {
+    if (exponent == 1.5F) {
+        return hn::Mul(value, hn::Sqrt(hn::Abs(value)));
+    }
+    const Vector size = hn::Max(splat(std::numeric_limits<float>::min()), hn::Abs(value));
+    return hn::CopySign(hn::Exp(kTag, hn::Mul(splat(exponent), hn::Log(kTag, size))), value);
+}
+
+HWY_INLINE Sloped power_loss(const LossSettings& loss, Vector predicted, const Labels& labels) {
+    const Sloped expected = expected_points(predicted, loss.net);
     const Vector error =
-        hn::Sub(expected.value, mix(lambda, expected_points(score, kPowerDataScale).value, points));
-    const Vector signed_power = hn::Mul(error, hn::Sqrt(hn::Abs(error)));
-    return {hn::Mul(signed_power, error), hn::Mul(hn::Mul(splat(2.5F), signed_power), expected.slope)};
+        hn::Sub(expected.value, labels.mix(expected_points(labels.score, loss.data).value, labels.points));
+    const Vector gain = hn::IfThenElse(hn::Gt(error, hn::Zero(kTag)), splat(1 + loss.asymmetry), splat(1));
+    const Vector power = hn::Mul(gain, signed_power(error, loss.exponent - 1));
+    return {hn::Mul(power, error), hn::Mul(hn::Mul(splat(loss.exponent), power), expected.slope)};
 }
 
-HWY_INLINE Sloped cross_entropy_loss(Vector predicted, Vector score, Vector points, float lambda) {
-    const Vector teacher = sigmoid(score, kCrossEntropyScale).value;
-    const Vector target = mix(lambda, teacher, points);
+HWY_INLINE Sloped cross_entropy_loss(const LossSettings& loss, Vector predicted, const Labels& labels) {
+    const Vector teacher = sigmoid(labels.score, loss.data.scale).value;
+    const Vector target = labels.mix(teacher, labels.points);
     const Vector result_entropy =
-        hn::IfThenElseZero(hn::Eq(points, splat(0.5F)), splat(std::numbers::ln2_v<float>));
-    const Vector error = hn::Sub(sigmoid(predicted, kCrossEntropyScale).value, target);
-    return {
-        hn::Sub(cross_entropy(predicted, target), mix(lambda, cross_entropy(score, teacher), result_entropy)),
-        hn::Mul(error, splat(1 / kCrossEntropyScale))};
+        hn::IfThenElseZero(hn::Eq(labels.points, splat(0.5F)), splat(std::numbers::ln2_v<float>));
+    const Vector entropy = labels.mix(cross_entropy(labels.score, loss.data.scale, teacher), result_entropy);
+    const Vector error = hn::Sub(sigmoid(predicted, loss.net.scale).value, target);
+    return {hn::Sub(cross_entropy(predicted, loss.net.scale, target), entropy),
+            hn::Mul(error, splat(1 / loss.net.scale))};
 }
 
-HWY_INLINE Sloped squared_loss(Vector predicted, Vector score, Vector points, float lambda) {
-    const Sloped expected = sigmoid(predicted, kSquaredScale);
-    const Vector error = hn::Sub(expected.value, mix(lambda, sigmoid(score, kSquaredScale).value, points));
+HWY_INLINE Sloped squared_loss(const LossSettings& loss, Vector predicted, const Labels& labels) {
+    const Sloped expected = sigmoid(predicted, loss.net.scale);
+    const Vector error =
+        hn::Sub(expected.value, labels.mix(sigmoid(labels.score, loss.data.scale).value, labels.points));
     return {hn::Mul(error, error), hn::Mul(hn::Add(error, error), expected.slope)};
 }
 
@@ -65,29 +83,49 @@ struct alignas(kLine * sizeof(float)) LossBlock {
     std::array<float, kHeadBlock> outputs;
     std::array<float, kHeadBlock> scores;
     std::array<float, kHeadBlock> points;
-    std::array<float, kHeadBlock> gradients;  // Of the batch's mean loss, by the output.
+    std::array<float, kHeadBlock> lambdas;
+    std::array<float, kHeadBlock> weights;
+    std::array<float, kHeadBlock> gradients;  // Of the step's mean loss, by the output.
 };
 
-// Returns the sum of the first `count` losses.
+inline void read_labels(const HeadJob& job, std::span<const PlannedPosition> positions, LossBlock& block) {
+    block.lambdas.fill(job.lambda.of(0));
+    block.weights.fill(1);
+    for (size_t index = 0; index < positions.size(); ++index) {
+        const PlannedPosition& position = positions[index];
+        block.scores[index] = job.loss->mates(position.score);
+        block.points[index] = 0.5F * static_cast<float>(position.result + 1);
+        if (job.lambda.deviation > 0) {
+            block.lambdas[index] = job.lambda.of(position.number);
+        }
+        if (job.score_weights) {
+            block.weights[index] = job.score_weights[static_cast<uint16_t>(position.score)];
+        }
+    }
+}
+
+// Returns the weighted sum of the first `count` losses.
 inline float compute_losses(const HeadJob& job, size_t count, LossBlock& block) {
     const auto score_scale = static_cast<float>(job.shape->score_scale);
     Vector total = hn::Zero(kTag);
     for (size_t index = 0; index < count; index += kLanes) {
         const Vector predicted = hn::Mul(load(&block.outputs[index]), splat(score_scale));
-        const Vector score = load(&block.scores[index]);
-        const Vector points = load(&block.points[index]);
+        const Labels labels = {load(&block.scores[index]), load(&block.points[index]),
+                               load(&block.lambdas[index])};
         Sloped loss;
-        if (job.loss == LossKind::power) {
-            loss = power_loss(predicted, score, points, job.lambda);
-        } else if (job.loss == LossKind::cross_entropy) {
-            loss = cross_entropy_loss(predicted, score, points, job.lambda);
+        if (job.loss->kind == LossKind::power) {
+            loss = power_loss(*job.loss, predicted, labels);
+        } else if (job.loss->kind == LossKind::cross_entropy) {
+            loss = cross_entropy_loss(*job.loss, predicted, labels);
         } else {
-            loss = squared_loss(predicted, score, points, job.lambda);
+            loss = squared_loss(*job.loss, predicted, labels);
         }
+        const Vector weight = load(&block.weights[index]);
         // A sigmoid hides an infinite output; zero times that does not.
-        const Vector checked = hn::MulAdd(predicted, hn::Zero(kTag), loss.value);
+        const Vector checked = hn::MulAdd(predicted, hn::Zero(kTag), hn::Mul(weight, loss.value));
         total = hn::Add(total, hn::IfThenElseZero(hn::FirstN(kTag, count - index), checked));
-        store(hn::Mul(loss.slope, splat(score_scale * job.position_weight)), &block.gradients[index]);
+        store(hn::Mul(hn::Mul(weight, loss.slope), splat(score_scale * job.gradient_scale)),
+              &block.gradients[index]);
     }
     return hn::ReduceSum(kTag, total);
 }

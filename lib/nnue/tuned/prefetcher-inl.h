@@ -17,6 +17,34 @@ HWY_INLINE void prefetch_row(const Item* row) {
     }
 }
 
+// What the optimiser needs of a row to take these steps.
+HWY_INLINE void prefetch_state(const Optimised& tile, size_t row, std::span<const Rule> steps) {
+    if (steps.empty()) {
+        return;
+    }
+    prefetch_row(tile.weights + row * kTileWidth);
+    prefetch_row(tile.first_moment + row * kTileWidth);
+    prefetch_row(tile.second_moment + row * kTileWidth);
+    if (tile.other_moment) {
+        prefetch_row(tile.other_moment + row * kTileWidth);
+    }
+    if (std::ranges::any_of(steps, &Rule::looks_ahead)) {
+        prefetch_row(tile.slow_weights + row * kTileWidth);
+    }
+}
+
+// What the forward pass needs of a row, which it first brings up to date.
+HWY_INLINE void prefetch_for_reading(const RowTile& tile, size_t row) {
+    const std::span<const Rule> steps = tile.backlog->owed_by(row);
+    prefetch_state(tile.arrays, row, steps);
+    if (steps.empty()) {
+        prefetch_row(tile.weights + row * kTileWidth);
+    }
+}
+
+// Enough to cover the wait for memory.
+inline constexpr size_t kLeadRows = 6;
+
 class Prefetcher {
 public:
     // Goes through the job's used rows in order, for the forward pass or for the job's update.
@@ -25,7 +53,7 @@ public:
 
     // Lets fetch() go as far as the end of these rows.
     void allow(std::span<const uint16_t> rows) {
-        if (is_forward_ || job_->rule) {
+        if (is_forward_ || job_->rows.rule) {
             allowed_ = static_cast<size_t>(rows.data() + rows.size() - rows_.data());
         }
     }
@@ -51,7 +79,6 @@ public:
 
     // Keeps a few rows ahead of the one in use.
     HWY_INLINE void stay_ahead_of(const uint16_t& row) {
-        constexpr size_t kLeadRows = 6;
         const size_t goal = std::min(static_cast<size_t>(&row - rows_.data()) + kLeadRows, rows_.size());
         while (next_ < goal) {
             fetch_row();
@@ -61,15 +88,10 @@ public:
 private:
     HWY_INLINE void fetch_row() {
         const size_t row = rows_[next_++];
-        const std::span<const Rule> steps =
-            is_forward_ ? job_->backlog->owed_by(row) : std::span(job_->rule, 1);
-        prefetch_row(job_->rows.weights + row * kTileWidth);
-        if (!steps.empty()) {
-            prefetch_row(job_->rows.first_moment + row * kTileWidth);
-            prefetch_row(job_->rows.second_moment + row * kTileWidth);
-        }
-        if (any_looks_ahead(steps)) {
-            prefetch_row(job_->rows.slow_weights + row * kTileWidth);
+        if (is_forward_) {
+            prefetch_for_reading(job_->rows, row);
+        } else {
+            prefetch_state(job_->rows.arrays, row, {job_->rows.rule, 1});
         }
     }
 

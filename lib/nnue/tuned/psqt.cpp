@@ -1,6 +1,9 @@
 #include "nnue/tuned/psqt.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "nnue/learner/learner_settings.h"
 
 namespace plyline::nnue::tuned {
 namespace {
@@ -25,14 +28,16 @@ void forward_psqt(const PsqtJob& job, const float* weights, const float* factors
                   float* sums) {
     const size_t stacks = job.shape->stacks;
     const size_t bucket_size = job.shape->features->bucket_rows * stacks;
+    const bool has_relations = job.shape->features->has_relations();
     for (const Segment& segment : job.segments) {
         std::copy_n(weights + segment.bucket * bucket_size, bucket_size, scratch);
         for_each_factor_value(job, segment.bucket,
                               [&](size_t own, size_t factor) { scratch[own] += factors[factor]; });
+        round_to_grid({scratch, bucket_size}, job.weight_grid);
         for (const Block& block : job.plan->blocks_of(segment)) {
             const float* column = scratch + block.group / kPerspectives;
             for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
-                float sum = 0;
+                float sum = has_relations ? sums[slot] : 0;
                 for (const size_t row : job.plan->rows_of(slot)) {
                     sum += column[row * stacks];
                 }
@@ -63,6 +68,30 @@ void backward_psqt(const PsqtJob& job, const float* sum_gradients, float* weight
         }
         for_each_factor_value(job, segment.bucket,
                               [&](size_t own, size_t factor) { factor_gradient[factor] += table[own]; });
+    }
+}
+
+void forward_relation_psqt(const RelationPlan& plan, Range slots, size_t stacks, const float* weights,
+                           float weight_grid, float* sums) {
+    for (size_t slot = slots.begin; slot < slots.end; ++slot) {
+        const float* column = weights + plan.stack_in(slot);
+        float sum = 0;
+        for (const size_t row : plan.rows_of(slot)) {
+            const float weight = column[row * stacks];
+            sum += weight_grid > 0 ? std::nearbyint(weight * weight_grid) : weight;
+        }
+        sums[slot] = weight_grid > 0 ? sum / weight_grid : sum;
+    }
+}
+
+void backward_relation_psqt(const RelationPlan& plan, size_t band, size_t stacks, const float* sum_gradients,
+                            float* weight_gradient) {
+    const Range rows = plan.rows_in(band);
+    std::fill_n(weight_gradient + rows.begin * stacks, rows.size() * stacks, 0.0F);
+    for (const size_t row : plan.used_rows(band)) {
+        for (const size_t slot : plan.users_of(row)) {
+            weight_gradient[row * stacks + plan.stack_in(slot)] += sum_gradients[slot];
+        }
     }
 }
 

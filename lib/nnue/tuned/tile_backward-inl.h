@@ -72,11 +72,16 @@ inline void add_to_bias_gradient(const TileJob& job, size_t count, const Packed*
     }
 }
 
+inline Packed* sum_gradients_of(const TileJob& job, const Chunk& chunk) {
+    return job.sum_gradients ? job.sum_gradients : job.sums + chunk.slots.begin * kHalfTile;
+}
+
 template <typename Activate>
 void backward_chunk(const TileJob& job, Activate activate, const TileScratch& scratch, const Chunk& chunk,
                     Prefetcher& prefetcher) {
     for (const Block& block : job.plan->blocks_of(chunk)) {
-        Packed* gradients = job.sum_gradients + (block.slots.begin - chunk.slots.begin) * kHalfTile;
+        Packed* gradients =
+            sum_gradients_of(job, chunk) + (block.slots.begin - chunk.slots.begin) * kHalfTile;
         if (job.dense.outputs == 1) {
             backward_narrow_block(job, activate, block, gradients);
         } else {
@@ -95,6 +100,7 @@ HWY_INLINE void add_users(const Packed* sum_gradients, std::span<const uint16_t>
 // Adds one chunk to the rows' gradients in `table`, or starts them with it.
 HWY_NOINLINE inline void gather_rows(const TileJob& job, size_t chunk, bool is_first, float* table) {
     const UserLists users = job.plan->users_in(chunk);
+    const Packed* sum_gradients = sum_gradients_of(job, job.plan->chunks()[chunk]);
     for (size_t row = 0; row < job.shape->features->bucket_rows; ++row) {
         if (!is_first && users[row].empty()) {
             continue;
@@ -102,7 +108,7 @@ HWY_NOINLINE inline void gather_rows(const TileJob& job, size_t chunk, bool is_f
         for (size_t column = 0; column < kHalfTile; column += kStripStep) {
             Strip strip;
             zero_strip(strip);
-            add_users(job.sum_gradients + column, users[row], strip);
+            add_users(sum_gradients + column, users[row], strip);
             if (is_first) {
                 store_strip(strip, table + row * kTileWidth + column);
             } else {
@@ -125,15 +131,12 @@ inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Se
                         Prefetcher& prefetcher) {
     const UserLists users = job.plan->users_in(segment.chunks.end - 1);
     const size_t first_row = segment.bucket * job.shape->features->bucket_rows;
-    const Optimised arrays = job.rows;
-    const Rule rule = job.rule ? *job.rule : Rule();
-    if (!job.rule) {
-        std::fill_n(job.weight_gradient + first_row * kTileWidth,
-                    job.shape->features->bucket_rows * kTileWidth, 0.0F);
-    }
+    const Packed* sum_gradients = sum_gradients_of(job, job.plan->chunks()[segment.chunks.end - 1]);
+    const RowTile tile = job.rows;
+    const Rule rule = tile.rule ? *tile.rule : Rule();
     for (const uint16_t& used : job.plan->used_rows(segment)) {
         const size_t row = used;
-        if (job.rule) {
+        if (tile.rule) {
             prefetcher.stay_ahead_of(used);
         }
         for (size_t column = 0; column < kHalfTile; column += kStripStep) {
@@ -142,16 +145,9 @@ inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Se
             if (segment.chunks.size() > 1) {
                 load_strip(scratch.table + (row - first_row) * kTileWidth + column, strip);
             }
-            add_users(job.sum_gradients + column, users[row - first_row], strip);
+            add_users(sum_gradients + column, users[row - first_row], strip);
             add_to_factor_gradients(job, row, column, strip);
-            if (!job.rule) {
-                store_strip(strip, job.weight_gradient + row * kTileWidth + column);
-                continue;
-            }
-            HWY_UNROLL(8)
-            for (size_t index = 0; index < kStripVectors; ++index) {
-                update_vector(arrays, rule, row * kTileWidth + column + column_of(index), strip[index]);
-            }
+            finish_strip(tile, rule, row, column, strip);
         }
     }
 }
@@ -185,10 +181,11 @@ struct BackwardPass {
                     finish_rows(job, scratch, segment, prefetcher);
                 } else {
                     gather_rows(job, chunk, chunk == segment.chunks.begin,
-                                owns_buckets ? scratch.table : job.weight_gradient);
+                                owns_buckets ? scratch.table : job.rows.gradient);
                 }
             }
         }
+        hwy::FlushStream();
     }
 };
 

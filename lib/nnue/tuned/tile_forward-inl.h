@@ -5,14 +5,13 @@ HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
 // Adds the factors to the bucket's rows once, instead of once for each view that uses them.
-inline void merge_rows(const TileJob& job, const Segment& segment, float* table, Prefetcher& prefetcher) {
+inline void merge_rows(const TileJob& job, const Segment& segment, const TileScratch& scratch,
+                       Prefetcher& prefetcher) {
     for (const uint16_t& used : job.plan->used_rows(segment)) {
         prefetcher.stay_ahead_of(used);
         const size_t row = used;
         const size_t local_row = row - segment.bucket * job.shape->features->bucket_rows;
-        if (!job.backlog->owed_by(row).empty()) {
-            catch_up_row(job.rows, row, job.backlog->owed_by(row));
-        }
+        catch_up_row(job.rows, row);
         const std::array<uint16_t, 2> factors = factors_in(job, row);
         for (size_t column = 0; column < kHalfTile; column += kStripStep) {
             Strip strip;
@@ -22,7 +21,15 @@ inline void merge_rows(const TileJob& job, const Segment& segment, float* table,
                     add_to_strip(job.factors + factor * kTileWidth + column, strip);
                 }
             }
-            store_strip(strip, table + local_row * kTileWidth + column);
+            const size_t start = local_row * kTileWidth + column;
+            if (job.weight_grid == 0) {
+                store_strip(strip, scratch.table + start);
+                continue;
+            }
+            HWY_UNROLL(8)
+            for (size_t index = 0; index < kStripVectors; ++index) {
+                store_rounded(strip[index], job.weight_grid, scratch.whole_table + start + column_of(index));
+            }
         }
     }
 }
@@ -36,11 +43,45 @@ HWY_INLINE void sum_rows(const float* table, const float* bias, std::span<const 
     }
 }
 
+// All of a view's rows, with rounded weights.
+HWY_NOINLINE inline void sum_whole_rows(const TileJob& job, const TileScratch& scratch, size_t slot) {
+    WholeSums sums;
+    load_whole_row(scratch.whole_bias, sums);
+    for (const size_t row : job.plan->rows_of(slot)) {
+        add_whole_row(scratch.whole_table + row * kTileWidth, sums);
+    }
+    if (job.whole_relations.bytes) {
+        add_whole_relations(job.whole_relations.bytes, job.relations->rows_of(slot), sums);
+    } else if (job.whole_relations.shorts) {
+        add_whole_relations(job.whole_relations.shorts, job.relations->rows_of(slot), sums);
+    }
+    store_as_floats(sums, 1 / job.weight_grid, scratch.first_sums);
+}
+
+// A view's sums so far, and the piece rows that they still lack.
+struct StartedSums {
+    const float* sums;
+    std::span<const uint16_t> rows;
+};
+
+HWY_INLINE StartedSums start_sums(const TileJob& job, const TileScratch& scratch, size_t slot) {
+    if (job.weight_grid > 0) {
+        sum_whole_rows(job, scratch, slot);
+        return {scratch.first_sums, {}};
+    }
+    if (job.relations) {
+        sum_relations(job, slot, scratch.first_sums);
+    }
+    return {job.relations ? scratch.first_sums : job.bias, job.plan->rows_of(slot)};
+}
+
 // The sums are read again only after the whole batch, so they are written past the caches.
-HWY_INLINE void keep_sums(const Strip& strip, Packed* kept) {
+template <typename Activate>
+HWY_INLINE void keep_sums(const Activate& activate, const Strip& strip, Packed* kept) {
     HWY_UNROLL(4)
     for (size_t index = 0; index < kHalfStrip; ++index) {
-        hn::Stream(pack_sums(strip[index], strip[kHalfStrip + index]), kWordTag, kept + index * kLanes);
+        hn::Stream(activate.pack_sums(strip[index], strip[kHalfStrip + index]), kWordTag,
+                   kept + index * kLanes);
     }
 }
 
@@ -52,12 +93,13 @@ void forward_block(const TileJob& job, Activate activate, const TileScratch& scr
     const Rows activations = {scratch.activations, Activate::kWidth};
     const float* weights = job.dense_weights + matrix * job.dense.matrix_size();
     for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
+        const StartedSums started = start_sums(job, scratch, slot);
         Columns dot = {hn::Zero(kTag), hn::Zero(kTag)};
         for (size_t start = 0; start < kHalfTile; start += kStripStep) {
             Strip strip;
-            sum_rows(scratch.table + start, job.bias + start, job.plan->rows_of(slot), strip);
+            sum_rows(scratch.table + start, started.sums + start, started.rows, strip);
             if (job.sums) {
-                keep_sums(strip, job.sums + slot * kHalfTile + start);
+                keep_sums(activate, strip, job.sums + slot * kHalfTile + start);
             }
             HWY_UNROLL(4)
             for (size_t index = 0; index < kHalfStrip; ++index) {
@@ -94,8 +136,11 @@ struct ForwardPass {
     static void run(const TileJob& job, Activate activate) {
         const TileScratch scratch(job);
         Prefetcher prefetcher(job, true);
+        if (job.weight_grid > 0) {
+            round_row(job.bias, job.weight_grid, scratch.whole_bias);
+        }
         for (const Segment& segment : job.segments) {
-            merge_rows(job, segment, scratch.table, prefetcher);
+            merge_rows(job, segment, scratch, prefetcher);
             for (const Block& block : job.plan->blocks_of(segment)) {
                 if (is_near_end(job, segment, block) && &segment != &job.segments.back()) {
                     prefetcher.allow(job.plan->used_rows(*(&segment + 1)));

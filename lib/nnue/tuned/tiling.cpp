@@ -69,6 +69,7 @@ size_t tiled_size(const Shape& shape, const Parameter& parameter) {
         case Role::transformer_weight:
         case Role::transformer_factor:
         case Role::transformer_bias:
+        case Role::relation_weight:
             return parameter.tensor.size() / shape.width * tile_count(shape) * kTileWidth;
         case Role::layer_weight:
         case Role::shared_weight:
@@ -78,7 +79,6 @@ size_t tiled_size(const Shape& shape, const Parameter& parameter) {
             return stacks_in(shape, parameter) * set.padded_outputs;
         case Role::psqt_weight:
         case Role::psqt_factor:
-        case Role::relation_weight:
         case Role::relation_psqt:
             break;
     }
@@ -91,6 +91,7 @@ void for_each_stretch(const Shape& shape, const Parameter& parameter, const Stre
         case Role::transformer_weight:
         case Role::transformer_factor:
         case Role::transformer_bias:
+        case Role::relation_weight:
             visit_transformer(shape, parameter.tensor.size() / shape.width, visit);
             break;
         case Role::layer_weight:
@@ -105,7 +106,6 @@ void for_each_stretch(const Shape& shape, const Parameter& parameter, const Stre
             break;
         case Role::psqt_weight:
         case Role::psqt_factor:
-        case Role::relation_weight:
         case Role::relation_psqt:
             visit(0, 0, parameter.tensor.size());
             break;

@@ -17,6 +17,9 @@ inline constexpr size_t kLine = 16;
 inline constexpr size_t kTileWidth = 128;
 inline constexpr size_t kHalfTile = kTileWidth / 2;
 
+// Work on a tile's rows alone is shared out in bands of this many.
+inline constexpr size_t kBandRows = 512;
+
 // A dense layer as a set of small matrices. The first layer has one for each stack, side and tile, in that
 // order; a later one has one for each stack.
 struct MatrixSet {

@@ -3,33 +3,69 @@
 HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
-// One vector of a parameter, with its optimiser state, in registers.
+// One vector of a parameter, with its optimiser state, in registers. The steps between loading and saving
+// touch the arrays in `touched` alone. kIsPlain spares the usual optimisers the others' branches.
+template <bool kIsPlain>
 struct Lanes {
-    HWY_INLINE Lanes(const Optimised& arrays, size_t offset, bool looks_ahead)
+    HWY_INLINE Lanes(const Optimised& arrays, size_t offset, Touched touched)
         : weight(load(arrays.weights + offset)),
           first(load(arrays.first_moment + offset)),
           second(load(arrays.second_moment + offset)),
-          slow(looks_ahead ? load(arrays.slow_weights + offset) : weight) {}
+          other(!kIsPlain && arrays.other_moment ? load(arrays.other_moment + offset) : first),
+          slow(touched.slow_weights ? load(arrays.slow_weights + offset) : weight) {}
 
-    HWY_INLINE void step(const Rule& rule, Vector gradient, float limit) {
-        first = hn::MulAdd(splat(rule.beta1), first, hn::Mul(splat(rule.first_gain), gradient));
-        second = hn::MulAdd(splat(rule.beta2), second,
-                            hn::Mul(hn::Mul(splat(rule.second_gain), gradient), gradient));
-        const Vector direction =
-            rule.is_adaptive ? hn::Div(first, hn::Add(hn::Sqrt(second), splat(rule.epsilon))) : first;
-        weight = hn::NegMulAdd(splat(rule.rate), direction, hn::Mul(splat(rule.decay), weight));
-        if (rule.looks_ahead) {
-            weight = hn::Mul(splat(0.5F), hn::Add(weight, slow));
-            slow = weight;
-        }
-        weight = clamp(weight, splat(-limit), splat(limit));
+    static HWY_INLINE Vector blend(Vector moment, float decay, float gain, Vector gradient) {
+        return hn::MulAdd(splat(decay), moment, hn::Mul(splat(gain), gradient));
     }
 
-    HWY_INLINE void save(const Optimised& arrays, size_t offset, bool looks_ahead) const {
+    // Moves the first moments, and returns what the rate multiplies.
+    HWY_INLINE Vector direction(const Rule& rule, Vector gradient) {
+        const Vector root = hn::Add(hn::Sqrt(second), splat(rule.epsilon));
+        if (kIsPlain || rule.form == train::UpdateForm::moments) {
+            first = blend(first, rule.beta1, rule.first_gain, gradient);
+            return rule.is_adaptive ? hn::Div(first, root) : first;
+        }
+        if (rule.form == train::UpdateForm::alternating) {
+            const Vector resting = rule.moves_other ? first : other;
+            const Vector moved =
+                blend(rule.moves_other ? other : first, rule.beta1, rule.first_gain, gradient);
+            first = rule.moves_other ? resting : moved;
+            other = rule.moves_other ? moved : resting;
+            return hn::Div(hn::MulAdd(splat(rule.contrast), hn::Sub(moved, resting), moved), root);
+        }
+        if (rule.form == train::UpdateForm::nesterov) {
+            first = hn::MulAdd(splat(rule.beta1), first, gradient);
+            return hn::MulAdd(splat(rule.beta1), first, gradient);
+        }
+        first = hn::MulAdd(splat(rule.beta1), first, hn::Div(gradient, root));
+        return first;
+    }
+
+    HWY_INLINE void step(const Rule& rule, Vector gradient, float limit) {
+        if constexpr (!kIsPlain) {
+            gradient = hn::MulAdd(splat(rule.penalty), weight, gradient);
+        }
+        second = hn::MulAdd(splat(rule.beta2), second,
+                            hn::Mul(hn::Mul(splat(rule.second_gain), gradient), gradient));
+        weight =
+            hn::NegMulAdd(splat(rule.rate), direction(rule, gradient), hn::Mul(splat(rule.decay), weight));
+        if (rule.looks_ahead) {
+            weight = hn::MulAdd(splat(rule.lookahead_alpha), hn::Sub(weight, slow), slow);
+        }
+        weight = clamp(weight, splat(-limit), splat(limit));
+        slow = rule.looks_ahead ? weight : slow;
+    }
+
+    HWY_INLINE void save(const Optimised& arrays, size_t offset, Touched touched) const {
         store(weight, arrays.weights + offset);
-        store(first, arrays.first_moment + offset);
         store(second, arrays.second_moment + offset);
-        if (looks_ahead) {
+        if (kIsPlain || touched.first_moment) {
+            store(first, arrays.first_moment + offset);
+        }
+        if (!kIsPlain && touched.other_moment) {
+            store(other, arrays.other_moment + offset);
+        }
+        if (touched.slow_weights) {
             store(slow, arrays.slow_weights + offset);
         }
     }
@@ -37,59 +73,126 @@ struct Lanes {
     Vector weight;
     Vector first;
     Vector second;
+    Vector other;
     Vector slow;
 };
 
+template <bool kIsPlain>
 HWY_INLINE void update_vector(const Optimised& arrays, const Rule& rule, size_t offset, Vector gradient) {
-    Lanes lanes(arrays, offset, rule.looks_ahead);
+    Lanes<kIsPlain> lanes(arrays, offset, rule.touched());
     lanes.step(rule, gradient, arrays.limit);
-    lanes.save(arrays, offset, rule.looks_ahead);
+    lanes.save(arrays, offset, rule.touched());
 }
 
-inline void update_weights(const Optimised& shared_arrays, const Rule& shared_rule, size_t offset,
-                           std::span<const float> gradient, float gradient_scale) {
-    // Copies that no store can alias, so they stay in registers.
-    const Optimised arrays = shared_arrays;
-    const Rule rule = shared_rule;
+// By value: no store can alias the copies, so they stay in registers.
+template <bool kIsPlain>
+void update_stretch(const Optimised arrays, const Rule rule, size_t offset, std::span<const float> gradient,
+                    float gradient_scale) {
     for (size_t index = 0; index < gradient.size(); index += kLanes) {
-        update_vector(arrays, rule, offset + index, hn::Mul(load(&gradient[index]), splat(gradient_scale)));
+        update_vector<kIsPlain>(arrays, rule, offset + index,
+                                hn::Mul(load(&gradient[index]), splat(gradient_scale)));
     }
 }
 
-// Takes steps with a gradient of zero. Two vectors go together, since each step waits for the one before.
-inline void catch_up_row(const Optimised& tile, size_t row, std::span<const Rule> steps) {
-    const bool looks_ahead = any_looks_ahead(steps);
-    for (size_t offset = row * kTileWidth; offset < (row + 1) * kTileWidth; offset += 2 * kLanes) {
-        Lanes left(tile, offset, looks_ahead);
-        Lanes right(tile, offset + kLanes, looks_ahead);
+inline void update_weights(const Optimised& arrays, const Rule& rule, size_t offset,
+                           std::span<const float> gradient, float gradient_scale) {
+    if (rule.is_plain()) {
+        update_stretch<true>(arrays, rule, offset, gradient, gradient_scale);
+    } else {
+        update_stretch<false>(arrays, rule, offset, gradient, gradient_scale);
+    }
+}
+
+// Takes steps with a gradient of zero. Four vectors go together, since each step waits for the one before.
+template <bool kIsPlain>
+void replay_steps(const Optimised tile, size_t row, std::span<const Rule> steps) {
+    const Touched touched = touched_by(steps);
+    for (size_t offset = row * kTileWidth; offset < (row + 1) * kTileWidth; offset += 4 * kLanes) {
+        const auto part = [&](size_t index)
+                              HWY_ATTR { return Lanes<kIsPlain>(tile, offset + index * kLanes, touched); };
+        std::array parts = {part(0), part(1), part(2), part(3)};
         for (const Rule& rule : steps) {
-            left.step(rule, hn::Zero(kTag), tile.limit);
-            right.step(rule, hn::Zero(kTag), tile.limit);
+            HWY_UNROLL(4)
+            for (Lanes<kIsPlain>& lanes : parts) {
+                lanes.step(rule, hn::Zero(kTag), tile.limit);
+            }
         }
-        left.save(tile, offset, looks_ahead);
-        right.save(tile, offset + kLanes, looks_ahead);
+        HWY_UNROLL(4)
+        for (size_t index = 0; index < parts.size(); ++index) {
+            parts[index].save(tile, offset + index * kLanes, touched);
+        }
     }
 }
 
-inline void catch_up_rows(const Optimised& tile, const Backlog& backlog, Range rows) {
+inline void catch_up_row(const RowTile& tile, size_t row) {
+    const std::span<const Rule> steps = tile.backlog->owed_by(row);
+    if (steps.empty()) {
+        return;
+    }
+    if (steps.front().is_plain()) {
+        replay_steps<true>(tile.arrays, row, steps);
+    } else {
+        replay_steps<false>(tile.arrays, row, steps);
+    }
+}
+
+inline void catch_up_rows(const RowTile& tile, Range rows) {
     for (size_t row = rows.begin; row < rows.end; ++row) {
-        if (!backlog.owed_by(row).empty()) {
-            catch_up_row(tile, row, backlog.owed_by(row));
-        }
+        catch_up_row(tile, row);
     }
 }
 
-inline double add_copies(const float* first, size_t copies, size_t stride, std::span<float> sum) {
+inline void update_rows(const RowTile& tile, std::span<const uint32_t> rows, float gradient_scale) {
+    size_t fetched = 0;
+    for (size_t index = 0; index < rows.size(); ++index) {
+        for (; fetched < std::min(index + kLeadRows, rows.size()); ++fetched) {
+            prefetch_state(tile.arrays, rows[fetched], {tile.rule, 1});
+            prefetch_row(tile.gradient + rows[fetched] * kTileWidth);
+        }
+        const size_t offset = rows[index] * kTileWidth;
+        catch_up_row(tile, rows[index]);
+        update_weights(tile.arrays, *tile.rule, offset, {tile.gradient + offset, kTileWidth}, gradient_scale);
+    }
+}
+
+// Takes a strip of a row's gradient that is complete for this batch. Given a rule, which must be plain, it
+// goes straight to the optimiser. Otherwise it is stored past the caches, or added to earlier batches'.
+HWY_INLINE void finish_strip(const RowTile& tile, const Rule& rule, size_t row, size_t column, Strip& strip) {
+    const size_t start = row * kTileWidth + column;
+    if (tile.rule) {
+        HWY_UNROLL(8)
+        for (size_t index = 0; index < kStripVectors; ++index) {
+            update_vector<true>(tile.arrays, rule, start + column_of(index), strip[index]);
+        }
+        return;
+    }
+    if (tile.has_gradient[row] != 0) {
+        add_to_strip(tile.gradient + start, strip);
+    }
     Vector squares = hn::Zero(kTag);
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kStripVectors; ++index) {
+        hn::Stream(strip[index], kTag, tile.gradient + start + column_of(index));
+        squares = hn::MulAdd(strip[index], strip[index], squares);
+    }
+    tile.squared_norms[row] = (column == 0 ? 0 : tile.squared_norms[row]) + hn::ReduceSum(kTag, squares);
+}
+
+inline void add_copies(const float* first, size_t copies, size_t stride, std::span<float> sum,
+                       bool keeps_sum) {
     for (size_t index = 0; index < sum.size(); index += kLanes) {
-        Vector total = load(first + index);
-        for (size_t copy = 1; copy < copies; ++copy) {
+        Vector total = keeps_sum ? load(&sum[index]) : hn::Zero(kTag);
+        for (size_t copy = 0; copy < copies; ++copy) {
             total = hn::Add(total, load(first + copy * stride + index));
         }
-        if (copies > 1 || first != sum.data()) {
-            store(total, &sum[index]);
-        }
-        squares = hn::MulAdd(total, total, squares);
+        store(total, &sum[index]);
+    }
+}
+
+inline double squared_norm(std::span<const float> values) {
+    Vector squares = hn::Zero(kTag);
+    for (size_t index = 0; index < values.size(); index += kLanes) {
+        squares = hn::MulAdd(load(&values[index]), load(&values[index]), squares);
     }
     return hn::ReduceSum(kTag, squares);
 }

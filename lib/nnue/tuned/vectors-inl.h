@@ -38,14 +38,26 @@ HWY_INLINE Vector clamp(Vector value, Vector least, Vector most) {
     return hn::Min(most, hn::Max(least, value));
 }
 
-HWY_INLINE Vector clip(Vector value) {
-    return clamp(value, hn::Zero(kTag), splat(1));
+HWY_INLINE Vector clip(Vector value, float ceiling) {
+    return clamp(value, hn::Zero(kTag), splat(ceiling));
 }
 
 // The gradient of clip(), which passes at both ends of the range, as in PyTorch.
-HWY_INLINE Vector unclip(Vector value, Vector gradient) {
-    return hn::IfThenElseZero(hn::Eq(clip(value), value), gradient);
+HWY_INLINE Vector unclip(Vector value, float ceiling, Vector gradient) {
+    return hn::IfThenElseZero(hn::Eq(clip(value, ceiling), value), gradient);
 }
+
+// The whole multiples of 1 over a number.
+struct Grid {
+    explicit Grid(float steps) : scale(steps), unit(steps > 0 ? 1 / steps : 0) {}
+
+    HWY_INLINE Vector round_down(Vector value) const {
+        return hn::Mul(hn::Floor(hn::Add(hn::Mul(value, splat(scale)), splat(kFloorMargin))), splat(unit));
+    }
+
+    float scale;
+    float unit;
+};
 
 HWY_INLINE void zero_strip(Strip& strip) {
     HWY_UNROLL(8)

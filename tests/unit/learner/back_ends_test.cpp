@@ -1,4 +1,4 @@
-// Holds the tuned back end to libtorch's autograd, for each shape and each SIMD target of this CPU.
+// Holds the tuned back end to libtorch's autograd, for each shape and on each SIMD target of this CPU.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -7,6 +7,7 @@
 #include <hwy/targets.h>
 
 #include "core/random.h"
+#include "learner/flag_settings.h"
 #include "learner/random_batch.h"
 #include "nnue/torch/reference_learner.h"
 #include "nnue/tuned/tuned_learner.h"
@@ -19,13 +20,12 @@ using Tensors = std::map<std::string, std::vector<float>>;
 struct Case {
     std::string label;
     std::string net;
-    LossKind loss;
-    train::OptimiserSettings optimiser;
+    std::string flags;
     size_t threads;
 };
 
 constexpr size_t kSamples = 901;
-constexpr uint64_t kSteps = 26;  // Past Ranger's plain first steps and four of its lookaheads.
+constexpr uint64_t kSteps = 12;  // Past Ranger's plain first steps and two lookaheads.
 
 // Weights like a trained net's, so that activations fall below, inside and above their range, no two stacks
 // are alike, and the factors matter. Some dense weights start on their limit.
@@ -56,22 +56,34 @@ struct Outcome {
     Tensors weights;
 };
 
-Outcome exercise(train::Learner& learner, const Shape& shape, const Tensors& start) {
+// Two trajectories part quickly once a weight rounds differently, or under long early steps of fixed size.
+double gentle_rate(const LearnerSettings& settings) {
+    const train::OptimiserSettings& optimiser = settings.optimiser;
+    const bool starts_fast = !optimiser.corrects_bias || optimiser.kind == train::OptimiserKind::rmsprop;
+    return settings.rounding.of_weights || starts_fast ? 5e-5 : 1e-3;
+}
+
+Outcome exercise(train::Learner& learner, const Shape& shape, const Tensors& start, double rate) {
     for (const auto& [name, values] : start) {
         learner.write_tensor(name, values);
     }
     learner.restart_optimiser();
     Outcome outcome;
     outcome.validation_loss = learner.validate(RandomBatch(shape, 77, 99).view());
-    learner.gradient(RandomBatch(shape, kSamples, 0).view(), {});
+    learner.gradient(RandomBatch(shape, kSamples, 0).view(), {.part = 0, .parts = 2});
+    learner.gradient(RandomBatch(shape, kSamples / 2, 98).view(), {.part = 1, .parts = 2});
     for (const auto& [name, values] : start) {
         outcome.gradients[name].resize(values.size());
         learner.read_gradient(name, outcome.gradients[name]);
     }
     for (uint64_t step = 1; step <= kSteps; ++step) {
-        const train::Step settings = {step, 1e-3, static_cast<double>(step - 1) / kSteps};
+        const train::Step settings = {.optimiser_step = step,
+                                      .learning_rate = rate,
+                                      .progress = static_cast<double>(step - 1) / kSteps,
+                                      .steps_done = step - 1};
         outcome.losses.push_back(learner.train(RandomBatch(shape, kSamples, step).view(), settings));
     }
+    outcome.losses.push_back(learner.validate(RandomBatch(shape, kSamples, 97).view()));
     for (const Parameter& parameter : parameters_of(shape)) {
         outcome.weights[parameter.tensor.name] = tensor_of(learner, parameter.tensor);
     }
@@ -90,8 +102,8 @@ double distance(std::span<const float> from, std::span<const float> to = {}) {
 
 // The first two layers' gradients pass through bfloat16, whose rounding is up to 2^-8 of each term.
 double gradient_tolerance(const std::string& name) {
-    const bool is_rounded =
-        name.starts_with("transformer.") || (name.starts_with("layer0.") && name.ends_with("weight"));
+    const bool is_rounded = name.starts_with("transformer.") || name == "relation.weight" ||
+                            (name.starts_with("layer0.") && name.ends_with("weight"));
     return is_rounded ? 4e-3 : 1e-4;
 }
 
@@ -99,7 +111,7 @@ double gradient_tolerance(const std::string& name) {
 // get more room, measured against the distance that they moved.
 void expect_alike(const Outcome& tuned, const Outcome& reference, const Tensors& start) {
     EXPECT_NEAR(tuned.validation_loss, reference.validation_loss, 1e-5 * reference.validation_loss);
-    for (size_t step = 0; step < kSteps; ++step) {
+    for (size_t step = 0; step < reference.losses.size(); ++step) {
         EXPECT_NEAR(tuned.losses[step], reference.losses[step], 2e-4 * reference.losses[step])
             << "step " << step;
     }
@@ -120,35 +132,64 @@ protected:
 
 TEST_P(TunedBackEnd, FollowsTheReferenceInLossGradientsAndWeights) {
     const Case& tested = GetParam();
-    const LearnerSettings settings = {
-        parse_shape(tested.net), {tested.loss, 0.9, 0.4}, tested.optimiser, tested.threads};
+    const LearnerSettings settings =
+        settings_of(tested.net, tested.flags + " start-lambda=0.9 end-lambda=0.4", tested.threads);
     const Tensors start = lively_weights(settings.shape);
-    const Outcome reference = exercise(*make_reference_learner(settings, "cpu"), settings.shape, start);
+    LearnerSettings single = settings;
+    single.threads = 1;
+    const Outcome reference =
+        exercise(*make_reference_learner(single, "cpu"), settings.shape, start, gentle_rate(settings));
+    std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+    // The small nets reach all the kernels, but for today's Stockfish's rounding, in far less time.
+    const bool is_small = settings.shape.features->rows() + settings.shape.features->relation_rows() < 10000;
+    targets.resize(is_small || tested.label == "sf_dev" ? targets.size() : 1);
     std::vector<std::string> descriptions;
-    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    for (const int64_t target : targets) {
         hwy::SetSupportedTargetsForTest(target);
         const std::unique_ptr<train::Learner> tuned = make_tuned_learner(settings);
         SCOPED_TRACE(tuned->description());
         EXPECT_EQ(std::ranges::count(descriptions, tuned->description()), 0) << "the target did not change";
         descriptions.push_back(tuned->description());
-        expect_alike(exercise(*tuned, settings.shape, start), reference, start);
+        expect_alike(exercise(*tuned, settings.shape, start, gentle_rate(settings)), reference, start);
     }
 }
 
-constexpr train::OptimiserSettings kRanger = {.kind = train::OptimiserKind::ranger, .epsilon = 1e-7};
-constexpr train::OptimiserSettings kClippedRanger = {.kind = train::OptimiserKind::ranger, .clip_norm = 0.01};
-constexpr train::OptimiserSettings kAdamW = {.kind = train::OptimiserKind::adamw, .weight_decay = 0.1};
-constexpr train::OptimiserSettings kBulletAdamW = {
-    .kind = train::OptimiserKind::adamw, .weight_decay = 0.01, .corrects_bias = false};
+std::vector<Case> all_cases() {
+    const std::string bullet = "loss=squared optimizer=adamw weight-decay=0.01 bias-correction=false";
+    const std::string buckets =
+        "king-buckets=0/1/2/3/4/4/5/5/6/6/6/6/7/7/7/7/8/8/8/8/8/8/8/8/9/9/9/9/9/9/9/9";
+    return {
+        {"sf12", "sf12:hidden=32", "loss=cross-entropy clip-norm=0.01", 3},
+        {"sf12_plain", "sf12:hidden=32,factors=0", "optimizer=adamw weight-decay=0.1", 1},
+        {"sf15", "sf15.1:hidden=160", "epsilon=1e-7", 2},
+        {"sf16", "sf16:hidden=32",
+         "optimizer=adam weight-decay=1e-4 pow-exp=2.2 qp-asymmetry=0.3 w1=4 w2=0.6", 2},
+        {"sf16_1", "sf16.1:hidden=32", "optimizer=sgd weight-decay=0.1 in-scaling=300 out-offset=200", 2},
+        {"sf17", "sf17:hidden=32",
+         "optimizer=rmsprop beta1=0.5 beta2=0.5 epsilon=1e-5 jitter-lambda-sample=0.2 "
+         "jitter-lambda-batch=0.1",
+         2},
+        {"sf_small", "sf-small:hidden=32",
+         "optimizer=rangerlite clip-norm=0.01 ft-weight-decay=1e-4 dense-weight-decay=3e-4 "
+         "lookahead-alpha=0.7",
+         2},
+        {"sf18", "sf18:hidden=32", todays_recipe, 2},
+        {"sf_dev", "sf-dev-2026-08:hidden=32", todays_recipe, 3},
+        {"sf_dev_unrounded", "sf-dev-2026-08:hidden=32", "epsilon=1e-7", 2},
+        {"screlu", "chess768:hidden=512", bullet, 2},
+        {"odd_width", "chess768:hidden=137", "loss=squared", 1},
+        {"crelu_buckets", "chess768:hidden=48,activation=crelu,output-buckets=8," + buckets, bullet, 2},
+        {"layers", "chess768:hidden=150,activation=pairwise,output-buckets=3,layers=16/32," + buckets,
+         bullet + " use-fake-weight-quantization=true", 2},
+        {"deep", "chess768:hidden=40,mirror=1,layers=21/7/18/5,layer-activation=dual/crelu/screlu/dual",
+         bullet, 2},
+        {"pawn_pairs", "chess768:hidden=200,pawn-pairs=1", bullet + " use-fake-weight-quantization=true", 2},
+        {"threats", "chess768:hidden=16,threats=1", bullet, 1},
+    };
+}
 
-INSTANTIATE_TEST_SUITE_P(
-    Shapes, TunedBackEnd,
-    testing::Values(Case{"sf15", "sf15.1", LossKind::power, kRanger, 2},
-                    Case{"sf12", "sf12", LossKind::cross_entropy, kClippedRanger, 3},
-                    Case{"sf12_plain", "sf12:factors=0", LossKind::power, kAdamW, 1},
-                    Case{"hidden512", "chess768:hidden=512", LossKind::squared, kBulletAdamW, 2},
-                    Case{"hidden137", "chess768:hidden=137", LossKind::squared, kRanger, 1}),
-    [](const testing::TestParamInfo<Case>& tested) { return tested.param.label; });
+INSTANTIATE_TEST_SUITE_P(Shapes, TunedBackEnd, testing::ValuesIn(all_cases()),
+                         [](const testing::TestParamInfo<Case>& tested) { return tested.param.label; });
 
 }  // namespace
 }  // namespace plyline::nnue

@@ -5,9 +5,26 @@
 #include "core/random.h"
 
 namespace plyline::nnue {
+namespace {
+
+// Half come from a few popular rows. Some views have none, and some as many as fit.
+std::vector<uint32_t> random_relations(const FeatureSet& features, Random& random) {
+    constexpr size_t kPopularRows = 40;
+    const size_t rows = features.relation_rows();
+    std::vector<uint32_t> active(random.below(100) == 0 ? kMostRelations : random.below(40));
+    for (uint32_t& row : active) {
+        const size_t popular = random.below(kPopularRows) * (rows - 1) / (kPopularRows - 1);
+        row = static_cast<uint32_t>(random.below(2) == 0 ? popular : random.below(rows));
+    }
+    return active;
+}
+
+}  // namespace
 
 RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
-    : samples_(samples), payload_(stream::payload_bytes(sparse_encoding(*shape.features), samples)) {
+    : features_(shape.features),
+      samples_(samples),
+      payload_(stream::payload_bytes(sparse_encoding(*shape.features), samples)) {
     const FeatureSet& features = *shape.features;
     const WritableSparseBatch batch = tensors();
     Random random(seed);
@@ -15,6 +32,9 @@ RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
     for (size_t position = 0; position < samples; ++position) {
         batch.pieces[position] = static_cast<uint8_t>(2 + random.below(kMostPieces - 1));
         batch.scores[position] = static_cast<int16_t>(random.normal() * (position % 50 == 0 ? 6000 : 400));
+        if (position % 100 == 99) {
+            batch.scores[position] = static_cast<int16_t>(random.below(2) == 0 ? 31990 : -31800);
+        }
         batch.results[position] = static_cast<int8_t>(static_cast<int>(random.below(3)) - 1);
         for (size_t side = 0; side < kPerspectives; ++side) {
             const size_t bucket =
@@ -22,6 +42,9 @@ RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
             for (size_t index = 0; index < features.active_count(batch.pieces[position]); ++index) {
                 batch.features[(kPerspectives * position + side) * kMostPieces + index] =
                     static_cast<uint16_t>(bucket * features.bucket_rows + random.below(features.bucket_rows));
+            }
+            if (features.has_relations()) {
+                write_relations(batch, kPerspectives * position + side, random_relations(features, random));
             }
         }
     }

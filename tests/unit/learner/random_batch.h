@@ -1,6 +1,7 @@
 // Batches of made-up positions for the learners' tests: any rows of one bucket, with any labels.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "nnue/shape.h"
@@ -15,9 +16,10 @@ public:
     RandomBatch(const Shape& shape, size_t samples, uint64_t seed);
 
     stream::Batch view() const { return {.samples = samples_, .payload = payload_}; }
-    WritableSparseBatch tensors() { return {payload_, samples_}; }
+    WritableSparseBatch tensors() { return {payload_, samples_, *features_}; }
 
 private:
+    std::shared_ptr<const FeatureSet> features_;
     size_t samples_;
     std::vector<std::byte> payload_;
 };

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numbers>
 
+#include "learner/flag_settings.h"
 #include "learner/random_batch.h"
 #include "support/test_files.h"
 
@@ -32,9 +33,12 @@ std::atomic<size_t> allocations = 0;
 namespace plyline::nnue {
 namespace {
 
-std::unique_ptr<train::Learner> fresh_learner(const Shape& shape, size_t threads, LossSettings loss = {},
-                                              train::OptimiserSettings optimiser = {}) {
-    std::unique_ptr<train::Learner> learner = make_tuned_learner({shape, loss, optimiser, threads});
+const std::string four_buckets =
+    "king-buckets=0/0/1/1/2/2/2/2/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3/3";
+
+std::unique_ptr<train::Learner> fresh_learner(const Shape& shape, size_t threads,
+                                              const std::string& flags = "") {
+    std::unique_ptr<train::Learner> learner = make_tuned_learner(settings_of(shape.name, flags, threads));
     learner->initialise(1);
     learner->restart_optimiser();
     return learner;
@@ -47,9 +51,9 @@ void expect_same_state(const train::Learner& one, const train::Learner& other) {
 }
 
 // The loss of one position under a net whose score is `predicted` whatever the pieces.
-double loss_of(LossKind kind, double predicted, int16_t score, int8_t result, double lambda) {
+double loss_of(const std::string& flags, double predicted, int16_t score, int8_t result) {
     const Shape shape = parse_shape("chess768:hidden=16");
-    const std::unique_ptr<train::Learner> learner = fresh_learner(shape, 1, {kind, lambda, lambda});
+    const std::unique_ptr<train::Learner> learner = fresh_learner(shape, 1, flags);
     learner->write_tensor("layer0.weight", std::vector<float>(32));
     learner->write_tensor("layer0.bias", std::vector{static_cast<float>(predicted / shape.score_scale)});
     RandomBatch batch(shape, 1, 0);
@@ -59,26 +63,30 @@ double loss_of(LossKind kind, double predicted, int16_t score, int8_t result, do
 }
 
 TEST(TunedLearner, ThePowerLossHasTheValuesThatNnuePytorchComputes) {
-    EXPECT_NEAR(loss_of(LossKind::power, 100, 300, 1, 1), 0.00364572796, 2e-8);
-    EXPECT_NEAR(loss_of(LossKind::power, -50, 0, 0, 0.7), 0.000176036109, 2e-9);
+    EXPECT_NEAR(loss_of("lambda=1", 100, 300, 1), 0.00364572796, 2e-8);
+    EXPECT_NEAR(loss_of("lambda=0.7", -50, 0, 0), 0.000176036109, 2e-9);
+    EXPECT_NEAR(loss_of("lambda=0.8 tb-remap-base=4000", 900, -31990, -1), 0.804613132, 1e-6);
 }
 
 TEST(TunedLearner, TheOtherLossesHaveTheirTextbookValues) {
-    EXPECT_NEAR(loss_of(LossKind::squared, 0, 123, 1, 0), 0.25, 1e-7);
-    EXPECT_NEAR(loss_of(LossKind::cross_entropy, 0, 123, -1, 0), std::numbers::ln2, 1e-6);
-    EXPECT_NEAR(loss_of(LossKind::cross_entropy, 200, 200, -1, 1), 0, 1e-6);
+    EXPECT_NEAR(loss_of("loss=squared wdl=1", 0, 123, 1), 0.25, 1e-7);
+    EXPECT_NEAR(loss_of("loss=cross-entropy lambda=0", 0, 123, -1), std::numbers::ln2, 1e-6);
+    EXPECT_NEAR(loss_of("loss=cross-entropy lambda=1", 200, 200, -1), 0, 1e-6);
 }
 
-// Long enough for the backlog of the unused rows to fill and start again.
+// Long enough for the backlog of the unused rows to fill and start again. Asking for the gradient's memory
+// makes every row take every step at once.
 TEST(TunedLearner, AFusedStepEqualsGradientAndApplyToTheBit) {
-    const Shape shape = parse_shape("sf12");
-    for (const auto kind : {train::OptimiserKind::ranger, train::OptimiserKind::adamw}) {
-        const auto fused = fresh_learner(shape, 2, {}, {.kind = kind, .weight_decay = 0.1});
-        const auto unfused = fresh_learner(shape, 2, {}, {.kind = kind, .weight_decay = 0.1});
+    const Shape shape = parse_shape("chess768:hidden=32,pawn-pairs=1,layers=8," + four_buckets);
+    for (const std::string optimiser : {"ranger", "adamw", "adam", "sgd", "rmsprop"}) {
+        const std::string flags = "weight-decay=0.1 optimizer=" + optimiser;
+        const auto fused = fresh_learner(shape, 2, flags);
+        const auto unfused = fresh_learner(shape, 2, flags);
         for (uint64_t number = 1; number <= 55; ++number) {
-            const RandomBatch batch(shape, 1000, number);
+            const RandomBatch batch(shape, 100, number);
             const train::Step step = {number, 1e-3 / static_cast<double>(number)};
             EXPECT_EQ(fused->train(batch.view(), step), unfused->gradient(batch.view(), step));
+            unfused->gradient_memory();
             unfused->apply(step);
         }
         expect_same_state(*fused, *unfused);
@@ -86,25 +94,67 @@ TEST(TunedLearner, AFusedStepEqualsGradientAndApplyToTheBit) {
 }
 
 TEST(TunedLearner, ACopyOfItsTensorsContinuesIdenticallyWhateverCameBetween) {
-    const Shape shape = parse_shape("sf15.1");
-    const auto original = fresh_learner(shape, 5);
-    const auto copy = make_tuned_learner({shape, {}, {}, 5});
-    for (uint64_t step = 1; step <= 4; ++step) {
-        original->train(RandomBatch(shape, 500, step).view(), {step, 1e-3});
+    for (const auto& [net, flags] :
+         {std::pair("sf15.1:hidden=160", std::string()),
+          std::pair("sf-dev-2026-08:hidden=32", todays_recipe + "weight-decay=1e-5")}) {
+        const Shape shape = parse_shape(net);
+        const auto original = fresh_learner(shape, 5, flags);
+        const auto copy = make_tuned_learner(settings_of(net, flags, 5));
+        for (uint64_t step = 1; step <= 3; ++step) {
+            original->train(RandomBatch(shape, 500, step).view(), {step, 1e-3});
+        }
+        for (const train::TensorInfo& tensor : original->tensors()) {
+            copy->write_tensor(tensor.name, tensor_of(*original, tensor));
+        }
+        for (uint64_t step = 4; step <= 8; ++step) {
+            copy->validate(RandomBatch(shape, 300 * step, 0).view());
+            const RandomBatch batch(shape, 500, step);
+            EXPECT_EQ(original->train(batch.view(), {step, 1e-3}), copy->train(batch.view(), {step, 1e-3}));
+        }
+        expect_same_state(*original, *copy);
     }
-    for (const train::TensorInfo& tensor : original->tensors()) {
-        copy->write_tensor(tensor.name, tensor_of(*original, tensor));
+}
+
+// As the ranks of a data-parallel run do. The norm is clipped, so it must be that of the shared gradient.
+TEST(TunedLearner, ApplyTakesTheGradientThatIsWrittenToItsMemory) {
+    const Shape shape = parse_shape("chess768:hidden=32,pawn-pairs=1," + four_buckets);
+    const auto giver = fresh_learner(shape, 2, "optimizer=sgd clip-norm=1e-3");
+    const auto taker = fresh_learner(shape, 2, "optimizer=sgd clip-norm=1e-3");
+    giver->gradient(RandomBatch(shape, 100, 1).view(), {});
+    taker->gradient(RandomBatch(shape, 10, 2).view(), {});
+    const train::SharedMemory given = *giver->gradient_memory();
+    const train::SharedMemory taken = *taker->gradient_memory();
+    for (size_t index = 0; index < given.gradient.size(); ++index) {
+        std::ranges::copy(given.gradient[index], taken.gradient[index].begin());
     }
-    for (uint64_t step = 5; step <= 8; ++step) {
-        copy->validate(RandomBatch(shape, 300 * step, 0).view());
-        const RandomBatch batch(shape, 500, step);
-        EXPECT_EQ(original->train(batch.view(), {step, 1e-3}), copy->train(batch.view(), {step, 1e-3}));
+    giver->apply({1, 0.1});
+    taker->apply({1, 0.1});
+    expect_same_state(*giver, *taker);
+}
+
+TEST(TunedLearner, RangerLiteShowsItsSlowWeights) {
+    const Shape shape = parse_shape("chess768:hidden=16");
+    const auto learner = fresh_learner(shape, 1, "optimizer=rangerlite");
+    const RandomBatch batch(shape, 100, 1);
+    const double untrained = learner->validate(batch.view());
+    const std::vector<float> start = tensor_of(*learner, learner->tensors().front());
+    for (uint64_t step = 1; step <= 5; ++step) {
+        EXPECT_EQ(learner->validate(batch.view()), untrained);
+        EXPECT_TRUE(tensor_of(*learner, learner->tensors().front()) == start);
+        learner->train(batch.view(), {step, 1e-3});
     }
-    expect_same_state(*original, *copy);
+    EXPECT_LT(learner->validate(batch.view()), untrained);
+}
+
+TEST(TunedLearner, ARelationThatTheNetLacksIsRefused) {
+    const Shape shape = parse_shape("chess768:hidden=16,pawn-pairs=1");
+    RandomBatch batch(shape, 100, 3);
+    write_relations(batch.tensors(), 81, std::vector<uint32_t>{7, 4560});
+    EXPECT_TRUE(fails_with([&] { fresh_learner(shape, 2)->train(batch.view(), {1, 1e-3}); }, "position 40"));
 }
 
 TEST(TunedLearner, AStepAfterTheFirstAllocatesNothing) {
-    for (const char* net : {"sf15.1", "chess768"}) {
+    for (const char* net : {"sf15.1:hidden=32", "chess768", "chess768:pawn-pairs=1"}) {
         const Shape shape = parse_shape(net);
         const auto learner = fresh_learner(shape, 2);
         learner->train(RandomBatch(shape, 2000, 0).view(), {1, 1e-3});
@@ -118,7 +168,7 @@ TEST(TunedLearner, AStepAfterTheFirstAllocatesNothing) {
 }
 
 TEST(TunedLearner, AnImpossibleBatchIsRefused) {
-    const Shape shape = parse_shape("sf12:factors=0");
+    const Shape shape = parse_shape("sf12:hidden=32,factors=0");
     const auto learner = fresh_learner(shape, 2);
     const auto refusal = [&](const auto& damage, std::string_view message) {
         RandomBatch batch(shape, 100, 3);
@@ -137,7 +187,7 @@ TEST(TunedLearner, AnImpossibleBatchIsRefused) {
 }
 
 TEST(TunedLearner, ALossThatIsNotFiniteMovesNoWeight) {
-    const Shape shape = parse_shape("sf12");
+    const Shape shape = parse_shape("sf12:hidden=32");
     const auto learner = fresh_learner(shape, 2);
     learner->write_tensor("layer2.bias", std::vector{std::numeric_limits<float>::infinity()});
     const train::TensorInfo rows = learner->tensors().front();

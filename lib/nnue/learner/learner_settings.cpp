@@ -1,0 +1,107 @@
+#include "nnue/learner/learner_settings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace plyline::nnue {
+namespace {
+
+Rounding parse_rounding(const Options& options, const Shape& shape) {
+    const Rounding rounding = {.of_weights = options.is_on("use-fake-weight-quantization"),
+                               .of_activations = options.is_on("use-fake-act-quantization")};
+    if (rounding.of_activations && shape.lineage != Lineage::stockfish) {
+        throw UsageError("--use-fake-act-quantization rounds as Stockfish does, so it is not for {}",
+                         shape.name);
+    }
+    if (rounding.of_weights && shape.file.truncates) {
+        throw UsageError("--use-fake-weight-quantization rounds to the nearest, but {} truncates",
+                         shape.name);
+    }
+    return rounding;
+}
+
+bool is_stored_as_floats(const Shape& shape, Role role, size_t layer) {
+    return std::ranges::any_of(shape.file.tensors, [&](const StoredTensor& tensor) {
+        return tensor.role == role && tensor.layer == layer && tensor.type == NumberType::f32;
+    });
+}
+
+double export_scale(const Shape& shape, Role role, size_t layer) {
+    switch (role) {
+        case Role::layer_weight:
+        case Role::shared_weight:
+            return shape.layers[layer].weight_scale;
+        case Role::layer_bias:
+        case Role::shared_bias:
+            return shape.layers[layer].bias_scale;
+        case Role::psqt_weight:
+        case Role::psqt_factor:
+        case Role::relation_psqt:
+            return shape.psqt_scale;
+        case Role::transformer_weight:
+        case Role::transformer_factor:
+        case Role::transformer_bias:
+        case Role::relation_weight:
+            break;
+    }
+    return shape.transformer_scale;
+}
+
+}  // namespace
+
+double LearnerSettings::decay_of(const Parameter& parameter) const {
+    switch (parameter.role) {
+        case Role::transformer_weight:
+        case Role::transformer_factor:
+        case Role::psqt_weight:
+        case Role::psqt_factor:
+        case Role::relation_weight:
+        case Role::relation_psqt:
+            return decays.transformer.value_or(optimiser.weight_decay);
+        case Role::layer_weight:
+            return decays.dense.value_or(optimiser.weight_decay);
+        case Role::shared_weight:
+            return decays.shared.value_or(optimiser.weight_decay);
+        case Role::transformer_bias:
+        case Role::layer_bias:
+        case Role::shared_bias:
+            break;
+    }
+    return optimiser.weight_decay;
+}
+
+float LearnerSettings::weight_grid(Role role, size_t layer) const {
+    const bool rounds = rounding.of_weights && !is_stored_as_floats(shape, role, layer);
+    return rounds ? static_cast<float>(export_scale(shape, role, layer)) : 0;
+}
+
+float LearnerSettings::activation_grid() const {
+    return rounding.of_activations ? static_cast<float>(shape.hidden_scale) : 0;
+}
+
+void round_to_grid(std::span<float> values, float grid) {
+    if (grid == 0) {
+        return;
+    }
+    const float unit = 1 / grid;
+    for (float& value : values) {
+        value = std::nearbyint(value * grid) * unit;
+    }
+}
+
+LearnerSettings parse_learner_settings(const train::LearnerRequest& request, const Options& options) {
+    const Shape shape = parse_shape(request.net);
+    return {.shape = shape,
+            .loss = parse_loss_settings(options, shape),
+            .lambda = parse_lambda_schedule(options),
+            .optimiser = request.optimiser,
+            .threads = request.threads,
+            .decays = {.transformer = options.real("ft-weight-decay", 0),
+                       .dense = options.real("dense-weight-decay", 0),
+                       .shared = options.real("factorized-weight-decay", 0)},
+            .rounding = parse_rounding(options, shape)};
+}
+
+}  // namespace plyline::nnue

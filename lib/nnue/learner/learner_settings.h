@@ -1,0 +1,53 @@
+// All that an NNUE back end is told.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "nnue/learner/lambda.h"
+#include "nnue/learner/loss.h"
+#include "nnue/parameters.h"
+#include "nnue/shape.h"
+#include "train/learner.h"
+
+namespace plyline::nnue {
+
+// Quantisation-aware training: the forward pass rounds as the engine does, and gradients pass straight
+// through the rounding.
+struct Rounding {
+    bool of_weights = false;      // To the nearest, after factors and shared parts are added.
+    bool of_activations = false;  // Down: the pairwise products, and the dense layers' activations.
+};
+
+// Added before an activation is rounded down, so that a whole number does not fall by a float's error.
+inline constexpr float kFloorMargin = 1e-4F;
+
+// Each replaces the optimiser's own decay for some weights. Biases always have the optimiser's.
+struct WeightDecays {
+    std::optional<double> transformer;
+    std::optional<double> dense;
+    std::optional<double> shared;
+};
+
+struct LearnerSettings {
+    Shape shape;
+    LossSettings loss;
+    LambdaSchedule lambda;
+    train::OptimiserSettings optimiser;
+    size_t threads = 1;
+    WeightDecays decays;
+    Rounding rounding;
+
+    double decay_of(const Parameter& parameter) const;
+
+    // The forward pass rounds to whole multiples of 1 over these. 0 if it does not round.
+    float weight_grid(Role role, size_t layer = 0) const;
+    float activation_grid() const;
+};
+
+// To the nearest whole multiple of 1 over `grid`, unless that is 0.
+void round_to_grid(std::span<float> values, float grid);
+
+LearnerSettings parse_learner_settings(const train::LearnerRequest& request, const Options& options);
+
+}  // namespace plyline::nnue

@@ -1,0 +1,88 @@
+// The rows of threats and pawn pairs. They have no buckets, so no part of them stays in L2 as piece rows do.
+// Forward, one tile of the used rows stays in L3; backward, one tile of the whole batch's gradients does.
+// Both passes prefetch along their lists. Part of kernels.cpp.
+
+HWY_BEFORE_NAMESPACE();
+namespace plyline::nnue::tuned::HWY_NAMESPACE {
+
+// Into L1.
+template <size_t kCount, typename Item>
+HWY_INLINE void prefetch_soon(const Item* items) {
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kCount; index += kLine * sizeof(float) / sizeof(Item)) {
+        __builtin_prefetch(items + index);
+    }
+}
+
+HWY_INLINE size_t later_in_list(const uint32_t& entry) {
+    return *(&entry + kListLead);
+}
+
+inline void stage_relations(const RelationJob& job) {
+    const std::span<const uint32_t> rows = job.used_rows;
+    const bool rounds = job.weight_grid > 0;
+    size_t fetched = 0;
+    for (size_t index = 0; index < rows.size(); ++index) {
+        for (; fetched < std::min(index + kLeadRows, rows.size()); ++fetched) {
+            if (rounds || !job.rows.backlog->owed_by(rows[fetched]).empty()) {
+                prefetch_for_reading(job.rows, rows[fetched]);
+            }
+        }
+        const size_t offset = rows[index] * kTileWidth;
+        catch_up_row(job.rows, rows[index]);
+        if (job.whole.bytes) {
+            round_row(job.rows.weights + offset, job.weight_grid, job.whole.bytes + offset);
+        } else if (job.whole.shorts) {
+            round_row(job.rows.weights + offset, job.weight_grid, job.whole.shorts + offset);
+        }
+    }
+}
+
+template <typename Whole>
+HWY_INLINE void add_whole_relations(const Whole* table, std::span<const uint32_t> rows, WholeSums& sums) {
+    for (const uint32_t& row : rows) {
+        prefetch_soon<kTileWidth>(table + later_in_list(row) * kTileWidth);
+        add_whole_row(table + row * kTileWidth, sums);
+    }
+}
+
+// Leaves the bias plus a view's relation rows in `sums`.
+HWY_NOINLINE inline void sum_relations(const TileJob& job, size_t slot, float* sums) {
+    for (size_t column = 0; column < kHalfTile; column += kStripStep) {
+        const float* table = job.relation_weights + column;
+        Strip strip;
+        load_strip(job.bias + column, strip);
+        for (const uint32_t& row : job.relations->rows_of(slot)) {
+            prefetch_soon<kStripStep>(table + later_in_list(row) * kTileWidth);
+            prefetch_soon<kStripStep>(table + later_in_list(row) * kTileWidth + kHalfTile);
+            add_to_strip(table + row * kTileWidth, strip);
+        }
+        store_strip(strip, sums + column);
+    }
+}
+
+inline void backward_relations(const RelationJob& job) {
+    const RowTile tile = job.rows;
+    const Rule rule = tile.rule ? *tile.rule : Rule();
+    const std::span<const uint32_t> rows = job.used_rows;
+    size_t fetched = 0;
+    for (size_t index = 0; index < rows.size(); ++index) {
+        for (; tile.rule && fetched < std::min(index + kLeadRows, rows.size()); ++fetched) {
+            prefetch_state(tile.arrays, rows[fetched], {tile.rule, 1});
+        }
+        for (size_t column = 0; column < kHalfTile; column += kStripStep) {
+            const Packed* gradients = job.sum_gradients + column;
+            Strip strip;
+            zero_strip(strip);
+            for (const uint32_t& user : job.plan->users_of(rows[index])) {
+                prefetch_soon<kStripStep>(gradients + later_in_list(user) * kHalfTile);
+                add_packed(gradients + user * kHalfTile, strip);
+            }
+            finish_strip(tile, rule, rows[index], column, strip);
+        }
+    }
+    hwy::FlushStream();
+}
+
+}  // namespace plyline::nnue::tuned::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,71 @@
+// One of the transformer's large matrices, of whose rows a batch uses only some. Only those have a gradient
+// and take a step at once; the others' steps wait in a backlog.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "nnue/tuned/team.h"
+#include "nnue/tuned/tiled_tensor.h"
+
+namespace plyline::nnue::tuned {
+
+class RowTable {
+public:
+    RowTable(TiledTensor& tensor, size_t tiles, Team& team, const Kernels& kernels);
+
+    const TiledTensor& tensor() const { return tensor_; }
+
+    // The forward pass reads `weights`. Given a rule, the backward pass updates the rows that it finishes.
+    RowTile tile(size_t tile, State weights = State::weights, const Rule* rule = nullptr);
+
+    // After a forward pass over these rows.
+    template <typename Row>
+    void mark_up_to_date(std::span<const Row> rows) {
+        for (const size_t row : rows) {
+            backlog_.mark_up_to_date(row);
+        }
+    }
+
+    // After a backward pass, which has either stored their gradient or applied it.
+    template <typename Row>
+    void mark_gradient(std::span<const Row> rows, bool is_applied) {
+        for (const size_t row : rows) {
+            gradients_[row] = is_applied ? kApplied : kStored;
+        }
+    }
+
+    void clear_gradient();
+    // Writes out the other rows' zeros, so that the gradient may be read, or changed, as one plain array.
+    void complete_gradient();
+    double squared_gradient_norm();
+
+    // One step of the optimiser, by the stored gradients.
+    void update(const Rule& rule, float gradient_scale);
+    // Brings every row up to date.
+    void catch_up();
+
+private:
+    // What has become of a row's gradient.
+    static constexpr uint8_t kNone = 0;
+    static constexpr uint8_t kStored = 1;
+    static constexpr uint8_t kApplied = 2;
+
+    // Runs work(tile, rows, task) for every band of every tile.
+    template <typename Work>
+    void for_each_band(const Work& work);
+
+    TiledTensor& tensor_;
+    Team& team_;
+    Kernels kernels_;
+    size_t tiles_;
+    size_t rows_;
+    size_t bands_;
+    Backlog backlog_;
+    std::vector<uint8_t> gradients_;   // By row.
+    PageBuffer<float> squared_norms_;  // [tile][row]
+    std::vector<double> band_norms_;   // By task.
+    bool is_complete_ = false;
+};
+
+}  // namespace plyline::nnue::tuned
