@@ -34,6 +34,7 @@ target_compile_definitions(plyline_kernels PRIVATE
 plyline_library(chess plyline_core)
 
 plyline_library(data plyline_chess)
+plyline_library(data/convert plyline_data)
 plyline_library(data/survey plyline_data nlohmann_json::nlohmann_json)
 
 plyline_library(stream plyline_core nlohmann_json::nlohmann_json)

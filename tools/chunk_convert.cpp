@@ -1,13 +1,17 @@
 // chunk-convert: training data from any format to any other.
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
+#include "commands/chunk_convert.h"
 #include "commands/commands.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/signals.h"
-#include "data/conversion.h"
+#include "data/convert/conversion.h"
+#include "data/filter_flags.h"
 #include "families/families.h"
 
 namespace plyline {
@@ -17,17 +21,45 @@ constexpr uint64_t kDefaultSeed = 42;
 
 constexpr double kDefaultValidationShare = 0.05;
 
-data::LabelSettings read_label_settings(const Options& options) {
+data::LabelSettings read_label_settings(const Options& options, const std::optional<data::EntryTraits>& net) {
     constexpr double kLargestPawnScore = 10000;
     data::LabelSettings labels = {.pawn_score = options.real("pawn-score", 1, kLargestPawnScore),
                                   .keeps_forfeits = options.is_on("keep-forfeits"),
                                   .keeps_unfinished = options.is_on("keep-unfinished")};
-    if (const auto net = options.text("net"); net && !labels.pawn_score) {
-        if (const auto traits = family_of(*net).entry_traits) {
-            labels.pawn_score = traits(*net).pawn_score;
-        }
+    if (net && !labels.pawn_score) {
+        labels.pawn_score = net->pawn_score;
     }
     return labels;
+}
+
+data::Selection read_selection(const Options& options, const std::optional<data::EntryTraits>& net) {
+    data::Selection selection = {
+        .filters = data::read_filter_flags(options, {}, net ? std::optional(net->filters) : std::nullopt),
+        .sample_share = options.real("sample").value_or(1),
+        .interleaves = options.is_on("interleave"),
+        .removes_duplicates = options.is_on("unique"),
+        .shuffles = options.is_on("shuffle")};
+    if (selection.sample_share <= 0 || selection.sample_share > 1) {
+        options.refuse("sample", "a share between 0 and 1; --shuffle --head N draws a number of positions");
+    }
+    if (const auto unit = options.choice("unit", {"positions", "games"})) {
+        selection.unit = unit == "games" ? data::MixingUnit::games : data::MixingUnit::positions;
+    }
+    selection.most_positions = options.count("head", 1).value_or(selection.most_positions);
+    selection.memory = options.bytes("memory").value_or(selection.memory);
+    if (selection.memory < data::Selection::kLeastMemory) {
+        options.refuse("memory", "at least " + format_bytes(data::Selection::kLeastMemory));
+    }
+    return selection;
+}
+
+void refuse_entry_selection(const Options& options, const data::FamilyFormat& output) {
+    const std::vector<Flag> its_own = output.family->conversion_flags();
+    for (const Flag& flag : entry_selection_flags()) {
+        if (options.given(flag.name) && std::ranges::find(its_own, flag.name, &Flag::name) == its_own.end()) {
+            throw UsageError("--{} does not apply to an output of {}", flag.name, output.name);
+        }
+    }
 }
 
 data::ConversionSettings read_conversion_settings(const Options& options) {
@@ -72,11 +104,14 @@ data::ConversionReport convert_files(const Options& options, Log& log) {
     data::ConversionSettings settings = read_conversion_settings(options);
     watch_stop_signals();
     if (const auto format = data::family_output(all_family_data(), settings.output, settings.output_format)) {
+        refuse_entry_selection(options, *format);
         settings.output_format = format->name;
         return format->family->convert(settings, options, log);
     }
-    const data::InputOpener opener = {all_family_data(), settings.input_format, read_label_settings(options),
-                                      options, log};
+    const std::optional<data::EntryTraits> net = entry_traits_of(options.text("net"));
+    settings.selection = read_selection(options, net);
+    const data::InputOpener opener = {all_family_data(), settings.input_format,
+                                      read_label_settings(options, net), options, log};
     return data::convert(settings, opener, log);
 }
 
@@ -86,8 +121,10 @@ int run_chunk_convert(const Options& options, Log& log) {
         log.warn("{}", loss);
     }
     for (const data::ConvertedFile& file : report.outputs) {
-        log.info("{}: wrote {} positions of {} games as {}", file.name, format_count(file.positions),
-                 format_count(file.games), file.format);
+        // Shuffled positions are not games.
+        const bool has_games = file.games <= file.positions / 2;
+        log.info("{}: wrote {} positions{} as {}", file.name, format_count(file.positions),
+                 has_games ? fmt::format(" of {} games", format_count(file.games)) : "", file.format);
     }
     if (options.is_on("json")) {
         const nlohmann::ordered_json summary = {{"inputs", describe_files(report.inputs)},

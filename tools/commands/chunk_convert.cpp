@@ -1,35 +1,62 @@
+#include "commands/chunk_convert.h"
+
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
 #include "commands/commands.h"
 #include "data/entry_inputs.h"
+#include "data/filter_flags.h"
 #include "families/families.h"
 
 namespace plyline {
+
+std::vector<Flag> entry_selection_flags() {
+    std::vector<Flag> flags = {
+        {"shuffle", "", "Write in random order, however large the data."},
+        {"interleave", "", "Mix the inputs at random, keeping the order within each."},
+        {"sample", "X", "Keep this share of the data, between 0 and 1, chosen at random."},
+        {"unit", "NAME",
+         "What those three take: positions, or games (the default for binpack and viriformat outputs)."},
+        {"unique", "", "Keep only the first copy of each position."},
+        {"head", "N", "Stop once N positions are written."},
+        {"memory", "BYTES", "The most memory to use; the rest goes in TMPDIR (default 512M)."},
+    };
+    std::ranges::move(data::filter_flags(), std::back_inserter(flags));
+    return flags;
+}
 
 Command chunk_convert_command() {
     Command command = {
         .name = "chunk-convert",
         .summary =
-            "Converts training data from any format to any other, and sets games aside for validation.",
+            "Converts training data from any format to any other, and filters, shuffles and splits it.",
         .usage = "[FLAGS] IN... -o OUT",
-        .example = "chunk-convert a.plain b.bin -o train.binpack --validation-output held-out.binpack",
+        .example =
+            "chunk-convert a.plain b.bin -o train.binpack --validation-output held-out.binpack\n"
+            "chunk-convert games/*.vf --filters viriformat --unique --shuffle -o train.bf",
         .flags = {
-            {"output", "FILE", "Where to write; - is standard output.", {"o"}},
+            {"output",
+             "FILE",
+             "Where to write; - is standard output. A final .zst or .gz compresses.",
+             {"o"}},
             {"input-format", "NAME",
              fmt::format("One of {} (default: by name or content).",
                          fmt::join(data::all_format_names(all_family_data()), ", "))},
             {"output-format", "NAME", "The same for the outputs (default: by name)."},
             {"validation-output", "FILE", "Where to write the games set aside for validation."},
             {"validation-share", "X", "The share of the games to set aside, between 0 and 1 (default 0.05)."},
-            {"seed", "N", "Chooses those games (default 42)."},
+            {"seed", "N", "The seed of every random choice (default 42)."},
             {"drop-chess960-castling", "",
              "Drop Chess960 castling that the output cannot hold, rather than stop."},
-            {"net", "NET", "Write the scores of PGN games in this net's unit (default: centipawns)."},
-            {"pawn-score", "N", "The same by number: what one pawn is written as."},
+            {"net", "NET",
+             "The net for --filters net, and for the unit of PGN scores (default: centipawns)."},
+            {"pawn-score", "N", "That unit by number: what one pawn is written as."},
             {"keep-forfeits", "", "Use PGN games lost on time, by a crash or by an illegal move."},
             {"keep-unfinished", "", "Use PGN games that have no result, as draws."},
             {"json", "", "Print the counts and losses as JSON."},
         }};
+    command.add_flags(entry_selection_flags());
     for (const data::FamilyData* family : all_family_data()) {
         command.add_flags(family->conversion_flags());
     }

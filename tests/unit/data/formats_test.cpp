@@ -1,54 +1,14 @@
 #include <algorithm>
 
 #include "chess/fen.h"
-#include "chess/move_generation.h"
 #include "core/error.h"
 #include "core/random.h"
-#include "data/block_file.h"
 #include "data/position_filter.h"
 #include "random_games.h"
 #include "support/test_files.h"
 
 namespace plyline::data {
 namespace {
-
-std::vector<Sample> samples_by_blocks(const std::string& path) {
-    Log log;
-    const BlockFile file(path, nullptr, log);
-    std::vector<Sample> samples;
-    for (uint64_t block = 0; block < file.blocks(); ++block) {
-        file.read_block(block, [&](std::span<Sample> run) {
-            samples.insert(samples.end(), run.begin(), run.end());
-            return true;
-        });
-    }
-    return samples;
-}
-
-std::vector<Sample> samples_by_entries(const std::string& path) {
-    std::vector<Sample> samples;
-    for (const Entry& entry : read_entries(path)) {
-        samples.push_back(make_sample(entry));
-    }
-    return samples;
-}
-
-// Wholly random moves and scores, from a position with every special move near at hand.
-std::vector<Entry> wild_games(size_t games) {
-    Random random(7);
-    std::vector<Entry> entries;
-    for (size_t game = 0; game < games; ++game) {
-        chess::Position position = chess::parse_fen("r3k2r/2pp1p2/1P6/4P3/3p4/6p1/2P1PP2/R3K2R w KQkq - 0 1");
-        for (int ply = 0; ply < 30 && has_legal_move(position); ++ply) {
-            const chess::MoveList moves = legal_moves(position);
-            entries.push_back({position, moves[random.below(moves.size())],
-                               static_cast<int16_t>(random.next()), static_cast<uint16_t>(ply),
-                               static_cast<int8_t>(ply % 2 == 0 ? 1 : -1)});
-            position.play(entries.back().move);
-        }
-    }
-    return entries;
-}
 
 TEST(Formats, GamesSurviveEachFormatThatHoldsThem) {
     const ScratchFolder folder;
@@ -87,8 +47,9 @@ TEST(Formats, BlocksHoldEveryRecordOnceWhereverChunksFall) {
         EXPECT_TRUE(
             fails_with([&] { samples_by_blocks(folder.write("bad.binpack", damaged)); }, "start with BINP"));
     }
-    for (const char* name : {"a.bin", "a.bf"}) {
-        write_entries(folder.path(name), random_games(60000, 2));
+    const std::vector<Entry> games = random_games(60000, 2);
+    for (const char* name : {"a.bin", "a.bf", "a.marlin"}) {
+        write_entries(folder.path(name), games);
         EXPECT_TRUE(samples_by_blocks(folder.path(name)) == samples_by_entries(folder.path(name))) << name;
     }
 }
@@ -120,7 +81,7 @@ TEST(Formats, ClocksThatCannotBeKeptAreReported) {
 TEST(Formats, DamageIsAnErrorOrStillGivesSoundBoards) {
     const ScratchFolder folder;
     Random random(5);
-    for (const char* name : {"a.binpack", "a.bin", "a.bf", "a.plain"}) {
+    for (const char* name : {"a.binpack", "a.bin", "a.bf", "a.plain", "a.vf", "a.marlin", "a.txt"}) {
         write_entries(folder.path(name), wild_games(3));
         const std::string clean = file_contents(folder.path(name));
         int refused = 0;

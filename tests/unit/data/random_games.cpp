@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "chess/fen.h"
 #include "chess/game.h"
 #include "chess/move_generation.h"
 #include "core/random.h"
-#include "data/format.h"
+#include "data/block_file.h"
 
 namespace plyline::data {
 namespace {
@@ -75,6 +76,24 @@ std::vector<Entry> random_games(size_t entries, uint64_t seed) {
     return games;
 }
 
+std::vector<Entry> wild_games(size_t games, uint64_t seed, std::string_view start) {
+    Random random(seed);
+    std::vector<Entry> entries;
+    for (size_t game = 0; game < games; ++game) {
+        chess::Position position = chess::parse_fen(start);
+        int result = static_cast<int>(random.below(3)) - 1;
+        for (int ply = 0; ply < 30 && has_legal_move(position); ++ply) {
+            const chess::MoveList moves = legal_moves(position);
+            entries.push_back({position, moves[random.below(moves.size())],
+                               static_cast<int16_t>(random.next()), static_cast<uint16_t>(position.ply()),
+                               static_cast<int8_t>(result)});
+            position.play(entries.back().move);
+            result = -result;
+        }
+    }
+    return entries;
+}
+
 std::vector<std::string> write_entries(const std::string& path, const std::vector<Entry>& entries) {
     ByteWriter file(path);
     const std::unique_ptr<EntryWriter> writer = output_format(path, nullptr).open_writer(file);
@@ -95,6 +114,27 @@ std::vector<Entry> read_entries(const std::string& path) {
         entries.push_back(entry);
     }
     return entries;
+}
+
+std::vector<Sample> samples_by_blocks(const std::string& path) {
+    Log log;
+    const BlockFile file(path, nullptr, log);
+    std::vector<Sample> samples;
+    for (uint64_t block = 0; block < file.blocks(); ++block) {
+        file.read_block(block, [&](std::span<Sample> run) {
+            samples.insert(samples.end(), run.begin(), run.end());
+            return true;
+        });
+    }
+    return samples;
+}
+
+std::vector<Sample> samples_by_entries(const std::string& path) {
+    std::vector<Sample> samples;
+    for (const Entry& entry : read_entries(path)) {
+        samples.push_back(make_sample(entry));
+    }
+    return samples;
 }
 
 }  // namespace plyline::data

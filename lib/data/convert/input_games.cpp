@@ -1,0 +1,65 @@
+#include "data/convert/input_games.h"
+
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/signals.h"
+#include "data/game_split.h"
+
+namespace plyline::data {
+
+bool InputGames::next(SourcedGame& game) {
+    constexpr uint64_t kPositionsBetweenReports = 1 << 16;
+    if (!reader_) {
+        if (inputs_.size() == request_.inputs.size()) {
+            return false;
+        }
+        open_next();
+    }
+    game.entries.clear();
+    bool has_more = true;
+    do {
+        game.entries.push_back(ahead_);
+        has_more = reader_->read(ahead_);
+    } while (has_more && continues_game(game.entries.back(), ahead_));
+
+    ConvertedFile& tally = inputs_.back().tally;
+    game.input = inputs_.size() - 1;
+    game.detail = inputs_.back().detail;
+    game.first_record = tally.positions + 1;
+    game.is_held_out = !request_.validation_output.empty() &&
+                       is_validation_game(game.entries, request_.validation_share, request_.seed);
+    tally.positions += game.entries.size();
+    ++tally.games;
+    if (tally.positions % kPositionsBetweenReports < game.entries.size()) {
+        throw_if_stopped();
+        opener_.log.progress(fmt::format("{}: read {} positions", tally.name, format_count(tally.positions)));
+    }
+    if (!has_more) {
+        close();
+    }
+    return true;
+}
+
+void InputGames::open_next() {
+    throw_if_stopped();
+    EntryInput input = opener_.open(request_.inputs[inputs_.size()]);
+    inputs_.push_back({.tally = {input.name, input.format}, .detail = input.detail});
+    reader_ = std::move(input.reader);
+    if (!reader_->read(ahead_)) {
+        throw Error("{}: empty: it holds no positions", input.name);
+    }
+}
+
+void InputGames::close() {
+    inputs_.back().notes = reader_->notes();
+    reader_.reset();
+}
+
+std::vector<InputGames::Input> InputGames::finish() {
+    if (reader_) {
+        close();
+    }
+    return inputs_;
+}
+
+}  // namespace plyline::data
