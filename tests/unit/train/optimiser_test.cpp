@@ -16,7 +16,7 @@ void expect_trajectory(const OptimiserSettings& settings, double rate,
     for (uint64_t step = 1; step <= expected.rbegin()->first; ++step) {
         weight.update(update_rule(settings, step, rate), std::sin(static_cast<double>(step)) / 10);
         if (expected.contains(step)) {
-            EXPECT_NEAR(weight.value, expected.at(step), 2e-7) << "after step " << step;
+            EXPECT_NEAR(weight.value, expected.at(step), 1e-6) << "after step " << step;
         }
     }
 }
@@ -66,6 +66,21 @@ TEST(Optimiser, AdamWFollowsThatOfPyTorch) {
 TEST(Optimiser, AdamWWithoutBiasCorrectionStartsWithALongStep) {
     expect_trajectory({.kind = OptimiserKind::adamw, .weight_decay = 0.01, .corrects_bias = false}, 1e-3,
                       {{1, 0.4968327}});
+}
+
+TEST(Optimiser, AdamWithAPenaltyFollowsThatOfPyTorch) {
+    expect_trajectory({.kind = OptimiserKind::adam, .epsilon = 1e-3, .weight_decay = 0.1}, 1e-2,
+                      {{1, 0.49007398}, {5, 0.45999119}, {60, 0.22021595}});
+}
+
+TEST(Optimiser, NesterovSgdFollowsThatOfPyTorch) {
+    expect_trajectory({.kind = OptimiserKind::sgd, .weight_decay = 0.1}, 1e-2,
+                      {{1, 0.49745122}, {5, 0.48738644}, {60, 0.27912691}});
+}
+
+TEST(Optimiser, RmspropWithMomentumFollowsThatOfPyTorch) {
+    expect_trajectory({.kind = OptimiserKind::rmsprop, .beta1 = 0.5, .beta2 = 0.99, .epsilon = 1e-5}, 1e-3,
+                      {{1, 0.49001187}, {5, 0.47826332}, {60, 0.47434369}});
 }
 
 TEST(Optimiser, ClippingShortensOnlyALongGradient) {

@@ -36,5 +36,23 @@ TEST(RunLength, OneThatIsNotSetIsNeverReached) {
     EXPECT_TRUE(RunLength{.steps = 0}.is_reached({}));
 }
 
+TEST(Schedule, OneCycleFollowsThatOfPyTorch) {
+    const Schedule schedule = {.kind = ScheduleKind::one_cycle, .initial_rate = 1};
+    const std::vector<std::pair<uint64_t, double>> expected = {{0, 0.040000000},  {4, 0.436648875},
+                                                               {9, 1.000000000},  {10, 0.998459900},
+                                                               {30, 0.461201836}, {49, 0.000800000}};
+    for (const auto& [step, rate] : expected) {
+        EXPECT_NEAR(schedule.rate({step, 8 * step}, {.steps = 50}), rate, 1e-8) << step;
+        EXPECT_NEAR(schedule.rate({step, 8 * step}, {.samples = 400}), rate, 1e-8) << step;
+    }
+}
+
+TEST(Schedule, LinearAndExponentialPassTheirMeansHalfway) {
+    Schedule schedule = {.kind = ScheduleKind::linear, .initial_rate = 4, .final_rate = 1};
+    EXPECT_DOUBLE_EQ(schedule.rate({5, 5}, {.steps = 10}), 2.5);
+    schedule.kind = ScheduleKind::exponential;
+    EXPECT_DOUBLE_EQ(schedule.rate({5, 5}, {.steps = 10}), 2);
+}
+
 }  // namespace
 }  // namespace plyline::train

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <array>
 #include <cmath>
 
 #include <nlohmann/json.hpp>
@@ -10,6 +11,7 @@
 #include "core/command_line.h"
 #include "core/random.h"
 #include "core/text.h"
+#include "train/dense_update.h"
 #include "train/run_checkpoints.h"
 
 namespace plyline::train {
@@ -31,14 +33,15 @@ public:
     std::string validation_measure(const Options& /*options*/) const override { return ""; }
 };
 
-class ToyLearner final : public Learner {
+class ToyLearner final : public Learner, public Replay {
 public:
-    explicit ToyLearner(const OptimiserSettings& optimiser) : optimiser_(optimiser) {}
+    explicit ToyLearner(const LearnerRequest& request)
+        : optimiser_(request.optimiser), is_replaying_(request.net == "toy:replay") {}
 
     std::string description() const override { return "toy"; }
 
-    double gradient(const stream::Batch& batch, const Step& /*step*/) override {
-        gradient_ = 2 * miss(batch);
+    double gradient(const stream::Batch& batch, const Step& step) override {
+        gradient_ = (step.part == 0 ? 0 : gradient_) + 2 * miss(batch) / static_cast<double>(step.parts);
         return validate(batch);
     }
 
@@ -54,7 +57,29 @@ public:
         return loss;
     }
 
-    double validate(const stream::Batch& batch) override { return miss(batch) * miss(batch); }
+    double validate(const stream::Batch& batch) override {
+        figures_[0].value = weight_.value;
+        return miss(batch) * miss(batch);
+    }
+
+    std::span<const Figure> figures() const override {
+        return std::span(figures_).first(is_replaying_ ? 1 : 0);
+    }
+    Replay* replay() override { return is_replaying_ ? this : nullptr; }
+
+    // Every second batch is trained on three times, and the others not at all.
+    void absorb(const stream::Batch& batch) override {
+        kept_.assign(batch.payload.begin(), batch.payload.end());
+        uses_left_ = batch.end.batches % 2 == 0 ? 3 : 0;
+    }
+
+    std::optional<stream::Batch> draw(RunPosition /*done*/) override {
+        if (uses_left_ == 0) {
+            return std::nullopt;
+        }
+        --uses_left_;
+        return stream::Batch{.samples = 1, .payload = kept_};
+    }
 
     std::vector<TensorInfo> tensors() const override {
         std::vector<TensorInfo> tensors = {
@@ -92,6 +117,10 @@ private:
     }
 
     OptimiserSettings optimiser_;
+    bool is_replaying_;
+    std::vector<std::byte> kept_;
+    int uses_left_ = 0;
+    std::array<Figure, 1> figures_ = {{{"weight"}}};
     ToyWeight weight_;
     double gradient_ = 0;
 };
@@ -143,13 +172,8 @@ stream::ValidationSet toy_validation_set(float sample) {
 }  // namespace
 
 void ToyWeight::update(const UpdateRule& rule, double gradient) {
-    first_moment = static_cast<float>(rule.beta1 * first_moment + (1 - rule.beta1) * gradient);
-    second_moment = static_cast<float>(rule.beta2 * second_moment + (1 - rule.beta2) * gradient * gradient);
-    const double divisor = rule.is_adaptive ? std::sqrt(second_moment) + rule.epsilon : 1;
-    value = static_cast<float>(rule.decay * value - rule.rate * first_moment / divisor);
-    if (rule.looks_ahead) {
-        value = slow = (value + slow) / 2;
-    }
+    const auto slope = static_cast<float>(gradient);
+    update_dense(rule, 1, {{&value, 1}, {&slope, 1}, {&first_moment, 1}, {&second_moment, 1}, {&slow, 1}});
 }
 
 Summary ToyRun::train(const std::string& flags, const ToyStream& stream, bool names_net) {
@@ -167,7 +191,7 @@ Summary ToyRun::train(const std::string& flags, const ToyStream& stream, bool na
     choose_net(options, [] { return "toy"; });
     const TrainSettings settings = parse_train_settings(options, ToyCatalogue(), log);
     const TrainerParts parts = {
-        .make_learner = [&] { return std::make_unique<ToyLearner>(settings.learner.optimiser); },
+        .make_learner = [&] { return std::make_unique<ToyLearner>(settings.learner); },
         .find_initial_weights =
             [&] {
                 const auto checkpoint =

@@ -14,7 +14,7 @@ namespace plyline::train {
 // Thrown by a test to leave a run as SIGKILL would.
 struct Killed {};
 
-// One weight with its optimiser's state, moved exactly as optimiser.h says.
+// One weight with its optimiser's state.
 struct ToyWeight {
     float value = 0;
     float first_moment = 0;

@@ -29,8 +29,13 @@ void train_until_killed(ToyRun& run, const std::string& flags, uint64_t last_ste
 }
 
 TEST(Trainer, KilledRunsEndWithTheStateAndMetricsOfAnUnbrokenOne) {
-    for (const char* variant : {"--optimizer ranger --schedule cosine --warmup-steps 20",
-                                "--optimizer adamw --schedule step --gamma 0.5 --epoch-size 50"}) {
+    for (const char* variant :
+         {"--optimizer ranger --schedule cosine --warmup-steps 20",
+          "--optimizer adamw --schedule step --gamma 0.5 --epoch-size 50",
+          "--optimizer sgd --schedule one-cycle --accumulate 3 --average-every 4 --average-cap 3",
+          "--optimizer rmsprop --momentum 0.5 --schedule linear --average-from 1 --epoch-size 20 "
+          "--batch-size 4",
+          "--optimizer adam --weight-decay 0.1 --schedule exponential --final-lr 1e-4"}) {
         const std::string flags =
             fmt::format("--steps 60 --save-every 7 --log-every 2 --validate set {}", variant);
         ToyRun unbroken;
@@ -58,6 +63,55 @@ TEST(Trainer, MetricsHaveOneLineForEachStepThatIsLoggedValidatedOrLast) {
     ASSERT_EQ(losses.size(), 4);
     EXPECT_EQ(losses.front(), 1);
     EXPECT_LT(losses.back(), 0.1);
+}
+
+// Plain descent at this rate jumps to the mean of a step's samples.
+constexpr std::string_view kJumping = "--optimizer sgd --momentum 0 --lr 0.5 --log-every 1";
+
+std::vector<float> first_samples(size_t count) {
+    ToyRun run;
+    std::vector<float> samples;
+    while (samples.size() < count) {
+        run.train(fmt::format("{} --more-steps 1", kJumping));
+        samples.push_back(run.state().front());
+    }
+    return samples;
+}
+
+TEST(Trainer, AnAccumulatedStepFollowsTheMeanGradientAndAPartOfOneIsNotTaken) {
+    const std::vector<float> samples = first_samples(4);
+    ToyRun run;
+    const Summary summary = run.train(fmt::format("{} --accumulate 2", kJumping), {.batches = 3});
+    EXPECT_EQ(summary.done.steps, 1);
+    EXPECT_EQ(summary.done.samples, 8);
+    EXPECT_NEAR(run.state().front(), (samples[0] + samples[1]) / 2, 1e-6);
+    run.train(fmt::format("{} --accumulate 2", kJumping), {.batches = 4});
+    EXPECT_NEAR(run.state().front(), (samples[2] + samples[3]) / 2, 1e-6);
+}
+
+TEST(Trainer, TheMeanOfTheWeightsIsValidatedAndLeavesTrainingAsItWas) {
+    const std::vector<float> samples = first_samples(6);
+    ToyRun run;
+    run.train(fmt::format("{} --steps 6 --average-every 2 --validate set --validate-every 1", kJumping));
+    const double mean = (samples[1] + samples[3] + samples[5]) / 3;
+    EXPECT_NEAR(run.state().front(), samples[5], 1e-6);
+    EXPECT_NEAR(run.state().back(), mean, 1e-6);
+    EXPECT_NEAR(run.metrics("validation_loss").back(), (mean - 1) * (mean - 1), 1e-6);
+
+    ToyRun capped;
+    capped.train(fmt::format("{} --steps 6 --average-every 2 --average-cap 1", kJumping));
+    EXPECT_NEAR(capped.state().back(), (samples[1] + samples[3]) / 4 + samples[5] / 2, 1e-6);
+}
+
+TEST(Trainer, ALearnerWithAReplayTakesItsOwnNumberOfStepsAndItsFiguresAreLogged) {
+    const std::vector<float> samples = first_samples(4);
+    ToyRun run;
+    EXPECT_EQ(
+        run.train(fmt::format("{} --net toy:replay --log-every 3", kJumping), {.batches = 5}).done.steps, 6);
+    const Numbers weights = run.metrics("weight");
+    ASSERT_EQ(weights.size(), 2);
+    EXPECT_NEAR(weights[0], 2 * samples[1] / 3, 1e-6);
+    EXPECT_NEAR(weights[1], (samples[1] + 2 * samples[3]) / 3, 1e-6);
 }
 
 TEST(Trainer, AFinishedRunAsksForNoBatchAndMoreStepsStopAtTheTotal) {
