@@ -28,11 +28,20 @@ ExportSettings parse_export_settings(const Options& options) {
                    {options.count("step"), options.is_on("best")},
                    options.text("net"),
                    !options.is_on("no-average")},
-        .request = {options.required_text("output"), options.text("positions"), options.text("table")},
+        .request = {.path = options.required_text("output"),
+                    .positions_path = options.text("positions"),
+                    .table_path = options.text("table"),
+                    .permutes = options.is_on("permute") || options.text("permute-data"),
+                    .permutation_data = options.text("permute-data"),
+                    .names_by_sha = options.is_on("name-by-sha")},
         .format = options.choice("output-format", net_format_names()),
         .description = options.text("description"),
         .wants_json = options.is_on("json")};
     const train::ExportRequest& request = settings.request;
+    std::error_code ignored;
+    if (request.names_by_sha && !std::filesystem::is_directory(request.path, ignored)) {
+        options.refuse("output", "a folder, which --name-by-sha needs");
+    }
     const std::array uses_stdout = {request.path == "-", request.table_path == "-", settings.wants_json};
     if (std::ranges::count(uses_stdout, true) > 1) {
         throw UsageError("only one of the net, the table and the JSON report can go to standard output");
@@ -67,15 +76,16 @@ std::string json_report(const train::FoundWeights& found, const std::string& pat
 
 int export_net(Options& options, Log& log) {
     const ExportSettings settings = parse_export_settings(options);
-    const std::string& path = settings.request.path;
+    const train::ExportRequest& request = settings.request;
     train::FoundWeights found = find_weights(settings.source, log);
-    refuse_overwriting(found.file, path);
-    refuse_overwriting(found.file, settings.request.table_path.value_or(""));
+    refuse_overwriting(found.file, request.path);
+    refuse_overwriting(found.file, request.table_path.value_or(""));
     if (settings.description) {
         found.weights.description = settings.description;
     }
-    const std::string format = choose_net_format(found.weights.net, path, settings.format);
-    const train::ExportReport report = write_weights(found.weights, format, settings.request);
+    const std::string format = choose_net_format(found.weights.net, request.path, settings.format);
+    const train::ExportReport report = write_weights(found.weights, format, request);
+    const std::string path = report.chosen_path.value_or(request.path);
 
     log.info("wrote {} from {} to {} as {}", found.weights.net, found.file, path, format);
     for (const std::string& line : report.lines) {
@@ -86,6 +96,8 @@ int export_net(Options& options, Log& log) {
     }
     if (settings.wants_json) {
         print_output(json_report(found, path, format, report));
+    } else if (report.chosen_path && request.table_path != "-") {
+        print_output(path + "\n");
     }
     return 0;
 }

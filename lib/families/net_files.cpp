@@ -96,6 +96,17 @@ std::optional<std::string> format_implied_by(const std::string& path) {
     return std::nullopt;
 }
 
+void refuse_unsupported(const train::ExportRequest& request, const std::string& format_name) {
+    const std::vector<train::NetFormat> formats = all_net_formats();
+    const auto format = std::ranges::find(formats, format_name, &train::NetFormat::name);
+    if (request.permutes && (format == formats.end() || !format->can_permute)) {
+        throw UsageError("the format {} cannot be written with its neurons permuted", format_name);
+    }
+    if (request.names_by_sha && (format == formats.end() || !format->can_name_by_sha)) {
+        throw UsageError("the format {} cannot be named by its SHA-256", format_name);
+    }
+}
+
 train::FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log) {
     const auto checkpoint =
         std::make_shared<const train::Checkpoint>(train::open_checkpoint(source.path, source.choice, log));
@@ -159,6 +170,7 @@ std::string choose_net_format(const std::string& net, const std::string& path,
 
 train::ExportReport write_weights(const train::Weights& weights, const std::string& format,
                                   const train::ExportRequest& request) {
+    refuse_unsupported(request, format);
     if (format != kCheckpointFormatName) {
         return formats_of(weights.net).write(weights, request);
     }

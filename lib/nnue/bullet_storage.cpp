@@ -1,6 +1,7 @@
 #include "nnue/bullet_storage.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include <fmt/ranges.h>
@@ -113,6 +114,25 @@ void add_layer(ShapeOptions& options, Shape& shape, size_t index, double layer_s
     layer.bias_scale = shape.file.tensors.back().scale;
 }
 
+// Engines multiply i8 weights by bytes up to 127, so for a first layer of those the default makes such.
+int read_activation_shift(ShapeOptions& options, const Shape& shape) {
+    const auto one = static_cast<uint64_t>(shape.transformer_scale);
+    const auto bits =
+        static_cast<int>(std::bit_width(shape.activation == Activation::clipped ? one : one * one));
+    const StoredTensor& weights =
+        *std::ranges::find(shape.file.tensors, Role::layer_weight, &StoredTensor::role);
+    const int usual = shape.layers.size() > 1 && weights.type == NumberType::i8 ? std::max(bits - 7, 0) : 0;
+    const std::string typed = options.text("shift").value_or(std::to_string(usual));
+    const int64_t shift = parse_integer(typed).value_or(-1);
+    if (shift < 0 || shift >= bits) {
+        options.refuse_value("shift", typed, fmt::format("between 0 and {}", bits - 1));
+    }
+    if (shift != usual) {
+        options.spell("shift", std::to_string(shift));
+    }
+    return static_cast<int>(shift);
+}
+
 void read_tensor_order(ShapeOptions& options, std::vector<StoredTensor>& tensors) {
     std::vector<std::string> names;
     std::ranges::transform(tensors, std::back_inserter(names), &StoredTensor::name);
@@ -139,6 +159,7 @@ void read_storage(ShapeOptions& options, Shape& shape) {
     for (size_t index = 0; index < shape.layers.size(); ++index) {
         add_layer(options, shape, index, layer_scale);
     }
+    shape.file.activation_shift = read_activation_shift(options, shape);
     read_tensor_order(options, shape.file.tensors);
     shape.file.truncates = options.choice("rounding", {"nearest", "truncate"}) == 1;
     shape.file.padding = options.count("padding", shape.file.padding, kLargestPadding);

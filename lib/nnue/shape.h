@@ -87,6 +87,7 @@ struct HeaderlessFile {
     std::vector<StoredTensor> tensors;  // In the file's order.
     bool truncates = false;             // Towards zero, instead of rounding half away from it.
     size_t padding = 64;                // The letters "bullet" fill the file up to a multiple of this.
+    int activation_shift = 0;           // The engine shifts the transformer's activations right by this.
 };
 
 // The feature transformer sums the active rows, those of relations too, and a bias, once for each

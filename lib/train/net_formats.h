@@ -39,6 +39,8 @@ struct NetFile {
 struct NetFormat {
     std::string name;       // For --output-format.
     std::string extension;  // With its dot.
+    bool can_permute = false;
+    bool can_name_by_sha = false;
 };
 
 struct ExportRequest {
@@ -47,6 +49,12 @@ struct ExportRequest {
     std::optional<std::string> positions_path;
     // Where to list those positions with the exported net's answers.
     std::optional<std::string> table_path;
+    // Reorder the neurons so that the engine is faster, judging by this training data or else by the family's
+    // own positions.
+    bool permutes = false;
+    std::optional<std::string> permutation_data;
+    // `path` is a folder, and the file in it is named by its SHA-256.
+    bool names_by_sha = false;
 };
 
 // What an export cost the net, for people and again for programs.
@@ -59,6 +67,7 @@ struct ExportReport {
     std::vector<std::string> lines;
     std::vector<std::string> warnings;
     std::vector<Figure> figures;
+    std::optional<std::string> chosen_path;  // Of a file named by its SHA-256.
 };
 
 class NetFormats {

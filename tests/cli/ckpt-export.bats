@@ -123,6 +123,33 @@ stockfish_agrees() {
     fails_with 1 'first.nnue: holds the net sf12, not chess768' train-step --net chess768 --run other --init first.nnue
 }
 
+@test "a compressed .nnue file is known by its hash, starts a run, and is named by its SHA-256" {
+    train sf-small run --steps 10 --optimizer adamw --lr 1e-2
+    mkdir nets
+    net=$(ckpt-export run --name-by-sha -o nets)
+    [[ $net == "nets/nn-$(sha256sum "$net" | head -c 12).nnue" ]]
+    train-step --run tuned --init "$net" --optimizer adamw --steps 0
+    grep -x 'net = sf-small' tuned/settings
+    ckpt-export tuned -o - | cmp - "$net"
+    ckpt-export "$TINY" --name-by-sha -o nets --json | jq -r .output >path
+    cmp "$(<path)" "$TINY"
+    cmp "$(<path).shape" "$TINY.shape"
+    fails_with 2 'is not a folder' ckpt-export run --name-by-sha -o a.nnue
+    fails_with 2 'cannot be named by its SHA-256' ckpt-export run --name-by-sha -o nets --output-format checkpoint
+}
+
+@test "a permutation lets the engine skip more and changes no value" {
+    train sf-small run --steps 10 --optimizer adamw --lr 1e-2
+    ckpt-export run -o plain.nnue --table table
+    ckpt-export run -o permuted.nnue --permute-data "$OWN_DATA/games.binpack" --json >report
+    jq -e '.idle_groups.after > .idle_groups.before' report
+    run ! cmp plain.nnue permuted.nnue
+    cut -f2 table | net-eval permuted.nnue | cmp - table
+    fails_with 2 'cannot speed up' ckpt-export "$TINY" --permute -o a.bin
+    fails_with 2 'with its neurons permuted' ckpt-export run --permute -o a.safetensors
+    [[ ! -e a.bin ]]
+}
+
 @test "published bullet nets come back byte for byte" {
     need_outside_data
     for net in ESP32:128 big:256; do

@@ -13,6 +13,7 @@ Command ckpt_export_command() {
         .example =
             "ckpt-export runs/a -o a.nnue\n"
             "ckpt-export runs/b --best -o quantised.bin\n"
+            "ckpt-export runs/c --permute-data games.binpack --name-by-sha -o nets\n"
             "ckpt-export published.nnue -o start.safetensors",
         .flags = {
             {"output", "OUT", "The file to write, or - for standard output.", {"o"}},
@@ -25,6 +26,18 @@ Command ckpt_export_command() {
             {"net", "NET",
              "The shape of a SOURCE that has no header. Any other SOURCE must have this shape."},
             {"description", "TEXT", "The text to keep in the net, in place of any that SOURCE has."},
+            {"name-by-sha",
+             "",
+             "OUT is a folder. Name the net in it nn-SHA.nnue, as Stockfish does, and print its path.",
+             {"out-sha"}},
+            {"permute",
+             "",
+             "Reorder the neurons so that the engine runs faster. No value changes.",
+             {"ft-optimize"}},
+            {"permute-data",
+             "FILE",
+             "Do that by the positions of this training data, not the built-in ones.",
+             {"ft-optimize-data"}},
             {"positions", "FILE", "Check the exported net on these FENs, not on those built in."},
             {"table", "FILE", "List the checked positions with the net's values, as net-eval does."},
             {"json", "", "Write the report to standard output as one JSON object."},

@@ -1,6 +1,9 @@
 #include "nnue/engine/accumulators.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "nnue/relation_index.h"
 
 namespace plyline::nnue {
 
@@ -47,6 +50,35 @@ void Accumulators::clear(Entry& entry) const {
     std::ranges::copy(net_.transformer_biases, entry.accumulator.sums.begin());
     std::ranges::fill(entry.accumulator.psqt, 0);
     entry.planes = {};
+    entry.relations.clear();
+}
+
+// Lists a row for the kernel to add or remove, and does that to the psqt sums at once.
+void Accumulators::gather(const int16_t* weights, const std::vector<int32_t>& psqt_weights, size_t row,
+                          int sign, Accumulator& accumulator) {
+    (sign > 0 ? added_ : removed_).push_back(weights + row * net_.shape.width);
+    const std::span<uint32_t> psqt = accumulator.psqt;
+    for (size_t stack = 0; stack < psqt.size(); ++stack) {
+        psqt[stack] += sign * static_cast<uint32_t>(psqt_weights[row * psqt.size() + stack]);
+    }
+}
+
+void Accumulators::gather_relations(Entry& entry, const chess::Position& position, Color perspective) {
+    std::vector<uint32_t> now = active_relations(*net_.shape.features, position, perspective);
+    std::ranges::sort(now);
+    const auto gather_missing = [&](std::span<const uint32_t> rows, std::span<const uint32_t> others,
+                                    int sign) {
+        auto other = others.begin();
+        for (const uint32_t row : rows) {
+            other = std::find_if(other, others.end(), [&](uint32_t each) { return each >= row; });
+            if (other == others.end() || *other != row) {
+                gather(net_.relation_weights.data(), net_.relation_psqt, row, sign, entry.accumulator);
+            }
+        }
+    };
+    gather_missing(now, entry.relations, 1);
+    gather_missing(entry.relations, now, -1);
+    entry.relations = std::move(now);
 }
 
 const Accumulator& Accumulators::sum(const chess::Position& position, Color perspective) {
@@ -66,23 +98,20 @@ const Accumulator& Accumulators::sum(const chess::Position& position, Color pers
         changed = now;
     }
 
-    std::vector<uint32_t>& psqt = entry.accumulator.psqt;
-    using RowList = std::array<const int16_t*, kMostPieces>;
-    const auto gather = [&](Bitboard squares, const auto& board, int sign, RowList& rows) {
-        size_t count = 0;
+    const auto gather_pieces = [&](Bitboard squares, const auto& board, int sign) {
         for (const chess::Square square : chess::SquaresOf(squares)) {
-            const size_t row = entry.index.row(board[index_of(square)], square);
-            rows[count++] = &net_.transformer_weights[row * net_.shape.width];
-            for (size_t stack = 0; stack < psqt.size(); ++stack) {
-                psqt[stack] += sign * static_cast<uint32_t>(net_.psqt_weights[row * psqt.size() + stack]);
-            }
+            gather(net_.transformer_weights.data(), net_.psqt_weights,
+                   entry.index.row(board[index_of(square)], square), sign, entry.accumulator);
         }
-        return WeightRows(rows.data(), count);
     };
-    RowList added;
-    RowList removed;
-    kernels_.update(entry.accumulator.sums, gather(changed & now, position.board(), 1, added),
-                    gather(changed & before, entry.board, -1, removed));
+    added_.clear();
+    removed_.clear();
+    gather_pieces(changed & now, position.board(), 1);
+    gather_pieces(changed & before, entry.board, -1);
+    if (net_.shape.features->has_relations()) {
+        gather_relations(entry, position, perspective);
+    }
+    kernels_.update(entry.accumulator.sums, added_, removed_);
     entry.board = position.board();
     entry.planes = planes;
     return entry.accumulator;

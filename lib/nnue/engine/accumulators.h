@@ -2,7 +2,8 @@
 //
 // Each perspective keeps one accumulator for each way in which its king's square numbers the rows, together
 // with the pieces that it was last summed for. A search visits near positions in turn, so a few rows bring
-// one up to date in place, after a king's move too, and it stays in the first-level cache.
+// one up to date in place, after a king's move too, and it stays in the first-level cache. Relations are
+// listed afresh for each position, and only those that differ from the last list are added or removed.
 #pragma once
 
 #include <array>
@@ -34,15 +35,21 @@ private:
         Accumulator accumulator;
         std::array<chess::Piece, 64> board = {};
         std::array<chess::Bitboard, 7> planes = {};  // The squares of each type, and then of White.
+        std::vector<uint32_t> relations;             // Ascending.
     };
 
     void clear(Entry& entry) const;
+    void gather(const int16_t* weights, const std::vector<int32_t>& psqt_weights, size_t row, int sign,
+                Accumulator& accumulator);
+    void gather_relations(Entry& entry, const chess::Position& position, chess::Color perspective);
 
     const IntegerNet& net_;
     InferenceKernels kernels_;
     PageBuffer<int16_t> sums_;
     std::vector<Entry> entries_;
     std::array<std::array<uint8_t, 64>, kPerspectives> entry_by_king_ = {};
+    std::vector<const int16_t*> added_;
+    std::vector<const int16_t*> removed_;
 };
 
 }  // namespace plyline::nnue

@@ -11,9 +11,14 @@
 namespace plyline::nnue {
 
 struct ActiveRows {
+    struct View {
+        std::vector<uint16_t> rows;  // Of the pieces.
+        std::vector<uint32_t> relations;
+    };
+
     ActiveRows(const FeatureSet& features, const chess::Position& position);
 
-    std::array<std::vector<uint16_t>, 2> perspectives;  // The side to move's first.
+    std::array<View, 2> perspectives;  // The side to move's first.
     size_t pieces;
 };
 

@@ -1,6 +1,7 @@
 #include "nnue/engine/bullet_file.h"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "core/bytes.h"
@@ -8,41 +9,63 @@
 #include "core/numbers.h"
 #include "core/recipe_file.h"
 #include "core/text.h"
+#include "nnue/engine/bullet_size.h"
 
 namespace plyline::nnue {
 namespace {
 
 constexpr std::string_view kShapeFileVersion = "1";
-constexpr size_t kBulletAlignment = 64;
 constexpr std::string_view kBulletPadding = "bullet";
 
-size_t unpadded_bytes(const Shape& shape) {
-    size_t values = (shape.features->rows() + 1) * shape.width;
-    for (const DenseLayer& layer : shape.layers) {
-        values += shape.stacks * layer.outputs * (layer.inputs + 1);
+// Calls visit(number, place) for each of a tensor's numbers, with its index in the file's order.
+template <typename Net, typename Visit>
+void visit_stored(Net& net, const StoredTensor& tensor, const Visit& visit) {
+    const bool is_dense = tensor.role == Role::layer_weight;
+    const size_t columns = is_dense ? net.shape.layers[tensor.layer].inputs : net.shape.width;
+    visit_tensor(net, tensor.role, tensor.layer, [&](auto numbers) {
+        const size_t rows = numbers.size() / columns;
+        for (size_t index = 0; index < numbers.size(); ++index) {
+            visit(numbers[index], tensor.is_transposed ? index % columns * rows + index / columns : index);
+        }
+    });
+}
+
+// Calls visit(zero) with a number of the type.
+template <typename Visit>
+void with_number_type(NumberType type, const Visit& visit) {
+    switch (type) {
+        case NumberType::i8:
+            return visit(int8_t{});
+        case NumberType::i16:
+            return visit(int16_t{});
+        case NumberType::i32:
+            return visit(int32_t{});
+        case NumberType::f32:
+            return visit(float{});
     }
-    return values * sizeof(int16_t);
 }
 
-size_t padded_bytes(const Shape& shape) {
-    return round_up(unpadded_bytes(shape), kBulletAlignment);
+void read_stored(const std::string& name, const std::byte* bytes, const StoredTensor& tensor,
+                 IntegerNet& net) {
+    with_number_type(tensor.type, [&]<typename Stored>(Stored) {
+        visit_stored(net, tensor, [&]<typename Held>(Held& number, size_t place) {
+            const auto stored = load_little<Stored>(bytes + place * sizeof(Stored));
+            if (!std::isfinite(stored)) {
+                throw Error(
+                    "{}: {} holds a value that is not finite; the file is damaged, or is not the net {}",
+                    name, tensor.name, net.shape.name);
+            }
+            number = static_cast<Held>(+stored);
+        });
+    });
 }
 
-// Engines' authors often trim the padding.
-bool has_size_of(const Shape& shape, uint64_t bytes) {
-    return bytes == padded_bytes(shape) || bytes == unpadded_bytes(shape);
-}
-
-// A guess for a message. It is never acted on, since nets with other arithmetic have the same sizes.
-std::string size_hint(uint64_t bytes) {
-    const size_t unit_bytes =
-        unpadded_bytes(parse_shape("chess768:hidden=2")) - unpadded_bytes(parse_shape("chess768:hidden=1"));
-    try {
-        const Shape shape = parse_shape(fmt::format("chess768:hidden={}", bytes / unit_bytes));
-        return has_size_of(shape, bytes) ? fmt::format("; its size fits --net {}", shape.name) : "";
-    } catch (const UsageError&) {
-        return "";
-    }
+void write_stored(const IntegerNet& net, const StoredTensor& tensor, std::byte* bytes) {
+    with_number_type(tensor.type, [&]<typename Stored>(Stored) {
+        visit_stored(net, tensor, [&](auto number, size_t place) {
+            store_little(bytes + place * sizeof(Stored), static_cast<Stored>(number));
+        });
+    });
 }
 
 uint64_t count_bytes_left(ByteReader& bytes) {
@@ -90,7 +113,7 @@ Shape read_shape_file(const std::string& path) {
 Shape stated_shape(train::NetFile& file) {
     if (!file.net && !has_shape_file(file)) {
         throw UsageError("{}: a net without a header needs --net, or its shape file beside it{}",
-                         file.bytes.name(), size_hint(count_bytes_left(file.bytes)));
+                         file.bytes.name(), size_hint(count_bytes_left(file.bytes), std::nullopt));
     }
     Shape shape = file.net ? parse_shape(*file.net) : read_shape_file(shape_file_path(file.path));
     if (shape.lineage != Lineage::bullet) {
@@ -118,38 +141,34 @@ void write_shape_file(const Shape& shape, OutputFile& output) {
 }
 
 IntegerNet read_bullet_file(train::NetFile& file) {
-    IntegerNet net(stated_shape(file));
-    uint64_t bytes = 0;
-    const auto read = [&](std::span<int16_t> values) {
-        bytes += file.bytes.read(std::as_writable_bytes(values));
-    };
-    read(net.transformer_weights.span());
-    read(net.transformer_biases);
-    for (IntegerLayer& layer : net.layers) {
-        std::vector<int16_t> biases(layer.biases.size());
-        read(layer.weights);
-        read(biases);
-        std::ranges::copy(biases, layer.biases.begin());
+    const Shape shape = stated_shape(file);
+    PageBuffer<std::byte> bytes(unpadded_bytes(shape));
+    uint64_t size = file.bytes.read(bytes.span());
+    size += count_bytes_left(file.bytes);
+    if (!has_size_of(shape, size)) {
+        throw Error("{}: has {} bytes, but the net {} has {}{}", file.bytes.name(), format_count(size),
+                    shape.name, format_count(padded_bytes(shape)), size_hint(size, shape));
     }
-    bytes += count_bytes_left(file.bytes);
-    if (!has_size_of(net.shape, bytes)) {
-        throw Error("{}: has {} bytes, but the net {} has {}{}", file.bytes.name(), format_count(bytes),
-                    net.shape.name, format_count(padded_bytes(net.shape)), size_hint(bytes));
+    IntegerNet net(shape);
+    size_t start = 0;
+    for (const StoredTensor& tensor : shape.file.tensors) {
+        read_stored(file.bytes.name(), &bytes[start], tensor, net);
+        start += stored_bytes(shape, tensor);
     }
     return net;
 }
 
-void write_bullet_file(const IntegerNet& net, OutputFile& output) {
-    const auto write = [&](std::span<const int16_t> values) { output.write(std::as_bytes(values)); };
-    write(net.transformer_weights.span());
-    write(net.transformer_biases);
-    for (const IntegerLayer& layer : net.layers) {
-        write(layer.weights);
-        write(std::vector<int16_t>(layer.biases.begin(), layer.biases.end()));
+std::string bullet_file_bytes(const IntegerNet& net) {
+    std::string bytes(padded_bytes(net.shape), '\0');
+    size_t start = 0;
+    for (const StoredTensor& tensor : net.shape.file.tensors) {
+        write_stored(net, tensor, &std::as_writable_bytes(std::span(bytes))[start]);
+        start += stored_bytes(net.shape, tensor);
     }
-    for (size_t index = 0; index < padded_bytes(net.shape) - unpadded_bytes(net.shape); ++index) {
-        output.write(kBulletPadding.substr(index % kBulletPadding.size(), 1));
+    for (size_t index = 0; start + index < bytes.size(); ++index) {
+        bytes[start + index] = kBulletPadding[index % kBulletPadding.size()];
     }
+    return bytes;
 }
 
 }  // namespace plyline::nnue

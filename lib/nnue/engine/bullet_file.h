@@ -15,6 +15,6 @@ void write_shape_file(const Shape& shape, OutputFile& output);
 
 // Its shape is the one that the user gave, or else the shape file's.
 IntegerNet read_bullet_file(train::NetFile& file);
-void write_bullet_file(const IntegerNet& net, OutputFile& output);
+std::string bullet_file_bytes(const IntegerNet& net);
 
 }  // namespace plyline::nnue

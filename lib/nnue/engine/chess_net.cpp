@@ -20,10 +20,14 @@ public:
         const chess::Position& position = question.game.position();
         const int32_t value = evaluator_.value(position);
         const size_t bucket = net_->shape.stack_of(chess::count(position.occupied()));
-        return {std::to_string(value),
-                {{"value", std::to_string(value)},
-                 {"centipawns", std::to_string(centipawns_of(net_->shape, value))},
-                 {"bucket", std::to_string(bucket)}}};
+        search::Answer result = {std::to_string(value),
+                                 {{"value", std::to_string(value)},
+                                  {"centipawns", std::to_string(centipawns_of(net_->shape, value))},
+                                  {"bucket", std::to_string(bucket)}}};
+        if (net_->shape.has_psqt) {
+            result.fields.emplace_back("psqt", std::to_string(evaluator_.psqt_value(position)));
+        }
+        return result;
     }
 
     std::unique_ptr<search::Searcher> make_searcher(const search::NetOptions& options) const override {

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "core/numbers.h"
+#include "nnue/engine/fixed_point.h"
 
 namespace plyline::nnue {
 namespace {
@@ -66,11 +67,13 @@ void report_peaks(std::span<const Comparison> comparisons, int64_t Peaks::* peak
 
 void report_overflow(const IntegerNet& net, std::span<const Comparison> comparisons,
                      train::ExportReport& report) {
-    report_peaks(comparisons, &Peaks::accumulator, kLargestAccumulator, "accumulator", "16-bit accumulators",
-                 report);
-    const int64_t bound = accumulator_bound(net);
-    add_count(report, "accumulator/bound", bound);
-    report.lines.back() += fmt::format(", and no position can exceed {}", format_count(bound));
+    report_peaks(comparisons, &Peaks::accumulator,
+                 kLargestAccumulator >> TransformerArithmetic(net.shape).spare_bits, "accumulator",
+                 "16-bit accumulators", report);
+    if (const std::optional<int64_t> bound = accumulator_bound(net)) {
+        add_count(report, "accumulator/bound", *bound);
+        report.lines.back() += fmt::format(", and no position can exceed {}", format_count(*bound));
+    }
 
     report_peaks(comparisons, &Peaks::sum, kLargestSum, "sums", "32-bit sums", report);
 

@@ -1,10 +1,10 @@
 #include "nnue/engine/fast_evaluator.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "core/bytes.h"
-#include "core/error.h"
 
 namespace plyline::nnue {
 
@@ -12,7 +12,8 @@ int centipawns_of(const Shape& shape, int32_t value) {
     return static_cast<int>(int64_t{value} * 100 / shape.pawn_score);
 }
 
-FastEvaluator::PackedLayer::PackedLayer(const DenseLayer& layer, const IntegerLayer& integers, size_t stacks)
+FastEvaluator::PackedLayer::PackedLayer(const DenseLayer& layer, std::span<const int32_t> own_weights,
+                                        std::span<const int32_t> own_biases, size_t stacks)
     : inputs(round_up(layer.inputs, kInputGroup)),
       outputs(round_up(layer.outputs, kOutputBlock)),
       weights(stacks * outputs * inputs),
@@ -21,104 +22,165 @@ FastEvaluator::PackedLayer::PackedLayer(const DenseLayer& layer, const IntegerLa
         const size_t packed_row = row / layer.outputs * outputs + row % layer.outputs;
         const size_t lane = packed_row % kOutputBlock;
         int8_t* block = &weights[(packed_row - lane) * inputs];
-        biases[packed_row] = integers.biases[row];
+        biases[packed_row] = own_biases.empty() ? 0 : own_biases[row];
         for (size_t input = 0; input < layer.inputs; ++input) {
             const size_t place =
                 (input / kInputGroup * kOutputBlock + lane) * kInputGroup + input % kInputGroup;
-            block[place] = static_cast<int8_t>(integers.weights[row * layer.inputs + input]);
+            block[place] = static_cast<int8_t>(own_weights[row * layer.inputs + input]);
         }
     }
+}
+
+FastEvaluator::Path FastEvaluator::choose_path(const IntegerNet& net) {
+    const TransformerArithmetic transformer(net.shape);
+    const NumberType type = storage_of(net.shape, Role::layer_weight).type;
+    if (type == NumberType::i8 && transformer.ceiling <= std::numeric_limits<uint8_t>::max() &&
+        transformer.largest_activation() <= std::numeric_limits<int8_t>::max()) {
+        return Path::bytes;
+    }
+    const bool sums_products = net.layers.size() == 1 && transformer.multiplies && transformer.shift == 0;
+    return sums_products && type != NumberType::f32 && count_weights_too_wide(net) == 0 ? Path::products
+                                                                                        : Path::plain;
 }
 
 FastEvaluator::FastEvaluator(std::shared_ptr<const IntegerNet> net)
     : net_(std::move(net)),
-      fixed_(net_->shape),
+      transformer_(net_->shape),
+      stockfish_(net_->shape),
+      bullet_(*net_),
+      path_(choose_path(*net_)),
       kernels_(inference_kernels()),
-      accumulators_(*net_, kernels_),
-      has_wide_weights_(count_weights_too_wide(*net_) > 0) {
+      accumulators_(*net_, kernels_) {
     const Shape& shape = net_->shape;
-    const bool is_squared = shape.activation == Activation::clipped_squared;
-    if (is_squared ? shape.layers.size() != 1 : shape.activated_width() % kKernelBytes != 0) {
-        throw Error("there is no integer inference for the shape of {}", shape.name);
+    const IntegerLayer& first = net_->layers.front();
+    if (shape.lineage == Lineage::stockfish) {
+        for (size_t index = 0; index < shape.layers.size(); ++index) {
+            layers_.emplace_back(shape.layers[index], net_->layers[index].weights, net_->layers[index].biases,
+                                 shape.stacks);
+        }
+    } else if (path_ == Path::bytes) {
+        layers_.emplace_back(shape.layers.front(), first.weights, std::span<const int32_t>(), shape.stacks);
+    } else if (path_ == Path::products) {
+        product_weights_.assign(first.weights.begin(), first.weights.end());
     }
-    if (is_squared) {
-        return;
-    }
-    size_t most_inputs = 0;
-    for (size_t index = 0; index < shape.layers.size(); ++index) {
-        const PackedLayer& layer =
-            layers_.emplace_back(shape.layers[index], net_->layers[index], shape.stacks);
-        most_inputs = std::max(most_inputs, layer.inputs);
+    size_t all_inputs = kKernelBytes;
+    for (const PackedLayer& layer : layers_) {
+        all_inputs += layer.inputs;
         sums_.resize(std::max(sums_.size(), layer.outputs));
     }
-    activations_ = PageBuffer<uint8_t>(most_inputs);
+    bytes_ = PageBuffer<uint8_t>(all_inputs);
+}
+
+int32_t FastEvaluator::Views::psqt() const {
+    return sides[0]->psqt.empty() ? 0
+                                  : static_cast<int32_t>(sides[0]->psqt[stack] - sides[1]->psqt[stack]) / 2;
+}
+
+FastEvaluator::Views FastEvaluator::sum_views(const chess::Position& position) {
+    return {{&accumulators_.sum(position, position.side_to_move()),
+             &accumulators_.sum(position, opposite(position.side_to_move()))},
+            net_->shape.stack_of(chess::count(position.occupied()))};
 }
 
 int32_t FastEvaluator::value(const chess::Position& position) {
-    const Shape& shape = net_->shape;
-    const size_t stack = shape.stack_of(chess::count(position.occupied()));
-    const Accumulator& ours = accumulators_.sum(position, position.side_to_move());
-    const Accumulator& theirs = accumulators_.sum(position, opposite(position.side_to_move()));
-    int64_t total = layers_.empty() ? squared_head(ours, theirs, stack) : byte_head(ours, theirs, stack);
-    if (shape.has_psqt) {
-        total += static_cast<int32_t>(ours.psqt[stack] - theirs.psqt[stack]) / 2;
+    const Views views = sum_views(position);
+    if (net_->shape.lineage == Lineage::stockfish) {
+        return stockfish_value(views);
     }
-    return fixed_.value_of(static_cast<int32_t>(total));
+    if (path_ == Path::plain) {
+        return bullet_.evaluate(activate_widely(views), views.stack);
+    }
+    if (path_ == Path::products) {
+        return bullet_.finish(std::array{sum_products(views)}, views.stack);
+    }
+    activate_in_bytes(views);
+    apply_packed(0, bytes_.data(), views.stack);
+    return bullet_.finish(std::span(sums_).first(net_->shape.layers.front().outputs), views.stack);
 }
 
-int64_t FastEvaluator::squared_head(const Accumulator& ours, const Accumulator& theirs, size_t stack) const {
-    const IntegerLayer& layer = net_->layers.front();
-    const size_t width = ours.sums.size();
-    const int16_t* weights = &layer.weights[stack * 2 * width];
-    const auto dot = has_wide_weights_ ? kernels_.wide_squared_dot : kernels_.squared_dot;
-    const int64_t sum =
-        int64_t{dot(ours.sums, fixed_.one, weights)} + dot(theirs.sums, fixed_.one, weights + width);
-    return static_cast<int32_t>(sum) / fixed_.one + layer.biases[stack];
+int32_t FastEvaluator::psqt_value(const chess::Position& position) {
+    return stockfish_.value_of(0, sum_views(position).psqt());
+}
+
+std::span<const int32_t> FastEvaluator::activations(const chess::Position& position) {
+    return activate_widely(sum_views(position));
+}
+
+std::span<const int32_t> FastEvaluator::activate_widely(const Views& views) {
+    const TransformerArithmetic arithmetic = transformer_;  // A copy, which no store can change.
+    const size_t count = net_->shape.activated_width();
+    wide_activations_.resize(kPerspectives * count);
+    int32_t* outputs = wide_activations_.data();
+    for (const Accumulator* side : views.sides) {
+        const std::span<const int16_t> sums = side->sums;
+        for (size_t unit = 0; unit < count; ++unit) {
+            *outputs++ = arithmetic.activate(sums[unit], sums.last(count)[unit]);
+        }
+    }
+    return wide_activations_;
+}
+
+void FastEvaluator::activate_in_bytes(const Views& views) {
+    const size_t count = net_->shape.activated_width();
+    uint8_t* outputs = bytes_.data();
+    for (const Accumulator* side : views.sides) {
+        kernels_.activate(side->sums.first(count), side->sums.last(count).data(), transformer_, outputs);
+        outputs += count;
+    }
+}
+
+int32_t FastEvaluator::sum_products(const Views& views) const {
+    const size_t count = net_->shape.activated_width();
+    const int16_t* weights = &product_weights_[views.stack * kPerspectives * count];
+    int64_t sum = 0;
+    for (const Accumulator* side : views.sides) {
+        sum += kernels_.product_dot(side->sums.first(count), side->sums.last(count).data(),
+                                    transformer_.ceiling, weights);
+        weights += count;
+    }
+    return static_cast<int32_t>(sum);
 }
 
 // A layer's padding inputs hold whatever came before; their weights are zero.
-int64_t FastEvaluator::byte_head(const Accumulator& ours, const Accumulator& theirs, size_t stack) {
-    const Shape& shape = net_->shape;
-    activate_transformer(ours, activations_.data());
-    activate_transformer(theirs, activations_.data() + shape.activated_width());
+void FastEvaluator::apply_packed(size_t index, const uint8_t* inputs, size_t stack) {
+    const PackedLayer& packed = layers_[index];
+    const size_t first_row = stack * packed.outputs;
+    kernels_.dense({inputs, packed.inputs}, &packed.weights[first_row * packed.inputs],
+                   &packed.biases[first_row], std::span(sums_).first(packed.outputs));
+}
+
+// A layer's activations replace its inputs, unless the last layer needs those too: then they follow them.
+int32_t FastEvaluator::stockfish_value(const Views& views) {
+    const std::vector<DenseLayer>& layers = net_->shape.layers;
+    activate_in_bytes(views);
     int64_t bypass = 0;
-    for (size_t index = 0; index < layers_.size(); ++index) {
-        const PackedLayer& packed = layers_[index];
-        const DenseLayer& layer = shape.layers[index];
-        const size_t first_row = stack * packed.outputs;
-        kernels_.dense(activations_.span().first(packed.inputs), &packed.weights[first_row * packed.inputs],
-                       &packed.biases[first_row], std::span(sums_).first(packed.outputs));
-        if (layer.has_skip) {
-            bypass += fixed_.skip_term(index, sums_[layer.outputs - 1]);
+    size_t kept = 0;
+    for (size_t index = 0; index + 1 < layers.size(); ++index) {
+        const DenseLayer& layer = layers[index];
+        apply_packed(index, bytes_.data(), views.stack);
+        const int64_t last = sums_[layer.outputs - 1];
+        if (layer.has_skip || layer.has_difference_skip) {
+            bypass += stockfish_.skip_term(index, layer.has_skip ? last : sums_[layer.outputs - 2] - last);
         }
-        if (layer.activation != Activation::none) {
-            activate_layer(index);
-        }
+        activate_layer(index, bytes_.data() + kept);
+        kept = layer.also_feeds_last ? layer.activations() : 0;
     }
-    return sums_.front() + bypass;
+    apply_packed(layers.size() - 1, bytes_.data(), views.stack);
+    return stockfish_.value_of(static_cast<int32_t>(sums_.front() + bypass), views.psqt());
 }
 
-void FastEvaluator::activate_transformer(const Accumulator& accumulator, uint8_t* outputs) const {
-    if (net_->shape.activation == Activation::pairwise) {
-        kernels_.multiply_halves(accumulator.sums, fixed_.one, fixed_.product_shift, outputs);
-    } else {
-        kernels_.clip(accumulator.sums, fixed_.one, outputs);
-    }
-}
-
-void FastEvaluator::activate_layer(size_t index) {
+void FastEvaluator::activate_layer(size_t index, uint8_t* outputs) const {
+    constexpr int32_t kCeiling = StockfishArithmetic::kCeiling;
     const DenseLayer& layer = net_->shape.layers[index];
-    const FixedPoint::Layer shifts = fixed_.layers[index];
-    const int32_t one = fixed_.one;
+    const StockfishArithmetic::Layer shifts = stockfish_.layers[index];
     const std::span<const int32_t> sums = std::span(sums_).first(layer.activated_outputs());
-    uint8_t* output = activations_.data();
     if (layer.activation == Activation::squared_and_clipped) {
         for (const int64_t sum : sums) {
-            *output++ = static_cast<uint8_t>(std::min<int64_t>(sum * sum >> shifts.square_shift, one));
+            *outputs++ = static_cast<uint8_t>(std::min<int64_t>(sum * sum >> shifts.square_shift, kCeiling));
         }
     }
     for (const int32_t sum : sums) {
-        *output++ = static_cast<uint8_t>(std::clamp(sum >> shifts.shift, 0, one));
+        *outputs++ = static_cast<uint8_t>(std::clamp(sum >> shifts.shift, 0, kCeiling));
     }
 }
 

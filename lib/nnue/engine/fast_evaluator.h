@@ -1,10 +1,13 @@
 // The engine's integer inference, incremental and in SIMD. It equals evaluate_plainly() bit for bit.
 #pragma once
 
+#include <array>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "nnue/engine/accumulators.h"
+#include "nnue/engine/bullet_head.h"
 #include "search/evaluator.h"
 
 namespace plyline::nnue {
@@ -19,6 +22,12 @@ public:
     // For the side to move, in the engine's units.
     int32_t value(const chess::Position& position);
 
+    // What the psqt weights add to that, rounded on its own.
+    int32_t psqt_value(const chess::Position& position);
+
+    // The first dense layer's inputs, the side to move's first. Valid until the next call.
+    std::span<const int32_t> activations(const chess::Position& position);
+
     int centipawns(const chess::Position& position) override {
         return centipawns_of(net_->shape, value(position));
     }
@@ -26,7 +35,9 @@ public:
 private:
     // One layer of every stack, padded and ordered for InferenceKernels::dense.
     struct PackedLayer {
-        PackedLayer(const DenseLayer& layer, const IntegerLayer& integers, size_t stacks);
+        // Without `own_biases`, they are 0.
+        PackedLayer(const DenseLayer& layer, std::span<const int32_t> own_weights,
+                    std::span<const int32_t> own_biases, size_t stacks);
 
         size_t inputs;
         size_t outputs;
@@ -34,18 +45,37 @@ private:
         std::vector<int32_t> biases;
     };
 
-    int64_t squared_head(const Accumulator& ours, const Accumulator& theirs, size_t stack) const;
-    int64_t byte_head(const Accumulator& ours, const Accumulator& theirs, size_t stack);
-    void activate_transformer(const Accumulator& accumulator, uint8_t* outputs) const;
-    void activate_layer(size_t index);
+    // How the first dense layer is done: in bytes, as one sum of 16-bit products, or in plain loops.
+    enum class Path { bytes, products, plain };
+
+    struct Views {
+        std::array<const Accumulator*, kPerspectives> sides;  // The side to move's first.
+        size_t stack;
+
+        int32_t psqt() const;
+    };
+
+    static Path choose_path(const IntegerNet& net);
+
+    Views sum_views(const chess::Position& position);
+    std::span<const int32_t> activate_widely(const Views& views);
+    void activate_in_bytes(const Views& views);
+    void apply_packed(size_t index, const uint8_t* inputs, size_t stack);
+    void activate_layer(size_t index, uint8_t* outputs) const;
+    int32_t sum_products(const Views& views) const;
+    int32_t stockfish_value(const Views& views);
 
     std::shared_ptr<const IntegerNet> net_;
-    FixedPoint fixed_;
+    TransformerArithmetic transformer_;
+    StockfishArithmetic stockfish_;
+    BulletHead bullet_;
+    Path path_;
     InferenceKernels kernels_;
     Accumulators accumulators_;
-    bool has_wide_weights_;
     std::vector<PackedLayer> layers_;
-    PageBuffer<uint8_t> activations_;
+    std::vector<int16_t> product_weights_;
+    PageBuffer<uint8_t> bytes_;
+    std::vector<int32_t> wide_activations_;
     std::vector<int32_t> sums_;
 };
 

@@ -9,12 +9,10 @@
 namespace plyline::nnue {
 namespace {
 
-double clip_to_unit(double value) {
-    return std::clamp(value, 0.0, 1.0);
-}
-
-void append_activated(Activation activation, double product_scale, std::span<const double> sums,
-                      std::vector<double>& outputs) {
+// `product_scale` is that of squares too.
+void append_activated(Activation activation, double ceiling, double product_scale,
+                      std::span<const double> sums, std::vector<double>& outputs) {
+    const auto clip = [&](double value) { return std::clamp(value, 0.0, ceiling); };
     const size_t half = sums.size() / 2;
     switch (activation) {
         case Activation::none:
@@ -22,22 +20,22 @@ void append_activated(Activation activation, double product_scale, std::span<con
             break;
         case Activation::squared_and_clipped:
             for (const double sum : sums) {
-                outputs.push_back(clip_to_unit(product_scale * sum * sum));
+                outputs.push_back(clip(product_scale * sum * sum));
             }
             [[fallthrough]];
         case Activation::clipped:
             for (const double sum : sums) {
-                outputs.push_back(clip_to_unit(sum));
+                outputs.push_back(clip(sum));
             }
             break;
         case Activation::clipped_squared:
             for (const double sum : sums) {
-                outputs.push_back(clip_to_unit(sum) * clip_to_unit(sum));
+                outputs.push_back(clip(sum) * clip(sum));
             }
             break;
         case Activation::pairwise:
             for (size_t unit = 0; unit < half; ++unit) {
-                outputs.push_back(product_scale * clip_to_unit(sums[unit]) * clip_to_unit(sums[half + unit]));
+                outputs.push_back(product_scale * clip(sums[unit]) * clip(sums[half + unit]));
             }
             break;
     }
@@ -71,16 +69,19 @@ std::span<const float> FloatNet::values(Role role, size_t layer) const {
     return {};
 }
 
-std::vector<double> FloatNet::sum_rows(std::span<const uint16_t> rows, Role own, Role factor,
+std::vector<double> FloatNet::sum_rows(const ActiveRows::View& view, Role own, Role factor, Role relation,
                                        size_t width) const {
     std::vector<double> sums(width);
-    for (const uint16_t row : rows) {
+    for (const uint16_t row : view.rows) {
         add_floats(values(own).subspan(row * width, width), sums);
         for (const uint16_t factor_row : factors_of(*shape_.features, row)) {
             if (shape_.is_factorised && factor_row != kNoFactor) {
                 add_floats(values(factor).subspan(factor_row * width, width), sums);
             }
         }
+    }
+    for (const size_t row : view.relations) {
+        add_floats(values(relation).subspan(row * width, width), sums);
     }
     return sums;
 }
@@ -107,23 +108,33 @@ double FloatNet::evaluate(const ActiveRows& rows) const {
     double bypass = 0;
     double sign = 1;
     std::vector<double> activations;
-    for (const std::vector<uint16_t>& active : rows.perspectives) {
-        std::vector<double> sums =
-            sum_rows(active, Role::transformer_weight, Role::transformer_factor, shape_.width);
+    for (const ActiveRows::View& view : rows.perspectives) {
+        std::vector<double> sums = sum_rows(view, Role::transformer_weight, Role::transformer_factor,
+                                            Role::relation_weight, shape_.width);
         add_floats(values(Role::transformer_bias), sums);
-        append_activated(shape_.activation, shape_.product_scale, sums, activations);
+        append_activated(shape_.activation, shape_.transformer_ceiling, shape_.product_scale, sums,
+                         activations);
         if (shape_.has_psqt) {
-            bypass += sign * sum_rows(active, Role::psqt_weight, Role::psqt_factor, shape_.stacks)[stack] / 2;
+            sums = sum_rows(view, Role::psqt_weight, Role::psqt_factor, Role::relation_psqt, shape_.stacks);
+            bypass += sign * sums[stack] / 2;
         }
         sign = -sign;
     }
+    std::vector<double> for_last;
     for (size_t index = 0; index < shape_.layers.size(); ++index) {
         const DenseLayer& layer = shape_.layers[index];
+        if (index + 1 == shape_.layers.size()) {
+            activations.insert(activations.begin(), for_last.begin(), for_last.end());
+        }
         const std::vector<double> sums = apply_layer(index, stack, activations);
         bypass += layer.has_skip ? sums.back() : 0;
+        bypass += layer.has_difference_skip ? sums[sums.size() - 2] - sums.back() : 0;
         activations.clear();
-        append_activated(layer.activation, shape_.product_scale,
+        append_activated(layer.activation, shape_.hidden_ceiling, shape_.square_scale,
                          std::span(sums).first(layer.activated_outputs()), activations);
+        if (layer.also_feeds_last) {
+            for_last = activations;
+        }
     }
     return (activations.front() + bypass) * shape_.score_scale;
 }

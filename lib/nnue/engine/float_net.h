@@ -25,7 +25,8 @@ public:
     double evaluate(const ActiveRows& rows) const;
 
 private:
-    std::vector<double> sum_rows(std::span<const uint16_t> rows, Role own, Role factor, size_t width) const;
+    std::vector<double> sum_rows(const ActiveRows::View& view, Role own, Role factor, Role relation,
+                                 size_t width) const;
     std::vector<double> apply_layer(size_t index, size_t stack, std::span<const double> inputs) const;
 
     Shape shape_;

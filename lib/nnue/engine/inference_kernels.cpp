@@ -63,26 +63,28 @@ HWY_INLINE Shorts load_clipped(const int16_t* sums, int16_t one) {
     return hn::Clamp(hn::LoadU(ShortTag(), sums), hn::Zero(ShortTag()), hn::Set(ShortTag(), one));
 }
 
-HWY_INLINE void store_as_bytes(Shorts first, Shorts second, uint8_t* outputs) {
-    hn::StoreU(hn::OrderedDemote2To(ByteTag(), first, second), ByteTag(), outputs);
-}
-
-void clip_sums(std::span<const int16_t> sums, int16_t one, uint8_t* outputs) {
-    for (size_t unit = 0; unit < sums.size(); unit += 2 * kShortLanes) {
-        store_as_bytes(load_clipped(&sums[unit], one), load_clipped(&sums[unit + kShortLanes], one),
-                       outputs + unit);
+void activate_sums(std::span<const int16_t> sums, const int16_t* others, TransformerArithmetic arithmetic,
+                   uint8_t* outputs) {
+    const auto clipped = [&](const int16_t* values) {
+        const Shorts held = hn::ShiftLeftSame(hn::LoadU(ShortTag(), values), arithmetic.spare_bits);
+        return hn::Clamp(hn::ShiftRightSame(held, arithmetic.spare_bits), hn::Zero(ShortTag()),
+                         hn::Set(ShortTag(), arithmetic.ceiling));
+    };
+    const auto activated = [&](size_t unit) {
+        const Shorts first = clipped(&sums[unit]);
+        const Shorts product = arithmetic.multiplies ? hn::Mul(first, clipped(others + unit)) : first;
+        // A product may need all 16 bits.
+        const auto shifted =
+            hn::ShiftRightSame(hn::BitCast(hn::RebindToUnsigned<ShortTag>(), product), arithmetic.shift);
+        return hn::BitCast(ShortTag(), shifted);
+    };
+    size_t unit = 0;
+    for (; unit + 2 * kShortLanes <= sums.size(); unit += 2 * kShortLanes) {
+        hn::StoreU(hn::OrderedDemote2To(ByteTag(), activated(unit), activated(unit + kShortLanes)), ByteTag(),
+                   outputs + unit);
     }
-}
-
-HWY_INLINE Shorts clipped_product(const int16_t* sums, size_t half, int16_t one, int shift) {
-    return hn::ShiftRightSame(hn::Mul(load_clipped(sums, one), load_clipped(sums + half, one)), shift);
-}
-
-void multiply_halves(std::span<const int16_t> sums, int16_t one, int shift, uint8_t* outputs) {
-    const size_t half = sums.size() / 2;
-    for (size_t unit = 0; unit < half; unit += 2 * kShortLanes) {
-        store_as_bytes(clipped_product(&sums[unit], half, one, shift),
-                       clipped_product(&sums[unit + kShortLanes], half, one, shift), outputs + unit);
+    for (; unit < sums.size(); ++unit) {
+        outputs[unit] = static_cast<uint8_t>(arithmetic.activate(sums[unit], others[unit]));
     }
 }
 
@@ -113,29 +115,26 @@ void dense_layer(std::span<const uint8_t> inputs, const int8_t* weights, const i
     }
 }
 
-int32_t wide_squared_dot(std::span<const int16_t> sums, int16_t one, const int16_t* weights) {
-    uint32_t total = 0;
-    for (size_t unit = 0; unit < sums.size(); ++unit) {
-        const auto clipped = static_cast<uint32_t>(std::clamp<int>(sums[unit], 0, one));
-        total += clipped * clipped * static_cast<uint32_t>(weights[unit]);
+int32_t product_dot(std::span<const int16_t> sums, const int16_t* others, int16_t one,
+                    const int16_t* weights) {
+    auto totals = hn::Zero(IntTag());
+    size_t unit = 0;
+    for (; unit + kShortLanes <= sums.size(); unit += kShortLanes) {
+        const Shorts weighted =
+            hn::Mul(load_clipped(&sums[unit], one), hn::LoadU(ShortTag(), weights + unit));
+        totals =
+            hn::Add(totals, hn::WidenMulPairwiseAdd(IntTag(), weighted, load_clipped(others + unit, one)));
+    }
+    int64_t total = hn::ReduceSum(IntTag(), totals);
+    for (; unit < sums.size(); ++unit) {
+        total += std::clamp<int64_t>(sums[unit], 0, one) * std::clamp<int64_t>(others[unit], 0, one) *
+                 weights[unit];
     }
     return static_cast<int32_t>(total);
 }
 
-int32_t squared_dot(std::span<const int16_t> sums, int16_t one, const int16_t* weights) {
-    auto totals = hn::Zero(IntTag());
-    size_t unit = 0;
-    for (; unit + kShortLanes <= sums.size(); unit += kShortLanes) {
-        const Shorts clipped = load_clipped(&sums[unit], one);
-        const Shorts weighted = hn::Mul(clipped, hn::LoadU(ShortTag(), weights + unit));
-        totals = hn::Add(totals, hn::WidenMulPairwiseAdd(IntTag(), weighted, clipped));
-    }
-    const int64_t rest = wide_squared_dot(sums.subspan(unit), one, weights + unit);
-    return static_cast<int32_t>(rest + hn::ReduceSum(IntTag(), totals));
-}
-
 InferenceKernels target_inference_kernels() {
-    return {update_sums, clip_sums, multiply_halves, dense_layer, squared_dot, wide_squared_dot};
+    return {update_sums, activate_sums, dense_layer, product_dot};
 }
 
 }  // namespace

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <span>
 
+#include "nnue/engine/fixed_point.h"
+
 namespace plyline::nnue {
 
-// The bytes in the widest vector, and so what the kernels that write bytes write a multiple of.
+// The bytes in the widest vector.
 inline constexpr size_t kKernelBytes = 64;
 // A dense layer takes its inputs four at a time, and makes its outputs a widest vector at a time.
 inline constexpr size_t kInputGroup = 4;
@@ -18,17 +20,18 @@ using WeightRows = std::span<const int16_t* const>;
 struct InferenceKernels {
     void (*update)(std::span<int16_t> sums, WeightRows added, WeightRows removed);
 
-    // Activations of the transformer. `one` is at most 127.
-    void (*clip)(std::span<const int16_t> sums, int16_t one, uint8_t* outputs);
-    void (*multiply_halves)(std::span<const int16_t> sums, int16_t one, int shift, uint8_t* outputs);
+    // The transformer's activations, for a ceiling up to 255 and results up to 127. `others` are the second
+    // factors, if it multiplies.
+    void (*activate)(std::span<const int16_t> sums, const int16_t* others, TransformerArithmetic arithmetic,
+                     uint8_t* outputs);
 
     // Inputs are at most 127. The weights are [output block][input group][kOutputBlock][kInputGroup].
     void (*dense)(std::span<const uint8_t> inputs, const int8_t* weights, const int32_t* biases,
                   std::span<int32_t> sums);
 
-    // The sum of clamp(sum, 0, one)^2 * weight. The first needs one * weight to fit in 16 bits.
-    int32_t (*squared_dot)(std::span<const int16_t> sums, int16_t one, const int16_t* weights);
-    int32_t (*wide_squared_dot)(std::span<const int16_t> sums, int16_t one, const int16_t* weights);
+    // The sum of clamp(sum, 0, one) * clamp(other, 0, one) * weight, where one * weight fits in 16 bits.
+    int32_t (*product_dot)(std::span<const int16_t> sums, const int16_t* others, int16_t one,
+                           const int16_t* weights);
 };
 
 // Those of the best target that this CPU has.

@@ -1,9 +1,7 @@
 #include "nnue/engine/integer_net.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <limits>
+#include <array>
 #include <utility>
 
 namespace plyline::nnue {
@@ -12,34 +10,48 @@ IntegerNet::IntegerNet(Shape net_shape)
     : shape(std::move(net_shape)),
       transformer_weights(shape.features->rows() * shape.width),
       transformer_biases(shape.width),
-      psqt_weights(shape.has_psqt ? shape.features->rows() * shape.stacks : 0) {
-    for (const DenseLayer& layer : shape.layers) {
-        layers.push_back({std::vector<int16_t>(shape.stacks * layer.outputs * layer.inputs),
-                          std::vector<int32_t>(shape.stacks * layer.outputs)});
+      psqt_weights(shape.has_psqt ? shape.features->rows() * shape.stacks : 0),
+      relation_psqt(shape.has_psqt ? shape.features->relation_rows() * shape.stacks : 0),
+      layers(shape.layers.size()) {
+    if (shape.features->has_relations()) {
+        relation_weights = PageBuffer<int16_t>(shape.features->relation_rows() * shape.width);
+    }
+    for (size_t index = 0; index < layers.size(); ++index) {
+        const auto make = [&](Role role, size_t count, auto& integers, auto& floats) {
+            storage_of(shape, role, index).type == NumberType::f32 ? floats.resize(count)
+                                                                   : integers.resize(count);
+        };
+        const size_t rows = shape.stacks * shape.layers[index].outputs;
+        IntegerLayer& layer = layers[index];
+        make(Role::layer_weight, rows * shape.layers[index].inputs, layer.weights, layer.float_weights);
+        make(Role::layer_bias, rows, layer.biases, layer.float_biases);
     }
 }
 
-IntegerTypes integer_types(const Shape& shape) {
-    return shape.lineage == Lineage::bullet ? IntegerTypes{16, 16} : IntegerTypes{8, 32};
-}
-
-FixedPoint::FixedPoint(const Shape& shape)
-    : one(static_cast<int16_t>(shape.transformer_scale)),
-      product_shift(std::bit_width(static_cast<unsigned>(one))),
-      score_scale(std::llround(shape.score_scale)) {
-    for (const DenseLayer& layer : shape.layers) {
-        const int shift = std::ilogb(layer.weight_scale);
-        layers.push_back({shift, 2 * shift + product_shift, std::llround(layer.bias_scale)});
+Storage storage_of(const Shape& shape, Role role, size_t layer) {
+    for (const StoredTensor& tensor : shape.file.tensors) {
+        if (tensor.role == role && tensor.layer == layer) {
+            return {tensor.type, tensor.scale};
+        }
+    }
+    switch (role) {
+        case Role::relation_weight:
+            return {NumberType::i8, shape.transformer_scale};
+        case Role::psqt_weight:
+        case Role::relation_psqt:
+            return {NumberType::i32, shape.psqt_scale};
+        case Role::layer_weight:
+            return {NumberType::i8, shape.layers[layer].weight_scale};
+        case Role::layer_bias:
+            return {NumberType::i32, shape.layers[layer].bias_scale};
+        default:
+            return {NumberType::i16, shape.transformer_scale};
     }
 }
 
-size_t count_weights_too_wide(const IntegerNet& net) {
-    if (net.shape.activation != Activation::clipped_squared) {
-        return 0;
-    }
-    const int widest = std::numeric_limits<int16_t>::max() / FixedPoint(net.shape).one;
-    return std::ranges::count_if(net.layers.front().weights,
-                                 [&](int weight) { return std::abs(weight) > widest; });
+size_t bytes_in(NumberType type) {
+    constexpr std::array kBytes = {sizeof(int8_t), sizeof(int16_t), sizeof(int32_t), sizeof(float)};
+    return kBytes[static_cast<size_t>(type)];
 }
 
 }  // namespace plyline::nnue

@@ -1,7 +1,8 @@
-// An NNUE as an engine holds it: integer weights, and the constants of its arithmetic.
+// An NNUE as an engine holds it: the numbers of its file, with factors and shared parts added in.
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,17 @@
 
 namespace plyline::nnue {
 
+// A tensor that the file keeps as f32 is among the floats, and its integers are empty.
 struct IntegerLayer {
-    std::vector<int16_t> weights;  // [stacks][outputs][inputs], within IntegerTypes::layer_weight.
-    std::vector<int32_t> biases;   // [stacks][outputs], within IntegerTypes::layer_bias.
+    std::vector<int32_t> weights;  // [stacks][outputs][inputs]
+    std::vector<int32_t> biases;   // [stacks][outputs]
+    std::vector<float> float_weights;
+    std::vector<float> float_biases;
+
+    bool operator==(const IntegerLayer&) const = default;
 };
 
+// Every integer fits the type that storage_of() gives its tensor. What the shape lacks is empty.
 struct IntegerNet {
     // All zero.
     explicit IntegerNet(Shape net_shape);
@@ -22,46 +29,58 @@ struct IntegerNet {
     Shape shape;
     std::string description;
     PageBuffer<int16_t> transformer_weights;  // [rows][width]
+    PageBuffer<int16_t> relation_weights;     // [relation rows][width]
     std::vector<int16_t> transformer_biases;  // [width]
-    std::vector<int32_t> psqt_weights;        // [rows][stacks], or empty.
+    std::vector<int32_t> psqt_weights;        // [rows][stacks]
+    std::vector<int32_t> relation_psqt;       // [relation rows][stacks]
     std::vector<IntegerLayer> layers;
 };
 
-// The bits of the signed integers that a shape's file keeps its dense layers in.
-struct IntegerTypes {
-    int layer_weight;
-    int layer_bias;
+// How a shape's file keeps a tensor: each float is multiplied by the scale.
+struct Storage {
+    NumberType type;
+    double scale;
 };
 
-IntegerTypes integer_types(const Shape& shape);
+// Not for factors and shared parts.
+Storage storage_of(const Shape& shape, Role role, size_t layer = 0);
 
-// What a shape's scales come to in integer arithmetic.
-struct FixedPoint {
-    struct Layer {
-        int shift;           // From a sum to an activation.
-        int square_shift;    // From a sum's square to an activation.
-        int64_t sum_of_one;  // The sum that stands for 1.
+size_t bytes_in(NumberType type);
+
+// Calls visit(span) with a tensor's numbers, unless it is a factor or a shared part.
+template <typename Net, typename Visit>
+void visit_tensor(Net& net, Role role, size_t layer, const Visit& visit) {
+    const auto visit_either = [&](auto& integers, auto& floats) {
+        floats.empty() ? visit(std::span(integers)) : visit(std::span(floats));
     };
-
-    explicit FixedPoint(const Shape& shape);
-
-    // A layer's skipping output, in the units of the last layer's sum.
-    int64_t skip_term(size_t layer, int64_t sum) const {
-        return sum * layers.back().sum_of_one / layers[layer].sum_of_one;
+    switch (role) {
+        case Role::transformer_weight:
+            visit(net.transformer_weights.span());
+            break;
+        case Role::relation_weight:
+            visit(net.relation_weights.span());
+            break;
+        case Role::transformer_bias:
+            visit(std::span(net.transformer_biases));
+            break;
+        case Role::psqt_weight:
+            visit(std::span(net.psqt_weights));
+            break;
+        case Role::relation_psqt:
+            visit(std::span(net.relation_psqt));
+            break;
+        case Role::layer_weight:
+            visit_either(net.layers[layer].weights, net.layers[layer].float_weights);
+            break;
+        case Role::layer_bias:
+            visit_either(net.layers[layer].biases, net.layers[layer].float_biases);
+            break;
+        case Role::transformer_factor:
+        case Role::psqt_factor:
+        case Role::shared_weight:
+        case Role::shared_bias:
+            break;
     }
-
-    // The engine's value for the last layer's sum.
-    int32_t value_of(int64_t sum) const {
-        return static_cast<int32_t>(sum * score_scale / layers.back().sum_of_one);
-    }
-
-    int16_t one;        // The activation that stands for 1.
-    int product_shift;  // From a product of two activations to an activation.
-    int64_t score_scale;
-    std::vector<Layer> layers;
-};
-
-// Engines for clipped_squared nets multiply an activation by a weight in 16 bits. These weights break that.
-size_t count_weights_too_wide(const IntegerNet& net);
+}
 
 }  // namespace plyline::nnue

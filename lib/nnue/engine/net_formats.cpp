@@ -1,10 +1,14 @@
 #include "nnue/engine/net_formats.h"
 
+#include <filesystem>
+
 #include "chess/fen.h"
 #include "chess/varied_positions.h"
 #include "core/error.h"
 #include "nnue/engine/bullet_file.h"
 #include "nnue/engine/export_report.h"
+#include "nnue/engine/neuron_order.h"
+#include "nnue/engine/sha256.h"
 #include "nnue/engine/stockfish_file.h"
 #include "search/question.h"
 
@@ -15,8 +19,11 @@ constexpr size_t kCheckedPositions = 1000;
 constexpr std::string_view kDefaultDescription = "Trained with plyline.";
 
 train::NetFormat format_of_lineage(Lineage lineage) {
-    return lineage == Lineage::bullet ? train::NetFormat{"bullet", ".bin"}
-                                      : train::NetFormat{"nnue", ".nnue"};
+    const bool is_bullet = lineage == Lineage::bullet;
+    return {.name = is_bullet ? "bullet" : "nnue",
+            .extension = is_bullet ? ".bin" : ".nnue",
+            .can_permute = true,
+            .can_name_by_sha = true};
 }
 
 bool is_named_for(Lineage lineage, const train::NetFile& file) {
@@ -34,19 +41,32 @@ std::vector<chess::Position> positions_to_check(const train::ExportRequest& requ
     return positions;
 }
 
-void write_integer_net(const IntegerNet& net, const std::string& path, OutputFile& output) {
-    if (net.shape.lineage == Lineage::stockfish) {
-        write_stockfish_file(net, output);
-        return;
-    }
-    write_bullet_file(net, output);
-    if (!output.is_direct()) {
+// As Stockfish names its nets.
+std::string path_by_sha(const std::string& folder, Lineage lineage, std::string_view bytes) {
+    constexpr size_t kDigits = 12;
+    const std::string name =
+        "nn-" + sha256_digits(bytes).substr(0, kDigits) + format_of_lineage(lineage).extension;
+    return (std::filesystem::path(folder) / name).string();
+}
+
+void commit_net(const Shape& shape, std::string_view bytes, const std::string& path, OutputFile& output) {
+    output.write(bytes);
+    if (shape.lineage == Lineage::bullet && !output.is_direct()) {
         // It appears first, so that whoever watches for the net finds both.
         OutputFile shape_file(shape_file_path(path));
-        write_shape_file(net.shape, shape_file);
+        write_shape_file(shape, shape_file);
         output.flush();
         shape_file.commit();
     }
+    output.commit();
+}
+
+void report_permutation(const NeuronOrder& order, train::ExportReport& report) {
+    report.figures.insert(report.figures.end(), {{"idle_groups/before", order.idle_before},
+                                                 {"idle_groups/after", order.idle_after}});
+    report.lines.push_back(
+        fmt::format("permutation: the engine can skip {:.1f}% of the groups of four inputs, not {:.1f}%",
+                    100 * order.idle_after, 100 * order.idle_before));
 }
 
 class NnueFormats final : public train::NetFormats {
@@ -68,24 +88,41 @@ public:
 
     train::ExportReport write(const train::Weights& weights,
                               const train::ExportRequest& request) const override {
-        OutputFile output(request.path);
+        // What cannot be written or read should fail before the long work.
+        std::optional<OutputFile> output;
+        if (!request.names_by_sha) {
+            output.emplace(request.path);
+        }
         std::optional<OutputFile> table;
         if (request.table_path) {
             table.emplace(*request.table_path);
         }
         const std::vector<chess::Position> positions = positions_to_check(request);
         const FloatNet floats(weights);
+        const Shape& shape = floats.shape();
         QuantisedNet quantised = quantise(floats);
         quantised.net.description = weights.description.value_or(std::string(kDefaultDescription));
+        std::optional<NeuronOrder> order;
+        if (request.permutes) {
+            order = find_neuron_order(quantised.net, positions_to_order_by(request.permutation_data));
+            permute_neurons(order->old_places, quantised.net);
+        }
         const std::vector<Comparison> comparisons = compare_nets(floats, quantised.net, positions);
 
         train::ExportReport report = report_export(quantised, comparisons);
-        if (weights.description && floats.shape().lineage == Lineage::bullet) {
+        if (order) {
+            report_permutation(*order, report);
+        }
+        if (weights.description && shape.lineage == Lineage::bullet) {
             report.warnings.emplace_back(
                 "the bullet format has no place for a description, so it is left out");
         }
-        write_integer_net(quantised.net, request.path, output);
-        output.commit();
+        const std::string bytes = file_bytes(quantised.net);
+        if (request.names_by_sha) {
+            report.chosen_path = path_by_sha(request.path, shape.lineage, bytes);
+            output.emplace(*report.chosen_path);
+        }
+        commit_net(shape, bytes, report.chosen_path.value_or(request.path), *output);
         if (table) {
             for (size_t index = 0; index < positions.size(); ++index) {
                 table->write(
@@ -102,6 +139,10 @@ public:
 const train::NetFormats& net_formats() {
     static const NnueFormats instance;
     return instance;
+}
+
+std::string file_bytes(const IntegerNet& net) {
+    return net.shape.lineage == Lineage::bullet ? bullet_file_bytes(net) : stockfish_file_bytes(net);
 }
 
 IntegerNet read_integer_net(train::NetFile& file) {

@@ -10,5 +10,6 @@ const train::NetFormats& net_formats();
 
 // In either format.
 IntegerNet read_integer_net(train::NetFile& file);
+std::string file_bytes(const IntegerNet& net);
 
 }  // namespace plyline::nnue

@@ -6,126 +6,139 @@
 #include <numeric>
 #include <span>
 
+#include "nnue/engine/bullet_head.h"
+#include "nnue/engine/fixed_point.h"
 #include "nnue/sparse_batch.h"
 
 namespace plyline::nnue {
 namespace {
 
-using WideValues = std::vector<int64_t>;
-
-// -32768 fits in 16 bits just as 32767 does.
-void raise_peak(int64_t& peak, int64_t value) {
-    peak = std::max(peak, value < 0 ? -value - 1 : value);
-}
+using PlainValues = std::vector<int32_t>;
 
 class PlainPass {
 public:
     PlainPass(const IntegerNet& net, const ActiveRows& rows)
         : net_(net),
           shape_(net.shape),
-          fixed_(net.shape),
+          transformer_(shape_),
           rows_(rows),
           stack_(shape_.stack_of(rows.pieces)) {}
 
     PlainResult run() {
-        WideValues values;
-        for (const std::vector<uint16_t>& active : rows_.perspectives) {
-            activate_transformer(accumulate(active), values);
+        PlainValues values;
+        for (const ActiveRows::View& view : rows_.perspectives) {
+            activate_transformer(accumulate(view), values);
         }
-        int64_t bypass =
-            hold_in_32_bits(sum_psqt(rows_.perspectives[0]) - sum_psqt(rows_.perspectives[1])) / 2;
-        for (size_t index = 0; index < shape_.layers.size(); ++index) {
-            WideValues sums = apply_layer(index, values);
-            if (shape_.layers[index].has_skip) {
-                raise_peak(peaks_.sum, sums.back() * fixed_.layers.back().sum_of_one);
-                bypass += fixed_.skip_term(index, sums.back());
-                sums.pop_back();
-            }
-            values = activate_layer(index, sums);
+        if (shape_.lineage == Lineage::stockfish) {
+            const int32_t value = stockfish_head(std::move(values));
+            return {value, peaks_};
         }
-        const int64_t total = hold_in_32_bits(values.front() + bypass);
-        if (shape_.lineage == Lineage::bullet) {
-            raise_peak(peaks_.sum, total * fixed_.score_scale);  // These engines multiply before they divide.
-        }
-        return {fixed_.value_of(total), peaks_};
+        BulletHead head(net_);
+        const int32_t value = head.evaluate(values, stack_);
+        return {value, {peaks_.accumulator, head.peaks().sum}};
     }
 
 private:
-    int64_t clip(int64_t value) const { return std::clamp<int64_t>(value, 0, fixed_.one); }
-
-    int64_t hold_in_32_bits(int64_t value) {
-        raise_peak(peaks_.sum, value);
-        return static_cast<int32_t>(value);
-    }
-
-    WideValues accumulate(std::span<const uint16_t> active) {
-        WideValues sums(net_.transformer_biases.begin(), net_.transformer_biases.end());
-        for (const uint16_t row : active) {
-            for (size_t unit = 0; unit < shape_.width; ++unit) {
-                sums[unit] += net_.transformer_weights[row * shape_.width + unit];
+    std::vector<int16_t> accumulate(const ActiveRows::View& view) {
+        PlainValues sums(net_.transformer_biases.begin(), net_.transformer_biases.end());
+        const auto add = [&](const auto& rows, const PageBuffer<int16_t>& weights) {
+            for (const size_t row : rows) {
+                std::ranges::transform(sums, weights.span().subspan(row * sums.size()), sums.begin(),
+                                       std::plus());
             }
-        }
-        for (int64_t& sum : sums) {
+        };
+        add(view.rows, net_.transformer_weights);
+        add(view.relations, net_.relation_weights);
+        std::vector<int16_t> wrapped;
+        for (const int32_t sum : sums) {
             raise_peak(peaks_.accumulator, sum);
-            sum = static_cast<int16_t>(sum);
+            wrapped.push_back(transformer_.wrap(sum));
         }
-        return sums;
+        return wrapped;
     }
 
-    int64_t sum_psqt(std::span<const uint16_t> active) const {
+    void activate_transformer(std::span<const int16_t> sums, PlainValues& outputs) const {
+        const size_t count = shape_.activated_width();
+        for (size_t unit = 0; unit < count; ++unit) {
+            outputs.push_back(transformer_.activate(sums[unit], sums.last(count)[unit]));
+        }
+    }
+
+    int64_t sum_psqt(const ActiveRows::View& view) const {
+        if (!shape_.has_psqt) {
+            return 0;
+        }
         int64_t sum = 0;
-        for (const uint16_t row : active) {
-            sum += shape_.has_psqt ? net_.psqt_weights[row * shape_.stacks + stack_] : 0;
+        for (const size_t row : view.rows) {
+            sum += net_.psqt_weights[row * shape_.stacks + stack_];
+        }
+        for (const size_t row : view.relations) {
+            sum += net_.relation_psqt[row * shape_.stacks + stack_];
         }
         return sum;
     }
 
-    void activate_transformer(const WideValues& sums, WideValues& outputs) const {
-        for (size_t unit = 0; unit < shape_.activated_width(); ++unit) {
-            int64_t value = clip(sums[unit]);
-            if (shape_.activation == Activation::pairwise) {
-                value = value * clip(sums[unit + shape_.width / 2]) >> fixed_.product_shift;
-            } else if (shape_.activation == Activation::clipped_squared) {
-                value *= value;
+    int32_t stockfish_head(PlainValues values) {
+        const StockfishArithmetic fixed(shape_);
+        int64_t bypass = 0;
+        PlainValues for_last;
+        for (size_t index = 0; index + 1 < shape_.layers.size(); ++index) {
+            const DenseLayer& layer = shape_.layers[index];
+            PlainValues sums = apply_layer(index, values);
+            if (layer.has_difference_skip) {
+                bypass += fixed.skip_term(index, int64_t{sums[sums.size() - 2]} - sums.back());
             }
-            outputs.push_back(value);
+            if (layer.has_skip) {
+                raise_peak(peaks_.sum, sums.back() * fixed.layers.back().sum_of_one);
+                bypass += fixed.skip_term(index, sums.back());
+                sums.pop_back();
+            }
+            values = activate_layer(layer.activation, fixed.layers[index], sums);
+            if (layer.also_feeds_last) {
+                for_last = values;
+            }
         }
+        std::ranges::copy(values, std::back_inserter(for_last));
+        const int64_t last = apply_layer(shape_.layers.size() - 1, for_last).front();
+        const int32_t psqt =
+            peaks_.hold_in_32_bits(sum_psqt(rows_.perspectives[0]) - sum_psqt(rows_.perspectives[1])) / 2;
+        raise_peak(peaks_.sum, last + bypass + psqt);
+        return fixed.value_of(peaks_.hold_in_32_bits(last + bypass), psqt);
     }
 
-    WideValues apply_layer(size_t index, const WideValues& inputs) {
+    PlainValues apply_layer(size_t index, const PlainValues& inputs) {
         const DenseLayer& layer = shape_.layers[index];
         const IntegerLayer& integers = net_.layers[index];
-        // Squares keep their extra factor of `one` until they have been summed.
-        const bool takes_squares = index == 0 && shape_.activation == Activation::clipped_squared;
-        WideValues sums;
+        PlainValues sums;
         for (size_t row = stack_ * layer.outputs; row < (stack_ + 1) * layer.outputs; ++row) {
-            int64_t sum = std::inner_product(inputs.begin(), inputs.end(),
-                                             &integers.weights[row * layer.inputs], int64_t{0});
-            if (takes_squares) {
-                sum = hold_in_32_bits(sum) / fixed_.one;
-            }
-            sums.push_back(hold_in_32_bits(sum + integers.biases[row]));
+            sums.push_back(peaks_.hold_in_32_bits(std::inner_product(inputs.begin(), inputs.end(),
+                                                                     &integers.weights[row * layer.inputs],
+                                                                     int64_t{integers.biases[row]})));
         }
         return sums;
     }
 
-    WideValues activate_layer(size_t index, const WideValues& sums) const {
-        const Activation activation = shape_.layers[index].activation;
-        WideValues outputs;
+    static PlainValues activate_layer(Activation activation, StockfishArithmetic::Layer shifts,
+                                      const PlainValues& sums) {
+        PlainValues outputs;
+        const auto add_clipped = [&](int64_t value) {
+            outputs.push_back(
+                static_cast<int32_t>(std::clamp<int64_t>(value, 0, StockfishArithmetic::kCeiling)));
+        };
         if (activation == Activation::squared_and_clipped) {
             for (const int64_t sum : sums) {
-                outputs.push_back(clip(sum * sum >> fixed_.layers[index].square_shift));
+                add_clipped(sum * sum >> shifts.square_shift);
             }
         }
         for (const int64_t sum : sums) {
-            outputs.push_back(activation == Activation::none ? sum : clip(sum >> fixed_.layers[index].shift));
+            add_clipped(sum >> shifts.shift);
         }
         return outputs;
     }
 
     const IntegerNet& net_;
     const Shape& shape_;
-    FixedPoint fixed_;
+    TransformerArithmetic transformer_;
     const ActiveRows& rows_;
     size_t stack_;
     Peaks peaks_;
@@ -155,7 +168,10 @@ PlainResult evaluate_plainly(const IntegerNet& net, const ActiveRows& rows) {
     return PlainPass(net, rows).run();
 }
 
-int64_t accumulator_bound(const IntegerNet& net) {
+std::optional<int64_t> accumulator_bound(const IntegerNet& net) {
+    if (net.shape.features->has_relations()) {
+        return std::nullopt;
+    }
     const size_t width = net.shape.width;
     int64_t bound = 0;
     for (size_t bucket = 0; bucket < net.shape.features->buckets; ++bucket) {

@@ -2,17 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "nnue/engine/active_rows.h"
 #include "nnue/engine/integer_net.h"
+#include "nnue/engine/peaks.h"
 
 namespace plyline::nnue {
-
-// The largest sizes that an engine's integers must hold, had they all the bits they need.
-struct Peaks {
-    int64_t accumulator = 0;  // The engine gives these 16 bits.
-    int64_t sum = 0;          // Everything after the accumulators: 32 bits.
-};
 
 struct PlainResult {
     int32_t value = 0;  // For the side to move. Accumulators and layers' sums wrap round, as in an engine.
@@ -21,7 +17,8 @@ struct PlainResult {
 
 PlainResult evaluate_plainly(const IntegerNet& net, const ActiveRows& rows);
 
-// No position at all gives an accumulator a larger peak. Real ones stay well short of it.
-int64_t accumulator_bound(const IntegerNet& net);
+// No position at all gives an accumulator a larger peak. Real ones stay well short of it. Nothing for a net
+// with relations, of which so many can be active that a bound proves nothing.
+std::optional<int64_t> accumulator_bound(const IntegerNet& net);
 
 }  // namespace plyline::nnue

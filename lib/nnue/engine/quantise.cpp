@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -10,44 +11,6 @@
 
 namespace plyline::nnue {
 namespace {
-
-struct Storage {
-    double scale;
-    int bits;
-};
-
-// Calls visit(integers, storage) for a parameter that the engine has; factors and shared parts are not such.
-template <typename Net, typename Visit>
-void visit_integers(Net& net, const Parameter& parameter, const Visit& visit) {
-    const Shape& shape = net.shape;
-    const DenseLayer& layer = shape.layers[parameter.layer];
-    auto& integers = net.layers[parameter.layer];
-    const IntegerTypes types = integer_types(shape);
-    switch (parameter.role) {
-        case Role::transformer_weight:
-            visit(net.transformer_weights.span(), Storage{shape.transformer_scale, 16});
-            break;
-        case Role::transformer_bias:
-            visit(std::span(net.transformer_biases), Storage{shape.transformer_scale, 16});
-            break;
-        case Role::psqt_weight:
-            visit(std::span(net.psqt_weights), Storage{shape.psqt_scale, 32});
-            break;
-        case Role::layer_weight:
-            visit(std::span(integers.weights), Storage{layer.weight_scale, types.layer_weight});
-            break;
-        case Role::layer_bias:
-            visit(std::span(integers.biases), Storage{layer.bias_scale, types.layer_bias});
-            break;
-        case Role::transformer_factor:
-        case Role::psqt_factor:
-        case Role::relation_weight:
-        case Role::relation_psqt:
-        case Role::shared_weight:
-        case Role::shared_bias:
-            break;
-    }
-}
 
 // One slice of a tensor, by its first index, with all that training adds to it.
 void fold_slice(const FloatNet& floats, const Parameter& parameter, size_t slice, std::span<double> folded) {
@@ -78,42 +41,101 @@ void fold_slice(const FloatNet& floats, const Parameter& parameter, size_t slice
     }
 }
 
-template <typename Integer>
-TensorClipping quantise_tensor(const FloatNet& floats, const Parameter& parameter, Storage storage,
-                               std::span<Integer> integers) {
-    // A weight that is the sum of two floats can miss its limit by their rounding.
-    const double near_limit = parameter.limit * (1 - 1e-6);
-    const double most = std::ldexp(1, storage.bits - 1) - 1;
-    const bool rounds_to_even = floats.shape().lineage == Lineage::stockfish;
-    TensorClipping clipping = {parameter.tensor.name, integers.size()};
+// Calls visit(round) with the home trainer's way of rounding, so that the choice stays out of the loops.
+template <typename Visit>
+void with_rounding(const Shape& shape, NumberType type, const Visit& visit) {
+    if (type == NumberType::f32) {
+        visit([](double value) { return value; });
+    } else if (shape.lineage == Lineage::stockfish) {
+        visit([](double value) { return std::rint(value); });
+    } else if (shape.file.truncates) {
+        visit([](double value) { return std::trunc(value); });
+    } else {
+        visit([](double value) { return std::round(value); });
+    }
+}
+
+template <typename Number>
+TensorClipping quantise_tensor(const FloatNet& floats, const Parameter& parameter,
+                               std::span<Number> numbers) {
+    const Shape& shape = floats.shape();
+    const Storage storage = storage_of(shape, parameter.role, parameter.layer);
+    // Factors have the same limit as the rows that they are added to, and a sum can miss it by its rounding.
+    const int terms = parameter.role == Role::transformer_weight && shape.is_factorised ? 2 : 1;
+    const double near_limit = terms * double{parameter.limit} * (1 - 1e-6);
+    const double most = storage.type == NumberType::f32
+                            ? std::numeric_limits<float>::max()
+                            : std::ldexp(1, static_cast<int>(8 * bytes_in(storage.type)) - 1) - 1;
+    size_t at_limit = 0;
+    size_t clipped = 0;
     const size_t slices = parameter.tensor.shape.front();
-    std::vector<double> folded(integers.size() / slices);
-    auto output = integers.begin();
+    std::vector<double> folded(numbers.size() / slices);
+    auto output = numbers.begin();
     for (size_t slice = 0; slice < slices; ++slice) {
         fold_slice(floats, parameter, slice, folded);
-        for (const double value : folded) {
-            const double scaled = value * storage.scale;
-            const double rounded = rounds_to_even ? std::rint(scaled) : std::round(scaled);
-            const double held = std::clamp(rounded, -most - 1, most);
-            clipping.at_limit += std::abs(value) >= near_limit ? 1 : 0;
-            clipping.clipped += held != rounded ? 1 : 0;
-            *output++ = static_cast<Integer>(held);
-        }
+        with_rounding(shape, storage.type, [&](auto round) {
+            for (const double value : folded) {
+                const double rounded = round(value * storage.scale);
+                const double held = std::clamp(rounded, -most - 1, most);
+                at_limit += std::abs(value) >= near_limit ? 1 : 0;
+                clipped += held != rounded ? 1 : 0;
+                *output++ = static_cast<Number>(held);
+            }
+        });
     }
-    return clipping;
+    return {parameter.tensor.name, numbers.size(), at_limit, clipped};
+}
+
+// Training holds a row and its factor each to half of what their sum may be, so a larger weight must be
+// parted between them. These are the smallest factors that leave every bucket's own part within the limit.
+std::vector<int32_t> needed_factors(const IntegerNet& net) {
+    const Shape& shape = net.shape;
+    const auto limit = static_cast<int32_t>(shape.transformer_limit * shape.transformer_scale);
+    std::vector<int32_t> factors(shape.features->bucket_rows * shape.width);
+    for (size_t index = 0; index < factors.size(); ++index) {
+        int32_t least = 0;
+        int32_t most = 0;
+        for (size_t bucket = 0; bucket < shape.features->buckets; ++bucket) {
+            least = std::min<int32_t>(least, net.transformer_weights[bucket * factors.size() + index]);
+            most = std::max<int32_t>(most, net.transformer_weights[bucket * factors.size() + index]);
+        }
+        factors[index] = std::clamp(std::max(most - limit, 0) + std::min(least + limit, 0), -limit, limit);
+    }
+    return factors;
+}
+
+// Given a tensor's values with nothing in the factors.
+void part_with_factors(const IntegerNet& net, Role role, std::span<float> values) {
+    const std::vector<int32_t> factors = needed_factors(net);
+    const double scale = (role == Role::transformer_factor ? 1 : -1) * net.shape.transformer_scale;
+    for (size_t start = 0; start < values.size(); start += factors.size()) {
+        std::ranges::transform(
+            factors, values.subspan(start), &values[start],
+            [&](int32_t factor, float value) { return static_cast<float>(value + factor / scale); });
+    }
 }
 
 void dequantise_tensor(const IntegerNet& net, const train::TensorInfo& tensor, std::span<float> values) {
-    const std::vector<Parameter> parameters = parameters_of(net.shape);
+    const Shape& shape = net.shape;
+    const std::vector<Parameter> parameters = parameters_of(shape);
     const auto parameter = std::ranges::find(parameters, tensor, &Parameter::tensor);
     if (parameter == parameters.end()) {
-        throw Error("the net {} has no tensor {} of that shape", net.shape.name, tensor.name);
+        throw Error("the net {} has no tensor {} of that shape", shape.name, tensor.name);
     }
+    const Role role = parameter->role;
     std::ranges::fill(values, 0.0F);
-    visit_integers(net, *parameter, [&](auto integers, Storage storage) {
-        std::ranges::transform(integers, values.begin(),
-                               [&](double integer) { return static_cast<float>(integer / storage.scale); });
+    visit_tensor(net, role, parameter->layer, [&](auto numbers) {
+        const Storage storage = storage_of(shape, role, parameter->layer);
+        // A float that fell just short of its integer would be truncated to the one before.
+        const double margin = shape.file.truncates && storage.type != NumberType::f32 ? 1.0 / 64 : 0;
+        std::ranges::transform(numbers, values.begin(), [&](double number) {
+            return static_cast<float>((number + std::copysign(margin, number)) / storage.scale);
+        });
     });
+    if (shape.is_factorised && shape.transformer_limit > 0 &&
+        (role == Role::transformer_weight || role == Role::transformer_factor)) {
+        part_with_factors(net, role, values);
+    }
 }
 
 }  // namespace
@@ -121,8 +143,8 @@ void dequantise_tensor(const IntegerNet& net, const train::TensorInfo& tensor, s
 QuantisedNet quantise(const FloatNet& floats) {
     QuantisedNet result = {IntegerNet(floats.shape()), {}};
     for (const Parameter& parameter : floats.parameters()) {
-        visit_integers(result.net, parameter, [&](auto integers, Storage storage) {
-            result.tensors.push_back(quantise_tensor(floats, parameter, storage, integers));
+        visit_tensor(result.net, parameter.role, parameter.layer, [&](auto numbers) {
+            result.tensors.push_back(quantise_tensor(floats, parameter, numbers));
         });
     }
     return result;

@@ -25,7 +25,8 @@ struct QuantisedNet {
 // Folds factors and shared parts in, scales, and rounds as the shape's home trainer does.
 QuantisedNet quantise(const FloatNet& floats);
 
-// Factors and shared parts are zero. Quantising these gives the same integers, up to 2^23 in size.
+// Shared parts are zero, and factors too unless a weight is beyond the limit that training puts on a row.
+// Quantising these gives the same integers, up to 2^23 in size, or 2^17 where it truncates.
 train::Weights dequantise(IntegerNet net);
 
 }  // namespace plyline::nnue

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
+#include <utility>
 
 #include <fmt/ranges.h>
 
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "nnue/engine/leb128.h"
+#include "nnue/stockfish_shapes.h"
 
 namespace plyline::nnue {
 namespace {
@@ -15,6 +19,7 @@ namespace {
 // The engine pads each row of a dense layer to a whole number of SIMD registers.
 constexpr size_t kRowPadding = 32;
 constexpr uint32_t kLongestDescription = 1 << 20;
+constexpr std::string_view kLeb128Mark = "COMPRESSED_LEB128";
 
 uint32_t transformer_hash(const Shape& shape) {
     return shape.features->hash ^ static_cast<uint32_t>(2 * shape.width);
@@ -39,11 +44,42 @@ uint32_t file_hash(const Shape& shape) {
 
 std::vector<Shape> stockfish_shapes() {
     std::vector<Shape> shapes;
-    for (const std::string& name : shape_names()) {
+    for (const std::string& name : stockfish_shape_names()) {
         shapes.push_back(parse_shape(name));
     }
-    std::erase_if(shapes, [](const Shape& shape) { return shape.lineage != Lineage::stockfish; });
     return shapes;
+}
+
+template <typename Net, typename Transfer>
+void transfer_transformer(Net& net, Transfer& transfer) {
+    const Shape& shape = net.shape;
+    const std::span biases(net.transformer_biases);
+    const std::span weights = net.transformer_weights.span();
+    const std::span psqt(net.psqt_weights);
+    const std::span relations = net.relation_weights.span();
+    const std::span relation_psqt(net.relation_psqt);
+    if (shape.transformer_layout == TransformerLayout::plain) {
+        transfer.array(biases);
+        transfer.array(weights);
+        transfer.array(psqt);
+        return;
+    }
+    transfer.block(biases);
+    if (shape.transformer_layout == TransformerLayout::joint_psqt) {
+        transfer.bytes(relations);
+        transfer.block(weights);
+        transfer.block(relation_psqt, psqt);
+        return;
+    }
+    if (shape.transformer_layout == TransformerLayout::set_by_set) {
+        const size_t threats = shape.features->threat_rows();
+        transfer.bytes(relations.first(threats * shape.width));
+        transfer.block(relation_psqt.first(threats * shape.stacks));
+        transfer.bytes(relations.subspan(threats * shape.width));
+        transfer.block(relation_psqt.subspan(threats * shape.stacks));
+    }
+    transfer.block(weights);
+    transfer.block(psqt);
 }
 
 // All that follows the description, in order, for a reader or a writer to go through.
@@ -51,9 +87,7 @@ template <typename Net, typename Transfer>
 void transfer_body(Net& net, Transfer& transfer) {
     const Shape& shape = net.shape;
     transfer.hash(transformer_hash(shape));
-    transfer.array(std::span(net.transformer_biases));
-    transfer.array(net.transformer_weights.span());
-    transfer.array(std::span(net.psqt_weights));
+    transfer_transformer(net, transfer);
     for (size_t stack = 0; stack < shape.stacks; ++stack) {
         transfer.hash(stack_hash(shape));
         for (size_t index = 0; index < shape.layers.size(); ++index) {
@@ -62,7 +96,7 @@ void transfer_body(Net& net, Transfer& transfer) {
             const size_t first_row = stack * layer.outputs;
             transfer.array(std::span(integers.biases).subspan(first_row, layer.outputs));
             for (size_t row = first_row; row < first_row + layer.outputs; ++row) {
-                transfer.byte_row(std::span(integers.weights).subspan(row * layer.inputs, layer.inputs));
+                transfer.bytes(std::span(integers.weights).subspan(row * layer.inputs, layer.inputs));
             }
         }
     }
@@ -70,23 +104,40 @@ void transfer_body(Net& net, Transfer& transfer) {
 
 class StockfishWriter {
 public:
-    explicit StockfishWriter(OutputFile& output) : output_(output) {}
+    explicit StockfishWriter(std::string& output) : output_(output) {}
 
     template <typename Item>
     void array(std::span<Item> items) {
-        output_.write(std::as_bytes(items));
+        output_ += as_text(std::as_bytes(items));
     }
     void word(uint32_t value) { array(std::span(&value, 1)); }
     void hash(uint32_t value) { word(value); }
 
-    void byte_row(std::span<const int16_t> weights) {
-        std::vector<int8_t> row(weights.begin(), weights.end());
-        row.resize(round_up(row.size(), kRowPadding));
-        array(std::span(row));
+    // One byte each, and then padding.
+    template <typename Integer>
+    void bytes(std::span<const Integer> values) {
+        const size_t start = output_.size();
+        output_.resize(start + round_up(values.size(), kRowPadding));
+        std::ranges::transform(values, &output_[start],
+                               [](Integer value) { return static_cast<char>(value); });
+    }
+
+    template <typename Integer>
+    void block(std::span<const Integer> first, std::span<const Integer> second = {}) {
+        output_ += kLeb128Mark;
+        word(0);
+        const size_t start = output_.size();
+        for (const std::span<const Integer> values : {first, second}) {
+            for (const Integer value : values) {
+                append_leb128(value, output_);
+            }
+        }
+        store_little(&std::as_writable_bytes(std::span(output_))[start - sizeof(uint32_t)],
+                     static_cast<uint32_t>(output_.size() - start));
     }
 
 private:
-    OutputFile& output_;
+    std::string& output_;
 };
 
 class StockfishReader {
@@ -117,10 +168,50 @@ public:
         }
     }
 
-    void byte_row(std::span<int16_t> weights) {
-        std::vector<int8_t> row(round_up(weights.size(), kRowPadding));
-        array(std::span(row));
-        std::ranges::copy(std::span(row).first(weights.size()), weights.begin());
+    template <typename Integer>
+    void bytes(std::span<Integer> values) {
+        constexpr size_t kPiece = size_t{1} << 16;
+        std::vector<int8_t> piece;
+        for (size_t start = 0; start < values.size(); start += kPiece) {
+            const size_t count = std::min(kPiece, values.size() - start);
+            piece.resize(round_up(count, kRowPadding));
+            array(std::span(piece));
+            std::ranges::copy(std::span(piece).first(count), &values[start]);
+        }
+    }
+
+    template <typename Integer>
+    void block(std::span<Integer> first, std::span<Integer> second = {}) {
+        const uint64_t start = offset_;
+        const size_t count = first.size() + second.size();
+        const auto refuse = [&](std::string_view problem) {
+            throw Error("{}: byte {}: damaged: the LEB128 block of {} numbers {}", bytes_.name(),
+                        format_count(start), format_count(count), problem);
+        };
+        std::string mark(kLeb128Mark.size(), ' ');
+        array(std::span(mark));
+        if (mark != kLeb128Mark) {
+            refuse("is missing");
+        }
+        const size_t size = word();
+        if (size < count || size > count * kLongestLeb128<Integer>) {
+            refuse(fmt::format("claims to have {} bytes", format_count(size)));
+        }
+        PageBuffer<std::byte> packed(size);
+        array(packed.span());
+        std::span<const std::byte> left = packed.span();
+        for (const std::span<Integer> values : {first, second}) {
+            for (Integer& value : values) {
+                const std::optional<Integer> taken = take_leb128<Integer>(left);
+                if (!taken) {
+                    refuse("has too few, or one that is too large");
+                }
+                value = *taken;
+            }
+        }
+        if (!left.empty()) {
+            refuse("has too many");
+        }
     }
 
     void expect_end() {
@@ -135,23 +226,48 @@ private:
     uint64_t offset_ = 0;
 };
 
-// The file does not say whether the net was trained with factors, so the user's spelling is kept.
-Shape recognise_shape(const train::NetFile& file, uint32_t version, uint32_t hash) {
-    const auto fits = [&](const Shape& shape) {
+// What a file's start says of its shape.
+struct StockfishHeader {
+    uint32_t version = 0;
+    uint32_t hash = 0;
+    bool is_compressed = false;
+
+    bool has_hash_of(const Shape& shape) const {
         return shape.file_version == version && file_hash(shape) == hash;
-    };
-    const std::vector<Shape> shapes = stockfish_shapes();
-    const auto found = std::ranges::find_if(shapes, fits);
-    if (found == shapes.end()) {
-        std::vector<std::string> names(shapes.size());
-        std::ranges::transform(shapes, names.begin(), &Shape::name);
-        throw Error(
-            "{}: not a Stockfish net of a known shape ({}): its version is {:08X} and its hash {:08X}",
-            file.bytes.name(), fmt::join(names, ", "), version, hash);
     }
-    Shape shape = file.net ? parse_shape(*file.net) : *found;
-    if (!fits(shape)) {
-        throw Error("{}: holds the net {}, not {}", file.bytes.name(), found->name, shape.name);
+    bool fits(const Shape& shape) const {
+        return has_hash_of(shape) && is_compressed == (shape.transformer_layout != TransformerLayout::plain);
+    }
+};
+
+// Each version at its own width, and then at any other. Versions that differ in width alone go by the widest.
+std::vector<Shape> shapes_with_hash(const StockfishHeader& header) {
+    constexpr size_t kWidest = 8192;
+    std::vector<Shape> versions = stockfish_shapes();
+    std::vector<Shape> found;
+    std::ranges::copy_if(versions, std::back_inserter(found),
+                         [&](const Shape& shape) { return header.has_hash_of(shape); });
+    std::ranges::stable_sort(versions, std::greater(), &Shape::width);
+    for (Shape& shape : versions) {
+        for (shape.width = kRowPadding; shape.width <= kWidest; shape.width += kRowPadding) {
+            if (header.has_hash_of(shape)) {
+                found.push_back(parse_shape(fmt::format("{}:hidden={}", shape.name, shape.width)));
+            }
+        }
+    }
+    return found;
+}
+
+// The file does not say whether the net was trained with factors, so the user's spelling is kept.
+Shape recognise_shape(const train::NetFile& file, const StockfishHeader& header,
+                      std::span<const Shape> candidates) {
+    const auto fitting =
+        std::ranges::find_if(candidates, [&](const Shape& shape) { return header.fits(shape); });
+    // If none fits, reading on will name the damage.
+    const Shape& found = fitting == candidates.end() ? candidates.front() : *fitting;
+    Shape shape = file.net ? parse_shape(*file.net) : found;
+    if (!header.has_hash_of(shape) || (header.fits(found) && !header.fits(shape))) {
+        throw Error("{}: holds the net {}, not {}", file.bytes.name(), found.name, shape.name);
     }
     return shape;
 }
@@ -168,32 +284,42 @@ bool is_stockfish_file(train::NetFile& file) {
 
 IntegerNet read_stockfish_file(train::NetFile& file) {
     StockfishReader reader(file.bytes);
-    const uint32_t version = reader.word();
-    const uint32_t hash = reader.word();
-    IntegerNet net(recognise_shape(file, version, hash));
+    StockfishHeader header = {.version = reader.word(), .hash = reader.word()};
+    const std::vector<Shape> candidates = shapes_with_hash(header);
+    if (candidates.empty()) {
+        throw Error(
+            "{}: not a Stockfish net of a known shape ({}): its version is {:08X} and its hash {:08X}",
+            file.bytes.name(), fmt::join(stockfish_shape_names(), ", "), header.version, header.hash);
+    }
     const uint32_t description_bytes = reader.word();
     if (description_bytes > kLongestDescription) {
         throw Error("{}: damaged: its description claims to have {} bytes", file.bytes.name(),
                     format_count(description_bytes));
     }
-    net.description.resize(description_bytes);
-    reader.array(std::span(net.description));
+    std::string description(description_bytes, ' ');
+    reader.array(std::span(description));
+    header.is_compressed =
+        as_text(file.bytes.peek(sizeof(uint32_t) + kLeb128Mark.size())).ends_with(kLeb128Mark);
+    IntegerNet net(recognise_shape(file, header, candidates));
+    net.description = std::move(description);
     transfer_body(net, reader);
     reader.expect_end();
     return net;
 }
 
-void write_stockfish_file(const IntegerNet& net, OutputFile& output) {
+std::string stockfish_file_bytes(const IntegerNet& net) {
     if (net.description.size() > kLongestDescription) {
-        throw Error("{}: a description may have at most {}", output.name(),
-                    format_bytes(kLongestDescription));
+        throw Error("a description may have at most {}", format_bytes(kLongestDescription));
     }
-    StockfishWriter writer(output);
+    std::string bytes;
+    bytes.reserve(3 * net.transformer_weights.size() + net.relation_weights.size());
+    StockfishWriter writer(bytes);
     writer.word(net.shape.file_version);
     writer.word(file_hash(net.shape));
     writer.word(static_cast<uint32_t>(net.description.size()));
     writer.array(std::span(net.description));
     transfer_body(net, writer);
+    return bytes;
 }
 
 }  // namespace plyline::nnue

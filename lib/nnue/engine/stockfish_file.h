@@ -1,7 +1,8 @@
 // Stockfish's .nnue files. Hashes in them tell the shape.
 #pragma once
 
-#include "core/output_file.h"
+#include <string>
+
 #include "nnue/engine/integer_net.h"
 #include "train/net_formats.h"
 
@@ -11,6 +12,6 @@ namespace plyline::nnue {
 bool is_stockfish_file(train::NetFile& file);
 
 IntegerNet read_stockfish_file(train::NetFile& file);
-void write_stockfish_file(const IntegerNet& net, OutputFile& output);
+std::string stockfish_file_bytes(const IntegerNet& net);
 
 }  // namespace plyline::nnue

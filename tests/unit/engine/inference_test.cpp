@@ -67,19 +67,32 @@ void expect_fast_equals_plain(IntegerNet made, const std::vector<Position>& posi
     }
 }
 
-constexpr std::array kTestedNets = {"sf12", "sf15.1", "chess768:hidden=7", "chess768:hidden=427",
-                                    "chess768:hidden=512"};
+std::vector<const char*> tested_nets() {
+    std::vector<const char*> names = {"sf12",
+                                      "sf15.1:hidden=160",
+                                      "sf-small",
+                                      "sf18:hidden=32",
+                                      "sf-dev-2026-08:hidden=64",
+                                      "chess768:hidden=7",
+                                      "chess768:hidden=427",
+                                      "chess768:hidden=512"};
+    names.insert(names.end(), kVariedBulletNets.begin(), kVariedBulletNets.end());
+    return names;
+}
 
 TEST(Inference, IncrementalSimdEqualsAPlainRefreshThroughRandomGamesOnEveryTarget) {
     std::vector<Position> positions = positions_of_random_searches();
     std::ranges::copy(chess::varied_positions(120), std::back_inserter(positions));
-    for (const char* name : kTestedNets) {
+    for (const char* name : tested_nets()) {
         expect_fast_equals_plain(seeded_net(name), positions);
     }
 }
 
 TEST(Inference, SimdWrapsRoundAsThePlainReferenceDoesWhenSumsOverflow) {
-    for (const char* name : kTestedNets) {
+    for (const char* name : tested_nets()) {
+        if (std::string_view(name).find("layers=") != std::string_view::npos) {
+            continue;  // Such weights would leave these nets with hardly more than one value.
+        }
         expect_fast_equals_plain(overflowing_net(name), chess::varied_positions(60));
     }
 }
@@ -88,7 +101,7 @@ TEST(Inference, TheBoundOnAccumulatorsHoldsAndCountsOnePieceASquare) {
     const IntegerNet seeded = seeded_net("chess768:hidden=32");
     for (const Position& position : chess::varied_positions(60)) {
         const Peaks peaks = evaluate_plainly(seeded, ActiveRows(*seeded.shape.features, position)).peaks;
-        EXPECT_LE(peaks.accumulator, accumulator_bound(seeded));
+        EXPECT_LE(peaks.accumulator, *accumulator_bound(seeded));
     }
     IntegerNet net(parse_shape("chess768:hidden=1"));
     std::ranges::fill(net.transformer_weights.span(), 10);

@@ -71,8 +71,37 @@ TEST(Quantise, RoundsHalvesAwayFromZeroForBullet) {
     weights["layer0.bias"] = {0.5};
     const IntegerNet net = quantised(weights).net;
     EXPECT_EQ(net.transformer_biases[0], 255);
-    EXPECT_EQ(net.layers[0].weights, (std::vector<int16_t>{3, -1}));
+    EXPECT_EQ(net.layers[0].weights, (std::vector<int32_t>{3, -1}));
     EXPECT_EQ(net.layers[0].biases[0], 8160);
+}
+
+TEST(Quantise, FoldsTheFactoriserIntoEveryKingBucketAndTruncatesIfTold) {
+    EditableWeights weights(
+        "chess768:hidden=1,king-buckets=0/0/0/0/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/"
+        "1,rounding=truncate");
+    weights["transformer.factor"][5] = 0.5;
+    weights["transformer.weight"][768 + 5] = -0.75;
+    const IntegerNet net = quantised(weights).net;
+    EXPECT_EQ(net.transformer_weights[5], 127);
+    EXPECT_EQ(net.transformer_weights[768 + 5], -63);
+}
+
+TEST(Quantise, ALargeWeightIsPartedSoThatTrainingClipsNeitherItsRowNorItsFactor) {
+    IntegerNet net(parse_shape(kVariedBulletNets.front()));
+    const size_t bucket = 768 * net.shape.width;
+    net.transformer_weights[0] = 500;
+    net.transformer_weights[bucket + 1] = -300;
+    net.transformer_weights[2 * bucket + 1] = 200;
+    const FloatNet floats(dequantise(std::move(net)));
+    for (const Role role : {Role::transformer_weight, Role::transformer_factor}) {
+        EXPECT_TRUE(
+            std::ranges::all_of(floats.values(role), [](float value) { return std::abs(value) <= 0.99F; }));
+    }
+    const IntegerNet again = quantise(floats).net;
+    EXPECT_EQ(again.transformer_weights[0], 500);
+    EXPECT_EQ(again.transformer_weights[bucket], 0);
+    EXPECT_EQ(again.transformer_weights[bucket + 1], -300);
+    EXPECT_EQ(again.transformer_weights[2 * bucket + 1], 200);
 }
 
 TEST(Quantise, RefusesAValueThatIsNotFinite) {
@@ -83,7 +112,10 @@ TEST(Quantise, RefusesAValueThatIsNotFinite) {
 
 // The integer shifts floor, which alone costs a few percent of a typical value.
 TEST(Quantise, UndoesDequantisingAndStaysNearTheFloatNet) {
-    for (const char* name : {"sf12", "sf15.1", "chess768:hidden=40"}) {
+    std::vector<const char*> names = {"sf12", "sf15.1:hidden=256", "sf18:hidden=32",
+                                      "sf-dev-2026-08:hidden=32", "chess768:hidden=40"};
+    names.insert(names.end(), kVariedBulletNets.begin(), kVariedBulletNets.end());
+    for (const char* name : names) {
         const train::Weights weights = dequantise(seeded_net(name));
         EXPECT_TRUE(have_equal_integers(quantise(FloatNet(weights)).net, seeded_net(name))) << name;
         const train::ExportReport report = report_on(weights);
@@ -127,6 +159,14 @@ TEST(ExportReport, WarnsOfAccumulatorsThatOverflow) {
     EXPECT_EQ(figure(report, "accumulator/largest"), 32 * 1275);
     EXPECT_EQ(figure(report, "accumulator/overflows"), 14);
     EXPECT_TRUE(warns_of(report, "overflows the engine's 16-bit accumulators in 14 of 60 positions"));
+}
+
+TEST(ExportReport, AnEngineThatDoublesItsWeightsOverflowsAtHalfTheSize) {
+    for (const auto& [name, overflows] : {std::pair("sf16:hidden=32", 0), std::pair("sf17:hidden=32", 60)}) {
+        EditableWeights weights(name);
+        weights["transformer.bias"][0] = 130;
+        EXPECT_EQ(figure(report_on(weights.view()), "accumulator/overflows"), overflows);
+    }
 }
 
 TEST(ExportReport, WarnsOfSumsThatOverflowThoughEveryWeightKeepsItsLimit) {

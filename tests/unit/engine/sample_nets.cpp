@@ -2,27 +2,32 @@
 
 #include <algorithm>
 
+#include "core/bytes.h"
+#include "core/output_file.h"
 #include "core/random.h"
-#include "nnue/engine/bullet_file.h"
 #include "nnue/engine/net_formats.h"
-#include "nnue/engine/stockfish_file.h"
 #include "nnue/parameters.h"
 
 namespace plyline::nnue {
 namespace {
 
-template <typename Integers>
-void fill_between(Integers&& integers, int64_t least, int64_t most, Random& random) {
-    for (auto& integer : integers) {
-        const auto offset = static_cast<int64_t>(random.below(most - least + 1));
-        integer = static_cast<std::remove_reference_t<decltype(integer)>>(least + offset);
+// The largest tensors repeat, which is quicker. The period is prime, so no two rows near each other are
+// alike.
+template <typename Number>
+void fill_between(std::span<Number> numbers, int64_t least, int64_t most, Random& random) {
+    const size_t period = numbers.size() > size_t{1} << 25 ? 1'000'003 : numbers.size();
+    for (Number& number : numbers.first(period)) {
+        number = static_cast<Number>(least + static_cast<int64_t>(random.below(most - least + 1)));
+    }
+    for (size_t start = period; start < numbers.size(); start += period) {
+        std::copy_n(numbers.data(), std::min(period, numbers.size() - start), &numbers[start]);
     }
 }
 
-template <typename Integers>
-void fill_bits(Integers&& integers, int bits, Random& random) {
-    const int64_t half = int64_t{1} << (bits - 1);
-    fill_between(integers, -half, half - 1, random);
+void fill_floats(std::span<float> values, double most, Random& random) {
+    for (float& value : values) {
+        value = static_cast<float>((2 * random.uniform() - 1) * most);
+    }
 }
 
 }  // namespace
@@ -31,28 +36,36 @@ IntegerNet seeded_net(const std::string& name) {
     IntegerNet net(parse_shape(name));
     Random random(1);
     fill_between(net.transformer_weights.span(), -25, 25, random);
-    fill_between(net.transformer_biases, 0, 120, random);
-    fill_between(net.psqt_weights, -3000, 3000, random);
+    fill_between(std::span(net.transformer_biases), 0, 120, random);
+    fill_between(std::span(net.psqt_weights), -3000, 3000, random);
     for (size_t index = 0; index < net.layers.size(); ++index) {
+        IntegerLayer& layer = net.layers[index];
         const bool feeds_activations = index == 0 && net.layers.size() > 1;
         const int64_t most = feeds_activations ? 5 : 127;
-        fill_between(net.layers[index].weights, -most, most, random);
-        fill_between(net.layers[index].biases, -4000, 4000, random);
+        fill_between(std::span(layer.weights), -most, most, random);
+        fill_between(std::span(layer.biases), -4000, 4000, random);
+        fill_floats(layer.float_weights, static_cast<double>(most) / 64, random);
+        fill_floats(layer.float_biases, 0.5, random);
     }
+    fill_between(net.relation_weights.span(), -20, 20, random);
+    fill_between(std::span(net.relation_psqt), -1000, 1000, random);
     return net;
 }
 
 IntegerNet overflowing_net(const std::string& name) {
     IntegerNet net(parse_shape(name));
     Random random(2);
-    fill_bits(net.transformer_weights.span(), 16, random);
-    fill_bits(net.transformer_biases, 16, random);
-    fill_bits(net.psqt_weights, 32, random);
-    for (IntegerLayer& layer : net.layers) {
-        fill_bits(layer.weights, integer_types(net.shape).layer_weight, random);
-        fill_bits(layer.biases, 16, random);
+    for (const Parameter& parameter : parameters_of(net.shape)) {
+        visit_tensor(net, parameter.role, parameter.layer, [&](auto numbers) {
+            // Larger hidden biases would leave every activation at an end of its range.
+            const bool is_hidden =
+                parameter.role == Role::layer_bias && parameter.layer + 1 < net.layers.size();
+            const size_t bytes =
+                is_hidden ? 2 : bytes_in(storage_of(net.shape, parameter.role, parameter.layer).type);
+            const int64_t half = int64_t{1} << (8 * bytes - 1);
+            fill_between(numbers, -half, half - 1, random);
+        });
     }
-    fill_bits(net.layers.back().biases, integer_types(net.shape).layer_bias, random);
     return net;
 }
 
@@ -69,9 +82,7 @@ train::Weights EditableWeights::view() const {
 }
 
 void save_net(const IntegerNet& net, const std::string& path) {
-    OutputFile output(path);
-    (net.shape.lineage == Lineage::bullet ? write_bullet_file : write_stockfish_file)(net, output);
-    output.commit();
+    write_whole_file(path, file_bytes(net));
 }
 
 IntegerNet load_net(const std::string& path, const std::optional<std::string>& net) {
@@ -80,12 +91,13 @@ IntegerNet load_net(const std::string& path, const std::optional<std::string>& n
 }
 
 bool have_equal_integers(const IntegerNet& one, const IntegerNet& other) {
-    const auto same_layer = [](const IntegerLayer& first, const IntegerLayer& second) {
-        return first.weights == second.weights && first.biases == second.biases;
+    const auto same = [](const PageBuffer<int16_t>& first, const PageBuffer<int16_t>& second) {
+        return as_text(std::as_bytes(first.span())) == as_text(std::as_bytes(second.span()));
     };
-    return std::ranges::equal(one.transformer_weights.span(), other.transformer_weights.span()) &&
+    return same(one.transformer_weights, other.transformer_weights) &&
+           same(one.relation_weights, other.relation_weights) &&
            one.transformer_biases == other.transformer_biases && one.psqt_weights == other.psqt_weights &&
-           std::ranges::equal(one.layers, other.layers, same_layer);
+           one.relation_psqt == other.relation_psqt && one.layers == other.layers;
 }
 
 }  // namespace plyline::nnue

@@ -1,0 +1,116 @@
+#include "nnue/engine/bullet_size.h"
+
+#include <array>
+#include <memory>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "nnue/engine/integer_net.h"
+
+namespace plyline::nnue {
+namespace {
+
+size_t stored_count(const Shape& shape, const StoredTensor& tensor) {
+    const DenseLayer& layer = shape.layers[tensor.layer];
+    switch (tensor.role) {
+        case Role::transformer_weight:
+            return shape.features->rows() * shape.width;
+        case Role::relation_weight:
+            return shape.features->relation_rows() * shape.width;
+        case Role::layer_weight:
+            return shape.stacks * layer.outputs * layer.inputs;
+        case Role::layer_bias:
+            return shape.stacks * layer.outputs;
+        default:
+            return shape.width;
+    }
+}
+
+// Changes the width to a multiple of `step` that gives the size, if there is one.
+bool fit_width(Shape& shape, size_t step, uint64_t bytes) {
+    const auto size_at = [&](size_t width) {
+        shape.width = width;
+        shape.layers.front().inputs = 2 * shape.activated_width();
+        return unpadded_bytes(shape);
+    };
+    const size_t fixed = size_at(0);
+    const size_t steps = bytes < fixed ? 0 : (bytes - fixed) / (size_at(step) - fixed);
+    size_at(steps * step);
+    return steps > 0 && has_size_of(shape, bytes);
+}
+
+std::string describe_guess(const Shape& base, const Shape& guess) {
+    const std::string options = fmt::format("hidden={},output-buckets={}", guess.width, guess.stacks);
+    try {
+        const Shape shape = parse_shape(base.name + "," + options);
+        const size_t buckets = guess.features->buckets;
+        return fmt::format("; its size fits --net {}{}", shape.name,
+                           buckets == base.features->buckets ? ""
+                                                             : fmt::format(", but with {} king bucket{}",
+                                                                           buckets, buckets == 1 ? "" : "s"));
+    } catch (const UsageError&) {
+        return "";
+    }
+}
+
+std::string guess_with(const Shape& base, size_t king_buckets, size_t stacks, size_t width_step,
+                       uint64_t bytes) {
+    const auto features = std::make_shared<FeatureSet>(*base.features);
+    features->buckets = king_buckets;
+    Shape guess = base;
+    guess.features = features;
+    guess.stacks = stacks;
+    return fit_width(guess, width_step, bytes) ? describe_guess(base, guess) : "";
+}
+
+// Among so many shapes, some odd width would often fit by chance, so only the usual ones are tried.
+std::string guess_buckets(const Shape& base, uint64_t bytes) {
+    constexpr size_t kUsualWidthStep = 16;
+    constexpr size_t kMostKingBuckets = 32;
+    for (size_t tried = 0; tried <= kMostKingBuckets; ++tried) {
+        const size_t king_buckets = tried == 0 ? base.features->buckets : tried;
+        for (const size_t stacks : std::array<size_t, 7>{base.stacks, 1, 8, 2, 4, 16, 32}) {
+            if (std::string hint = guess_with(base, king_buckets, stacks, kUsualWidthStep, bytes);
+                !hint.empty()) {
+                return hint;
+            }
+        }
+    }
+    return "";
+}
+
+}  // namespace
+
+size_t stored_bytes(const Shape& shape, const StoredTensor& tensor) {
+    return stored_count(shape, tensor) * bytes_in(tensor.type);
+}
+
+size_t unpadded_bytes(const Shape& shape) {
+    size_t bytes = 0;
+    for (const StoredTensor& tensor : shape.file.tensors) {
+        bytes += stored_bytes(shape, tensor);
+    }
+    return bytes;
+}
+
+size_t padded_bytes(const Shape& shape) {
+    return round_up(unpadded_bytes(shape), shape.file.padding);
+}
+
+bool has_size_of(const Shape& shape, uint64_t bytes) {
+    return bytes == padded_bytes(shape) || bytes == unpadded_bytes(shape);
+}
+
+std::string size_hint(uint64_t bytes, const std::optional<Shape>& stated) {
+    const Shape simplest = parse_shape("chess768");
+    const Shape& first = stated ? *stated : simplest;
+    for (const Shape& base : {first, simplest, parse_shape("chess768:activation=pairwise,layers=16/32")}) {
+        if (std::string hint = guess_buckets(base, bytes); !hint.empty()) {
+            return hint;
+        }
+    }
+    return guess_with(first, first.features->buckets, first.stacks, first.width / first.activated_width(),
+                      bytes);
+}
+
+}  // namespace plyline::nnue
