@@ -60,6 +60,9 @@ target_link_libraries(plyline_nnue_torch PRIVATE torch)
 plyline_library(nnue/engine plyline_nnue plyline_search plyline_simd)
 
 plyline_library(leela plyline_data plyline_train plyline_simd)
+plyline_library(leela/tuned plyline_leela plyline_kernels plyline_simd)
+plyline_library(leela/torch plyline_leela_tuned plyline_train_torch)
+target_link_libraries(plyline_leela_torch PRIVATE torch)
 plyline_library(leela/data plyline_leela)
 target_link_libraries(plyline_leela_data PRIVATE LibArchive::LibArchive libdeflate::libdeflate_shared)
 
@@ -70,7 +73,7 @@ plyline_library(douzero plyline_doudizhu plyline_kernels plyline_train)
 
 plyline_library(families plyline_douzero plyline_selfplay plyline_leela_data plyline_leela_engine plyline_nnue_engine)
 
-plyline_library(families/learners plyline_families plyline_train_torch plyline_nnue_torch)
+plyline_library(families/learners plyline_families plyline_leela_torch plyline_train_torch plyline_nnue_torch)
 
 plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 

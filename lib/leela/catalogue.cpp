@@ -1,6 +1,9 @@
 #include "leela/catalogue.h"
 
+#include <fmt/format.h>
+
 #include "leela/batch.h"
+#include "leela/objective.h"
 #include "leela/shape.h"
 
 namespace plyline::leela {
@@ -18,13 +21,18 @@ public:
 
     // minimal_lczero's.
     std::vector<std::pair<std::string, std::string>> recipe(const std::string& /*net*/) const override {
-        return {{"optimizer", "adam"},    {"epsilon", "1e-8"},  {"lr", "1e-3"},
-                {"schedule", "constant"}, {"clip-norm", "5.6"}, {"batch-size", "1024"}};
+        return {{"optimizer", "adam"},      {"epsilon", "1e-8"},  {"lr", "1e-3"},
+                {"schedule", "constant"},   {"clip-norm", "5.6"}, {"batch-size", "1024"},
+                {"validation-size", "8192"}};
     }
 
-    std::vector<Flag> training_flags() const override { return {}; }
+    std::vector<Flag> training_flags() const override { return learner_flags(); }
 
-    std::string validation_measure(const Options& /*options*/) const override { return ""; }
+    std::string validation_measure(const Options& options) const override {
+        const Objective objective = parse_objective(options);
+        return fmt::format("{} {} {} {}", objective.policy_weight, objective.value_weight,
+                           objective.moves_left_weight, objective.q_ratio);
+    }
 };
 
 }  // namespace

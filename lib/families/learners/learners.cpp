@@ -3,6 +3,7 @@
 #include <map>
 
 #include "families/families.h"
+#include "leela/torch/back_ends.h"
 #include "nnue/torch/back_ends.h"
 #include "train/torch/device.h"
 
@@ -10,6 +11,7 @@ namespace plyline {
 
 std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& request, const Options& options) {
     static const std::map<std::string_view, train::LearnerFactory> factories = {
+        {"leela", leela::make_leela_learner},
         {"nnue", nnue::make_nnue_learner},
     };
     train::LearnerRequest placed = request;

@@ -1,0 +1,76 @@
+#include "leela/objective.h"
+
+#include <cmath>
+
+#include "core/error.h"
+
+namespace plyline::leela {
+namespace {
+
+bool has_sound_moves(const BatchView& batch, size_t sample) {
+    const size_t count = batch.move_counts[sample];
+    const auto moves = batch.moves.subspan(sample * kMostMoves, kMostMoves);
+    const auto shares = batch.probabilities.subspan(sample * kMostMoves, kMostMoves);
+    bool is_sound = count <= kMostMoves;
+    for (size_t slot = 0; slot < kMostMoves; ++slot) {
+        const bool is_in_order = slot == 0 || moves[slot - 1] < moves[slot];
+        is_sound &= slot < count ? moves[slot] < kPolicySize && is_in_order : moves[slot] == kNoMove;
+        is_sound &= shares[slot] >= 0 && std::isfinite(shares[slot]);
+    }
+    return is_sound;
+}
+
+}  // namespace
+
+std::vector<Flag> learner_flags() {
+    return {
+        {"backend", "NAME", "tuned (the default on the CPU), or reference: plain libtorch autograd."},
+        {"policy-loss-weight", "X", "leela: the policy's weight in the loss (default 1)."},
+        {"value-loss-weight", "X", "leela: the value's (default 1.6)."},
+        {"moves-left-loss-weight", "X", "leela: that of the moves left (default 0.5)."},
+        {"q-ratio", "X", "leela: the search's share of the value target, beside the result (default 0.2)."},
+        {"mixed-precision", "", "leela: keep activations in bfloat16."},
+    };
+}
+
+Objective parse_objective(const Options& options) {
+    const Objective usual;
+    return {.policy_weight = options.real("policy-loss-weight", 0).value_or(usual.policy_weight),
+            .value_weight = options.real("value-loss-weight", 0).value_or(usual.value_weight),
+            .moves_left_weight = options.real("moves-left-loss-weight", 0).value_or(usual.moves_left_weight),
+            .q_ratio = options.real("q-ratio", 0, 1).value_or(usual.q_ratio)};
+}
+
+LearnerSettings parse_learner_settings(const std::string& net, const Options& options) {
+    return {parse_shape(net), parse_objective(options), options.is_on("mixed-precision")};
+}
+
+std::vector<train::Figure> learner_figures() {
+    return {{.name = "policy_loss"},
+            {.name = "value_loss"},
+            {.name = "moves_left_loss"},
+            {.name = "policy_accuracy", .is_headline = true},
+            {.name = "value_accuracy", .is_headline = true}};
+}
+
+BatchView checked_batch(const stream::Batch& batch, const Shape& shape) {
+    const BatchView view(batch.payload, batch.samples);
+    for (size_t sample = 0; sample < view.size(); ++sample) {
+        if (view.input_formats[sample] != shape.input_format) {
+            throw Error(
+                "the data has input format {0} and the net {1}; a net for it has input-format={0} in --net",
+                view.input_formats[sample], shape.input_format);
+        }
+        if (!has_sound_moves(view, sample)) {
+            throw Error("sample {} of the batch has an impossible policy", sample + 1);
+        }
+        const float sum = view.rule50[sample] + view.plies_left[sample] + view.result[2 * sample] +
+                          view.result[2 * sample + 1] + view.best[2 * sample] + view.best[2 * sample + 1];
+        if (!std::isfinite(sum)) {
+            throw Error("sample {} of the batch has a value that is not finite", sample + 1);
+        }
+    }
+    return view;
+}
+
+}  // namespace plyline::leela
