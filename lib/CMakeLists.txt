@@ -66,12 +66,14 @@ target_link_libraries(plyline_leela_torch PRIVATE torch)
 plyline_library(leela/data plyline_leela)
 target_link_libraries(plyline_leela_data PRIVATE LibArchive::LibArchive libdeflate::libdeflate_shared)
 
+plyline_library(leela/data/convert plyline_leela_data)
+target_link_libraries(plyline_leela_data_convert PRIVATE LibArchive::LibArchive libdeflate::libdeflate_shared)
 plyline_library(leela/engine plyline_leela plyline_kernels plyline_search libdeflate::libdeflate_shared)
 
 plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(douzero plyline_doudizhu plyline_kernels plyline_train)
 
-plyline_library(families plyline_douzero plyline_selfplay plyline_leela_data plyline_leela_engine plyline_nnue_engine)
+plyline_library(families plyline_douzero plyline_selfplay plyline_leela_data_convert plyline_leela_engine plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_leela_torch plyline_train_torch plyline_nnue_torch)
 

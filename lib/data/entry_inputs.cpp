@@ -55,7 +55,7 @@ EntryInput InputOpener::open(const std::string& path) const {
     if (const auto format = family_input(families, path, stated_format)) {
         return {.name = path == "-" ? "standard input" : path,
                 .format = format->name,
-                .reader = format->family->open_entries(path, options, log)};
+                .reader = format->family->open_entries(path, labels.pawn_score, options, log)};
     }
     ByteReader bytes(path);
     const Format& format = input_format(bytes, find_format(stated_format));

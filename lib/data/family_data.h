@@ -55,9 +55,11 @@ public:
                                      Log& log) const = 0;
 
     // One of the family's inputs as entries, game by game, to be written in an entry format. The reader's
-    // notes say what is lost. `options` and `log` outlive it.
-    virtual std::unique_ptr<EntryReader> open_entries(const std::string& path, const Options& options,
-                                                      Log& log) const = 0;
+    // notes say what is lost. Without a `pawn_score` scores are in centipawns. `options` and `log` outlive
+    // it.
+    virtual std::unique_ptr<EntryReader> open_entries(const std::string& path,
+                                                      std::optional<double> pawn_score,
+                                                      const Options& options, Log& log) const = 0;
 
     // Verifies every record of inputs that are all the family's, and describes them together.
     virtual DataReport survey(const std::vector<std::string>& paths, const Options& options,

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "douzero/catalogue.h"
 #include "leela/catalogue.h"
+#include "leela/data/convert/family_data.h"
 #include "leela/data/encoder.h"
 #include "leela/engine/chess_net.h"
 #include "leela/engine/net_formats.h"
@@ -35,6 +36,7 @@ std::span<const Family> all_families() {
             .encoder = &leela::encoder(),
             .formats = &leela::net_formats(),
             .load_chess_net = leela::load_chess_net,
+            .own_data = &leela::family_data(),
         },
         {
             .name = "douzero",

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <ctime>
 #include <filesystem>
@@ -17,7 +18,6 @@
 #include "core/random.h"
 #include "core/signals.h"
 #include "core/text.h"
-#include "leela/data/inflater.h"
 #include "leela/data/tar_members.h"
 
 namespace plyline::leela {
@@ -42,22 +42,26 @@ std::optional<Packaging> packaging_by_name(std::string_view path) {
     return name.ends_with(".chunkpack") ? std::optional(Packaging::chunkpack) : std::nullopt;
 }
 
-// Stricter than starts_like_records(), since other kinds of uncompressed data can start with a small number.
-bool is_uncompressed_chunk(std::span<const std::byte> start, uint64_t size) {
-    const RecordLayout layout = {starts_like_records(start) ? load_little<uint32_t>(start.data()) : 0};
-    return layout.is_known() && size % layout.bytes() == 0;
+// Stricter than starts_like_records(), since other training data can start with a small number too.
+bool starts_with_policy(std::span<const std::byte> start) {
+    if (start.size() < kTellingBytes || !starts_like_records(start)) {
+        return false;
+    }
+    for (size_t offset = RecordLayout().policy_offset(); offset < kTellingBytes; offset += sizeof(float)) {
+        if (std::abs(load_little<float>(&start[offset])) > 1) {
+            return false;
+        }
+    }
+    return load_little<uint32_t>(start.data()) != 0;
 }
 
 bool is_chunk_member(const InputFile& tar, const TarMember& member) {
     if (packaging_by_name(member.name) == Packaging::chunk) {
         return true;
     }
-    std::array<std::byte, kCompressionMagicBytes> start = {};
-    if (member.size < start.size()) {
-        return false;
-    }
+    std::vector<std::byte> start(std::min<uint64_t>(member.size, kTellingBytes));
     tar.read_at(member.offset, start);
-    return make_decompressor(start, member.name) || is_uncompressed_chunk(start, member.size);
+    return make_decompressor(start, member.name) || starts_with_policy(start);
 }
 
 std::optional<InputFile> open_unless_gone(const DataFile& file) {
@@ -144,23 +148,23 @@ private:
 
 std::optional<Packaging> packaging_of(const std::string& path) {
     ByteReader bytes(path);
-    if (bytes.is_compressed()) {
-        // No more than this, so that damage further on is left for the reader to name.
-        return starts_like_records(bytes.peek(sizeof(uint32_t))) ? std::optional(Packaging::chunk)
-                                                                 : std::nullopt;
+    std::span<const std::byte> start;
+    try {
+        start = bytes.peek(kTellingBytes);
+    } catch (const Error&) {
+        return packaging_by_name(path);  // Its reader will say what is wrong.
     }
-    const std::span<const std::byte> start = bytes.peek(kTellingBytes);
-    if (as_text(start).starts_with(kPackMagic)) {
-        return Packaging::chunkpack;
-    }
-    if (starts_like_tar(start)) {
-        return Packaging::tar;
-    }
-    if (is_uncompressed_chunk(start, bytes.file().size())) {
+    if (starts_with_policy(start)) {
         return Packaging::chunk;
     }
+    if (starts_like_tar(start)) {
+        return bytes.is_compressed() ? Packaging::chunk : Packaging::tar;
+    }
+    if (as_text(start).starts_with(kPackMagic) && !bytes.is_compressed()) {
+        return Packaging::chunkpack;
+    }
     const std::optional<Packaging> named = packaging_by_name(path);
-    return named == Packaging::chunk ? std::nullopt : named;
+    return named == Packaging::chunk && bytes.file().size() > 0 ? std::nullopt : named;
 }
 
 Inventory::Inventory(const std::vector<std::string>& paths, const InventorySettings& settings,
@@ -169,9 +173,6 @@ Inventory::Inventory(const std::vector<std::string>& paths, const InventorySetti
       least_age_(settings.least_age) {
     for (const std::string& path : paths) {
         add_path(path, mishaps);
-    }
-    if (pieces_.empty()) {
-        throw Error("{}: empty: there are no Leela chunks{}", name_, mishaps.explanation());
     }
     if (settings.newest_games > 0) {
         keep_newest(settings.newest_games);
@@ -255,6 +256,10 @@ void Inventory::keep_newest(uint64_t wanted) {
     std::erase_if(pieces_, [](const Piece& piece) { return piece.first_game == piece.block.games; });
 }
 
+void Inventory::refuse_as_empty(const Mishaps& mishaps) const {
+    throw Error("{}: empty: there are no Leela chunks{}", name_, mishaps.explanation());
+}
+
 uint64_t Inventory::games() const {
     uint64_t sum = 0;
     for (const Piece& piece : pieces_) {
@@ -288,6 +293,15 @@ uint64_t Inventory::fingerprint() const {
 
 std::optional<InputFile> Inventory::open(const Piece& piece) const {
     return open_unless_gone(file_of(piece));
+}
+
+std::optional<Chunk> Inventory::read_chunk(const Piece& piece, const InputFile& file,
+                                           Inflater& inflater) const {
+    const std::optional<Chunk> chunk = inflater.read(file, piece.block.offset, piece.size, name_of(piece));
+    if (!chunk && file_of(piece).was_named && file_of(piece).packaging == Packaging::chunk) {
+        throw Error("{}: not a chunk: it holds no Leela records", file.name());
+    }
+    return chunk;
 }
 
 }  // namespace plyline::leela

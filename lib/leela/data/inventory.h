@@ -8,6 +8,7 @@
 
 #include "core/input_file.h"
 #include "leela/data/chunkpack.h"
+#include "leela/data/inflater.h"
 #include "leela/data/mishaps.h"
 
 namespace plyline::leela {
@@ -43,13 +44,13 @@ struct InventorySettings {
 
 class Inventory {
 public:
-    // The order is that of `paths`, and by name within a directory. Throws Error if a path does not exist,
-    // or if there is no piece.
+    // The order is that of `paths`, and by name within a directory. Throws Error if a path does not exist.
     Inventory(const std::vector<std::string>& paths, const InventorySettings& settings, Mishaps& mishaps);
 
     const std::vector<Piece>& pieces() const { return pieces_; }
     const DataFile& file_of(const Piece& piece) const { return files_[piece.file]; }
     uint64_t games() const;
+    [[noreturn]] void refuse_as_empty(const Mishaps& mishaps) const;
     // The paths, for messages.
     const std::string& name() const { return name_; }
     std::string name_of(const Piece& piece) const;
@@ -61,6 +62,9 @@ public:
 
     // Nothing if the file has gone, or is no longer the one that was listed.
     std::optional<InputFile> open(const Piece& piece) const;
+
+    // Of a piece that is not a block. Nothing if it is some other file, which the user did not name.
+    std::optional<Chunk> read_chunk(const Piece& piece, const InputFile& file, Inflater& inflater) const;
 
 private:
     void add_path(const std::string& path, Mishaps& mishaps);

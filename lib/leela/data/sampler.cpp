@@ -42,10 +42,8 @@ void Sampler::sample(size_t piece, uint64_t pass, Yield& yield) {
         } else if (listed.packaging == Packaging::chunkpack) {
             blocks_.open(*file, wanted.block, name);
             sample_block(wanted, name, draw, yield);
-        } else if (const auto chunk = inflater_.read(*file, wanted.block.offset, wanted.size, name)) {
+        } else if (const auto chunk = inventory_.read_chunk(wanted, *file, inflater_)) {
             sample_chunk(*chunk, name, draw, yield);
-        } else if (listed.was_named && listed.packaging == Packaging::chunk) {
-            throw Error("{}: not a chunk: it holds no Leela records", name);
         } else {
             yield = {.mishap = Mishap::other_file, .what = name};
         }

@@ -39,6 +39,9 @@ WindowMaker::WindowMaker(const Inventory& inventory, const WindowSettings& setti
       pool_(settings.threads),
       order_(inventory.pieces().size()),
       group_(settings.threads * kChunksInGroup) {
+    if (order_.empty()) {
+        inventory.refuse_as_empty(mishaps);
+    }
     for (size_t thread = 0; thread < pool_.size(); ++thread) {
         samplers_.emplace_back(inventory, settings.sampling, settings.format);
     }

@@ -1,0 +1,196 @@
+// Writes games as lc0 does, a gzip file each, into a tar or a directory.
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <new>
+#include <unordered_set>
+
+#include "core/checksum.h"
+#include "core/error.h"
+#include "core/output_file.h"
+#include "core/random.h"
+#include "core/text.h"
+#include "leela/data/convert/game_sink.h"
+
+namespace plyline::leela {
+namespace {
+
+constexpr int kChunkGzipLevel = 4;
+
+class ChunkMaker {
+public:
+    ChunkMaker() {
+        if (!gzip_) {
+            throw std::bad_alloc();
+        }
+    }
+
+    // Valid until the next call.
+    std::span<const std::byte> compress(const PackedGame& game) {
+        game.unpack(chunk_);
+        stored_.resize(std::max(stored_.size(), libdeflate_gzip_compress_bound(gzip_.get(), chunk_.size())));
+        return {stored_.data(), libdeflate_gzip_compress(gzip_.get(), chunk_.data(), chunk_.size(),
+                                                         stored_.data(), stored_.size())};
+    }
+
+    // Relative, not hidden, ending in ".gz", and unlike every earlier one.
+    std::string choose_name(const PackedGame& game) {
+        std::string stem;
+        for (std::string_view component : split(game.name, '/')) {
+            component = component.substr(0, component.find('\0'));
+            component.remove_prefix(std::min(component.find_first_not_of('.'), component.size()));
+            if (!component.empty()) {
+                stem += stem.empty() ? "" : "/";
+                stem += component;
+            }
+        }
+        if (stem.ends_with(".gz") || stem.ends_with(".zst")) {
+            stem.resize(stem.rfind('.'));
+        }
+        std::string name = (stem.empty() ? "training" : stem) + ".gz";
+        while (!taken_.insert(checksum(name)).second) {
+            name = fmt::format("{}-{}.gz", stem.empty() ? "training" : stem, ++renamed_);
+        }
+        return name;
+    }
+
+private:
+    std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> gzip_{
+        libdeflate_alloc_compressor(kChunkGzipLevel), libdeflate_free_compressor};
+    std::vector<std::byte> chunk_;
+    std::vector<std::byte> stored_;
+    std::unordered_set<uint64_t> taken_;
+    uint64_t renamed_ = 1;
+};
+
+class ChunkTarWriter final : public GameSink {
+public:
+    explicit ChunkTarWriter(const std::string& path) : file_(path) {
+        // GNU's headers take a name as bytes, whatever the locale.
+        check(archive_write_set_format_gnutar(tar_.get()));
+        check(archive_write_open_fd(tar_.get(), file_.descriptor()));
+    }
+    ChunkTarWriter(const ChunkTarWriter&) = delete;
+    ChunkTarWriter& operator=(const ChunkTarWriter&) = delete;
+    // So that a pipe gets no end mark after a failure.
+    ~ChunkTarWriter() override {
+        if (!is_finished_) {
+            archive_write_fail(tar_.get());
+        }
+    }
+
+    void write(const PackedGame& game) override {
+        const std::span<const std::byte> stored = chunks_.compress(game);
+        const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
+                                                                             archive_entry_free);
+        archive_entry_set_pathname(entry.get(), chunks_.choose_name(game).c_str());
+        archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(stored.size()));
+        archive_entry_set_mtime(entry.get(), game.time, 0);
+        check(archive_write_header(tar_.get(), entry.get()));
+        check(archive_write_data(tar_.get(), stored.data(), stored.size()));
+    }
+
+    void finish() override {
+        check(archive_write_close(tar_.get()));
+        is_finished_ = true;
+    }
+
+    void commit() override { file_.commit(); }
+
+private:
+    void check(la_ssize_t status) const {
+        if (status >= 0) {
+            return;
+        }
+        if (archive_errno(tar_.get()) == EPIPE) {
+            throw BrokenPipe();
+        }
+        throw_system_error(file_.name(), "cannot write", archive_errno(tar_.get()));
+    }
+
+    OutputFile file_;
+    std::unique_ptr<archive, int (*)(archive*)> tar_{archive_write_new(), archive_write_free};
+    ChunkMaker chunks_;
+    bool is_finished_ = false;
+};
+
+// Fills a hidden directory beside the target, and renames it.
+class ChunkDirectoryWriter final : public GameSink {
+public:
+    explicit ChunkDirectoryWriter(const std::string& path) : name_(path) {
+        if (path == "-") {
+            throw UsageError("a directory of chunks cannot go to standard output; write chunk-tar");
+        }
+        target_ = std::filesystem::weakly_canonical(std::filesystem::absolute(path) / "");
+        target_ = target_.has_filename() ? target_ : target_.parent_path();
+        if (exists(target_) && !(is_directory(target_) && std::filesystem::is_empty(target_))) {
+            throw Error("{}: chunks are written only to a new or empty directory", path);
+        }
+        aside_ = target_.parent_path() / fmt::format(".plyline-{:016x}.tmp", unpredictable_number());
+        if (mkdir(aside_.c_str(), ACCESSPERMS) != 0) {
+            throw_system_error(path, "cannot create");
+        }
+    }
+    ChunkDirectoryWriter(const ChunkDirectoryWriter&) = delete;
+    ChunkDirectoryWriter& operator=(const ChunkDirectoryWriter&) = delete;
+    ~ChunkDirectoryWriter() override {
+        std::error_code ignored;
+        std::filesystem::remove_all(aside_, ignored);
+    }
+
+    void write(const PackedGame& game) override {
+        const std::string inner = chunks_.choose_name(game);
+        const std::string shown = std::filesystem::path(name_) / inner;
+        std::error_code ignored;  // The open fails too.
+        std::filesystem::create_directories((aside_ / inner).parent_path(), ignored);
+        const Descriptor file(
+            open((aside_ / inner).c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE));
+        if (!file) {
+            throw_system_error(shown, "cannot create");
+        }
+        write_all(file.get(), chunks_.compress(game), shown);
+        if (game.time != 0) {
+            const std::array<timespec, 2> times = {{{0, UTIME_OMIT}, {game.time, 0}}};
+            futimens(file.get(), times.data());
+        }
+    }
+
+    // One sync for all, since one for each of many small files would take hours.
+    void finish() override {
+        const Descriptor folder(open(aside_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        if (!folder || syncfs(folder.get()) != 0) {
+            throw_system_error(name_, "cannot write");
+        }
+    }
+
+    void commit() override {
+        if (rename(aside_.c_str(), target_.c_str()) != 0) {
+            throw_system_error(name_, "cannot create");
+        }
+    }
+
+private:
+    std::string name_;
+    std::filesystem::path target_;
+    std::filesystem::path aside_;
+    ChunkMaker chunks_;
+};
+
+}  // namespace
+
+std::unique_ptr<GameSink> create_chunk_tar(const std::string& path) {
+    return std::make_unique<ChunkTarWriter>(path);
+}
+
+std::unique_ptr<GameSink> create_chunk_directory(const std::string& path) {
+    return std::make_unique<ChunkDirectoryWriter>(path);
+}
+
+}  // namespace plyline::leela

@@ -1,0 +1,24 @@
+// Leela records as entries, the positions that NNUE formats hold.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "data/entry.h"
+#include "leela/data/convert/games.h"
+
+namespace plyline::leela {
+
+// What was applied to the record's planes and moves.
+Transform transform_of(PackedRecord record);
+
+// The position that a record shows, with move number 1. Nothing if its planes are not a legal one.
+std::optional<chess::Position> position_of(PackedRecord record);
+
+// Scores are lc0's centipawns, with a pawn written as `pawn_score`.
+std::unique_ptr<data::EntryReader> open_chunk_entries(const std::string& path,
+                                                      std::optional<double> pawn_score, bool skips_damaged,
+                                                      Log& log);
+
+}  // namespace plyline::leela

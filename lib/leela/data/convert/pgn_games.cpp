@@ -1,0 +1,170 @@
+#include "leela/data/convert/pgn_games.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "chess/move_generation.h"
+#include "chess/pgn_reader.h"
+#include "chess/pgn_replay.h"
+#include "core/numbers.h"
+#include "core/signals.h"
+#include "core/tally.h"
+#include "core/text.h"
+
+namespace plyline::leela {
+namespace {
+
+using chess::PgnFault;
+using chess::PgnResult;
+
+constexpr RecordLayout kWrittenLayout = {6};
+
+// With no search behind the game, every value is its result. `result` is for the mover.
+RecordTail played_tail(const InputPlanes& planes, uint16_t played, float result, size_t plies_left) {
+    const PlaneScalars& scalars = planes.scalars;
+    RecordTail tail = {.castling = scalars.castling,
+                       .mover_or_en_passant = static_cast<uint8_t>(scalars.is_black_to_move),
+                       .rule50 = static_cast<uint8_t>(std::min<int>(scalars.rule50, UINT8_MAX)),
+                       .visits = 1,
+                       .played_index = played,
+                       .best_index = played};
+    if (is_canonical(scalars.format)) {
+        tail.mover_or_en_passant = scalars.en_passant_mask;
+        tail.flags = static_cast<uint8_t>(planes.transform.steps |
+                                          (scalars.is_black_to_move ? RecordTail::kBlackToMove : 0));
+    }
+    tail.result_q = tail.root_q = tail.best_q = tail.played_q = result;
+    tail.result_d = tail.root_d = tail.best_d = tail.played_d = result == 0 ? 1 : 0;
+    tail.plies_left = tail.root_m = tail.best_m = tail.played_m = static_cast<float>(plies_left);
+    tail.orig_q = tail.orig_d = tail.orig_m = std::numeric_limits<float>::quiet_NaN();
+    return tail;
+}
+
+// False if the position has more moves than a batch has room for, as only a composed one can.
+bool write_played_record(const History& history, chess::Move move, InputFormat format, PgnResult result,
+                         size_t plies_left, std::byte* record) {
+    const chess::Color mover = history.position().side_to_move();
+    const InputPlanes planes = history.planes(format, HistoryFill::no);
+    const chess::MoveList legal = legal_moves(history.position());
+    const uint16_t played = policy_index(move, mover, planes.transform);
+    std::array<float, kPolicySize> policy;
+    policy.fill(-1);
+    for (const chess::Move other : legal) {
+        policy[policy_index(other, mover, planes.transform)] = 0;
+    }
+    policy[played] = 1;
+
+    std::array<uint64_t, kHistoryPlanes> stored_planes;
+    std::ranges::transform(std::span(planes.bits).first<kHistoryPlanes>(), stored_planes.begin(),
+                           reverse_files);
+    float for_mover = 0;
+    if (result == PgnResult::white_won || result == PgnResult::black_won) {
+        for_mover = (result == PgnResult::white_won) == (mover == chess::Color::white) ? 1 : -1;
+    }
+    store_little(record, kWrittenLayout.version);
+    store_little(record + sizeof(uint32_t), static_cast<uint32_t>(format));
+    store_little(record + kWrittenLayout.policy_offset(), policy);
+    store_little(record + kWrittenLayout.planes_offset(), stored_planes);
+    store_little(record + kWrittenLayout.tail_offset(), played_tail(planes, played, for_mover, plies_left));
+    return legal.size() <= kMostMoves;
+}
+
+class PgnGames final : public GameSource {
+public:
+    PgnGames(ByteReader bytes, const PgnRecordSettings& settings, Log& log)
+        : reader_(std::move(bytes)), settings_(settings), log_(log) {}
+
+    const PackedGame* next() override {
+        while (const chess::PgnGame* text = reader_.next()) {
+            throw_if_stopped();
+            log_.progress(fmt::format("{}: {} games", reader_.name(), format_count(text->number)));
+            std::string detail;
+            const std::string_view reason = take(*text, detail);
+            if (reason.empty()) {
+                return &game_;
+            }
+            skipped_.add(reason, [&] {
+                return fmt::format("game {} (line {}){}{}", text->number, text->line,
+                                   detail.empty() ? "" : ": ", detail);
+            });
+        }
+        return nullptr;
+    }
+
+    std::vector<std::string> notes() const override {
+        std::vector<std::string> lines = skipped_.lines("game");
+        for (std::string& line : lines) {
+            line.insert(0, "skipped ");
+        }
+        return lines;
+    }
+
+private:
+    // Makes `game_`, or says why not.
+    std::string_view take(const chess::PgnGame& text, std::string& detail) {
+        if (!is_rating_wanted(text, "WhiteElo") || !is_rating_wanted(text, "BlackElo")) {
+            return "outside the range of ratings";
+        }
+        const chess::PgnMainLine line = replay_main_line(text);
+        detail = line.fault_text;
+        if (const std::string_view reason = flaw_of(text, line); !reason.empty()) {
+            return reason;
+        }
+        History history(line.start);
+        chunk_.resize(line.moves.size() * kWrittenLayout.bytes());
+        for (size_t ply = 0; ply < line.moves.size(); ++ply) {
+            if (!write_played_record(history, line.moves[ply].move, settings_.format,
+                                     text.result().value_or(PgnResult::unfinished), line.moves.size() - ply,
+                                     &chunk_[ply * kWrittenLayout.bytes()])) {
+                return "with an impossible position";
+            }
+            history.play(line.moves[ply].move);
+        }
+        game_.name = fmt::format("training.{}.gz", text.number);
+        game_.pack(Chunk(chunk_, reader_.name()), reader_.name());
+        return "";
+    }
+
+    bool is_rating_wanted(const chess::PgnGame& text, std::string_view tag) const {
+        if (!settings_.least_elo && !settings_.most_elo) {
+            return true;
+        }
+        const std::optional<uint64_t> elo = parse_count(trim(text.tags.find(tag).value_or("")));
+        return elo && *elo >= settings_.least_elo.value_or(1) && *elo <= settings_.most_elo.value_or(*elo);
+    }
+
+    // Plies left are counted from the end, so a game that breaks off is of no use.
+    std::string_view flaw_of(const chess::PgnGame& text, const chess::PgnMainLine& line) const {
+        if (line.fault == PgnFault::other_variant) {
+            return "of another variant";
+        }
+        if (line.fault != PgnFault::none || !text.final_token) {
+            return "damaged, cut short or illegal";
+        }
+        if (line.moves.empty()) {
+            return "without moves";
+        }
+        if (line.moves.size() > kLargestChunkBytes / kWrittenLayout.bytes()) {
+            return "too long for a chunk";
+        }
+        if (text.result().value_or(PgnResult::unfinished) == PgnResult::unfinished) {
+            return settings_.keeps_unfinished ? "" : "unfinished";
+        }
+        return text.has_conflicting_results() ? "with conflicting results" : "";
+    }
+
+    chess::PgnReader reader_;
+    PgnRecordSettings settings_;
+    Log& log_;
+    Tally skipped_;
+    std::vector<std::byte> chunk_;
+    PackedGame game_;
+};
+
+}  // namespace
+
+std::unique_ptr<GameSource> open_pgn_games(ByteReader bytes, const PgnRecordSettings& settings, Log& log) {
+    return std::make_unique<PgnGames>(std::move(bytes), settings, log);
+}
+
+}  // namespace plyline::leela
