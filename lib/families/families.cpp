@@ -17,6 +17,7 @@
 #include "nnue/engine/chess_net.h"
 #include "nnue/engine/net_formats.h"
 #include "nnue/entry_traits.h"
+#include "nnue/pytorch_file.h"
 
 namespace plyline {
 
@@ -29,6 +30,7 @@ std::span<const Family> all_families() {
             .formats = &nnue::net_formats(),
             .load_chess_net = nnue::load_chess_net,
             .entry_traits = nnue::entry_traits,
+            .pytorch = {nnue::holds_nnue_tensors, nnue::read_pytorch_file, nnue::write_pytorch_file},
         },
         {
             .name = "leela",

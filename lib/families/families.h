@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "data/entry_traits.h"
@@ -14,6 +16,14 @@
 #include "train/net_formats.h"
 
 namespace plyline {
+
+// How a family's weights lie in the files of torch.save.
+struct PytorchFiles {
+    // Whether a file looks like one of the family's, by the names of its tensors.
+    bool (*holds)(const std::string& path) = nullptr;
+    train::Weights (*read)(const std::string& path, const std::optional<std::string>& net) = nullptr;
+    void (*write)(const train::Weights& weights, const std::string& path) = nullptr;
+};
 
 struct Family {
     std::string_view name;
@@ -28,6 +38,8 @@ struct Family {
     const data::FamilyData* own_data = nullptr;
     // Null unless its nets learn from entries. Takes a net as typed.
     data::EntryTraits (*entry_traits)(const std::string& net) = nullptr;
+    // All null if it has no such files.
+    PytorchFiles pytorch;
 };
 
 std::span<const Family> all_families();

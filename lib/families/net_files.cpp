@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "families/families.h"
+#include "train/state_dict.h"
 #include "train/weight_average.h"
 
 namespace plyline {
@@ -16,7 +17,7 @@ namespace {
 constexpr std::string_view kCheckpointSuffix = ".safetensors";
 
 // These promise what no family writes. Any other unknown name may hold anything.
-constexpr std::array<std::string_view, 6> kForeignSuffixes = {".pt", ".pth", ".ckpt", ".onnx", ".gz", ".zst"};
+constexpr std::array<std::string_view, 4> kForeignSuffixes = {".ckpt", ".onnx", ".gz", ".zst"};
 
 bool is_folder(const std::string& path) {
     std::error_code ignored;
@@ -69,6 +70,33 @@ const Family& family_of_file(train::NetFile& file) {
     throw Error("{}: not a net in a known format; one without a header needs --net", file.bytes.name());
 }
 
+bool is_pytorch_file(train::NetFile& file) {
+    return train::looks_like_state_dict(file.bytes.peek(train::kStateDictStartSize));
+}
+
+const PytorchFiles& pytorch_files_of(const std::string& net) {
+    const PytorchFiles& files = family_of(net).pytorch;
+    if (!files.read) {
+        throw UsageError("the net {} has no PyTorch file", net);
+    }
+    return files;
+}
+
+train::Weights weights_in_pytorch_file(const train::NetFile& file) {
+    if (file.bytes.is_compressed() || !file.bytes.file().is_regular()) {
+        throw Error("{}: a PyTorch file must be a regular file, and not compressed", file.bytes.name());
+    }
+    if (file.net) {
+        return pytorch_files_of(*file.net).read(file.path, file.net);
+    }
+    for (const Family& family : all_families()) {
+        if (family.pytorch.holds && family.pytorch.holds(file.path)) {
+            return family.pytorch.read(file.path, std::nullopt);
+        }
+    }
+    throw Error("{}: a PyTorch file, but its tensors are not those of a known net", file.bytes.name());
+}
+
 std::vector<train::NetFormat> all_net_formats() {
     std::vector<train::NetFormat> all;
     for (const Family& family : all_families()) {
@@ -76,6 +104,7 @@ std::vector<train::NetFormat> all_net_formats() {
             std::ranges::copy(family.formats->all(), std::back_inserter(all));
         }
     }
+    all.push_back({std::string(kPytorchFormatName), ".pt"});
     all.push_back({std::string(kCheckpointFormatName), std::string(kCheckpointSuffix)});
     return all;
 }
@@ -86,6 +115,9 @@ std::optional<std::string> format_implied_by(const std::string& path) {
         if (name.ends_with(format.extension)) {
             return format.name;
         }
+    }
+    if (name.ends_with(".pth")) {
+        return std::string(kPytorchFormatName);
     }
     for (const std::string_view suffix : kForeignSuffixes) {
         if (name.ends_with(suffix)) {
@@ -144,6 +176,9 @@ train::FoundWeights find_weights(const WeightsSource& source, Log& log) {
     if (source.choice.step || source.choice.wants_best) {
         throw UsageError("{} is not a run, so it has no checkpoints to choose from", file->bytes.name());
     }
+    if (is_pytorch_file(*file)) {
+        return {weights_in_pytorch_file(*file), file->bytes.name(), std::nullopt};
+    }
     return {family_of_file(*file).formats->read(*file), file->bytes.name(), std::nullopt};
 }
 
@@ -156,7 +191,7 @@ std::vector<std::string> net_format_names() {
 std::string choose_net_format(const std::string& net, const std::string& path,
                               const std::optional<std::string>& stated) {
     const std::optional<std::string> wanted = stated ? stated : format_implied_by(path);
-    if (wanted == kCheckpointFormatName) {
+    if (wanted == kCheckpointFormatName || wanted == kPytorchFormatName) {
         return *wanted;
     }
     const train::NetFormat own = formats_of(net).format_of(net);
@@ -171,11 +206,15 @@ std::string choose_net_format(const std::string& net, const std::string& path,
 train::ExportReport write_weights(const train::Weights& weights, const std::string& format,
                                   const train::ExportRequest& request) {
     refuse_unsupported(request, format);
-    if (format != kCheckpointFormatName) {
+    if (format != kCheckpointFormatName && format != kPytorchFormatName) {
         return formats_of(weights.net).write(weights, request);
     }
     if (request.table_path) {
-        throw UsageError("a table lists an engine's answers, so it cannot come with a checkpoint");
+        throw UsageError("a table lists an engine's answers, so it cannot come with a {} file", format);
+    }
+    if (format == kPytorchFormatName) {
+        pytorch_files_of(weights.net).write(weights, request.path);
+        return {};
     }
     std::error_code ignored;
     if (request.path == "-" || std::filesystem::is_other(request.path, ignored)) {
@@ -198,6 +237,9 @@ std::unique_ptr<search::ChessNet> load_chess_net(const std::string& path,
     if (!file) {
         throw Error("{}: a {}, not an engine's net; ckpt-export makes one from a run or a checkpoint", path,
                     is_folder(path) ? "folder" : "checkpoint");
+    }
+    if (is_pytorch_file(*file)) {
+        throw Error("{}: a PyTorch file, not an engine's net; ckpt-export makes one from it", path);
     }
     const Family& family = family_of_file(*file);
     if (!family.load_chess_net) {

@@ -13,6 +13,7 @@
 namespace plyline {
 
 inline constexpr std::string_view kCheckpointFormatName = "checkpoint";
+inline constexpr std::string_view kPytorchFormatName = "pytorch";
 
 struct WeightsSource {
     std::string path;
@@ -23,7 +24,7 @@ struct WeightsSource {
 
 train::FoundWeights find_weights(const WeightsSource& source, Log& log);
 
-// Every family's, and then kCheckpointFormatName.
+// Every family's, and then kPytorchFormatName and kCheckpointFormatName.
 std::vector<std::string> net_format_names();
 
 // The stated format, or else the one that the name implies, or else the net's engine's.

@@ -21,8 +21,6 @@ check_usage() {
     ! is_given start-from-experiment || ((++starts))
     ! is_on start-from-engine-test-net || ((++starts))
     ((starts <= 1)) || fail 2 "only one --start-from flag can be given"
-    [[ ${flag[start-from-model]:-} != *.@(pt|ckpt) ]] ||
-        fail 2 "${flag[start-from-model]}: PyTorch's files are not read; nnue-pytorch's serialize.py makes a .nnue of one"
     [[ ${flag[gpus]:-0} =~ ^[0-9]{1,3}(,[0-9]{1,3})*,?$ ]] || fail 2 "--gpus: '${flag[gpus]}' is not a list such as 0,1"
 }
 

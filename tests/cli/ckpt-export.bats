@@ -182,7 +182,7 @@ stockfish_agrees() {
     fails_with 1 'there is no checkpoint' ckpt-export . -o a.bin
     fails_with 1 'cannot create' ckpt-export "$TINY" -o missing/a.bin
     fails_with 2 'is written as bullet, not nnue' ckpt-export "$TINY" -o a.nnue
-    fails_with 2 'as a .pt file' ckpt-export "$TINY" -o a.pt
+    fails_with 2 'as a .onnx file' ckpt-export "$TINY" -o a.onnx
     fails_with 2 'is not a run' ckpt-export "$TINY" --best -o a.bin
     fails_with 2 'standard output' ckpt-export "$TINY" -o - --json
     fails_with 2 'regular file' ckpt-export "$TINY" -o - --output-format checkpoint

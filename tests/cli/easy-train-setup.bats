@@ -28,7 +28,6 @@ load experiments
     fails_with 2 "between 0 and 1" easy_train --lambda 2
     fails_with 2 "train-step does the training" easy_train --nnue-pytorch-branch a/b/c
     fails_with 2 "only one --start-from" easy_train --start-from-model a.nnue --start-from-engine-test-net yes
-    fails_with 2 "serialize.py" easy_train --start-from-model a.pt
     fails_with 2 "--gpus" easy_train --gpus all
     fails_with 2 "--experiment-name is required" script shell/easy-train
     fails_with 2 "no such experiment" easy_train --do-network-training false
