@@ -1,13 +1,30 @@
 #include "nnue/catalogue.h"
 
-#include "nnue/shape.h"
 #include "nnue/sparse_batch.h"
+#include "nnue/stockfish_shapes.h"
 #include "nnue/training_flags.h"
 
 namespace plyline::nnue {
 namespace {
 
 using Recipe = std::vector<std::pair<std::string, std::string>>;
+
+// nnue-pytorch in July 2026.
+Recipe current_stockfish_recipe() {
+    return {{"optimizer", "rangerlite"},
+            {"epsilon", "1e-7"},
+            {"clip-norm", "2"},
+            {"lr", "8.75e-4"},
+            {"schedule", "step"},
+            {"gamma", "0.992"},
+            {"gamma-every", "1"},
+            {"epochs", "800"},
+            {"lambda", "1"},
+            {"loss", "power"},
+            {"tb-remap-base", "4000"},
+            {"use-fake-weight-quantization", "true"},
+            {"use-fake-act-quantization", "true"}};
+}
 
 // nnue-pytorch as it was when it trained Stockfish 15.1's net.
 Recipe stockfish_15_recipe() {
@@ -48,6 +65,9 @@ public:
         const Shape shape = parse_shape(net);
         if (shape.lineage == Lineage::bullet) {
             return bullet_recipe();
+        }
+        if (is_current_stockfish(shape)) {
+            return current_stockfish_recipe();
         }
         return shape.features->kind == FeatureKind::half_kp ? stockfish_12_recipe() : stockfish_15_recipe();
     }

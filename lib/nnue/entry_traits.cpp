@@ -1,19 +1,23 @@
 #include "nnue/entry_traits.h"
 
 #include "nnue/feature_index.h"
-#include "nnue/shape.h"
+#include "nnue/stockfish_shapes.h"
 
 namespace plyline::nnue {
 
 data::FilterRecipe default_filters(const FeatureSet& features) {
-    return features.kind == FeatureKind::chess768 ? data::bullet_filters() : data::stockfish_2022_filters();
+    if (features.kind == FeatureKind::chess768) {
+        return data::viriformat_filters();
+    }
+    return features.has_relations() ? data::stockfish_2026_filters() : data::stockfish_2022_filters();
 }
 
 data::EntryTraits entry_traits(const std::string& net) {
     const Shape shape = parse_shape(net);
     const FeatureSet& features = *shape.features;
-    data::EntryTraits traits = {.pawn_score = static_cast<double>(shape.pawn_score),
-                                .filters = default_filters(features)};
+    data::EntryTraits traits = {
+        .pawn_score = static_cast<double>(shape.pawn_score),
+        .filters = is_current_stockfish(shape) ? data::stockfish_2026_filters() : default_filters(features)};
     for (const chess::Color side : {chess::Color::white, chess::Color::black}) {
         for (int king = 0; king < 64; ++king) {
             const FeatureIndex index(features, side, chess::square_at(king));

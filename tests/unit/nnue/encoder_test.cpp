@@ -150,6 +150,22 @@ TEST(Encoder, BulletsSampleFileFallsIntoTheOutputBucketsThatAnotherDecoderCounte
     EXPECT_EQ(active, 2 * 263852);
 }
 
+TEST(Encoder, EachNetDefaultsToTheFiltersOfItsHomeTrainer) {
+    Log log;
+    const auto fingerprint = [&](const std::string& net, const std::string& filters) {
+        Options options;
+        options.add("filters", filters);
+        options.add("shuffle-memory", "4M");
+        return encoder().open({net, {own_data("games.binpack")}, 64}, options, log)->header().fingerprint;
+    };
+    const std::map<std::string, std::string> homes = {
+        {"sf15.1", "sf-2022"}, {"sf16", "sf-2026"}, {"sf18", "sf-2026"}, {"chess768", "viriformat"}};
+    for (const auto& [net, home] : homes) {
+        EXPECT_EQ(fingerprint(net, "net"), fingerprint(net, home)) << net;
+    }
+    EXPECT_NE(fingerprint("sf16", "net"), fingerprint("sf16", "sf-2022"));
+}
+
 TEST(Encoder, ASeekGivesTheSameBytesWhateverThePayloadHeldBefore) {
     Log log;
     const stream::StreamRequest request = {"sf-dev-2026-08", {own_data("games.binpack")}, 333};
