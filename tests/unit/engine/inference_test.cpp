@@ -111,6 +111,30 @@ TEST(Inference, TheBoundOnAccumulatorsHoldsAndCountsOnePieceASquare) {
     EXPECT_EQ(accumulator_bound(net), 7 + 1000 + 31 * 10);
 }
 
+// The expected values were worked out from plyline-nets(5). Both accumulators are 200 and 300, clamped to
+// 255.
+TEST(Inference, EachKindOfBulletNetFollowsTheManualsArithmetic) {
+    const auto value_of = [](const std::string& options, const std::vector<IntegerLayer>& layers) {
+        IntegerNet net(parse_shape("chess768:hidden=2," + options));
+        net.transformer_biases = {200, 300};
+        net.layers = layers;
+        return plain_value(net, chess::parse_fen(chess::kStartFen));
+    };
+    const std::vector<int32_t> weights = {10, 20, -5, 1};
+    EXPECT_EQ(value_of("activation=crelu", {{weights, {1000}}}), (6355 + 1000) * 400 / 16320);
+    EXPECT_EQ(value_of("activation=pairwise", {{{10, 20}, {1000}}}), (6000 + 1000) * 400 / 16320);
+
+    // The product is 99 after the shift, and the hidden sums are 0.6154 and 0.4513; unshifted, 0.6176 and
+    // 0.4510.
+    const std::vector<IntegerLayer> mixed = {{.weights = weights, .float_biases = {0.25, 0.5}},
+                                             {.float_weights = {1, -0.5}, .float_biases = {0.125}}};
+    EXPECT_EQ(value_of("activation=pairwise,layers=2", mixed), 160);
+    EXPECT_EQ(value_of("activation=pairwise,layers=2,shift=0", mixed), 161);
+    EXPECT_EQ(value_of("activation=pairwise,layers=2,l1b=i32,l2w=i16,l2b=i32",
+                       {{weights, {4080, 8160}}, {{64, -32}, {2040}}}),
+              ((156 * 156 * 64 - 115 * 115 * 32) / 255 + 2040) * 400 / 16320);
+}
+
 TEST(Inference, CentipawnsAreThoseThatEachEngineShows) {
     EXPECT_EQ(centipawns_of(parse_shape("sf12"), 416), 200);
     EXPECT_EQ(centipawns_of(parse_shape("sf15.1"), -722), -200);
