@@ -73,7 +73,9 @@ plyline_library(leela/engine plyline_leela plyline_kernels plyline_search libdef
 plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(douzero plyline_doudizhu plyline_kernels plyline_train)
 
-plyline_library(families plyline_douzero plyline_selfplay plyline_leela_data_convert plyline_leela_engine plyline_nnue_engine)
+plyline_library(tinychess plyline_selfplay plyline_search plyline_kernels)
+
+plyline_library(families plyline_tinychess plyline_douzero plyline_leela_data_convert plyline_leela_engine plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_leela_torch plyline_train_torch plyline_nnue_torch)
 

@@ -18,6 +18,8 @@
 #include "nnue/engine/net_formats.h"
 #include "nnue/entry_traits.h"
 #include "nnue/pytorch_file.h"
+#include "tinychess/catalogue.h"
+#include "tinychess/net_file.h"
 
 namespace plyline {
 
@@ -44,6 +46,13 @@ std::span<const Family> all_families() {
             .name = "douzero",
             .catalogue = &douzero::catalogue(),
             .game = &douzero::game(),
+        },
+        {
+            .name = "tinychess",
+            .catalogue = &tinychess::catalogue(),
+            .formats = &tinychess::net_formats(),
+            .load_chess_net = tinychess::load_chess_net,
+            .game = &tinychess::game(),
         },
     };
     return families;

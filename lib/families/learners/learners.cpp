@@ -5,6 +5,8 @@
 #include "families/families.h"
 #include "leela/torch/back_ends.h"
 #include "nnue/torch/back_ends.h"
+#include "tinychess/actor.h"
+#include "tinychess/learner.h"
 #include "train/torch/device.h"
 
 namespace plyline {
@@ -13,6 +15,7 @@ std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& reques
     static const std::map<std::string_view, train::LearnerFactory> factories = {
         {"leela", leela::make_leela_learner},
         {"nnue", nnue::make_nnue_learner},
+        {"tinychess", tinychess::make_learner},
     };
     train::LearnerRequest placed = request;
     placed.device = train::resolve_device(request.device);
@@ -20,7 +23,9 @@ std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& reques
 }
 
 std::unique_ptr<selfplay::Actor> make_actor(const selfplay::ActorRequest& request, const Options& options) {
-    static const std::map<std::string_view, selfplay::ActorFactory> factories = {};
+    static const std::map<std::string_view, selfplay::ActorFactory> factories = {
+        {"tinychess", tinychess::make_actor},
+    };
     selfplay::ActorRequest placed = request;
     placed.device = train::resolve_device(request.device);
     return factories.at(family_of(request.net).name)(placed, options);

@@ -1,0 +1,226 @@
+#include "tinychess/learner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "chess/move_generation.h"
+#include "core/bytes.h"
+#include "core/error.h"
+#include "tinychess/ppo_loss.h"
+#include "tinychess/replay_buffer.h"
+#include "train/dense_update.h"
+
+namespace plyline::tinychess {
+namespace {
+
+// With less, adding up the threads' gradients costs more than another thread saves.
+constexpr size_t kLeastSamplesAThread = 128;
+
+// One thread's part of a batch.
+struct Share {
+    explicit Share(const Net& net) : pass(net) {}
+
+    void add(std::span<const Experience> samples, const PpoLoss& loss, bool wants_gradient) {
+        std::array<size_t, Pass::kMostPositions> played = {};
+        pass.clear();
+        for (size_t index = 0; index < samples.size(); ++index) {
+            const Experience& sample = samples[index];
+            const chess::MoveList moves = legal_moves(sample.position);
+            played[index] = std::ranges::find(moves, sample.move) - moves.begin();
+            pass.add(sample.position, sample.previous, moves);
+        }
+        const std::span<Outputs> outputs = pass.forward();
+        for (size_t index = 0; index < samples.size(); ++index) {
+            loss.differentiate(samples[index], played[index], outputs[index], terms);
+        }
+        if (wants_gradient) {
+            pass.backward(gradient);
+        }
+    }
+
+    Pass pass;
+    Parameters gradient;
+    LossTerms terms;
+};
+
+// The moments of a row that is seldom used would fade into denormal numbers, which are slow.
+void clear_faded(Parameters& moments) {
+    constexpr float kLeastMoment = 1e-30F;
+    for (float& moment : moments.all()) {
+        moment = std::abs(moment) < kLeastMoment ? 0 : moment;
+    }
+}
+
+// Of the games whose last move is among the samples.
+double share_of_games(std::span<const Experience> samples, Outcome outcome) {
+    double games = 0;
+    double matching = 0;
+    for (const Experience& sample : samples) {
+        if (sample.plies_left == 0) {
+            ++games;
+            matching += sample.outcome == outcome ? 1 : 0;
+        }
+    }
+    return matching / games;
+}
+
+class PpoLearner final : public train::Learner {
+public:
+    PpoLearner(const train::LearnerRequest& request, const Options& options)
+        : optimiser_(request.optimiser),
+          loss_settings_(parse_loss_settings(options)),
+          replay_(parse_replay_settings(options), request.batch_size, request.seed),
+          net_{.steps = parse_steps(request.net)},
+          pool_(std::min(request.threads, divide_up(request.batch_size, kLeastSamplesAThread))) {
+        for (size_t thread = 0; thread < pool_.size(); ++thread) {
+            shares_.emplace_back(net_);
+        }
+        arrays_[""] = &net_.weights;
+        arrays_["optimizer.first_moment."] = &first_moment_;
+        if (optimiser_.has_second_moment()) {
+            arrays_["optimizer.second_moment."] = &second_moment_;
+        }
+        if (optimiser_.has_slow_weights()) {
+            arrays_["optimizer.slow."] = &slow_weights_;
+        }
+    }
+
+    std::string description() const override {
+        return fmt::format("PPO, {}, {} thread{}", kernels::instruction_set(), pool_.size(),
+                           pool_.size() == 1 ? "" : "s");
+    }
+
+    double gradient(const stream::Batch& batch, const train::Step& step) override {
+        const double loss = measure(batch, true);
+        const std::span<float> sums = gradient_.all();
+        if (step.part == 0) {
+            std::ranges::fill(sums, 0.0F);
+        }
+        const float factor = 1 / static_cast<float>(step.parts);
+        for (Share& share : shares_) {
+            const std::span<float> own = share.gradient.all();
+            for (size_t index = 0; index < sums.size(); ++index) {
+                sums[index] += factor * std::exchange(own[index], 0.0F);
+            }
+        }
+        return loss;
+    }
+
+    void apply(const train::Step& step) override {
+        double squares = 0;
+        for (const float slope : gradient_.all()) {
+            squares += slope * slope;
+        }
+        update_dense(update_rule(optimiser_, step.optimiser_step, step.learning_rate),
+                     static_cast<float>(clipping_factor(optimiser_, std::sqrt(squares))),
+                     train::DenseArrays{net_.weights.all(), gradient_.all(), first_moment_.all(),
+                                        second_moment_.all(), slow_weights_.all()});
+        clear_faded(first_moment_);
+        clear_faded(second_moment_);
+    }
+
+    double validate(const stream::Batch& batch) override { return measure(batch, false); }
+    std::span<const train::Figure> figures() const override { return figures_; }
+    train::Replay* replay() override { return &replay_; }
+
+    std::optional<train::SharedMemory> gradient_memory() override {
+        return train::SharedMemory{.gradient = {gradient_.all()}};
+    }
+
+    std::vector<train::TensorInfo> tensors() const override {
+        std::vector<train::TensorInfo> all;
+        for (const auto& [prefix, array] : arrays_) {
+            for (const train::TensorInfo& tensor : parameter_tensors()) {
+                all.push_back({prefix + tensor.name, tensor.shape});
+            }
+        }
+        return all;
+    }
+
+    void read_tensor(const std::string& name, std::span<float> values) const override {
+        std::ranges::copy(tensor_named(name), values.begin());
+    }
+
+    void write_tensor(const std::string& name, std::span<const float> values) override {
+        std::ranges::copy(values, tensor_named(name).begin());
+    }
+
+    void read_gradient(const std::string& name, std::span<float> values) const override {
+        std::ranges::copy(gradient_[part_named(name)], values.begin());
+    }
+
+    void initialise(uint64_t seed) override { net_.weights = initial_parameters(seed); }
+
+    void restart_optimiser() override {
+        first_moment_ = second_moment_ = Parameters();
+        slow_weights_ = net_.weights;
+    }
+
+private:
+    // The longest prefix that fits comes last in the map.
+    std::span<float> tensor_named(std::string_view name) const {
+        const auto& [prefix, array] = *std::find_if(arrays_.rbegin(), arrays_.rend(), [&](const auto& entry) {
+            return name.starts_with(entry.first);
+        });
+        return (*array)[part_named(name.substr(prefix.size()))];
+    }
+
+    double measure(const stream::Batch& batch, bool wants_gradient) {
+        read_experience(batch, samples_);
+        net_.pack();
+        const PpoLoss loss(loss_settings_, samples_);
+        pool_.run(shares_.size(), [&](size_t task, size_t /*thread*/) {
+            Share& share = shares_[task];
+            share.terms = {};
+            const size_t end = samples_.size() * (task + 1) / shares_.size();
+            for (size_t first = samples_.size() * task / shares_.size(); first < end;
+                 first += Pass::kMostPositions) {
+                share.add(std::span(samples_).subspan(first, std::min(Pass::kMostPositions, end - first)),
+                          loss, wants_gradient);
+            }
+        });
+        LossTerms terms;
+        for (const Share& share : shares_) {
+            terms.add(share.terms);
+        }
+        figures_ = {{"policy_loss", terms.policy},
+                    {"value_loss", terms.value},
+                    {"entropy", terms.entropy, false, true},
+                    {"halt_step", terms.steps},
+                    {"clipped_share", terms.clipped},
+                    {"mate_share", share_of_games(samples_, Outcome::mate), false, true},
+                    {"adjudicated_share", share_of_games(samples_, Outcome::adjudicated)},
+                    {"dropped_samples", static_cast<double>(replay_.dropped()), true}};
+        return terms.total;
+    }
+
+    train::OptimiserSettings optimiser_;
+    LossSettings loss_settings_;
+    ReplayBuffer replay_;
+    Net net_;
+    Parameters gradient_;
+    Parameters first_moment_;
+    Parameters second_moment_;
+    Parameters slow_weights_;
+    std::map<std::string, Parameters*> arrays_;  // Those that a checkpoint holds, by their names' prefix.
+    ThreadPool pool_;
+    std::vector<Share> shares_;
+    std::vector<Experience> samples_;
+    std::vector<train::Figure> figures_;
+};
+
+}  // namespace
+
+std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& request, const Options& options) {
+    require_cpu(request.device);
+    require_dense_update(request.optimiser);
+    if (request.batch_size == 0) {
+        throw UsageError("tinychess needs --listen, or else a --batch-size");
+    }
+    parse_play_settings(options);  // So that a wrong one is refused here, and not by each actor.
+    return std::make_unique<PpoLearner>(request, options);
+}
+
+}  // namespace plyline::tinychess

@@ -1,0 +1,114 @@
+#include "tinychess/parameters.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/numbers.h"
+#include "core/random.h"
+#include "core/text.h"
+#include "tinychess/features.h"
+
+namespace plyline::tinychess {
+namespace {
+
+constexpr size_t kDefaultSteps = 4;
+
+// Where each part starts, and then where the last ends.
+const std::vector<size_t>& part_starts() {
+    static const std::vector<size_t> starts = [] {
+        std::vector<size_t> found = {0};
+        for (const train::TensorInfo& tensor : parameter_tensors()) {
+            found.push_back(found.back() + tensor.size());
+        }
+        return found;
+    }();
+    return starts;
+}
+
+template <typename Value>
+std::span<Value> part_of(std::span<Value> all, Part part) {
+    const auto index = static_cast<size_t>(part);
+    return all.first(part_starts()[index + 1]).subspan(part_starts()[index]);
+}
+
+}  // namespace
+
+size_t parse_steps(std::string_view net) {
+    const size_t colon = net.find(':');
+    size_t steps = kDefaultSteps;
+    if (colon == std::string_view::npos) {
+        return steps;
+    }
+    for (const std::string_view option : split(net.substr(colon + 1), ',')) {
+        const std::vector<std::string_view> sides = split(option, '=');
+        if (to_lower(trim(sides.front())) != "steps") {
+            throw UsageError("net {}: unknown shape option {}; there is only steps", quote(net),
+                             quote(sides.front()));
+        }
+        steps = sides.size() == 2 ? parse_count(trim(sides.back())).value_or(0) : 0;
+        if (steps == 0 || steps > kMostSteps) {
+            throw UsageError("net {}: steps must be between 1 and {}", quote(net), kMostSteps);
+        }
+    }
+    return steps;
+}
+
+std::string net_name(size_t steps) {
+    return steps == kDefaultSteps ? std::string(kNetName) : fmt::format("{}:steps={}", kNetName, steps);
+}
+
+const std::vector<train::TensorInfo>& parameter_tensors() {
+    static const std::vector<train::TensorInfo> tensors = {{"board.weight", {kBoardRows, kStateWidth}},
+                                                           {"up.weight", {kStateWidth, kInnerWidth}},
+                                                           {"up.bias", {kInnerWidth}},
+                                                           {"down.weight", {kInnerWidth, kStateWidth}},
+                                                           {"halt.weight", {kStateWidth}},
+                                                           {"halt.bias", {1}},
+                                                           {"value.weight", {kStateWidth}},
+                                                           {"value.bias", {1}},
+                                                           {"context.weight", {kStateWidth, kMoveWidth}},
+                                                           {"move.weight", {kMoveRows, kMoveWidth}},
+                                                           {"policy.weight", {kMoveWidth}}};
+    return tensors;
+}
+
+Parameters::Parameters() : values_(part_starts().back()) {}
+
+std::span<float> Parameters::operator[](Part part) {
+    return part_of(all(), part);
+}
+
+std::span<const float> Parameters::operator[](Part part) const {
+    return part_of(all(), part);
+}
+
+Part part_named(std::string_view name) {
+    const std::vector<train::TensorInfo>& tensors = parameter_tensors();
+    const auto found = std::ranges::find(tensors, name, &train::TensorInfo::name);
+    if (found == tensors.end()) {
+        throw Error("{} has no tensor {}", kNetName, quote(name));
+    }
+    return static_cast<Part>(found - tensors.begin());
+}
+
+Parameters initial_parameters(uint64_t seed) {
+    constexpr float kPolicyWeight = 0.3F;
+    Parameters parameters;
+    for (const auto& [part, deviation] : {std::pair(Part::board, 0.01),
+                                          {Part::up, 0.12},
+                                          {Part::down, 0.02},
+                                          {Part::context, 0.05},
+                                          {Part::move, 0.02}}) {
+        Random random(random_key(seed, part));
+        std::ranges::generate(parameters[part],
+                              [&] { return static_cast<float>(deviation * random.normal()); });
+    }
+    // Were these zeros, no gradient would reach the moves' rows at first.
+    for (size_t unit = 0; unit < kMoveWidth; ++unit) {
+        parameters[Part::policy][unit] = unit % 2 == 0 ? kPolicyWeight : -kPolicyWeight;
+    }
+    parameters[Part::halt_bias][0] = -1;
+    return parameters;
+}
+
+}  // namespace plyline::tinychess
