@@ -86,7 +86,11 @@ public:
                 break;
             case FlagKind::texts:
             case FlagKind::files:
-                add_each(name);
+                if (options_.given(name)) {
+                    add_each(name);
+                } else {
+                    add(name, flag.fallback);
+                }
                 break;
             case FlagKind::net:
                 add_net(*options_.text(name));
@@ -140,7 +144,7 @@ bool answers_request(const Command& command, const Options& options) {
     return options.is_on("help") || options.is_on("version");
 }
 
-int list_flags(const Script& script, std::span<const std::string> arguments) {
+int list_flags(const Script& script, std::span<const std::string> arguments, Log& log) {
     Command command = script.command();
     command.add_flags(common_flags());
     Options options = parse_command_line(command, repeat_file_flags(script, arguments), all_commands());
@@ -149,6 +153,9 @@ int list_flags(const Script& script, std::span<const std::string> arguments) {
     }
     if (!script.takes_files && !options.operands().empty()) {
         throw UsageError("unexpected {}; see --help", quote(options.operands().front()));
+    }
+    if (script.complete) {
+        script.complete(options, log);
     }
     Listing listing(options);
     for (const ScriptFlag& flag : script.flags) {
@@ -171,7 +178,7 @@ int list_flags(const Script& script, std::span<const std::string> arguments) {
 int explain_self(std::span<const std::string> arguments, Log& /*log*/) {
     const Command command = script_flags_command();
     if (!answers_request(command, parse_command_line(command, arguments, {}))) {
-        throw UsageError("name a script: climb, easy-train or quickstart");
+        throw UsageError("name a script: climb, easy-train, quickstart or selfplay-train");
     }
     return 0;
 }
@@ -182,9 +189,10 @@ int explain_self(std::span<const std::string> arguments, Log& /*log*/) {
 int main(int argc, char** argv) {
     for (const plyline::Script& script : plyline::all_scripts()) {
         if (argc > 1 && script.name == argv[1]) {
-            return plyline::raw_tool_main(
-                script.name, argc - 1, argv + 1,
-                [&](auto arguments, plyline::Log&) { return plyline::list_flags(script, arguments); });
+            return plyline::raw_tool_main(script.name, argc - 1, argv + 1,
+                                          [&](auto arguments, plyline::Log& log) {
+                                              return plyline::list_flags(script, arguments, log);
+                                          });
         }
     }
     return plyline::raw_tool_main("script-flags", argc, argv, plyline::explain_self);

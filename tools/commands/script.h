@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/command.h"
+#include "core/log.h"
+#include "core/options.h"
 
 namespace plyline {
 
@@ -38,6 +40,8 @@ struct Script {
     std::string example;
     std::vector<ScriptFlag> flags;
     bool takes_files = false;
+    // If set, it checks the flags against one another, and adds those that follow from them.
+    void (*complete)(Options&, Log&) = nullptr;
 
     Command command() const;
 };
@@ -45,6 +49,7 @@ struct Script {
 Script climb_script();
 Script easy_train_script();
 Script quickstart_script();
+Script selfplay_train_script();
 
 std::vector<Script> all_scripts();
 

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# shell/selfplay-train, run as cron would run it.
+
+load common
+load pipelines
+
+CHESS=(shell/selfplay-train --net tinychess:steps=1 --actors 1 --threads 1 --games 4 --batch-size 64
+    --additional-training-arg=--replay-size=64)
+LOG=runs/tinychess/train_log.txt
+
+# has_seeds N: the learner has given out so many different ones.
+has_seeds() {
+    [[ $(grep -s 'joins with seed' $LOG | sed 's/.* //' | sort -u | wc -l) == "$1" ]]
+}
+
+# listed NAME FLAG...: the values that the script would get for that flag.
+listed() {
+    script-flags selfplay-train "${@:2}" | tr '\0' '\n' | paste - - | sed -n "s/^$1\t//p" | paste -s -d ' '
+}
+
+write_config() {
+    printf '%s\r\n' '# as saved on Windows' 'xpid = small' 'savedir=out' 'save_interval = 20' 'objective = wp' \
+        'actor_device = cpu' 'training_device = cpu' 'num_actors = 2' 'load_model = true' \
+        'disable_checkpoint = false' 'total_frames = 100' 'exp_epsilon = 0.5' 'batch_size = 4' \
+        'unroll_length = 10' 'num_buffers = 16' 'max_grad_norm = 30.' 'learning_rate = 0.0002' 'alpha = 0.9' \
+        'momentum = 0.25' 'epsilon = 1e-6' "$@" >config.txt
+}
+
+@test "its man page has every flag" {
+    documents selfplay-train
+}
+
+@test "it restarts a killed actor with a new seed, keeps a second copy out, and saves on a signal" {
+    start_script "${CHESS[@]}" --actors 2
+    eventually has_seeds 2
+    fails_with 1 'another copy is running' script "${CHESS[@]}"
+    mapfile -t actors < <(processes_named self-play)
+    kill -KILL "${actors[0]}"
+    kill -STOP "${actors[1]}"
+    eventually has_seeds 3
+    eventually test -s runs/tinychess/metrics.jsonl
+    stop_script TERM
+    grep -q 'killed by SIGKILL.*starting another' started.err
+    grep -q 'train-step: stopped at step' started.err
+    compgen -G 'runs/tinychess/checkpoints/*.safetensors'
+}
+
+@test "it leaves no child when it or its learner is killed, and the same command continues" {
+    start_script "${CHESS[@]}" --save-every 10
+    eventually compgen -G 'runs/tinychess/checkpoints/*.safetensors'
+    kill -KILL "$(processes_named train-step)"
+    ends_with 1
+    grep -q 'error: the learner failed: killed by SIGKILL' started.err
+
+    start_script "${CHESS[@]}"
+    eventually has_seeds 2
+    stop_script KILL
+    run -0 script "${CHESS[@]}" --max-time 1 --quiet
+    [[ -z $output && $(grep -c 'resuming at step' $LOG) == 2 ]]
+}
+
+@test "a wrong flag of the learner or of an actor ends it at once" {
+    fails_with 2 'the learner failed: unknown flag' script "${CHESS[@]}" --additional-training-arg=--nonsense
+    fails_with 2 'an actor cannot start: ' script "${CHESS[@]}" --actor-device cuda:99
+    fails_with 2 'learns by self-play' script shell/selfplay-train --net sf12
+    fails_with 2 'takes one actor' script "${CHESS[@]}" --lockstep --actors 2
+}
+
+@test "a config file's devices, counts and defaults become flags, and the command line wins" {
+    write_config 'actor_device = 0,1, cpu' 'training_device = 2'
+    [[ $(listed actor-device config.txt) == 'cuda:0 cuda:1 cpu' && $(listed device config.txt) == cuda:2 ]]
+    [[ $(listed actor-device config.txt --actor-device cpu) == cpu ]]
+    [[ $(listed additional-training-arg config.txt --additional-training-arg=--objective=adp) == *wp*=adp ]]
+    printf 'xpid = x\nnum_threads = 4\n batch_size = 1' >config.txt
+    [[ $(listed batch-size config.txt 2>warnings) == 3200 && $(listed run config.txt) == checkpoints/x ]]
+    [[ $(grep -c 'has no effect' warnings) == 2 ]]
+}
+
+@test "a mistake in a config file is named with its line" {
+    write_config 'learnig_rate = 1'
+    fails_with 2 'did you mean learning_rate' script shell/selfplay-train config.txt
+    write_config 'batch_size = many'
+    fails_with 2 "config.txt: line 21: batch_size: 'many' is not" script shell/selfplay-train config.txt
+    write_config 'objective = win'
+    fails_with 2 "'win'" script shell/selfplay-train config.txt
+}
