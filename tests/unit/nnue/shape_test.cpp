@@ -14,6 +14,7 @@ constexpr std::string_view kTenBuckets = "0/1/2/3/4/4/5/5/6/6/6/6/7/7/7/7/8/8/8/
 // "32x1024 32x64 1x128".
 std::string dense_layers_of(const Shape& shape) {
     std::vector<std::string> layers;
+    layers.reserve(shape.layers.size());
     for (const DenseLayer& layer : shape.layers) {
         layers.push_back(fmt::format("{}x{}", layer.outputs, layer.inputs));
     }
