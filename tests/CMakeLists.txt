@@ -29,7 +29,7 @@ set_target_properties(chess-opponent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE
 
 plyline_tests(core)
 plyline_tests(kernels plyline_kernels hwy::hwy)
-plyline_tests(learner plyline_nnue_torch)
+plyline_tests(learner plyline_nnue_torch plyline_nnue_engine)
 plyline_tests(stream plyline_stream)
 plyline_tests(chess plyline_chess)
 plyline_tests(match plyline_match)

@@ -52,6 +52,10 @@ void parse_ranger_lite(const Options& options, OptimiserSettings& settings) {
             throw UsageError("--{} needs --optimizer rangerlite", name);
         }
     }
+    // A recipe's decay is meant for another optimiser, and on this one's scale would wipe the weights out.
+    if (settings.is_ranger_lite() && !options.given("weight-decay")) {
+        settings.weight_decay = 0;
+    }
     settings.lookahead_steps = options.count("lookahead-steps", 1).value_or(settings.lookahead_steps);
     settings.lookahead_alpha = options.real("lookahead-alpha", 1e-3, 1).value_or(settings.lookahead_alpha);
     settings.pnm_momentum = options.real("pnm-momentum", 0, 100).value_or(settings.pnm_momentum);

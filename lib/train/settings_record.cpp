@@ -34,6 +34,15 @@ std::string as_recipe_value(std::string value) {
     return fmt::format("{0}{1}{0}", value.find('"') == std::string::npos ? '"' : '\'', value);
 }
 
+bool is_given_another_way(const Options& options, const std::string& name) {
+    const SettingsRecord alternatives = {
+        {"steps", "epochs"}, {"lambda", "wdl"}, {"start-lambda", "start-wdl"}, {"end-lambda", "end-wdl"}};
+    return std::ranges::any_of(alternatives, [&](const auto& pair) {
+        return (name == pair.first && options.given(pair.second)) ||
+               (name == pair.second && options.given(pair.first));
+    });
+}
+
 }  // namespace
 
 std::vector<std::string> describe_changes(const SettingsRecord& before, const SettingsRecord& after) {
@@ -113,10 +122,9 @@ void recall_settings(const std::string& run, Options& options) {
     if (!is_settings_file(path)) {
         throw Error("{}: not a run's settings, which start with '{}{}'", path, kSettingsHeading, kRunVersion);
     }
-    const bool has_new_length = options.given("steps") || options.given("epochs");
+    const Options typed = options;
     for (const RecipeLine& line : read_recipe_file(path)) {
-        const bool is_length = line.key == "steps" || line.key == "epochs";
-        if (!options.given(line.key) && !(is_length && has_new_length)) {
+        if (!options.given(line.key) && !is_given_another_way(typed, line.key)) {
             options.add(line.key, line.value, line.where);
         }
     }

@@ -1,6 +1,6 @@
 // The optimiser steps that some rows of the transformer have yet to take.
 //
-// The optimisers move every row at every step, but a batch uses only about half of the rows, and fetching the
+// The optimisers move every row at every step, but a batch uses only some of the rows, and fetching the
 // others from memory would be much of a step's time. Their gradient is zero, so their steps are put off and
 // replayed in registers when the row is next needed. The result is the same to the bit.
 #pragma once
@@ -75,6 +75,10 @@ public:
 
     bool is_empty() const { return steps_.empty(); }
     bool is_full() const { return steps_.size() == kMostSteps; }
+    bool decays() const {
+        return std::ranges::any_of(steps_,
+                                   [](const Rule& step) { return step.decay != 1 || step.penalty != 0; });
+    }
     std::span<const Rule> owed_by(size_t row) const { return std::span(steps_).subspan(taken_[row]); }
 
     // A row whose mark is not 0 has taken the step, and all before it.

@@ -136,9 +136,28 @@ inline void catch_up_row(const RowTile& tile, size_t row) {
     }
 }
 
+// Whether steps without gradient or decay leave the row as it is. So they do one that no batch has used, and
+// many a threat can never occur.
+inline bool is_at_rest(const Optimised& tile, size_t row) {
+    const Vector limit = splat(tile.limit);
+    for (size_t offset = row * kTileWidth; offset < (row + 1) * kTileWidth; offset += kLanes) {
+        const Lanes<false> lanes(tile, offset, {.slow_weights = tile.slow_weights != nullptr});
+        const Vector moments = hn::Or3(lanes.first, lanes.second, lanes.other);
+        const Vector lead = hn::Xor(clamp(lanes.weight, hn::Neg(limit), limit), lanes.weight);
+        const Words bits = hn::BitCast(kWordTag, hn::Or3(moments, lead, hn::Xor(lanes.weight, lanes.slow)));
+        if (!hn::AllTrue(kWordTag, hn::Eq(bits, hn::Zero(kWordTag)))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 inline void catch_up_rows(const RowTile& tile, Range rows) {
+    const bool decays = tile.backlog->decays();
     for (size_t row = rows.begin; row < rows.end; ++row) {
-        catch_up_row(tile, row);
+        if (!tile.backlog->owed_by(row).empty() && (decays || !is_at_rest(tile.arrays, row))) {
+            catch_up_row(tile, row);
+        }
     }
 }
 

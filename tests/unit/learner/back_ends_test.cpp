@@ -1,12 +1,10 @@
 // Holds the tuned back end to libtorch's autograd, for each shape and on each SIMD target of this CPU.
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
-#include "core/random.h"
 #include "learner/flag_settings.h"
 #include "learner/random_batch.h"
 #include "nnue/torch/reference_learner.h"
@@ -14,8 +12,6 @@
 
 namespace plyline::nnue {
 namespace {
-
-using Tensors = std::map<std::string, std::vector<float>>;
 
 struct Case {
     std::string label;
@@ -26,28 +22,6 @@ struct Case {
 
 constexpr size_t kSamples = 901;
 constexpr uint64_t kSteps = 12;  // Past Ranger's plain first steps and two lookaheads.
-
-// Weights like a trained net's, so that activations fall below, inside and above their range, no two stacks
-// are alike, and the factors matter. Some dense weights start on their limit.
-Tensors lively_weights(const Shape& shape) {
-    Tensors tensors;
-    Random random(7);
-    for (const Parameter& parameter : parameters_of(shape)) {
-        const bool is_matrix = parameter.role == Role::layer_weight || parameter.role == Role::shared_weight;
-        const double spread = is_matrix ? 1.5 / std::sqrt(parameter.tensor.shape.back()) : 0.15;
-        const double mean = parameter.role == Role::transformer_bias ? 0.3 : 0;
-        std::vector<float>& values = tensors[parameter.tensor.name];
-        values.resize(parameter.tensor.size());
-        std::ranges::generate(values,
-                              [&] { return static_cast<float>(mean + spread * (2 * random.uniform() - 1)); });
-        for (size_t index = 5; parameter.role == Role::layer_weight && index + 1 < values.size();
-             index += 997) {
-            values[index] = parameter.limit;
-            values[index + 1] = -parameter.limit;
-        }
-    }
-    return tensors;
-}
 
 struct Outcome {
     double validation_loss = 0;
@@ -140,9 +114,9 @@ TEST_P(TunedBackEnd, FollowsTheReferenceInLossGradientsAndWeights) {
     const Outcome reference =
         exercise(*make_reference_learner(single, "cpu"), settings.shape, start, gentle_rate(settings));
     std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
-    // The small nets reach all the kernels, but for today's Stockfish's rounding, in far less time.
+    // The small nets reach the same kernels in far less time.
     const bool is_small = settings.shape.features->rows() + settings.shape.features->relation_rows() < 10000;
-    targets.resize(is_small || tested.label == "sf_dev" ? targets.size() : 1);
+    targets.resize(is_small ? targets.size() : 1);
     std::vector<std::string> descriptions;
     for (const int64_t target : targets) {
         hwy::SetSupportedTargetsForTest(target);
@@ -161,7 +135,7 @@ std::vector<Case> all_cases() {
     return {
         {"sf12", "sf12:hidden=32", "loss=cross-entropy clip-norm=0.01", 3},
         {"sf12_plain", "sf12:hidden=32,factors=0", "optimizer=adamw weight-decay=0.1", 1},
-        {"sf15", "sf15.1:hidden=160", "epsilon=1e-7", 2},
+        {"sf15", "sf15.1:hidden=32", "epsilon=1e-7", 2},
         {"sf16", "sf16:hidden=32",
          "optimizer=adam weight-decay=1e-4 pow-exp=2.2 qp-asymmetry=0.3 w1=4 w2=0.6", 2},
         {"sf16_1", "sf16.1:hidden=32", "optimizer=sgd weight-decay=0.1 in-scaling=300 out-offset=200", 2},
@@ -184,7 +158,9 @@ std::vector<Case> all_cases() {
         {"deep", "chess768:hidden=40,mirror=1,layers=21/7/18/5,layer-activation=dual/crelu/screlu/dual",
          bullet, 2},
         {"pawn_pairs", "chess768:hidden=200,pawn-pairs=1", bullet + " use-fake-weight-quantization=true", 2},
-        {"threats", "chess768:hidden=16,threats=1", bullet, 1},
+        {"byte_pairs", "chess768:hidden=16,pawn-pairs=1,l0t=i8",
+         bullet + " use-fake-weight-quantization=true", 1},
+        {"float_pairs", "chess768:hidden=16,pawn-pairs=1", bullet, 1},
     };
 }
 

@@ -1,8 +1,10 @@
 #include "learner/random_batch.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/random.h"
+#include "nnue/parameters.h"
 
 namespace plyline::nnue {
 namespace {
@@ -48,6 +50,26 @@ RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
             }
         }
     }
+}
+
+Tensors lively_weights(const Shape& shape) {
+    Tensors tensors;
+    Random random(7);
+    for (const Parameter& parameter : parameters_of(shape)) {
+        const bool is_matrix = parameter.role == Role::layer_weight || parameter.role == Role::shared_weight;
+        const double spread = is_matrix ? 1.5 / std::sqrt(parameter.tensor.shape.back()) : 0.15;
+        const double mean = parameter.role == Role::transformer_bias ? 0.3 : 0;
+        std::vector<float>& values = tensors[parameter.tensor.name];
+        values.resize(parameter.tensor.size());
+        std::ranges::generate(values,
+                              [&] { return static_cast<float>(mean + spread * (2 * random.uniform() - 1)); });
+        for (size_t index = 5; parameter.role == Role::layer_weight && index + 1 < values.size();
+             index += 997) {
+            values[index] = parameter.limit;
+            values[index + 1] = -parameter.limit;
+        }
+    }
+    return tensors;
 }
 
 std::vector<float> tensor_of(const train::Learner& learner, const train::TensorInfo& tensor) {

@@ -1,7 +1,9 @@
-// Batches of made-up positions for the learners' tests: any rows of one bucket, with any labels.
+// Made-up weights for the learners' tests, and batches: any rows of one bucket, with any labels.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "nnue/shape.h"
@@ -23,6 +25,12 @@ private:
     size_t samples_;
     std::vector<std::byte> payload_;
 };
+
+using Tensors = std::map<std::string, std::vector<float>>;
+
+// Weights like a trained net's, so that activations fall below, inside and above their range, no two stacks
+// are alike, and the factors matter. Some dense weights start on their limit.
+Tensors lively_weights(const Shape& shape);
 
 std::vector<float> tensor_of(const train::Learner& learner, const train::TensorInfo& tensor);
 

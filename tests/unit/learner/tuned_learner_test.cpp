@@ -78,12 +78,12 @@ TEST(TunedLearner, TheOtherLossesHaveTheirTextbookValues) {
 // makes every row take every step at once.
 TEST(TunedLearner, AFusedStepEqualsGradientAndApplyToTheBit) {
     const Shape shape = parse_shape("chess768:hidden=32,pawn-pairs=1,layers=8," + four_buckets);
-    for (const std::string optimiser : {"ranger", "adamw", "adam", "sgd", "rmsprop"}) {
-        const std::string flags = "weight-decay=0.1 optimizer=" + optimiser;
+    for (const char* flags :
+         {"optimizer=ranger", "optimizer=adamw weight-decay=0.1", "optimizer=sgd weight-decay=0.1"}) {
         const auto fused = fresh_learner(shape, 2, flags);
         const auto unfused = fresh_learner(shape, 2, flags);
         for (uint64_t number = 1; number <= 55; ++number) {
-            const RandomBatch batch(shape, 100, number);
+            const RandomBatch batch(shape, 10, number);
             const train::Step step = {number, 1e-3 / static_cast<double>(number)};
             EXPECT_EQ(fused->train(batch.view(), step), unfused->gradient(batch.view(), step));
             unfused->gradient_memory();

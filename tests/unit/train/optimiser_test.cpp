@@ -57,6 +57,15 @@ TEST(Optimiser, RangerLiteDividesItsDecayByTheUsualGradient) {
     EXPECT_NEAR(update_rule(settings, 1, 0.01, 0.00025).decay, 1 - 0.1 * 0.01 / 0.5, 1e-12);
 }
 
+TEST(Optimiser, RangerLiteTakesNoDecayFromANetsRecipe) {
+    Options options;
+    options.set_default("weight-decay", "0.01");
+    options.add("optimizer", "rangerlite");
+    EXPECT_EQ(parse_optimiser_settings(options).weight_decay, 0);
+    options.add("weight-decay", "1e-5");
+    EXPECT_EQ(parse_optimiser_settings(options).weight_decay, 1e-5);
+}
+
 TEST(Optimiser, AdamWFollowsThatOfPyTorch) {
     expect_trajectory({.kind = OptimiserKind::adamw, .epsilon = 1e-3, .weight_decay = 0.01}, 1e-2,
                       {{1, 0.49006744}, {5, 0.46980529}, {12, 0.46558079}, {60, 0.45715423}});

@@ -1,0 +1,28 @@
+#!/usr/bin/env bats
+# Today's NNUE recipes: threats, RangerLite, rounding and the WDL weight.
+
+load common
+load training
+
+@test "Stockfish's newest net learns, and stopped between two lookaheads ends as an unbroken run does" {
+    STREAM=(batch-stream --net sf-dev-2026-08:hidden=32 --batch-size 256 --threads 1 --shuffle-memory 4M --no-filters)
+    TRAIN=(train-step --net sf-dev-2026-08:hidden=32 --threads 2 --steps 20 --accumulate 2 --optimizer rangerlite
+        --clip-norm 2 --use-fake-weight-quantization true --use-fake-act-quantization true
+        --jitter-lambda-sample 0.1 --lambda 0.8 --validate "$GAMES" --validation-size 2k --quiet)
+    pipeline --run unbroken
+    pipeline --run stopped --more-steps 7
+    pipeline --run stopped
+    ckpt-export unbroken -o one.nnue --quiet
+    ckpt-export stopped -o other.nnue --quiet
+    cmp one.nnue other.nnue
+    holds "$(metric unbroken validation_loss | tail -n 1) < $(metric unbroken validation_loss | head -n 1)"
+}
+
+@test "a WDL weight trains as one minus that lambda, also where it replaces a run's own" {
+    pipeline --run lambda --steps 10 --lambda 0.5 --more-steps 5
+    pipeline --run lambda --steps 10 --lambda 0.875
+    pipeline --run wdl --steps 10 --lambda 0.5 --more-steps 5
+    "${STREAM[@]}" "$GAMES" | train-step --run wdl --wdl 0.125
+    same_export lambda wdl
+    [[ $(metric lambda loss) == "$(metric wdl loss)" ]]
+}
