@@ -1,20 +1,20 @@
 #include "leela/data/inflater.h"
 
-#include <libdeflate.h>
-
 #include <algorithm>
-#include <new>
+#include <memory>
 
 #include "core/bytes.h"
 #include "core/decompressor.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "leela/data/gunzip.h"
 
 namespace plyline::leela {
 namespace {
 
 // A file is read in steps of this size. Nearly every chunk takes one.
 constexpr uint64_t kStepBytes = uint64_t{1} << 20;
+constexpr std::byte kGzipStart{0x1f};
 
 bool is_whole_records(size_t bytes) {
     for (RecordLayout layout = {kOldestVersion}; layout.is_known(); ++layout.version) {
@@ -30,12 +30,6 @@ bool is_whole_records(size_t bytes) {
 bool starts_like_tar(std::span<const std::byte> start) {
     constexpr size_t kMagicOffset = 257;
     return start.size() >= kTellingBytes && as_text(start).substr(kMagicOffset).starts_with("ustar");
-}
-
-Inflater::Inflater() : gzip_(libdeflate_alloc_decompressor(), libdeflate_free_decompressor) {
-    if (!gzip_) {
-        throw std::bad_alloc();
-    }
 }
 
 std::optional<Chunk> Inflater::read(const InputFile& file, uint64_t offset, uint64_t size,
@@ -57,17 +51,17 @@ std::optional<Chunk> Inflater::read(const InputFile& file, uint64_t offset, uint
 // The fast way, for one sound gzip member. Its last four bytes say how long it inflates to.
 std::optional<size_t> Inflater::inflate_whole_gzip() {
     const size_t claimed = load_little<uint32_t>(&stored_[stored_.size() - sizeof(uint32_t)]);
-    if (!as_text(stored_).starts_with("\x1f\x8b") || claimed > kLargestChunkBytes ||
-        !is_whole_records(claimed)) {
+    if (stored_[0] != kGzipStart || claimed > kLargestChunkBytes || !is_whole_records(claimed)) {
         return std::nullopt;
     }
-    if (records_.size() < claimed) {
-        records_ = std::vector<std::byte>(claimed);
+    if (records_.size() < claimed + kGunzipSlack) {
+        records_ = std::vector<std::byte>(claimed + kGunzipSlack);
     }
-    size_t taken = 0;
-    const libdeflate_result result = libdeflate_gzip_decompress_ex(
-        gzip_.get(), stored_.data(), stored_.size(), records_.data(), claimed, &taken, nullptr);
-    return result == LIBDEFLATE_SUCCESS && taken == stored_.size() ? std::optional(claimed) : std::nullopt;
+    const size_t size = stored_.size();
+    stored_.resize(size + kGunzipSlack);
+    const bool is_inflated = gunzip_exactly({stored_.data(), size}, {records_.data(), claimed});
+    stored_.resize(size);
+    return is_inflated ? std::optional(claimed) : std::nullopt;
 }
 
 // The way for all else, which can also say what is wrong. It stops early at what is not records.
@@ -77,7 +71,7 @@ size_t Inflater::inflate_in_steps(const InputFile& file, uint64_t offset, uint64
     if (!decompressor && !starts_like_records(stored_)) {
         throw Error("{}: not a chunk: it is neither gzip, zstd nor Leela records", name);
     }
-    const std::string_view method = stored_[0] == std::byte{0x1f} ? "gzip" : "zstd";
+    const std::string_view method = stored_[0] == kGzipStart ? "gzip" : "zstd";
     std::span<const std::byte> input = stored_;
     uint64_t taken = stored_.size();
     size_t filled = 0;

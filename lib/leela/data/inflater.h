@@ -1,7 +1,6 @@
 // Reads one chunk, whether it is stored with gzip, with zstd or as it is.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,8 +8,6 @@
 
 #include "core/input_file.h"
 #include "leela/data/record.h"
-
-struct libdeflate_decompressor;
 
 namespace plyline::leela {
 
@@ -22,8 +19,6 @@ bool starts_like_tar(std::span<const std::byte> start);
 // One for each thread. It keeps its buffers from chunk to chunk.
 class Inflater {
 public:
-    Inflater();
-
     // The chunk in a range of the file, valid until the next call; nothing if those bytes are sound but are
     // something else, such as a net or PGN. Throws Error, naming `name`.
     std::optional<Chunk> read(const InputFile& file, uint64_t offset, uint64_t size, const std::string& name);
@@ -32,7 +27,6 @@ private:
     std::optional<size_t> inflate_whole_gzip();
     size_t inflate_in_steps(const InputFile& file, uint64_t offset, uint64_t size, const std::string& name);
 
-    std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> gzip_;
     std::vector<std::byte> stored_;
     std::vector<std::byte> records_;  // Never shrinks, so that it is not cleared again.
 };
