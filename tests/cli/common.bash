@@ -21,6 +21,10 @@ need_stockfish() {
     [[ -n ${PLYLINE_STOCKFISH:-} ]] || skip "PLYLINE_STOCKFISH is not set"
 }
 
+need_lc0() {
+    [[ -n ${PLYLINE_LC0:-} ]] || skip "PLYLINE_LC0 is not set"
+}
+
 # fails_with STATUS TEXT COMMAND...: it exits with STATUS after exactly one error line, which contains TEXT.
 fails_with() {
     local expected=$1 text=$2 status=0 errors
