@@ -32,7 +32,8 @@ int parse_text_result(std::string_view text) {
 Entry parse_text_line(std::string_view line) {
     const std::vector<std::string_view> fields = split(line, '|');
     if (fields.size() != 3) {
-        throw Error("{} is not of the form FEN | score | result", quote(line));
+        throw Error("it is not of the form FEN | score | result, since it has {} bars: {}", fields.size() - 1,
+                    quote(line));
     }
     // bullet reads only the board and the colour, so some writers give no more.
     const std::string_view fen = trim(fields[0]);

@@ -65,7 +65,7 @@ void ViriSampler::add_game(const ViriGame& game) {
     const Entry start = game.start();
     chess::Position position = start.position;
     PackedBoard board(position);
-    int result = start.result;
+    int8_t result = start.result;
     for (size_t index = 0; index < game.plies(); ++index) {
         const ViriPly ply = game.ply(index);
         const chess::Color us = position.side_to_move();
@@ -74,10 +74,10 @@ void ViriSampler::add_game(const ViriGame& game) {
         sample = {.board = board,
                   .score = turn_score(ply.score, us),
                   .ply = static_cast<uint16_t>(start.ply + index),
-                  .result = static_cast<int8_t>(result),
+                  .result = result,
                   .flags = static_cast<uint8_t>(index_of(us) + lands_on_enemy * Sample::kLandsOnEnemy),
                   .kings = {position.king(chess::Color::white), position.king(chess::Color::black)}};
-        result = -result;
+        result = static_cast<int8_t>(-result);
 
         if (ply.is_plain() && is_possible_plain_move(position, ply, reaches)) [[likely]] {
             board.remove(ply.from());

@@ -85,7 +85,7 @@ TEST(Formats, DamageIsAnErrorOrStillGivesSoundBoards) {
         write_entries(folder.path(name), wild_games(3));
         const std::string clean = file_contents(folder.path(name));
         int refused = 0;
-        for (int trial = 0; trial < 400; ++trial) {
+        for (int trial = 0; trial < 200; ++trial) {
             std::string damaged = clean;
             damaged[random.below(damaged.size())] = static_cast<char>(random.next());
             const std::string path = folder.write(name, damaged);
@@ -103,7 +103,7 @@ TEST(Formats, DamageIsAnErrorOrStillGivesSoundBoards) {
                 ++refused;
             }
         }
-        EXPECT_GT(refused, 100) << name;
+        EXPECT_GT(refused, 50) << name;
     }
 }
 

@@ -67,7 +67,8 @@ void take_round_every_pair(uint64_t seed, std::string_view start, bool is_chess9
                 continue;
             }
             const std::string first = folder.path("a" + from.extension);
-            const std::string second = folder.path("b" + to.extension + compressions[turn++ % 3]);
+            const std::string second =
+                folder.path(fmt::format("b{}{}", to.extension, compressions[turn++ % 3]));
             SCOPED_TRACE(fmt::format("seed {}: {} to {}", seed, first, second));
             write_entries(first, games);
             write_entries(second, read_entries(first));

@@ -58,8 +58,8 @@ TEST(LabelCheck, NamesWhatIsInvertedAndForWhichColour) {
         }
         return heads;
     };
-    const auto invert = [](Entry& entry, int) { entry.score = static_cast<int16_t>(-entry.score); };
-    EXPECT_EQ(warnings_after([](Entry&, int) {}), "");
+    const auto invert = [](Entry& entry, int /*sign*/) { entry.score = static_cast<int16_t>(-entry.score); };
+    EXPECT_EQ(warnings_after([](Entry& /*entry*/, int /*sign*/) {}), "");
     EXPECT_EQ(warnings_after(invert), "the scores look inverted;the scores disagree with the results;");
     EXPECT_EQ(warnings_after(invert, 2), "");
     EXPECT_EQ(warnings_after([](Entry& entry, int sign) {
@@ -68,10 +68,11 @@ TEST(LabelCheck, NamesWhatIsInvertedAndForWhichColour) {
               }),
               "the scores look inverted with Black to move;the results look inverted with Black to move;");
     Random random(1);
-    EXPECT_EQ(
-        warnings_after([&](Entry& entry, int) { entry.result = static_cast<int8_t>(random.below(3) - 1); }),
-        "the scores disagree with the results;");
-    EXPECT_EQ(warnings_after([](Entry& entry, int) { entry = {.position = entry.position}; }),
+    EXPECT_EQ(warnings_after([&](Entry& entry, int /*sign*/) {
+                  entry.result = static_cast<int8_t>(random.below(3) - 1);
+              }),
+              "the scores disagree with the results;");
+    EXPECT_EQ(warnings_after([](Entry& entry, int /*sign*/) { entry = {.position = entry.position}; }),
               "every score is 0 or missing;every result is a draw;");
 }
 
