@@ -117,8 +117,7 @@ void add_layer(ShapeOptions& options, Shape& shape, size_t index, double layer_s
 // Engines multiply i8 weights by bytes up to 127, so for a first layer of those the default makes such.
 int read_activation_shift(ShapeOptions& options, const Shape& shape) {
     const auto one = static_cast<uint64_t>(shape.transformer_scale);
-    const auto bits =
-        static_cast<int>(std::bit_width(shape.activation == Activation::clipped ? one : one * one));
+    const int bits = std::bit_width(shape.activation == Activation::clipped ? one : one * one);
     const StoredTensor& weights =
         *std::ranges::find(shape.file.tensors, Role::layer_weight, &StoredTensor::role);
     const int usual = shape.layers.size() > 1 && weights.type == NumberType::i8 ? std::max(bits - 7, 0) : 0;

@@ -35,19 +35,23 @@ template <typename Visit>
 void with_number_type(NumberType type, const Visit& visit) {
     switch (type) {
         case NumberType::i8:
-            return visit(int8_t{});
+            visit(int8_t{});
+            break;
         case NumberType::i16:
-            return visit(int16_t{});
+            visit(int16_t{});
+            break;
         case NumberType::i32:
-            return visit(int32_t{});
+            visit(int32_t{});
+            break;
         case NumberType::f32:
-            return visit(float{});
+            visit(float{});
+            break;
     }
 }
 
 void read_stored(const std::string& name, const std::byte* bytes, const StoredTensor& tensor,
                  IntegerNet& net) {
-    with_number_type(tensor.type, [&]<typename Stored>(Stored) {
+    with_number_type(tensor.type, [&]<typename Stored>(Stored /*zero*/) {
         visit_stored(net, tensor, [&]<typename Held>(Held& number, size_t place) {
             const auto stored = load_little<Stored>(bytes + place * sizeof(Stored));
             if (!std::isfinite(stored)) {
@@ -61,7 +65,7 @@ void read_stored(const std::string& name, const std::byte* bytes, const StoredTe
 }
 
 void write_stored(const IntegerNet& net, const StoredTensor& tensor, std::byte* bytes) {
-    with_number_type(tensor.type, [&]<typename Stored>(Stored) {
+    with_number_type(tensor.type, [&]<typename Stored>(Stored /*zero*/) {
         visit_stored(net, tensor, [&](auto number, size_t place) {
             store_little(bytes + place * sizeof(Stored), static_cast<Stored>(number));
         });

@@ -41,7 +41,7 @@ int64_t integer_dot(std::span<const int32_t> inputs, const int32_t* weights) {
 
 }  // namespace
 
-BulletHead::BulletHead(const IntegerNet& net) : net_(net), first_unit_{1}, unit_{1} {
+BulletHead::BulletHead(const IntegerNet& net) : net_(net) {
     const TransformerArithmetic transformer(net.shape);
     const int64_t one = transformer.ceiling;
     first_unit_ = {transformer.multiplies ? one * one : one, int64_t{1} << transformer.shift};

@@ -27,7 +27,7 @@ public:
 private:
     // An integer that stands for 1 among a layer's inputs is numerator / denominator.
     struct Unit {
-        int64_t numerator;
+        int64_t numerator = 1;
         int64_t denominator = 1;
 
         double real() const { return static_cast<double>(numerator) / static_cast<double>(denominator); }

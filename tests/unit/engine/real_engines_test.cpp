@@ -36,8 +36,7 @@ double pawn_of(const RealEngine& engine, const chess::Position& position) {
     constexpr std::array kWorths = {1, 3, 3, 5, 9};
     int material = 0;
     for (size_t type = 0; type < kWorths.size(); ++type) {
-        material += kWorths[type] *
-                    static_cast<int>(chess::count(position.pieces(static_cast<chess::PieceType>(type))));
+        material += kWorths[type] * chess::count(position.pieces(static_cast<chess::PieceType>(type)));
     }
     const double share = std::clamp(material, 17, 78) / 58.0;
     return std::accumulate(engine.pawn.begin(), engine.pawn.end(), 0.0,
