@@ -96,6 +96,7 @@ public:
                 add_net(*options_.text(name));
                 break;
             case FlagKind::boolean:
+            case FlagKind::toggle:
                 add(name, read_boolean(options_, name));
                 break;
             case FlagKind::count:
@@ -178,7 +179,7 @@ int list_flags(const Script& script, std::span<const std::string> arguments, Log
 int explain_self(std::span<const std::string> arguments, Log& /*log*/) {
     const Command command = script_flags_command();
     if (!answers_request(command, parse_command_line(command, arguments, {}))) {
-        throw UsageError("name a script: climb, easy-train, quickstart or selfplay-train");
+        throw UsageError("name a script: climb, easy-train, leela-train, quickstart or selfplay-train");
     }
     return 0;
 }

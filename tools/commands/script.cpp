@@ -16,7 +16,8 @@ Command Script::command() const {
 }
 
 std::vector<Script> all_scripts() {
-    return {climb_script(), easy_train_script(), quickstart_script(), selfplay_train_script()};
+    return {climb_script(), easy_train_script(), leela_train_script(), quickstart_script(),
+            selfplay_train_script()};
 }
 
 }  // namespace plyline

@@ -16,6 +16,7 @@ enum class FlagKind {
     files,  // May be repeated, and takes several values at once.
     net,
     boolean,
+    toggle,  // A boolean without a value.
     count,
     positive_count,
     amount,  // A real number from 0.
@@ -48,6 +49,7 @@ struct Script {
 
 Script climb_script();
 Script easy_train_script();
+Script leela_train_script();
 Script quickstart_script();
 Script selfplay_train_script();
 

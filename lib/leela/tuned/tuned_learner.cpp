@@ -12,9 +12,22 @@
 namespace plyline::leela {
 namespace {
 
+constexpr size_t kValidatedByLane = 96;
+
 size_t widest_board(const Shape& shape) {
     return padded(std::max(
         {kInputPlanes, kPolicyHeadPlanes, shape.filters, shape.value.channels, shape.moves_left.channels}));
+}
+
+BatchView part_of(BatchView batch, size_t first, size_t count) {
+    const size_t samples = batch.size();
+    const auto narrow = [&](auto&... tensors) {
+        ((tensors = tensors.subspan(tensors.size() / samples * first, tensors.size() / samples * count)),
+         ...);
+    };
+    narrow(batch.planes, batch.rule50, batch.input_formats, batch.known, batch.move_counts, batch.moves,
+           batch.probabilities, batch.result, batch.best, batch.plies_left);
+    return batch;
 }
 
 BoardSource planes_of(const BatchView& batch) {
@@ -75,8 +88,19 @@ public:
 
     double validate(const stream::Batch& batch) override {
         const BatchView view = checked_batch(batch, settings_.shape);
-        forward(view, false);
-        return measure(view, 0, false);
+        // The layers keep their boards, so a large batch is taken in parts.
+        const size_t most = kValidatedByLane * team_.threads();
+        train::FigureSums sums;
+        double loss = 0;
+        for (size_t first = 0; first < view.size(); first += most) {
+            const BatchView part = part_of(view, first, std::min(most, view.size() - first));
+            const double share = static_cast<double>(part.size()) / static_cast<double>(view.size());
+            forward(part, false);
+            loss += share * measure(part, 0, false);
+            sums.add(figures_, share);
+        }
+        std::ranges::copy(sums.results(), figures_.begin());
+        return loss;
     }
 
     std::span<const train::Figure> figures() const override { return figures_; }

@@ -265,7 +265,7 @@ TEST_P(LeelaShape, TheTunedBackEndFollowsTheReferenceThroughAStep) {
     for (const train::TensorInfo& tensor : reference->tensors()) {
         expect_close(tensor_of(*tuned, tensor), tensor_of(*reference, tensor), 1e-2, tensor.name);
     }
-    for (const size_t samples : {1, 60}) {
+    for (const size_t samples : {1, 200}) {
         const OwnedBatch held_out(samples, 2);
         EXPECT_NEAR(tuned->validate(held_out.batch()), reference->validate(held_out.batch()), 1e-3);
         for (size_t index = 0; index < reference->figures().size(); ++index) {

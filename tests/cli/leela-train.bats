@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# shell/leela-train: nightly calls on a directory that changes, and calls that are interrupted.
+
+load common
+load pipelines
+
+SHAPE=(--num_filters 8 --num_residual_blocks 1 --se_ratio 2)
+TINY=(--dataset_path chunks --batch_size 16 --shuffle_buffer_size 256 --skip_factor 2 --num_workers 1 --threads 1
+    --validation-share 0.3 --validation-size 32 --min-age 1h)
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    match-run -engine name=a cmd=net-uci -engine name=b cmd=net-uci -each depth=1 -openings random=8 -srand 1 \
+        -games 1 -rounds 30 -maxmoves 20 -pgnout file=games.pgn &>/dev/null
+    chunk-convert --quiet games.pgn -o all/
+}
+
+# add_chunks FIRST COUNT: as if written yesterday.
+add_chunks() {
+    local all=("$BATS_FILE_TMPDIR"/all/*.gz)
+    mkdir -p chunks
+    cp "${all[@]:$1:$2}" chunks/
+    touch -d yesterday chunks/*
+}
+
+leela_train() {
+    script shell/leela-train "${TINY[@]}" "$@"
+}
+
+@test "its man page has every flag" {
+    documents leela-train
+}
+
+@test "three nights, with chunks added and removed between, continue one run" {
+    add_chunks 0 15
+    leela_train "${SHAPE[@]}" --save_dir run --more-steps 20 --learning_rate 0.01
+
+    add_chunks 15 10
+    head -c 100 "$(find chunks -name '*.gz' | head -n 1)" >chunks/being-written.gz
+    run -0 leela_train "${SHAPE[@]}" --save_dir run --more-steps 20 --learning_rate 0.01
+    [[ $output == *'from step 20 to 40'* ]]
+
+    rm chunks/being-written.gz
+    find chunks -name '*.gz' | sort | head -n 8 | xargs rm
+    run -0 --separate-stderr leela_train --save_dir run --more-steps 20 --learning_rate 0.01
+    [[ $output == "$PWD/run/nets/step-000000060.pb.gz" && ! -e run/target ]]
+    [[ $(jq -s -c 'map(.step)' run/metrics.jsonl) == '[0,20,40,60]' ]]
+    jq -s -e '.[3].validation_policy_loss < .[0].validation_policy_loss' run/metrics.jsonl
+    cmp run/latest.pb.gz run/nets/step-000000060.pb.gz
+    net-eval run/latest.pb.gz <<<'4k3/8/8/8/8/8/8/3QK3 w - - 0 1'
+}
+
+@test "a killed call is finished by the next, with the net of an unbroken one" {
+    add_chunks 0 30
+    flags=("${SHAPE[@]}" --more-steps 100 --mixed_precision --additional-training-arg=--save-every=10
+        --additional-training-arg=--average-every=3)
+    leela_train "${flags[@]}" --save_dir whole
+    start_script shell/leela-train "${TINY[@]}" "${flags[@]}" --save_dir run
+    eventually compgen -G 'run/checkpoints/step-*[1-9]0.safetensors'
+    trainer=$(processes_named train-step)
+    kill -KILL "$trainer"
+    ends_with 1
+    run -0 leela_train "${flags[@]}" --save_dir run
+    [[ $output == *'finishing an interrupted call'* ]]
+    cmp run/latest.pb.gz whole/latest.pb.gz
+}
+
+@test "pt_train.py's flags reach the trainer, and an exported net can start a run" {
+    add_chunks 0 30
+    leela_train "${SHAPE[@]}" --save_dir run --more-steps 1 --learning_rate 0.25 --max_grad_norm 3 --q_ratio 0.5 \
+        --policy_loss_weight 2 --value_loss_weight 4 --moves_left_loss_weight 8 --mixed_precision
+    for line in 'lr = 0.25' 'clip-norm = 3' 'q-ratio = 0.5' 'net = leela:filters=8,blocks=1,se-ratio=2'; do
+        grep -qxF "$line" run/settings
+    done
+    jq -s -e '.[1] | .loss - 2 * .policy_loss - 4 * .value_loss - 8 * .moves_left_loss | fabs < 1e-3' run/metrics.jsonl
+    run -0 leela_train --quiet --save_dir tuned --more-steps 1 --init run/latest.pb.gz
+    [[ -z $output ]]
+    grep -q '^net = leela:filters=8,blocks=1' tuned/settings
+}
+
+@test "mistakes are named, and leave no call to finish" {
+    fails_with 2 "--save-dir is required" leela_train
+    fails_with 2 "missing: the file chunks" leela_train --save_dir run
+    mkdir chunks
+    fails_with 1 "chunks" leela_train --save_dir run
+    add_chunks 0 30
+    run -2 leela_train "${SHAPE[@]}" --save_dir run --additional-training-arg=--optimizer=none
+    [[ ! -e run/target ]]
+    fails_with 1 "another copy is running" flock run/.lock "$ROOT/shell/leela-train" "${TINY[@]}" --save_dir run
+}
+
+@test "a target of format 1 is finished, also with too few games to hold one out" {
+    add_chunks 0 1
+    mkdir run
+    cp "$OWN_DATA/pipelines/target-v1" run/target
+    run -0 leela_train "${SHAPE[@]}" --save_dir run --validation-share 0.001
+    [[ $output == *'no game is held out yet'* && -f run/nets/step-000000003.pb.gz ]]
+}

@@ -1,0 +1,50 @@
+#include "commands/script.h"
+
+namespace plyline {
+
+// A flag without a default here is passed on only if it is given, so that a recipe file can set the tool's
+// own.
+Script leela_train_script() {
+    using enum FlagKind;
+    return {
+        .name = "leela-train",
+        .summary = "train a Leela net for some more steps, and export it for lc0",
+        .usage = "--dataset-path DIR --save-dir DIR [FLAGS]",
+        .example = "shell/leela-train --dataset_path chunks --save_dir runs/leela --mixed_precision",
+        .flags = {
+            {"dataset-path", files, "PATH...", "", "Chunks, tars, chunkpacks, or directories of them"},
+            {"save-dir", text, "DIR", "", "The run's folder"},
+            {"num-filters", positive_count, "N", "", "Channels of the tower (default 128)"},
+            {"num-residual-blocks", positive_count, "N", "", "Its blocks (default 10)"},
+            {"se-ratio", count, "N", "", "Its channels over those of squeeze-and-excitation (default 8)"},
+            {"net", net, "NET", "", "Any Leela shape, in place of those three"},
+            {"init", text, "SOURCE", "", "The net, checkpoint or run that a new run starts from"},
+            {"more-steps", positive_count, "N", "8192", "Steps that a call adds"},
+            {"max-time", seconds, "TIME", "",
+             "Train no longer than this, and leave the rest to the next call"},
+            {"learning-rate", amount, "X", "", "Adam's rate (default 0.001)"},
+            {"max-grad-norm", amount, "X", "", "The longest gradient; 0 for no limit (default 5.6)"},
+            {"mixed-precision", toggle, "", "", "Keep activations in bfloat16"},
+            {"batch-size", positive_count, "N", "1024", "Positions in a step"},
+            {"policy-loss-weight", amount, "X", "", "The policy's weight in the loss (default 1)"},
+            {"value-loss-weight", amount, "X", "", "The value's (default 1.6)"},
+            {"moves-left-loss-weight", amount, "X", "", "That of the moves left (default 0.5)"},
+            {"q-ratio", share, "X", "", "The search's share of the value target (default 0.2)"},
+            {"num-workers", positive_count, "N", "",
+             "Threads that read chunks (default: as in batch-stream)"},
+            {"shuffle-buffer-size", positive_count, "N", "", "Records shuffled together (default 524288)"},
+            {"skip-factor", positive_count, "N", "", "Keep one record in N (default 32)"},
+            {"newest-games", positive_count, "N", "", "Use only the newest N games"},
+            {"min-age", seconds, "TIME", "1m", "Leave out files that changed more recently"},
+            {"skip-damaged", toggle, "", "", "Skip damaged files and count them"},
+            {"validation-share", share, "X", "0.02", "The share of the games that is held out"},
+            {"validation-size", positive_count, "N", "8192", "Positions to validate on"},
+            {"threads", positive_count, "N", "", "The trainer's threads (default: every core)"},
+            {"device", text, "NAME", "", "cpu, cuda:N or auto (the default)"},
+            {"seed", count, "N", "", "Of the weights and the order of the data"},
+            {"additional-training-arg", texts, "WORD", "", "One more argument for train-step"},
+            {"additional-stream-arg", texts, "WORD", "", "One more argument for batch-stream"},
+        }};
+}
+
+}  // namespace plyline
