@@ -24,8 +24,8 @@ struct MatrixView {
     Precision precision = Precision::float32;
     size_t rows = 0;
     size_t columns = 0;
-    size_t stride =
-        0;  // Elements from one row to the next. The rows of a view that is only read may overlap.
+    // Elements from one row to the next. The rows of a view that is only read may overlap.
+    size_t stride = 0;
 
     std::byte* at(size_t row, size_t column) const {
         return data + (row * stride + column) * element_bytes(precision);
@@ -36,6 +36,11 @@ struct MatrixView {
 
     MatrixView row_range(size_t first, size_t count) const {
         return {at(first, 0), precision, count, columns, stride};
+    }
+
+    // To be read only.
+    MatrixView repeated_row(size_t row, size_t count) const {
+        return {at(row, 0), precision, count, columns, 0};
     }
 
     MatrixView column_range(size_t first, size_t count) const {

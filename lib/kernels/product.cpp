@@ -157,6 +157,13 @@ void multiply(const OnesView& left, const MatrixView& right, const MatrixView& o
     product_kernels().multiply_ones(left, right, out, finish);
 }
 
+void multiply(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
+              const Finish& finish) {
+    require(right.precision() == Precision::float32 && left.columns() == right.rows());
+    require_result(out, finish, left.rows(), right.columns());
+    product_kernels().multiply_sparse(left, right, out, finish);
+}
+
 void convert(const MatrixView& source, const MatrixView& out, const Finish& finish) {
     require_result(out, finish, source.rows, source.columns);
     product_kernels().convert(source, out, finish);

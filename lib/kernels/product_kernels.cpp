@@ -212,6 +212,87 @@ void multiply_ones(const OnesView& left, const MatrixView& right, const MatrixVi
     }
 }
 
+// A bit for each of kScannedColumns columns in which some row is not zero.
+HWY_INLINE uint64_t used_columns(const std::array<const float*, kBandRows>& rows, size_t first) {
+    const WordTag tag;
+    uint64_t unused = 0;
+    HWY_UNROLL(16)
+    for (size_t offset = 0; offset < kScannedColumns; offset += kLanes) {
+        Words bits = hn::Zero(tag);
+        for (const float* row : rows) {
+            bits = hn::Or(bits, hn::BitCast(tag, hn::LoadU(FloatTag(), row + first + offset)));
+        }
+        unused |= hn::BitsFromMask(tag, hn::Eq(bits, hn::Zero(tag))) << offset;
+    }
+    return ~unused;
+}
+
+void drop_zeros(const MatrixView source, const SparseArrays arrays) {
+    uint32_t kept = 0;
+    for (size_t band = 0; band * kBandRows < source.rows; ++band) {
+        std::array<const float*, kBandRows> rows{};
+        for (size_t index = 0; index < kBandRows; ++index) {
+            rows[index] = source.floats(HWY_MIN(band * kBandRows + index, source.rows - 1));
+        }
+        for (size_t first = 0; first < source.columns; first += kScannedColumns) {
+            for (uint64_t used = used_columns(rows, first); used != 0; used &= used - 1) {
+                const size_t column = first + hwy::Num0BitsBelowLS1Bit_Nonzero64(used);
+                for (size_t index = 0; index < kBandRows; ++index) {
+                    arrays.values[kept * kBandRows + index] = rows[index][column];
+                }
+                arrays.columns[kept++] = static_cast<uint16_t>(column);
+            }
+        }
+        arrays.starts[band + 1] = kept;
+    }
+}
+
+// The lines in use of a panel stay in L1 or L2 while the bands stream past them.
+HWY_NOINLINE void multiply_band(const SparseMatrix::Band band, const uint32_t* strip, size_t row,
+                                size_t column, const MatrixView& out, const Finish& finish) {
+    const size_t rows = HWY_MIN(kBandRows, out.rows - row);
+    std::array<Floats, 2 * kBandRows> sums;
+    HWY_UNROLL(12)
+    for (size_t index = 0; index < 2 * kBandRows; ++index) {
+        sums[index] = hn::Zero(FloatTag());
+    }
+    for (size_t index = 0; index < rows; ++index) {
+        prefetch_row(out, row + index, column);
+        prefetch_row(finish.mask, row + index, column);
+    }
+    const float* values = band.values;
+    for (const size_t line : band.columns) {
+        const Floats low = hn::BitCast(FloatTag(), hn::Load(WordTag(), strip + line * kPanelColumns));
+        const Floats high =
+            hn::BitCast(FloatTag(), hn::Load(WordTag(), strip + line * kPanelColumns + kLanes));
+        HWY_UNROLL(6)
+        for (size_t index = 0; index < kBandRows; ++index) {
+            const Floats factor = hn::Set(FloatTag(), values[index]);
+            sums[2 * index] = hn::MulAdd(factor, low, sums[2 * index]);
+            sums[2 * index + 1] = hn::MulAdd(factor, high, sums[2 * index + 1]);
+        }
+        values += kBandRows;
+    }
+    HWY_UNROLL(6)
+    for (size_t index = 0; index < kBandRows; ++index) {
+        if (index < rows) {
+            store_sums(sums[2 * index], sums[2 * index + 1], out, finish, row + index, column);
+        }
+    }
+}
+
+void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
+                     const Finish& finish) {
+    for (size_t first = 0; first < out.columns; first += kPanelColumns) {
+        const uint32_t* panel = right.panel(first / kPanelColumns);
+        for (size_t band = 0; band * kBandRows < out.rows; ++band) {
+            for (size_t column = 0; column < kPanelColumns; column += 2 * kLanes) {
+                multiply_band(left.band(band), panel + column, band * kBandRows, first + column, out, finish);
+            }
+        }
+    }
+}
+
 void convert_rows(const MatrixView& source, const MatrixView& out, const Finish& finish) {
     for (size_t row = 0; row < out.rows; ++row) {
         for (size_t column = 0; column < out.columns; column += 2 * kLanes) {
@@ -238,6 +319,8 @@ const ProductKernels* target_kernels() {
                                            pack,
                                            multiply_panel,
                                            multiply_ones,
+                                           drop_zeros,
+                                           multiply_sparse,
                                            convert_rows,
                                            sum_columns};
     return &kernels;

@@ -2,11 +2,22 @@
 #pragma once
 
 #include "kernels/product.h"
+#include "kernels/sparse_matrix.h"
 
 namespace plyline::kernels {
 
 // The sparse product sums this many columns at a time.
 inline constexpr size_t kSparseColumns = 128;
+
+// Zeros are looked for in this many columns at a time.
+inline constexpr size_t kScannedColumns = 64;
+
+// Room for a SparseMatrix.
+struct SparseArrays {
+    uint32_t* starts;
+    uint16_t* columns;
+    float* values;
+};
 
 // A left factor as 32-bit words: that of row r and line k is row_bytes r + line_bytes k from the first.
 struct LeftWords {
@@ -33,6 +44,9 @@ struct ProductKernels {
     void (*multiply_panel)(const PanelProduct& product, const MatrixView& out, const Finish& finish);
     void (*multiply_ones)(const OnesView& left, const MatrixView& right, const MatrixView& out,
                           const Finish& finish);
+    void (*drop_zeros)(MatrixView source, SparseArrays arrays);
+    void (*multiply_sparse)(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
+                            const Finish& finish);
     void (*convert)(const MatrixView& source, const MatrixView& out, const Finish& finish);
     void (*add_column_sums)(const MatrixView& source, float* sums);
 };

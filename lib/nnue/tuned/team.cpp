@@ -1,9 +1,5 @@
 #include "nnue/tuned/team.h"
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
 #include <algorithm>
 
 #include "core/bytes.h"
@@ -26,20 +22,6 @@ size_t sparse_share_count(const Shape& shape, size_t threads) {
 }
 
 }  // namespace
-
-#ifdef __x86_64__
-FlushSubnormals::FlushSubnormals() : saved_(_mm_getcsr()) {
-    constexpr unsigned kFlushResultsAndOperands = 0x8040;
-    _mm_setcsr(saved_ | kFlushResultsAndOperands);
-}
-
-FlushSubnormals::~FlushSubnormals() {
-    _mm_setcsr(saved_);
-}
-#else
-FlushSubnormals::FlushSubnormals() = default;
-FlushSubnormals::~FlushSubnormals() = default;
-#endif
 
 Team::Team(const Shape& shape, size_t threads)
     : pool_(threads),

@@ -1,23 +1,11 @@
 // The tuned back end's threads, and how finely the work of a step is cut for them.
 #pragma once
 
+#include "core/subnormals.h"
 #include "core/thread_pool.h"
 #include "nnue/shape.h"
 
 namespace plyline::nnue::tuned {
-
-// While one lives, its thread treats subnormal floats as zero. The moments of rarely used rows decay into
-// that range, where many x86 cores are a hundred times slower.
-class FlushSubnormals {
-public:
-    FlushSubnormals();
-    FlushSubnormals(const FlushSubnormals&) = delete;
-    FlushSubnormals& operator=(const FlushSubnormals&) = delete;
-    ~FlushSubnormals();
-
-private:
-    [[maybe_unused]] unsigned saved_ = 0;
-};
 
 // Each share sums into a gradient of its own, and those are added in a fixed order. So results depend on the
 // number of shares, and through it on the number of threads, but never on which thread ran what.

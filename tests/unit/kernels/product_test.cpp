@@ -6,6 +6,7 @@
 #include <hwy/targets.h>
 
 #include "core/random.h"
+#include "kernels/sparse_matrix.h"
 
 namespace plyline::kernels {
 namespace {
@@ -16,6 +17,15 @@ Matrix small_numbers(size_t rows, size_t columns, uint64_t seed) {
     Random random(seed);
     for (size_t index = 0; index < rows * columns; ++index) {
         matrix.view().floats(0)[index] = static_cast<float>(random.below(9)) - 4;
+    }
+    return matrix;
+}
+
+Matrix mostly_zeros(size_t rows, size_t columns) {
+    Matrix matrix = small_numbers(rows, columns, 1);
+    Random random(9);
+    for (size_t index = 0; index < rows * columns; ++index) {
+        matrix.view().floats(0)[index] = random.below(8) == 0 ? matrix.view().floats(0)[index] : 0;
     }
     return matrix;
 }
@@ -141,6 +151,25 @@ TEST(Product, AddsUpTheRowsThatTheOnesOfATransposedSparseMatrixName) {
         const Matrix out(11, 256, precision);
         multiply(transposed.view(), right.view(), out.view());
         expect_elements(converted(out, Precision::float32), product_of(one, right));
+    });
+}
+
+TEST(Product, SkipsTheColumnsInWhichABandIsZero) {
+    const Matrix left = mostly_zeros(59, 128);
+    const Matrix right = small_numbers(128, 256, 2);
+    const Formula product =
+        product_of([&](size_t row, size_t inner) { return element(left, row, inner); }, right);
+    on_every_target([&](Precision /*precision*/) {
+        PackedMatrix packed;
+        packed.pack(right.view(), Precision::float32);
+        SparseMatrix sparse;
+        sparse.assign(left.view());
+        EXPECT_LT(sparse.density(), 0.7);
+        const Matrix out(60, 256, Precision::float32);
+        multiply(sparse, packed, out.top(59), {.rectifies = true});
+        expect_elements(out, [&](size_t row, size_t column) {
+            return row < 59 ? std::max(product(row, column), 0.0F) : 0;
+        });
     });
 }
 
