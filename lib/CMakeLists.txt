@@ -72,12 +72,15 @@ plyline_library(leela/engine plyline_leela plyline_kernels plyline_search libdef
 
 plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(douzero plyline_doudizhu plyline_kernels plyline_train)
+plyline_library(douzero/tuned plyline_douzero plyline_simd)
+plyline_library(douzero/torch plyline_douzero_tuned plyline_train_torch)
+target_link_libraries(plyline_douzero_torch PRIVATE torch)
 
 plyline_library(tinychess plyline_selfplay plyline_search plyline_kernels)
 
 plyline_library(families plyline_tinychess plyline_douzero plyline_leela_data_convert plyline_leela_engine plyline_nnue_engine)
 
-plyline_library(families/learners plyline_families plyline_leela_torch plyline_train_torch plyline_nnue_torch)
+plyline_library(families/learners plyline_families plyline_douzero_torch plyline_leela_torch plyline_train_torch plyline_nnue_torch)
 
 plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 

@@ -45,3 +45,5 @@ plyline_tests(leela_data plyline_leela_data_convert libdeflate::libdeflate_share
 plyline_tests(leela_engine plyline_leela_engine)
 plyline_tests(data plyline_data_convert plyline_data_survey)
 plyline_tests(rating plyline_rating)
+plyline_tests(doudizhu plyline_doudizhu)
+plyline_tests(douzero plyline_douzero_torch)

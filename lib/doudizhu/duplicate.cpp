@@ -9,7 +9,8 @@ namespace {
 constexpr double kNormalQuantile = 1.959964;  // Of 97.5%.
 
 // All games move together, so each turn is one batch for one player.
-std::vector<Game> play_games(const Lineup& lineup, uint64_t seed, uint64_t first_deal, size_t deals) {
+std::vector<Game> play_games(Player& landlord, Player& peasants, uint64_t seed, uint64_t first_deal,
+                             size_t deals) {
     std::vector<Game> games;
     for (size_t index = 0; index < deals; ++index) {
         Random random(random_key(seed, first_deal + index));
@@ -35,7 +36,7 @@ std::vector<Game> play_games(const Lineup& lineup, uint64_t seed, uint64_t first
         }
         std::vector<Cards> chosen(waiting.size());
         if (!waiting.empty()) {
-            lineup[turn % kSeats]->choose(decisions, keys, chosen);
+            (turn % kSeats == kLandlord ? landlord : peasants).choose(decisions, keys, chosen);
         }
         for (size_t index = 0; index < waiting.size(); ++index) {
             waiting[index]->play(chosen[index]);
@@ -55,12 +56,10 @@ Estimate share_estimate(double mean, double variance, double count) {
 
 }  // namespace
 
-std::vector<DealOutcomes> play_duplicate(const Lineup& first, const Lineup& second, uint64_t seed,
-                                         uint64_t first_deal, size_t deals) {
-    const std::vector<Game> straight =
-        play_games({first[kLandlord], second[kDown], second[kUp]}, seed, first_deal, deals);
-    const std::vector<Game> swapped =
-        play_games({second[kLandlord], first[kDown], first[kUp]}, seed, first_deal, deals);
+std::vector<DealOutcomes> play_duplicate(Player& first, Player& second, uint64_t seed, uint64_t first_deal,
+                                         size_t deals) {
+    const std::vector<Game> straight = play_games(first, second, seed, first_deal, deals);
+    const std::vector<Game> swapped = play_games(second, first, seed, first_deal, deals);
     std::vector<DealOutcomes> outcomes(deals);
     for (size_t index = 0; index < deals; ++index) {
         outcomes[index] = {straight[index].outcome(), swapped[index].outcome()};

@@ -7,15 +7,12 @@
 
 namespace plyline::doudizhu {
 
-// Who plays each seat for one contestant.
-using Lineup = std::array<Player*, kSeats>;
-
-// With the first contestant as landlord, and then with the second.
+// With the first player as landlord, and then with the second.
 using DealOutcomes = std::array<Outcome, 2>;
 
 // Deal number n, and a random player's moves in it, depend on the seed and n alone.
-std::vector<DealOutcomes> play_duplicate(const Lineup& first, const Lineup& second, uint64_t seed,
-                                         uint64_t first_deal, size_t deals);
+std::vector<DealOutcomes> play_duplicate(Player& first, Player& second, uint64_t seed, uint64_t first_deal,
+                                         size_t deals);
 
 struct Estimate {
     double mean = 0;
@@ -28,7 +25,7 @@ struct SideScore {
     Estimate adp;  // The mean of the points.
 };
 
-// The first contestant's.
+// The first player's.
 class MatchScore {
 public:
     void add(const DealOutcomes& outcomes);

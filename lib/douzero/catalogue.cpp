@@ -22,9 +22,9 @@ public:
 
     stream::Encoding encoding(const std::string& /*net*/) const override { return frame_encoding(); }
 
-    // DouZero's, but for the batch. Its 3,200 frames give a few cores too few steps.
+    // DouZero's, but for its batch of 3,200 frames and rate of 1e-4, which learn too slowly on a few cores.
     std::vector<std::pair<std::string, std::string>> recipe(const std::string& /*net*/) const override {
-        return {{"optimizer", "rmsprop"}, {"epsilon", "1e-5"}, {"lr", "1e-4"},
+        return {{"optimizer", "rmsprop"}, {"epsilon", "1e-5"}, {"lr", "3e-4"},
                 {"schedule", "constant"}, {"clip-norm", "40"}, {"batch-size", "400"},
                 {"save-every", "30m"}};
     }
@@ -40,7 +40,7 @@ public:
         return parse_settings(options).frames_sent_at_once();
     }
 
-    size_t default_games() const override { return 128; }
+    size_t default_games() const override { return 64; }
 
     std::vector<Flag> actor_flags() const override { return douzero::actor_flags(); }
 };

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "douzero/catalogue.h"
+#include "douzero/ckpt_files.h"
 #include "leela/catalogue.h"
 #include "leela/data/convert/family_data.h"
 #include "leela/data/encoder.h"
@@ -45,7 +46,10 @@ std::span<const Family> all_families() {
         {
             .name = "douzero",
             .catalogue = &douzero::catalogue(),
+            .formats = &douzero::net_formats(),
             .game = &douzero::game(),
+            .pytorch = {.holds = douzero::is_ckpt_file, .read = douzero::read_ckpt_files},
+            .file_in_folder = douzero::file_in_folder,
         },
         {
             .name = "tinychess",

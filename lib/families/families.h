@@ -38,8 +38,10 @@ struct Family {
     const data::FamilyData* own_data = nullptr;
     // Null unless its nets learn from entries. Takes a net as typed.
     data::EntryTraits (*entry_traits)(const std::string& net) = nullptr;
-    // All null if it has no such files.
+    // All null if it has no such files, and `write` if its net does not go in one.
     PytorchFiles pytorch;
+    // Null unless its engine keeps a net as a folder of files. Gives the one to read, if the folder is such.
+    std::optional<std::string> (*file_in_folder)(const std::string& folder) = nullptr;
 };
 
 std::span<const Family> all_families();

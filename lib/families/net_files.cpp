@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kCheckpointSuffix = ".safetensors";
 
 // These promise what no family writes. Any other unknown name may hold anything.
-constexpr std::array<std::string_view, 4> kForeignSuffixes = {".ckpt", ".onnx", ".gz", ".zst"};
+constexpr std::array<std::string_view, 3> kForeignSuffixes = {".onnx", ".gz", ".zst"};
 
 bool is_folder(const std::string& path) {
     std::error_code ignored;
@@ -37,6 +37,12 @@ bool looks_like_checkpoint(train::NetFile& file) {
 std::optional<train::NetFile> open_engine_file(const std::string& path,
                                                const std::optional<std::string>& net) {
     if (is_folder(path)) {
+        for (const Family& family : all_families()) {
+            const auto file = family.file_in_folder ? family.file_in_folder(path) : std::nullopt;
+            if (file && train::checkpoint_steps(path).empty()) {
+                return open_engine_file(*file, net);
+            }
+        }
         return std::nullopt;
     }
     train::NetFile file = {path, ByteReader(path), net};
@@ -213,7 +219,11 @@ train::ExportReport write_weights(const train::Weights& weights, const std::stri
         throw UsageError("a table lists an engine's answers, so it cannot come with a {} file", format);
     }
     if (format == kPytorchFormatName) {
-        pytorch_files_of(weights.net).write(weights, request.path);
+        const PytorchFiles& files = pytorch_files_of(weights.net);
+        if (!files.write) {
+            throw UsageError("the net {} is not written as one PyTorch file", weights.net);
+        }
+        files.write(weights, request.path);
         return {};
     }
     std::error_code ignored;

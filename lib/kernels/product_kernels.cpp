@@ -281,11 +281,19 @@ HWY_NOINLINE void multiply_band(const SparseMatrix::Band band, const uint32_t* s
     }
 }
 
+// A panel's lines are used out of order, so each band asks for a part of the next panel ahead of time.
 void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
                      const Finish& finish) {
+    constexpr size_t kWordsACacheLine = 16;
+    const size_t bands = divide_up(out.rows, kBandRows);
+    const size_t panel_words = right.lines() * kPanelColumns;
     for (size_t first = 0; first < out.columns; first += kPanelColumns) {
         const uint32_t* panel = right.panel(first / kPanelColumns);
-        for (size_t band = 0; band * kBandRows < out.rows; ++band) {
+        const size_t words_ahead = first + kPanelColumns < out.columns ? panel_words : 0;
+        for (size_t band = 0, word = 0; band < bands; ++band) {
+            for (; word * bands < words_ahead * (band + 1); word += kWordsACacheLine) {
+                __builtin_prefetch(panel + panel_words + word, 0, 2);
+            }
             for (size_t column = 0; column < kPanelColumns; column += 2 * kLanes) {
                 multiply_band(left.band(band), panel + column, band * kBandRows, first + column, out, finish);
             }

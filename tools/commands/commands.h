@@ -16,6 +16,7 @@ Command run_report_command();
 Command ckpt_export_command();
 Command net_eval_command();
 Command net_uci_command();
+Command deal_match_command();
 
 Command chunk_convert_command();
 Command chunk_stat_command();

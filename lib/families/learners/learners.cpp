@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "douzero/torch/back_ends.h"
 #include "families/families.h"
 #include "leela/torch/back_ends.h"
 #include "nnue/torch/back_ends.h"
@@ -16,6 +17,7 @@ std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& reques
         {"leela", leela::make_leela_learner},
         {"nnue", nnue::make_nnue_learner},
         {"tinychess", tinychess::make_learner},
+        {"douzero", douzero::make_learner},
     };
     train::LearnerRequest placed = request;
     placed.device = train::resolve_device(request.device);
@@ -25,6 +27,7 @@ std::unique_ptr<train::Learner> make_learner(const train::LearnerRequest& reques
 std::unique_ptr<selfplay::Actor> make_actor(const selfplay::ActorRequest& request, const Options& options) {
     static const std::map<std::string_view, selfplay::ActorFactory> factories = {
         {"tinychess", tinychess::make_actor},
+        {"douzero", douzero::make_actor},
     };
     selfplay::ActorRequest placed = request;
     placed.device = train::resolve_device(request.device);
