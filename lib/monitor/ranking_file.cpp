@@ -27,7 +27,7 @@ void take_player_name(std::string_view label, RankedPlayer& player) {
     constexpr std::string_view kNetStem = "/nn-epoch";
     if (const size_t stem = player.name.rfind(kNetStem); stem != std::string::npos) {
         const std::string rest = player.name.substr(stem + kNetStem.size());
-        player.epoch = parse_real(rest.substr(0, rest.rfind('.')));
+        player.epoch = parse_real(rest.substr(0, rest.find('.')));
         player.run = player.epoch ? player.name.substr(0, stem) : "";
     }
 }

@@ -1,7 +1,24 @@
 # shellcheck shell=bash
 # easy-train: checks the environment, and prepares the experiment's folder, engines, book and start model.
 
-NET_FILES='run_+([0-9])/nn-epoch+([0-9]).@(nnue|bin)'
+NET_EXTENSION='.@(nnue|bin|pb.gz)'
+NET_FILES="run_+([0-9])/nn-epoch+([0-9])$NET_EXTENSION"
+
+# Prints the name of the checkpoint that is kept beside a net.
+checkpoint_of() {
+    # shellcheck disable=SC2295  # It is a pattern.
+    printf '%s\n' "${1%$NET_EXTENSION}.safetensors"
+}
+
+# One position costs a Leela net what a thousand cost an NNUE, and lc0 has no Hash.
+choose_defaults() {
+    default_nodes=25000
+    if [[ ${flag[net]} == leela* ]]; then
+        default_flags batch-size 1024 epoch-size 1000000 validation-size 10000 network-testing-hash-mb 0
+        default_nodes=100
+    fi
+    default_flags batch-size 16384 epoch-size 100000000 validation-size 1000000 network-testing-hash-mb 8
+}
 
 experiment_folder() {
     realpath -ms -- "${flag[workspace-path]}/experiments/experiment_$1"
@@ -115,7 +132,8 @@ find_start_in_experiment() {
     other=$(experiment_folder "${flag[start-from-experiment]}")/training
     start_source=$(best_net_in "$other") || fail 1 "$other/out.pgn: cannot rank its games"
     if [[ -n $start_source ]]; then
-        [[ ! -f ${start_source%.*}.safetensors ]] || start_source=${start_source%.*}.safetensors
+        checkpoint=$(checkpoint_of "$start_source")
+        [[ ! -f $checkpoint ]] || start_source=$checkpoint
         return
     fi
     for checkpoint in "$other"/run_*/checkpoints/step-*.safetensors; do

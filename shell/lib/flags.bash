@@ -46,6 +46,14 @@ is_on() {
     [[ ${flag[$1]:-} == true ]]
 }
 
+# default_flags NAME VALUE...: for flags whose default depends on another flag.
+default_flags() {
+    while (($#)); do
+        is_given "$1" || flag[$1]=$2 flag_words+=("$1" "$2")
+        shift 2
+    done
+}
+
 # add_values ARRAY NAME [PREFIX]: appends each value of the flag NAME, behind PREFIX.
 add_values() {
     local -n values_=$1

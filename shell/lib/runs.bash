@@ -156,8 +156,8 @@ report_progress() {
 
 # export_net CHECKPOINT NAME. The checkpoint gets a second name beside the net, and so outlasts the run's own.
 export_net() {
-    local net=$training/$2 log=$experiment/logging/export.log mark status=0
-    local kept=${net%.*}.safetensors
+    local net=$training/$2 log=$experiment/logging/export.log kept mark status=0
+    kept=$(checkpoint_of "$net")
     mark=$(log_mark "$log")
     set_stage "exporting $2"
     if ! ln -f -- "$1" "$kept" 2>/dev/null && [[ ! $1 -ef $kept ]]; then

@@ -66,7 +66,7 @@ prune_nets() {
         [[ $net == $NET_FILES && -f $training/$net ]] || continue
         ((${games_of[$net]:-0} >= ${flag[network-testing-games-per-net]})) || continue
         if ((++kept > ${flag[keep-best-nets]})); then
-            rm -f -- "$training/${net%.*}.safetensors" "$training/$net" "$training/$net.shape"
+            rm -f -- "$(checkpoint_of "$training/$net")" "$training/$net" "$training/$net.shape"
             say "pruned $net"
         fi
     done <<<"$names"
@@ -165,18 +165,27 @@ plan_round() {
     put_in_place "$training/rounds.tsv.next"
 }
 
+# add_net_option ARRAY ENGINE NET. Of the engines that take a Leela net, only net-uci does not follow lc0.
+add_net_option() {
+    local -n arguments_=$1
+    local name=EvalFile
+    [[ $3 != *.pb.gz || ${2##*/} == net-uci ]] || name=WeightsFile
+    arguments_+=("option.${flag[net-option]:-$name}=$3")
+}
+
 # One seed orders all the openings, and each round goes on where the last one ended.
 play_round() {
     local net log=$experiment/logging/match.log threads=$tester_threads
-    local each=("nodes=${flag[network-testing-nodes-per-move]:-25000}") engines=(-engine name=master "cmd=$base_engine")
+    local each=("nodes=${flag[network-testing-nodes-per-move]:-$default_nodes}") engines=(-engine name=master "cmd=$base_engine")
     if is_given network-testing-time-per-game && ! is_given network-testing-nodes-per-move; then
         each=("tc=${flag[network-testing-time-per-game]}+${flag[network-testing-time-increment-per-move]}")
     fi
     ((${flag[network-testing-hash-mb]} == 0)) || each+=("option.Hash=${flag[network-testing-hash-mb]}")
     add_values engines engine-base-option option.
-    ! is_given baseline-net || engines+=("option.${flag[net-option]}=$(realpath -s -- "${flag[baseline-net]}")")
+    ! is_given baseline-net || add_net_option engines "$base_engine" "$(realpath -s -- "${flag[baseline-net]}")"
     for net in "${round_nets[@]}"; do
-        engines+=(-engine "name=$net" "cmd=$test_engine" "option.${flag[net-option]}=$training/$net")
+        engines+=(-engine "name=$net" "cmd=$test_engine")
+        add_net_option engines "$test_engine" "$training/$net"
         add_values engines engine-test-option option.
     done
     is_given network-testing-threads || is_training || threads=$CORES

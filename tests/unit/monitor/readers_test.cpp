@@ -101,7 +101,7 @@ constexpr std::string_view kRanking = R"(
    # PLAYER                    :  RATING  ERROR  POINTS  PLAYED   (%)
    1 run_10/nn-epoch3.nnue   > :   410.5  200.0     8.0       8   100
    2 master                    :     0.0   ----    20.0      48    42
-   3 run_1/nn-epoch19.bin      :   -12.0   30.5    10.0      20    50
+   3 run_1/nn-epoch19.pb.gz    :   -12.0   30.5    10.0      20    50
    4 Fruit 2.1: <b>            :   -40.0   31.0    10.0      20    50
 )";
 
