@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 #include "core/bytes.h"
 #include "kernels/product.h"
@@ -64,7 +64,7 @@ MatrixView dense_view(const kernels::Matrix& room, size_t rows, size_t columns) 
 // Gives each square a row that holds its 3x3 neighbourhood, with zeros beyond the board's edge.
 void gather_patches(const MatrixView& board, size_t channels, float* patches) {
     for (int square = 0; square < kBoardSide * kBoardSide; ++square) {
-        for (int tap = 0; tap < static_cast<int>(kPatchSquares); ++tap) {
+        for (int tap = 0; std::cmp_less(tap, kPatchSquares); ++tap) {
             const int rank = square / kBoardSide + tap / 3 - 1;
             const int file = square % kBoardSide + tap % 3 - 1;
             const bool is_on_board = rank >= 0 && rank < kBoardSide && file >= 0 && file < kBoardSide;

@@ -32,7 +32,7 @@ inline constexpr uint32_t kInput = 1;
 inline constexpr uint32_t kOutput = 2;
 inline constexpr uint32_t kBody = 3;
 inline constexpr uint32_t kPolicy = 4;
-inline constexpr uint32_t kValue = 5;
+inline constexpr uint32_t kResultHead = 5;
 inline constexpr uint32_t kMovesLeft = 6;
 inline constexpr uint32_t kActivation = 7;
 
@@ -41,7 +41,7 @@ inline constexpr uint64_t kSeBody = 4;
 inline constexpr uint64_t kOnnxBody = 5;
 inline constexpr uint64_t kConvolutionPolicy = 2;
 inline constexpr uint64_t kAttentionPolicy = 3;
-inline constexpr uint64_t kWdl = 2;  // For both kOutput and kValue.
+inline constexpr uint64_t kWdl = 2;  // For both kOutput and kResultHead.
 }  // namespace network
 
 struct Linear {

@@ -40,7 +40,7 @@ void check_kind(const ProtoReader& net, const ProtoReader& network) {
     if (body < place::kPlainBody || policy != place::kConvolutionPolicy) {
         refuse_kind(policy == place::kAttentionPolicy ? "has an attention policy" : "has a dense policy");
     }
-    if (network.varint(place::kValue) != place::kWdl) {
+    if (network.varint(place::kResultHead) != place::kWdl) {
         refuse_kind("has no WDL head");
     }
     if (network.varint(place::kActivation) != 0) {

@@ -113,7 +113,7 @@ ProtoWriter format_message(const Shape& shape) {
     network.add_varint(place::kOutput, place::kWdl);
     network.add_varint(place::kBody, shape.se_channels > 0 ? place::kSeBody : place::kPlainBody);
     network.add_varint(place::kPolicy, place::kConvolutionPolicy);
-    network.add_varint(place::kValue, place::kWdl);
+    network.add_varint(place::kResultHead, place::kWdl);
     network.add_varint(place::kMovesLeft, shape.has_moves_left() ? 1 : 0);
     ProtoWriter message;
     message.add_varint(fields::format::kEncoding, fields::tensor::kLinear16);
