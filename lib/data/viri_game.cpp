@@ -79,7 +79,7 @@ void ViriSampler::add_game(const ViriGame& game) {
                   .kings = {position.king(chess::Color::white), position.king(chess::Color::black)}};
         result = static_cast<int8_t>(-result);
 
-        if (ply.is_plain() && is_possible_plain_move(position, ply, reaches)) [[likely]] {
+        if (ply.is_plain() && is_possible_plain_move(position, ply, reaches)) {
             board.remove(ply.from());
             board.put(position.piece_on(ply.from()), ply.to());
             position.play(chess::Move(ply.from(), ply.to()));

@@ -62,7 +62,7 @@ private:
     // The one that leads to the next entry, or else one that no filter of moves would drop.
     chess::Move supply_move(Entry entry, const Entry* next) {
         const chess::MoveList moves = legal_moves(entry.position);
-        const bool may_lead_on = next && next->ply == entry.ply + 1;
+        const bool may_lead_on = next != nullptr && next->ply == entry.ply + 1;
         chess::Move quiet = moves[0];
         for (const chess::Move move : moves) {
             entry.move = move;

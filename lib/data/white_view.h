@@ -14,7 +14,7 @@ namespace plyline::data {
 // From the mover's view to White's, or back. The lowest score has no opposite, and becomes the highest.
 inline int16_t turn_score(int score, chess::Color mover) {
     const int sign = 1 - 2 * index_of(mover);
-    return static_cast<int16_t>(std::min(score * sign, int{INT16_MAX}));
+    return static_cast<int16_t>(std::min(score * sign, INT16_MAX));
 }
 
 inline int8_t turn_result(int result, chess::Color mover) {
