@@ -1,7 +1,6 @@
 #include "nnue/engine/fast_evaluator.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "core/bytes.h"
@@ -34,8 +33,8 @@ FastEvaluator::PackedLayer::PackedLayer(const DenseLayer& layer, std::span<const
 FastEvaluator::Path FastEvaluator::choose_path(const IntegerNet& net) {
     const TransformerArithmetic transformer(net.shape);
     const NumberType type = storage_of(net.shape, Role::layer_weight).type;
-    if (type == NumberType::i8 && transformer.ceiling <= std::numeric_limits<uint8_t>::max() &&
-        transformer.largest_activation() <= std::numeric_limits<int8_t>::max()) {
+    if (type == NumberType::i8 && std::in_range<uint8_t>(transformer.ceiling) &&
+        std::in_range<int8_t>(transformer.largest_activation())) {
         return Path::bytes;
     }
     const bool sums_products = net.layers.size() == 1 && transformer.multiplies && transformer.shift == 0;

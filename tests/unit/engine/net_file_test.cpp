@@ -64,7 +64,7 @@ TEST(Leb128, GivesTheBytesOfTheDwarfStandardsExamples) {
     using namespace std::string_view_literals;
     for (const auto& [value, expected] :
          std::vector<std::pair<int32_t, std::string_view>>{{2, "\x02"},
-                                                           {-2, "\x7E"},
+                                                           {-2, "~"},
                                                            {127, "\xFF\x00"sv},
                                                            {-127, "\x81\x7F"},
                                                            {128, "\x80\x01"},
