@@ -84,3 +84,23 @@ write_config() {
     write_config 'objective = win'
     fails_with 2 "'win'" script shell/selfplay-train config.txt
 }
+
+@test "a config file trains douzero to its frame limit, and load_model and disable_checkpoint count" {
+    write_config
+    script shell/selfplay-train config.txt --games 4
+    for setting in 'batch-size = 40' 'unroll-length = 10' 'num-buffers = 16' 'objective = wp' 'exp-epsilon = 0.5' \
+        'clip-norm = 30' 'lr = 0.0002' 'beta1 = 0.25' 'beta2 = 0.9' 'epsilon = 1e-06' 'save-every = 1200s' 'device = cpu'; do
+        grep -x "$setting" out/small/settings
+    done
+    # Three batches of 40 take each of three seats past 100 frames.
+    [[ $(train-ctl out/small status) == 'finished, step 9,'* ]]
+    grep -q 'actors: 2' out/small/train_log.txt
+    before=$(cksum out/small/checkpoints/*)
+    script shell/selfplay-train config.txt --games 4
+    [[ $(cksum out/small/checkpoints/*) == "$before" ]]
+
+    write_config 'load_model = false' 'disable_checkpoint = true' 'num_actors = 1'
+    script shell/selfplay-train config.txt --games 4
+    [[ $(cksum out/small.1/checkpoints/*) == "${before/small/small.1}" && -z $(ls out/small/checkpoints) ]]
+    grep -q 'finished at step 9' out/small/train_log.txt
+}

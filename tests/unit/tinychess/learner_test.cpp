@@ -19,8 +19,11 @@ using PlainWeights = std::map<std::string, Numbers>;
 // The net and the loss once more, from their description, one sample at a time and in double precision.
 Numbers plain_product(const Numbers& input, const Numbers& matrix) {
     Numbers output(matrix.size() / input.size());
-    for (size_t index = 0; index < matrix.size(); ++index) {
-        output[index % output.size()] += input[index / output.size()] * matrix[index];
+    const double* weight = matrix.data();
+    for (const double factor : input) {
+        for (double& sum : output) {
+            sum += factor * *weight++;
+        }
     }
     return output;
 }
@@ -143,7 +146,8 @@ TEST_F(PpoLearning, HasTheLossOfAPlainNetAndTheGradientOfItsDifferences) {
         learner->write_tensor(tensor.name, values);
         weights[tensor.name].assign(values.begin(), values.end());
     }
-    EXPECT_NEAR(learner->gradient(batch.view(), {}), plain_loss(weights, batch.samples), 1e-5);
+    const double loss = plain_loss(weights, batch.samples);
+    EXPECT_NEAR(learner->gradient(batch.view(), {}), loss, 1e-5);
     EXPECT_GT(figure(*learner, "clipped_share"), 0);
 
     for (const train::TensorInfo& tensor : parameter_tensors()) {
@@ -160,8 +164,7 @@ TEST_F(PpoLearning, HasTheLossOfAPlainNetAndTheGradientOfItsDifferences) {
             norm += gradient[index] * gradient[index];
         }
         ASSERT_GT(norm, 0) << tensor.name;
-        const double found =
-            (plain_loss(nudged, batch.samples) - plain_loss(weights, batch.samples)) / kNudge;
+        const double found = (plain_loss(nudged, batch.samples) - loss) / kNudge;
         EXPECT_NEAR(found, expected, 1e-3 * std::sqrt(norm)) << tensor.name;
     }
 }
