@@ -119,7 +119,7 @@ int king_room(const Army& owner, const Army& enemy) {
         room |= (wide | wide << 8 | wide >> 8) & open;
     }
     const auto squares = static_cast<unsigned>(chess::count(room));
-    return static_cast<int>(std::bit_width(squares * squares));
+    return std::bit_width(squares * squares);
 }
 
 int king_steps(Square one, Square other) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "chess/move_generation.h"
@@ -161,9 +162,9 @@ public:
 private:
     // The longest prefix that fits comes last in the map.
     std::span<float> tensor_named(std::string_view name) const {
-        const auto& [prefix, array] = *std::find_if(arrays_.rbegin(), arrays_.rend(), [&](const auto& entry) {
-            return name.starts_with(entry.first);
-        });
+        const auto backwards = std::views::reverse(arrays_);
+        const auto& [prefix, array] = *std::ranges::find_if(
+            backwards, [&](const auto& entry) { return name.starts_with(entry.first); });
         return (*array)[part_named(name.substr(prefix.size()))];
     }
 

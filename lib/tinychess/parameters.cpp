@@ -94,15 +94,17 @@ Part part_named(std::string_view name) {
 Parameters initial_parameters(uint64_t seed) {
     constexpr float kPolicyWeight = 0.3F;
     Parameters parameters;
-    for (const auto& [part, deviation] : {std::pair(Part::board, 0.01),
-                                          {Part::up, 0.12},
-                                          {Part::down, 0.02},
-                                          {Part::context, 0.05},
-                                          {Part::move, 0.02}}) {
+    const auto scatter = [&](Part part, double deviation) {
         Random random(random_key(seed, part));
-        std::ranges::generate(parameters[part],
-                              [&] { return static_cast<float>(deviation * random.normal()); });
-    }
+        for (float& weight : parameters[part]) {
+            weight = static_cast<float>(deviation * random.normal());
+        }
+    };
+    scatter(Part::board, 0.01);
+    scatter(Part::up, 0.12);
+    scatter(Part::down, 0.02);
+    scatter(Part::context, 0.05);
+    scatter(Part::move, 0.02);
     // Were these zeros, no gradient would reach the moves' rows at first.
     for (size_t unit = 0; unit < kMoveWidth; ++unit) {
         parameters[Part::policy][unit] = unit % 2 == 0 ? kPolicyWeight : -kPolicyWeight;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "chess/move_generation.h"
@@ -212,7 +213,7 @@ TEST_F(PpoLearning, LearnsToHaltAndSaveStepsWhenTheyCost) {
 TEST_F(PpoLearning, RunsTheBlockAsOftenAsTheNetsNameAllows) {
     // A new net halts with chance 1 / (1 + e) at each step.
     for (const auto& [net, steps] :
-         {std::pair("tinychess:steps=1", 1.0), {"tinychess:steps=2", 2 - 1 / (1 + std::exp(1))}}) {
+         {std::pair("tinychess:steps=1", 1.0), {"tinychess:steps=2", 2 - 1 / (1 + std::numbers::e)}}) {
         const auto learner = learner_with({}, 1, net);
         learner->validate(batch.view());
         EXPECT_NEAR(figure(*learner, "halt_step"), steps, 1e-6);
