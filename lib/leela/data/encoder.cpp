@@ -75,6 +75,13 @@ WindowSettings with_input_format(WindowSettings settings, const std::string& net
     return settings;
 }
 
+// A run starts its stream anew whenever a file has come or gone. With the seed alone, each such start would
+// draw the same few records from the files that stayed.
+WindowSettings seeded_by(const Inventory& inventory, WindowSettings settings) {
+    settings.sampling.seed = random_key(settings.sampling.seed, inventory.fingerprint());
+    return settings;
+}
+
 // So that every byte of a payload is a function of the stream. Each gap lies in the 64 bytes before a tensor,
 // so this comes before the samples are written.
 void clear_padding(std::span<std::byte> payload, const stream::Encoding& encoding, size_t samples) {
@@ -108,7 +115,8 @@ public:
         : log_(log),
           mishaps_(settings.skips_damaged, log),
           inventory_(request.files, settings.inventory, mishaps_),
-          window_settings_(with_input_format(settings.windows, request.net, inventory_)),
+          window_settings_(
+              with_input_format(seeded_by(inventory_, settings.windows), request.net, inventory_)),
           maker_(inventory_, window_settings_, mishaps_),
           header_{batch_encoding(), request.batch_size, fingerprint(request.batch_size)} {
         log.info("{}: {} games{}", inventory_.name(), format_count(inventory_.games()),

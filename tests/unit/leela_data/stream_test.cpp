@@ -75,6 +75,19 @@ TEST_P(PackagedGames, SkippingFavoursNoColourAndGivesEveryRecordInTurn) {
     EXPECT_EQ(different(TestStream({data()}, {{"skip-factor", "7"}}).take(4800)), 4800);
 }
 
+TEST_P(PackagedGames, AsFilesAreAddedNewStreamsDrawOtherRecordsFromTheOldOnes) {
+    const ScratchFolder added;
+    std::set<int> seen;
+    for (int night = 0; night < 12; ++night) {
+        write_games(added, 60 + night, 61 + night, 1);
+        const std::vector<int> numbers =
+            TestStream({data(), added.path()}, {{"skip-factor", "32"}}).take(150);
+        seen.insert(numbers.begin(), numbers.end());
+    }
+    // Independent draws of 1 in 32 would reach 4800 * (1 - (31/32)^12), which is 1520.
+    EXPECT_GT(seen.size(), 750);
+}
+
 TEST_P(PackagedGames, TheBytesAreTheSameAtAnyThreadCountAndAfterASeek) {
     FlagValues flags = {{"skip-factor", "8"}, {"shuffle-buffer-size", "55"}};
     TestStream unbroken({data()}, flags);
