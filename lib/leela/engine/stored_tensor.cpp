@@ -1,6 +1,7 @@
 #include "leela/engine/stored_tensor.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -41,7 +42,51 @@ float decode_value(const std::byte* bytes, uint64_t encoding, float least, float
     return least * (1 - share) + most * share;
 }
 
+using KernelTaps = std::array<double, 9>;
+
+// Applies `change` to each row of the kernel, and then to each column.
+void change_lines(KernelTaps& taps, std::array<double, 3> (*change)(double, double, double)) {
+    for (size_t row = 0; row < taps.size(); row += 3) {
+        std::ranges::copy(change(taps[row], taps[row + 1], taps[row + 2]), &taps[row]);
+    }
+    for (size_t column = 0; column < 3; ++column) {
+        const std::array<double, 3> line = change(taps[column], taps[column + 3], taps[column + 6]);
+        for (size_t row = 0; row < line.size(); ++row) {
+            taps[3 * row + column] = line[row];
+        }
+    }
+}
+
+// What a line of taps adds up to at the board's near edge, within it, and at its far edge.
+std::array<double, 3> sums_of_taps(double before, double middle, double after) {
+    return {middle + after, before + middle + after, before + middle};
+}
+
+std::array<double, 3> taps_of_sums(double near_edge, double within, double far_edge) {
+    return {within - near_edge, near_edge + far_edge - within, within - far_edge};
+}
+
 }  // namespace
+
+void round_kernels_by_sums(std::span<float> values, std::span<const size_t> starts) {
+    const std::ranges::minmax_result<float> range = std::ranges::minmax(values);
+    const double step = (double{range.max} - range.min) / kLinearSteps;
+    if (step == 0) {
+        return;
+    }
+    for (const size_t start : starts) {
+        KernelTaps codes;
+        const std::span<float> kernel = values.subspan(start, codes.size());
+        std::ranges::transform(kernel, codes.begin(),
+                               [&](double value) { return (value - range.min) / step; });
+        change_lines(codes, sums_of_taps);
+        std::ranges::transform(codes, codes.begin(), [](double sum) { return std::round(sum); });
+        change_lines(codes, taps_of_sums);
+        std::ranges::transform(codes, kernel.begin(), [&](double code) {
+            return static_cast<float>(range.min + step * std::clamp(code, 0.0, kLinearSteps));
+        });
+    }
+}
 
 train::ProtoWriter encode_tensor(std::span<const float> values) {
     const auto [least, most] = std::ranges::minmax(values);

@@ -3,6 +3,7 @@
 #include "leela/engine/stored_tensor.h"
 #include "leela/engine/weights_fields.h"
 #include "leela/engine/weights_file.h"
+#include "leela/planes.h"
 
 namespace plyline::leela {
 namespace {
@@ -62,6 +63,21 @@ ProtoWriter block_message(const FloatNet& net, const BlockLayers& block) {
     return message;
 }
 
+// Where lc0 feeds the rule-50 count itself, it multiplies that plane's rounding errors by up to 99.
+LayerValues stem_for_engine(LayerValues stem, InputFormat format) {
+    constexpr size_t kTaps = 9;
+    if (rule50_divisor(format, Rule50Scale::engine) == rule50_divisor(format, Rule50Scale::trainer)) {
+        return stem;
+    }
+    change_rule50_scale(stem, format, Rule50Scale::trainer, Rule50Scale::engine);
+    std::vector<size_t> starts;
+    for (size_t start = kRule50Plane * kTaps; start < stem.weights.size(); start += kInputPlanes * kTaps) {
+        starts.push_back(start);
+    }
+    round_kernels_by_sums(stem.weights, starts);
+    return stem;
+}
+
 ProtoWriter weights_message(const FloatNet& net) {
     namespace place = fields::weights;
     const Layers layers = layers_of(net.shape);
@@ -74,8 +90,7 @@ ProtoWriter weights_message(const FloatNet& net) {
         add_linear(message, head_place.hidden, head.hidden, net[head.hidden]);
         add_linear(message, head_place.output, head.output, net[head.output]);
     };
-    LayerValues stem = net[layers.stem];
-    change_rule50_scale(stem, net.input_format(), Rule50Scale::trainer, Rule50Scale::engine);
+    const LayerValues stem = stem_for_engine(net[layers.stem], net.input_format());
     message.add_message(place::kStem, convolution_message(layers.stem, stem));
     for (const BlockLayers& block : layers.blocks) {
         message.add_message(place::kBlock, block_message(net, block));

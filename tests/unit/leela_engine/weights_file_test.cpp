@@ -77,7 +77,28 @@ TEST(LeelaWeightsFile, Rule50WeightsAreDividedBy99OnlyWhereLc0FeedsTheCountItsel
         net.layers["stem"].weights[place] = 0.25;
         const std::string message = encode_weights(net);
         EXPECT_NEAR(decode_tensor(ProtoReader(message).message(10).message(1).message(1))[place],
-                    0.25 / divisor, 1e-5);
+                    0.25 / divisor, 1e-4);
+    }
+}
+
+TEST(LeelaWeightsFile, TheRule50KernelsSumStraysByHalfAStepAtMostOnEverySquare) {
+    FloatNet net = first_sample();
+    const std::vector<float> exact = net.layers["stem"].weights;
+    const std::string message = encode_weights(net);
+    const std::vector<float> stored = decode_tensor(ProtoReader(message).message(10).message(1).message(1));
+    const double step = (std::ranges::max(stored) - std::ranges::min(stored)) / 65535;
+    for (size_t output = 0; output < net.shape.filters; ++output) {
+        for (int square = 0; square < 64; ++square) {
+            double error = 0;
+            for (int tap = 0; tap < 9; ++tap) {
+                const int rank = square / 8 + tap / 3 - 1;
+                const int file = square % 8 + tap % 3 - 1;
+                const size_t place = (output * 112 + 109) * 9 + tap;
+                error +=
+                    rank >= 0 && rank < 8 && file >= 0 && file < 8 ? stored[place] - exact[place] / 99 : 0;
+            }
+            ASSERT_LT(std::abs(error), 0.53 * step) << "output " << output << ", square " << square;
+        }
     }
 }
 
