@@ -86,7 +86,28 @@ leela_train() {
     add_chunks 0 30
     run -2 leela_train "${SHAPE[@]}" --save_dir run --additional-training-arg=--optimizer=none
     [[ ! -e run/target ]]
+    run -1 leela_train "${SHAPE[@]}" --save_dir run --init "$OWN_DATA/leela/games.pgn"
+    [[ ! -e run/target ]]
     fails_with 1 "another copy is running" flock run/.lock "$ROOT/shell/leela-train" "${TINY[@]}" --save_dir run
+}
+
+@test "under --quiet a damaged file is an error on stderr, or a count in the log" {
+    add_chunks 0 5
+    head -c 100 chunks/training.1.gz >chunks/cut.gz
+    touch -d yesterday chunks/cut.gz
+    flags=("${SHAPE[@]}" --save_dir run --more-steps 1 --validation-share 0 --quiet)
+    run -1 leela_train "${flags[@]}"
+    [[ $output == *'batch-stream: error: chunks/cut.gz: truncated'* ]]
+    run -0 leela_train "${flags[@]}" --skip-damaged
+    [[ -z $output ]]
+    grep -q 'skipped 1 damaged file' run/leela-train.log
+}
+
+@test "--more-steps beats a recipe file's" {
+    add_chunks 0 5
+    echo 'more-steps = 1' >recipe
+    run -0 leela_train "${SHAPE[@]}" --save_dir run --config recipe --more-steps 3 --validation-share 0
+    [[ -f run/nets/step-000000003.pb.gz && $output != *warning* ]]
 }
 
 @test "a target of format 1 is finished, also with too few games to hold one out" {
