@@ -18,6 +18,14 @@ load pipelines
     [[ $(games_in runs/from-games/games.pgn) == 6 && $(games_in runs/from-games/match.pgn) == 2 ]]
 }
 
+@test "games become a Leela net, which trains on from games of one's own" {
+    GAMES=2 STEPS=1 run -0 "$ROOT/examples/6-leela" '' --batch-size 16
+    [[ ${lines[-1]} == *e7e5:0.*' moves e2e4' && $(games_in runs/leela/games.pgn) == 2 ]]
+    cp "$OWN_DATA/leela/games.pgn" 'my games.pgn'
+    STEPS=1 run -0 "$ROOT/examples/6-leela" 'my games.pgn' --batch-size 16
+    cmp runs/leela/run/latest.pb.gz runs/leela/run/nets/step-000000002.pb.gz
+}
+
 @test "Stockfish ranks the nets of two runs, and a second experiment starts from the best" {
     need_stockfish
     small=(--net sf15.1:factors=0 --max-epoch 1 --epoch-size 512 --batch-size 256 --validation-size 0)
