@@ -40,7 +40,8 @@ public:
         return parse_settings(options).frames_sent_at_once();
     }
 
-    size_t default_games() const override { return 64; }
+    // More would play a little faster, but their policy lag makes the start of a run swing.
+    size_t default_games() const override { return 32; }
 
     std::vector<Flag> actor_flags() const override { return douzero::actor_flags(); }
 };

@@ -12,6 +12,7 @@
 namespace plyline::douzero {
 namespace {
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): both are interfaces, with a few default methods.
 class TableLearner final : public train::Learner, public train::Replay {
 public:
     TableLearner(SeatLearners learners, const Settings& settings, size_t batch_size)
