@@ -62,6 +62,23 @@ void refuse_entry_selection(const Options& options, const data::FamilyFormat& ou
     }
 }
 
+void refuse_choice_by_rating(const Options& options) {
+    for (const std::string flag : {"min-elo", "max-elo"}) {
+        if (options.given(flag)) {
+            throw UsageError("--{} applies only to Leela records that are made from PGN", flag);
+        }
+    }
+}
+
+void note_copied_scores(data::ConversionReport& report) {
+    for (const data::ConvertedFile& input : report.inputs) {
+        if (const data::Format* format = data::find_format(input.format); format && !format->open_labeller) {
+            report.losses.push_back(fmt::format(
+                "{}: --pawn-score does not apply to {}, so its scores are copied", input.name, input.format));
+        }
+    }
+}
+
 data::ConversionSettings read_conversion_settings(const Options& options) {
     if (options.operands().empty()) {
         throw UsageError("name at least one input file, or - for standard input");
@@ -108,11 +125,16 @@ data::ConversionReport convert_files(const Options& options, Log& log) {
         settings.output_format = format->name;
         return format->family->convert(settings, options, log);
     }
+    refuse_choice_by_rating(options);
     const std::optional<data::EntryTraits> net = entry_traits_of(options.text("net"));
     settings.selection = read_selection(options, net);
     const data::InputOpener opener = {all_family_data(), settings.input_format,
                                       read_label_settings(options, net), options, log};
-    return data::convert(settings, opener, log);
+    data::ConversionReport report = data::convert(settings, opener, log);
+    if (options.given("pawn-score")) {
+        note_copied_scores(report);
+    }
+    return report;
 }
 
 int run_chunk_convert(const Options& options, Log& log) {

@@ -19,6 +19,29 @@ struct ExportSettings {
     bool wants_json = false;
 };
 
+// However they are spelt, and whether or not the file exists yet.
+bool name_one_file(const std::string& one, const std::string& other) {
+    const auto resolved = [](const std::string& path) {
+        std::error_code error;
+        const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+        return error ? std::filesystem::path(path) : real;
+    };
+    return one != "-" && other != "-" && resolved(one) == resolved(other);
+}
+
+void refuse_shared_files(const train::ExportRequest& request) {
+    if (request.table_path && name_one_file(*request.table_path, request.path)) {
+        throw UsageError("the net and the table need different files");
+    }
+    for (const std::optional<std::string>& input : {request.positions_path, request.permutation_data}) {
+        for (const std::string& output : {request.path, request.table_path.value_or("-")}) {
+            if (input && name_one_file(*input, output)) {
+                throw UsageError("{}: the output would replace the positions that are read from it", output);
+            }
+        }
+    }
+}
+
 ExportSettings parse_export_settings(const Options& options) {
     if (options.operands().size() != 1) {
         throw UsageError("name one run, checkpoint or net to export; see --help");
@@ -46,9 +69,7 @@ ExportSettings parse_export_settings(const Options& options) {
     if (std::ranges::count(uses_stdout, true) > 1) {
         throw UsageError("only one of the net, the table and the JSON report can go to standard output");
     }
-    if (request.table_path == request.path) {
-        throw UsageError("the net and the table need different files");
-    }
+    refuse_shared_files(request);
     return settings;
 }
 

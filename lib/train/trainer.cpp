@@ -134,6 +134,16 @@ void report_stop(const Summary& summary, Log& log) {
     }
 }
 
+// RangerLite publishes its slow weights, which stand still until its first lookahead.
+void warn_of_unmoved_weights(const OptimiserSettings& optimiser, uint64_t steps, Log& log) {
+    if (optimiser.is_ranger_lite() && steps > 0 && steps < optimiser.lookahead_steps) {
+        log.warn(
+            "an export would hold the weights that rangerlite started from: it has taken {} of the {} "
+            "steps after which they first change (--lookahead-steps)",
+            format_count(steps), format_count(optimiser.lookahead_steps));
+    }
+}
+
 Summary train_until_stopped(const ActiveRun& run, const TrainerParts& parts, const Stopwatch& invoked) {
     const TrainSettings& settings = run.settings;
     if (has_no_step_to_take(settings, run.state)) {
@@ -207,6 +217,7 @@ Summary train_locked_run(const TrainSettings& settings, const TrainerParts& part
                            control,  log};
     try {
         const Summary summary = train_until_stopped(run, parts, invoked);
+        warn_of_unmoved_weights(settings.learner.optimiser, state.optimiser_steps, log);
         report_stop(summary, log);
         return summary;
     } catch (const NotFinite& fault) {

@@ -139,3 +139,10 @@ END
     run -0 chunk-convert train.txt -o a.bf --validation-output b.bf
     [[ $output == *"train.txt: it looks shuffled"* ]]
 }
+
+@test "a flag that cannot act on these formats is not passed over in silence" {
+    fails_with 2 '--min-elo applies only to Leela records' chunk-convert "$OWN_DATA/leela/games.pgn" --min-elo 2000 -o a.vf
+    run -0 chunk-convert "$GAMES" --pawn-score 208 -o a.binpack
+    [[ $output == *'warning: '*'--pawn-score does not apply to binpack, so its scores are copied'* ]]
+    cmp <(as_text a.binpack) <(as_text "$GAMES")
+}

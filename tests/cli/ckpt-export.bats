@@ -189,3 +189,15 @@ stockfish_agrees() {
     ckpt-export "$TINY" -o a.nnue --output-format bullet
     net-eval a.nnue </dev/null
 }
+
+@test "no output replaces another or an input, however its name is spelt" {
+    ln -s . here
+    fails_with 2 'need different files' ckpt-export "$TINY" -o a.bin --table here/a.bin
+    [[ ! -e a.bin ]]
+    cp "$OWN_DATA/games.binpack" games
+    fails_with 2 'would replace the positions' ckpt-export "$TINY" --permute-data games -o ./games
+    cmp games "$OWN_DATA/games.binpack"
+    echo startpos >fens
+    fails_with 2 'would replace the positions' ckpt-export "$TINY" --positions fens -o a.bin --table ./fens
+    [[ $(<fens) == startpos ]]
+}

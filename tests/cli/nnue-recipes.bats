@@ -54,3 +54,11 @@ has_settings() {
     gzip a.pt
     fails_with 1 'not compressed' ckpt-export a.pt.gz -o a.bin
 }
+
+@test "a net is written anew in another order by way of a PyTorch file" {
+    local tiny=$OWN_DATA/nets/tiny.bin
+    ckpt-export "$tiny" -o a.pt
+    ckpt-export a.pt --net chess768:hidden=16,order=l0b/l0w/l1w/l1b -o a.bin
+    cmp -n 32 a.bin "$tiny" 0 $((2 * 768 * 16))
+    cmp -n $((2 * 768 * 16)) a.bin "$tiny" 32 0
+}

@@ -26,3 +26,14 @@ load training
     same_export lambda wdl
     [[ $(metric lambda loss) == "$(metric wdl loss)" ]]
 }
+
+@test "RangerLite warns while an export would still hold its starting weights" {
+    pipeline --run start --optimizer rangerlite --steps 0
+    run -0 pipeline --run run --optimizer rangerlite --steps 4
+    [[ $output == *'warning: an export would hold the weights that rangerlite started from: it has taken 4 of the 5'* ]]
+    same_export start run
+    run -0 pipeline --run run --optimizer rangerlite --steps 5
+    [[ $output != *warning* ]]
+    ckpt-export run -o other.bin
+    run -1 cmp one.bin other.bin
+}
