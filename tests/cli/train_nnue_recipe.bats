@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Today's NNUE recipes: threats, RangerLite, rounding and the WDL weight.
+# shellcheck disable=SC2030,SC2031,SC2034  # A test may set its own STREAM and TRAIN, which training.bash reads.
 
 load common
 load training
