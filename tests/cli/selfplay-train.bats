@@ -64,6 +64,18 @@ write_config() {
     fails_with 2 'an actor cannot start: ' script "${CHESS[@]}" --actor-device cuda:99
     fails_with 2 'learns by self-play' script shell/selfplay-train --net sf12
     fails_with 2 'takes one actor' script "${CHESS[@]}" --lockstep --actors 2
+    fails_with 2 'not a folder' script "${CHESS[@]}" --run 'my games.binpack'
+}
+
+@test "a call that would start anew but trains nothing leaves the earlier run in its place" {
+    run -0 script "${CHESS[@]}" --steps 1
+    [[ $output != *'waiting up to'* ]]
+    before=$(cksum runs/tinychess/{checkpoints/*,settings,outcome})
+    for mistake in --device --actor-device; do
+        fails_with 2 cuda:99 script "${CHESS[@]}" --load-model false --disable-checkpoint true $mistake cuda:99
+        [[ $(cksum runs/tinychess/{checkpoints/*,settings,outcome}) == "$before" && ! -e runs/tinychess.1 ]]
+    done
+    [[ $(grep -c 'the earlier run is back' $LOG) == 2 ]]
 }
 
 @test "a config file's devices, counts and defaults become flags, and the command line wins" {
@@ -103,4 +115,5 @@ write_config() {
     script shell/selfplay-train config.txt --games 4
     [[ $(cksum out/small.1/checkpoints/*) == "${before/small/small.1}" && -z $(ls out/small/checkpoints) ]]
     grep -q 'finished at step 9' out/small/train_log.txt
+    grep -q 'the earlier run is now .*/small.1,' out/small/train_log.txt
 }
