@@ -26,6 +26,13 @@ load pipelines
     cmp runs/leela/run/latest.pb.gz runs/leela/run/nets/step-000000002.pb.gz
 }
 
+@test "self-play trains a net for each game, which then plays a match" {
+    PAIRS=1 run -0 "$ROOT/examples/7-self-play" --steps 2 --batch-size 64 --actors 1 --threads 1 --games 4
+    [[ $output == *"net against rules, 2 deals"* && $output == *"Score of trained vs untrained"* ]]
+    [[ -s runs/self-play/douzero-net/landlord_up.ckpt && $(games_in runs/self-play/match.pgn) == 2 ]]
+    run -1 cmp -s runs/self-play/{trained,untrained}.tinychess
+}
+
 @test "Stockfish ranks the nets of two runs, and a second experiment starts from the best" {
     need_stockfish
     small=(--net sf15.1:factors=0 --max-epoch 1 --epoch-size 512 --batch-size 256 --validation-size 0)
