@@ -82,6 +82,8 @@ plyline_library(families plyline_tinychess plyline_douzero plyline_leela_data_co
 
 plyline_library(families/learners plyline_families plyline_douzero_torch plyline_leela_torch plyline_train_torch plyline_nnue_torch)
 
+plyline_library(bench plyline_families)
+
 plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 
 plyline_library(rating plyline_chess nlohmann_json::nlohmann_json)

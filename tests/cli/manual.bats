@@ -4,10 +4,13 @@
 load common
 
 @test "every tool has a man page that names each flag of its --help" {
-    local tool flag checked=0
+    local tool flag pages checked=0
     for tool in "$BUILD"/bin/*; do
+        pages=("$ROOT/man/${tool##*/}.1.md")
+        # Its page refers to these two for the flags that it passes on.
+        [[ $tool != */bench-threads ]] || pages+=("$ROOT"/man/{train-step,batch-stream}.1.md)
         for flag in $("$tool" --help | grep -oE -- '(^ +|, )--?[a-zA-Z][-a-zA-Z0-9]*' | tr -d ' ,'); do
-            grep -qE -- "$flag([^-a-zA-Z0-9]|$)" "$ROOT/man/${tool##*/}.1.md" || {
+            grep -qE -- "$flag([^-a-zA-Z0-9]|$)" "${pages[@]}" || {
                 echo "${tool##*/} $flag is not in the manual"
                 return 1
             }

@@ -18,6 +18,7 @@ std::vector<Command> all_commands() {
     commands.push_back(net_eval_command());
     commands.push_back(net_uci_command());
     commands.push_back(deal_match_command());
+    commands.push_back(bench_threads_command());
     for (const Script& script : all_scripts()) {
         commands.push_back(script.command());
     }

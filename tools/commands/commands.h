@@ -21,6 +21,10 @@ Command deal_match_command();
 Command chunk_convert_command();
 Command chunk_stat_command();
 
+Command bench_threads_command();
+// Those of its flags that are the learner's or the producer's own.
+std::vector<Flag> benchmarked_flags();
+
 std::vector<Command> all_commands();
 
 }  // namespace plyline

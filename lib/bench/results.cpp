@@ -1,0 +1,168 @@
+#include "bench/results.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/line_reader.h"
+
+namespace plyline::bench {
+namespace {
+
+using OrderedJson = nlohmann::ordered_json;
+
+constexpr int kResultsFormat = 1;
+constexpr size_t kLargestResultsFile = size_t{16} << 20;
+
+OrderedJson run_json(const Results& results, const Run& run) {
+    const Point& point = run.point;
+    OrderedJson object = {{"threads", point.threads},
+                          {"batch", point.batch},
+                          {"arms", point.arms},
+                          {"ms_per_update", nullptr},
+                          {"oversubscribed", results.is_oversubscribed(point)},
+                          {"out_of_memory", !run.timing}};
+    if (run.timing) {
+        object["ms_per_update"] = run.timing->ms_per_update;
+        object["spread"] = run.timing->spread;
+        object["samples_per_second"] = run.samples_per_second();
+        object["fresh_samples"] = run.timing->fresh_samples;
+        object["producer_speed"] = run.timing->producer_speed;
+        object["end_to_end"] = results.end_to_end(run);
+        object["learner"] = run.timing->learner;
+    }
+    return object;
+}
+
+Run run_from(const OrderedJson& object) {
+    Run run = {{object.at("batch"), object.at("threads"), object.at("arms")}};
+    if (!object.at("out_of_memory").get<bool>()) {
+        run.timing = {object.at("ms_per_update"), object.at("spread"), object.at("fresh_samples"),
+                      object.at("producer_speed"), object.at("learner")};
+    }
+    return run;
+}
+
+// Line by line, which undoes an editor's byte-order mark or UTF-16.
+std::string results_text(const std::string& path) {
+    LineReader lines(path);
+    std::string text;
+    while (const auto line = lines.next()) {
+        text.append(*line).push_back('\n');
+        if (text.size() > kLargestResultsFile) {
+            throw Error("{}: not the results of bench-threads: it is too long", path);
+        }
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string Point::name() const {
+    return fmt::format("batch {}, {} thread{}, {} arm{}", batch, threads, threads == 1 ? "" : "s", arms,
+                       arms == 1 ? "" : "s");
+}
+
+double Run::samples_per_second() const {
+    return static_cast<double>(point.batch * point.arms) * 1000 / timing->ms_per_update;
+}
+
+double Run::producer_cores() const {
+    return samples_per_second() * timing->fresh_samples / static_cast<double>(point.batch) /
+           timing->producer_speed;
+}
+
+const Run* Results::find(const Point& point) const {
+    const auto found = std::ranges::find(runs, point, &Run::point);
+    return found == runs.end() ? nullptr : &*found;
+}
+
+double Results::end_to_end(const Run& run) const {
+    const auto cores = static_cast<double>(conditions.cpu_count);
+    const double wanted = std::min(static_cast<double>(run.point.cores()), cores) + run.producer_cores();
+    return run.samples_per_second() * std::min(1.0, cores / wanted);
+}
+
+const Run* Results::best(size_t most_arms) const {
+    const Run* best = nullptr;
+    for (const Run& run : runs) {
+        const bool counts = run.timing && !is_oversubscribed(run.point) && run.point.arms <= most_arms;
+        if (counts && (!best || end_to_end(run) > end_to_end(*best))) {
+            best = &run;
+        }
+    }
+    return best;
+}
+
+std::pair<double, double> median_and_spread(std::vector<double> values) {
+    std::ranges::sort(values);
+    const auto quantile = [&](double share) {
+        const double place = share * static_cast<double>(values.size() - 1);
+        return std::lerp(values[static_cast<size_t>(place)], values[static_cast<size_t>(std::ceil(place))],
+                         place - std::floor(place));
+    };
+    return {quantile(0.5), (quantile(0.75) - quantile(0.25)) / quantile(0.5)};
+}
+
+std::string results_json(const Results& results) {
+    const Conditions& conditions = results.conditions;
+    const Run* best = results.best();
+    OrderedJson object = {{"format", kResultsFormat},
+                          {"complete", results.is_complete},
+                          {"version", results.version},
+                          {"cpu", conditions.cpu},
+                          {"cpu_count", conditions.cpu_count},
+                          {"load", results.load},
+                          {"net", conditions.net},
+                          {"precision", nullptr},
+                          {"workload", conditions.workload},
+                          {"settings", conditions.settings},
+                          {"reps", results.reps},
+                          {"batch", nullptr},
+                          {"runs", OrderedJson::array()},
+                          {"best", best ? run_json(results, *best) : OrderedJson()}};
+    for (const Run& run : results.runs) {
+        object["runs"].push_back(run_json(results, run));
+        object["batch"] = (best ? *best : results.runs.front()).point.batch;
+        if (run.timing) {
+            object["precision"] =
+                run.timing->learner.find("bfloat16") == std::string::npos ? "float32" : "bfloat16";
+        }
+    }
+    return object.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + "\n";
+}
+
+Results read_results(const std::string& path) {
+    constexpr int kDeepestResults = 8;
+    const auto limit_depth = [&](int depth, OrderedJson::parse_event_t /*event*/,
+                                 const OrderedJson& /*value*/) {
+        if (depth > kDeepestResults) {
+            throw Error("{}: not the results of bench-threads: it is nested too deeply", path);
+        }
+        return true;
+    };
+    try {
+        const OrderedJson object = OrderedJson::parse(results_text(path), limit_depth);
+        if (object.at("format") != kResultsFormat) {
+            throw Error("{}: has format {}, and this release reads {}", path, object["format"].dump(),
+                        kResultsFormat);
+        }
+        Results results = {.conditions = {object.at("cpu"), object.at("cpu_count"), object.at("net"),
+                                          object.at("workload"), object.at("settings")},
+                           .version = object.at("version"),
+                           .load = object.at("load"),
+                           .reps = object.at("reps"),
+                           .is_complete = object.at("complete")};
+        for (const OrderedJson& run : object.at("runs")) {
+            results.runs.push_back(run_from(run));
+        }
+        return results;
+    } catch (const OrderedJson::exception& error) {
+        const std::string_view cause = error.what();
+        throw Error("{}: not the results of bench-threads:{}", path, cause.substr(cause.find(']') + 1));
+    }
+}
+
+}  // namespace plyline::bench
