@@ -12,7 +12,8 @@ Cards Cards::parse(std::string_view text) {
     }
     for (const char letter : text) {
         const size_t rank = kRankLetters.find(letter);
-        if (rank == std::string_view::npos || !deck().contains(cards += of(static_cast<int>(rank), 1))) {
+        cards += rank == std::string_view::npos ? Cards() : of(static_cast<int>(rank), 1);
+        if (rank == std::string_view::npos || !deck().contains(cards)) {
             throw Error("{} is not a set of cards from one deck", quote(text));
         }
     }

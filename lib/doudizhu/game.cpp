@@ -26,7 +26,7 @@ Deal random_deal(Random& random) {
 void Game::play(Cards move) {
     hands_[view_.seat] -= move;
     view_.played[view_.seat] += move;
-    std::shift_left(view_.recent.begin(), view_.recent.end(), 1);
+    std::ranges::copy(std::span(view_.recent).subspan(1), view_.recent.begin());
     view_.recent.back() = move;
     view_.bombs += is_explosive(move) ? 1 : 0;
     if (!hands_[view_.seat].empty()) {
