@@ -82,6 +82,7 @@ leela_train() {
     fails_with 2 "--save-dir is required" leela_train
     fails_with 2 "missing: the file chunks" leela_train --save_dir run
     mkdir chunks
+    fails_with 2 "--save-dir is inside chunks" leela_train --save_dir chunks/run
     fails_with 1 "chunks" leela_train --save_dir run
     add_chunks 0 30
     run -2 leela_train "${SHAPE[@]}" --save_dir run --additional-training-arg=--optimizer=none
