@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "commands/commands.h"
+#include "commands/foreign_flags.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
 #include "core/thread_pool.h"
@@ -95,6 +96,7 @@ int run(Options& options, Log& log) {
     std::unique_ptr<stream::BatchSink> sink =
         options.given("to") ? join_trainer(request, options, log) : nullptr;
     const stream::Encoder& encoder = choose_encoder(request.net, options);
+    warn_of_foreign_flags(all_encoder_flags(), encoder.flags(), options, log);
     if (!sink) {
         if (!request.net.empty() && !options.given("batch-size")) {
             const train::NetCatalogue& catalogue = *family_of(request.net).catalogue;

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "commands/commands.h"
+#include "commands/foreign_flags.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
 #include "core/signals.h"
@@ -55,6 +56,7 @@ int train_step(Options& options, Log& log) {
         throw UsageError("--lockstep is for a net that learns by self-play");
     }
     const train::TrainSettings settings = train::parse_train_settings(options, *family.catalogue, log);
+    warn_of_foreign_flags(all_training_flags(), family.catalogue->training_flags(), options, log);
     const bool wants_json = options.is_on("json");
     train::TrainerParts parts = {
         .make_learner = [&] { return make_learner(settings.learner, options); },

@@ -148,3 +148,10 @@ learns() {
     run -0 pipeline --run a --max-time 0
     [[ $output == *"warning: --max-time passed before the first step"* ]]
 }
+
+@test "a flag of another kind of net draws a warning from the stream and from the trainer" {
+    batch-stream --net chess768 --batch-size 64 --skip-factor 2 "$OWN_DATA/games.binpack" 2>stream.log |
+        train-step --net chess768 --run foreign --steps 1 --q-ratio 0.5 --lambda 1 2>train.log
+    grep -q 'warning: --skip-factor is for another kind of net' stream.log
+    [[ $(grep 'another kind' train.log) == *'--q-ratio is for another kind of net, and has no effect' ]]
+}

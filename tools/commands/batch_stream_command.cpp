@@ -1,5 +1,5 @@
 #include "commands/commands.h"
-#include "families/families.h"
+#include "commands/foreign_flags.h"
 
 namespace plyline {
 
@@ -22,11 +22,7 @@ Command batch_stream_command() {
             {"to", "RUN", "Send the stream to the train-step that listens in this run's folder."},
             {"no-ring", "", "Write checksummed frames even where a pipe could become a shared-memory ring."},
         }};
-    for (const Family& family : all_families()) {
-        if (family.encoder) {
-            command.add_flags(family.encoder->flags());
-        }
-    }
+    command.add_flags(all_encoder_flags());
     return command;
 }
 

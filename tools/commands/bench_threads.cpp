@@ -1,5 +1,5 @@
 #include "commands/commands.h"
-#include "families/families.h"
+#include "commands/foreign_flags.h"
 #include "train/optimiser.h"
 
 namespace plyline {
@@ -8,12 +8,8 @@ std::vector<Flag> benchmarked_flags() {
     Command holder = {.flags = {{"device", "NAME", "Of the learner: auto (the default), cpu or cuda:N."},
                                 {"lr", "X", "The learning rate (default: the net's recipe)."}}};
     holder.add_flags(train::optimiser_flags());
-    for (const Family& family : all_families()) {
-        holder.add_flags(family.catalogue->training_flags());
-        if (family.encoder) {
-            holder.add_flags(family.encoder->flags());
-        }
-    }
+    holder.add_flags(all_training_flags());
+    holder.add_flags(all_encoder_flags());
     return holder.flags;
 }
 

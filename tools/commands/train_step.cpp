@@ -1,5 +1,5 @@
 #include "commands/commands.h"
-#include "families/families.h"
+#include "commands/foreign_flags.h"
 #include "selfplay/actor_hub.h"
 #include "train/optimiser.h"
 #include "train/train_settings.h"
@@ -17,9 +17,7 @@ Command train_step_command() {
     };
     command.add_flags(train::optimiser_flags());
     command.add_flags(selfplay::hub_flags());
-    for (const Family& family : all_families()) {
-        command.add_flags(family.catalogue->training_flags());
-    }
+    command.add_flags(all_training_flags());
     return command;
 }
 
