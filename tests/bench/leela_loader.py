@@ -75,9 +75,7 @@ def compare_speeds(peer, chunks, work, repeats):
     subprocess.run([TOOLS / "chunk-convert", "--quiet", work / "speed", "-o", pack], check=True)
     records *= copies
     sizes = (sum(file.stat().st_size for file in files), pack.stat().st_size)
-    print(
-        f"{records:,} records of {sizes[0] / records:.0f} bytes in gzip, {sizes[1] / records:.0f} in a chunkpack"
-    )
+    print(f"{records:,} records: {sizes[0] / records:.0f} bytes in gzip, {sizes[1] / records:.0f} packed")
 
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
