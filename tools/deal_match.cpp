@@ -103,9 +103,9 @@ doudizhu::Pairing play_pairing(const Entrant& first, const Entrant& second, cons
     doudizhu::Pairing pairing = {first.name, second.name};
     for (uint64_t deal = 0; deal < settings.deals;) {
         throw_if_stopped();
-        const size_t count = std::min<uint64_t>(kDealsAtOnce, settings.deals - deal);
+        const size_t deals = std::min<uint64_t>(kDealsAtOnce, settings.deals - deal);
         for (const doudizhu::DealOutcomes& outcomes :
-             doudizhu::play_duplicate(*first.player, *second.player, settings.seed, deal, count)) {
+             doudizhu::play_duplicate(*first.player, *second.player, settings.seed, deal, deals)) {
             pairing.score.add(outcomes);
             if (pgn) {
                 pgn->write(doudizhu::deal_as_pgn(pairing, deal, outcomes));

@@ -26,7 +26,7 @@ void require(bool fits) {
 void require_result(const MatrixView& out, const Finish& finish, size_t rows, size_t columns) {
     require(out.rows == rows && out.columns == columns && columns % kPanelColumns == 0);
     for (const MatrixView* view : {&finish.addend, &finish.mask}) {
-        require(!view->data || (view->rows == rows && view->columns == columns));
+        require(view->data == nullptr || (view->rows == rows && view->columns == columns));
     }
 }
 
@@ -106,8 +106,8 @@ void PackedMatrix::pack_transposed(const MatrixView& source, Precision precision
     const size_t square_lines = kPanelColumns * element_bytes(precision) / kWordBytes;
     uint32_t* word = words_.data();
     for (size_t row = 0; row < source.rows; row += kPanelColumns) {
-        for (size_t column = 0; column < source.columns; column += kPanelColumns) {
-            convert(source.row_range(row, kPanelColumns).column_range(column, kPanelColumns), square_view);
+        for (size_t first = 0; first < source.columns; first += kPanelColumns) {
+            convert(source.row_range(row, kPanelColumns).column_range(first, kPanelColumns), square_view);
             for (size_t line = 0; line < square_lines; ++line) {
 #pragma GCC unroll 32
                 for (size_t index = 0; index < kPanelColumns; ++index) {

@@ -1,6 +1,7 @@
 #include "nnue/king_buckets.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -26,7 +27,7 @@ BucketTable read_table(ShapeOptions& options) {
     }
     for (const std::string& word : words) {
         const int64_t bucket = parse_integer(word).value_or(-1);
-        if (bucket < 0 || bucket >= static_cast<int64_t>(kWholeTable)) {
+        if (bucket < 0 || std::cmp_greater_equal(bucket, kWholeTable)) {
             options.refuse(kTableKey, fmt::format("has {} as entry {}, not a number from 0 to 63",
                                                   quote(word), table.size() + 1));
         }

@@ -228,7 +228,7 @@ Finding Puct::finding() const {
     const double value = root.proof || chosen == kNoChild ? root.value() : -nodes_[chosen].value();
     Finding found = {.centipawns = centipawns_of_value(value),
                      .mate_in = moves_to_mate(root.proof.value_or(0)),
-                     .depth = static_cast<int>(std::bit_width(root.visits)),
+                     .depth = std::bit_width(root.visits),
                      .nodes = root.visits,
                      .seconds = stopwatch_.seconds()};
     for (const TreeNode* node = &root; node && node->edge_count > 0;) {

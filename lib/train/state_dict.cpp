@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <string_view>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -138,7 +139,8 @@ private:
     }
 
     static size_t count_in(const Pickle::Node& node) {
-        if (node.kind != Pickle::Kind::kInteger || static_cast<uint64_t>(node.integer) > kMostTensorValues) {
+        if (node.kind != Pickle::Kind::kInteger || node.integer < 0 ||
+            std::cmp_greater(node.integer, kMostTensorValues)) {
             throw Error("a tensor has an impossible size");
         }
         return static_cast<size_t>(node.integer);

@@ -65,7 +65,7 @@ BoardSource ConvolutionLayer::rectified() const {
 
 void ConvolutionLayer::note_sums(const float* sums, const Lane& lane) {
     const std::span<double> totals = lane_sums_[lane.index].span();
-    std::transform(totals.begin(), totals.end(), sums, totals.begin(), std::plus<>());
+    std::ranges::transform(totals, std::span(sums, totals.size()), totals.begin(), std::plus<>());
 }
 
 void ConvolutionLayer::receive(size_t sample, const float* gradient, const SampleRows& kept,

@@ -111,6 +111,7 @@ void FlatWeights::Place::pair_up(size_t values, const Visit& visit) const {
 
 std::vector<train::TensorInfo> FlatWeights::tensors() const {
     std::vector<train::TensorInfo> tensors;
+    tensors.reserve(places_.size());
     for (const Place& place : places_) {
         tensors.push_back(place.parameter.tensor);
     }

@@ -67,7 +67,7 @@ inline void backward_relations(const RelationJob& job) {
     const std::span<const uint32_t> rows = job.used_rows;
     size_t fetched = 0;
     for (size_t index = 0; index < rows.size(); ++index) {
-        for (; tile.rule && fetched < std::min(index + kLeadRows, rows.size()); ++fetched) {
+        for (; tile.rule != nullptr && fetched < std::min(index + kLeadRows, rows.size()); ++fetched) {
             prefetch_state(tile.arrays, rows[fetched], {tile.rule, 1});
         }
         for (size_t column = 0; column < kHalfTile; column += kStripStep) {

@@ -136,7 +136,7 @@ void TiledNet::merge_values(Role own, Role shared, size_t layer, State weights, 
     std::copy_n(find(own, layer)->array(weights, range.begin), values.size(), values.begin());
     if (TiledTensor* tensor = find(shared, layer)) {
         const float* added = tensor->array(weights, range.begin % tensor->size);
-        std::transform(values.begin(), values.end(), added, values.begin(), std::plus());
+        std::ranges::transform(values, std::span(added, values.size()), values.begin(), std::plus());
     }
     round_to_grid(values, settings_.weight_grid(own, layer));
 }

@@ -50,7 +50,7 @@ public:
         }
     }
 
-    void add_move(size_t sample, size_t move, float share) {
+    void add_move(size_t sample, size_t move, float share) const {
         const size_t slot = sample * kMostMoves + tensors_.move_counts[sample]++;
         tensors_.moves[slot] = static_cast<uint16_t>(move);
         tensors_.probabilities[slot] = share;

@@ -33,6 +33,7 @@ public:
     std::string validation_measure(const Options& /*options*/) const override { return ""; }
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): both are interfaces, with a few defaults.
 class ToyLearner final : public Learner, public Replay {
 public:
     explicit ToyLearner(const LearnerRequest& request)

@@ -33,8 +33,7 @@ TEST(Trainer, KilledRunsEndWithTheStateAndMetricsOfAnUnbrokenOne) {
          {"--optimizer ranger --schedule cosine --warmup-steps 20",
           "--optimizer adamw --schedule step --gamma 0.5 --epoch-size 50",
           "--optimizer sgd --schedule one-cycle --accumulate 3 --average-every 4 --average-cap 3",
-          "--optimizer rmsprop --momentum 0.5 --schedule linear --average-from 1 --epoch-size 20 "
-          "--batch-size 4",
+          "--optimizer rmsprop --beta1 .5 --schedule linear --average-from 1 --epoch-size 20 --batch-size 4",
           "--optimizer adam --weight-decay 0.1 --schedule exponential --final-lr 1e-4"}) {
         const std::string flags =
             fmt::format("--steps 60 --save-every 7 --log-every 2 --validate set {}", variant);
