@@ -82,8 +82,7 @@ public:
           first_moment_(keep("optimizer.first_moment.")),
           second_moment_(optimiser.has_second_moment() ? keep("optimizer.second_moment.")
                                                        : PageBuffer<float>()),
-          slow_weights_(optimiser.has_slow_weights() ? keep("optimizer.slow_weights.")
-                                                     : PageBuffer<float>()) {}
+          slow_weights_(optimiser.has_slow_weights() ? keep("optimizer.slow.") : PageBuffer<float>()) {}
 
     std::string description() const override { return team_->settings.description(); }
 

@@ -164,7 +164,7 @@ std::vector<std::pair<std::string, FlatWeights::Array>> FlatWeights::optimiser_a
     std::vector<std::pair<std::string, Array>> arrays = {
         {"optimizer.first_moment.", &FlatWeights::first_moment_},
         {"optimizer.second_moment.", &FlatWeights::second_moment_},
-        {"optimizer.slow_weights.", &FlatWeights::slow_weights_}};
+        {"optimizer.slow.", &FlatWeights::slow_weights_}};
     std::erase_if(arrays, [&](const auto& named) { return (this->*named.second).size() == 0; });
     return arrays;
 }

@@ -163,7 +163,7 @@ size_t ParameterStore::index_of(const std::string& name) const {
 std::vector<ParameterStore::Kept> ParameterStore::optimiser_state() const {
     std::vector<Kept> kept = {{"optimizer.first_moment.", first_moment_},
                               {"optimizer.second_moment.", second_moment_},
-                              {"optimizer.slow_weights.", slow_weights_}};
+                              {"optimizer.slow.", slow_weights_}};
     std::erase_if(kept, [](const Kept& state) { return !state.flat.defined(); });
     return kept;
 }
