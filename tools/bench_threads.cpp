@@ -60,17 +60,12 @@ std::string choose_net(const Options& options) {
 std::unique_ptr<train::Learner> started_learner(const train::LearnerRequest& request,
                                                 const Options& options) {
     std::unique_ptr<train::Learner> learner = make_learner(request, options);
+    std::optional<train::FoundWeights> found;
     if (const std::optional<std::string> init = options.text("init")) {
         Log silent;
-        const train::FoundWeights found = find_weights({.path = *init, .net = request.net}, silent);
-        if (found.weights.net != request.net) {
-            throw Error("{}: holds the net {}, not {}", found.file, found.weights.net, request.net);
-        }
-        train::load_weights(found.weights, *learner);
-    } else {
-        learner->initialise(request.seed);
-        learner->restart_optimiser();
+        found = find_weights({.path = *init, .net = request.net}, silent);
     }
+    train::start_weights(found, request, *learner);
     return learner;
 }
 

@@ -117,4 +117,17 @@ void load_weights(const Weights& weights, Learner& learner) {
     load_weights_alone(weights, learner);
 }
 
+void start_weights(const std::optional<FoundWeights>& found, const LearnerRequest& request,
+                   Learner& learner) {
+    if (!found) {
+        learner.initialise(request.seed);
+        learner.restart_optimiser();
+        return;
+    }
+    if (found->weights.net != request.net) {
+        throw Error("{}: holds the net {}, not {}", found->file, found->weights.net, request.net);
+    }
+    load_weights(found->weights, learner);
+}
+
 }  // namespace plyline::train

@@ -46,4 +46,7 @@ void load_all_tensors(const Checkpoint& checkpoint, Learner& learner);
 void load_weights(const Checkpoint& checkpoint, Learner& learner);
 void load_weights(const Weights& weights, Learner& learner);
 
+// Gives a new learner the weights that were found, which must be of its net, or else those of its seed.
+void start_weights(const std::optional<FoundWeights>& found, const LearnerRequest& request, Learner& learner);
+
 }  // namespace plyline::train

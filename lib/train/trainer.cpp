@@ -29,17 +29,11 @@ std::optional<Checkpoint> find_resume_point(const TrainSettings& settings, Log& 
 }
 
 void start_learner(const TrainSettings& settings, const TrainerParts& parts, Learner& learner, Log& log) {
-    if (!settings.init) {
-        learner.initialise(settings.seed);
-        learner.restart_optimiser();
-        return;
+    const auto found = settings.init ? std::optional(parts.find_initial_weights()) : std::nullopt;
+    start_weights(found, settings.learner, learner);
+    if (found) {
+        log.info("starting from the weights of {}", found->file);
     }
-    const FoundWeights found = parts.find_initial_weights();
-    if (found.weights.net != settings.learner.net) {
-        throw Error("{}: holds the net {}, not {}", found.file, found.weights.net, settings.learner.net);
-    }
-    load_weights(found.weights, learner);
-    log.info("starting from the weights of {}", found.file);
 }
 
 // The flags that decide the schedule's rate at a given step.
