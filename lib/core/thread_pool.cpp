@@ -16,12 +16,17 @@ namespace {
 // Waking a sleeping core takes longer than most gaps between the stages of a step. Yielding lets another
 // process of the pipeline have the core meanwhile.
 template <typename Condition>
-void spin_briefly(const Condition& is_done) {
+void wait_until(std::mutex& mutex, std::condition_variable& changed, const Condition& is_done) {
     constexpr double kSpinSeconds = 200e-6;
     const Stopwatch spinning;
-    while (!is_done() && spinning.seconds() < kSpinSeconds) {
+    while (spinning.seconds() < kSpinSeconds) {
+        if (is_done()) {
+            return;
+        }
         std::this_thread::yield();
     }
+    std::unique_lock lock(mutex);
+    changed.wait(lock, is_done);
 }
 
 }  // namespace
@@ -57,34 +62,41 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::stop_helpers() {
-    {
-        const std::scoped_lock lock(mutex_);
-        is_stopping_ = true;
-    }
-    job_posted_.notify_all();
+    is_stopping_ = true;
+    post_job();
     for (std::thread& helper : helpers_) {
         helper.join();
     }
 }
 
+void ThreadPool::post_job() {
+    {
+        const std::scoped_lock lock(mutex_);
+        ++job_number_;
+    }
+    job_posted_.notify_all();
+}
+
 void ThreadPool::run_erased(size_t tasks, const void* work, Call call) {
-    std::unique_lock lock(mutex_);
+    if (tasks == 0) {
+        return;
+    }
+    if (stand_in) {
+        stand_in(tasks, [&](size_t task) { call(work, task, 0); });
+        return;
+    }
     work_ = work;
     call_ = call;
     tasks_ = tasks;
     next_task_ = 0;
     is_job_open_ = true;
-    ++job_number_;
-    lock.unlock();
-    job_posted_.notify_all();
+    post_job();
 
     take_tasks(0);
 
     // A helper that the system has not run yet is not waited for: it will find the job closed.
-    spin_briefly([this] { return busy_helpers_ == 0; });
-    lock.lock();
     is_job_open_ = false;
-    helpers_left_.wait(lock, [this] { return busy_helpers_ == 0; });
+    wait_until(mutex_, helpers_left_, [this] { return busy_helpers_ == 0; });
     if (failure_) {
         std::rethrow_exception(std::exchange(failure_, nullptr));
     }
@@ -108,21 +120,17 @@ void ThreadPool::take_tasks(size_t thread) {
 void ThreadPool::serve(size_t thread) {
     uint64_t last_job = 0;
     while (true) {
-        spin_briefly([&] { return job_number_ != last_job; });
-        std::unique_lock lock(mutex_);
-        job_posted_.wait(lock, [&] { return is_stopping_ || job_number_ != last_job; });
+        wait_until(mutex_, job_posted_, [&] { return job_number_ != last_job; });
+        last_job = job_number_;
         if (is_stopping_) {
             return;
         }
-        last_job = job_number_;
-        if (!is_job_open_) {
-            continue;
-        }
         ++busy_helpers_;
-        lock.unlock();
-        take_tasks(thread);
-        lock.lock();
+        if (is_job_open_) {
+            take_tasks(thread);
+        }
         if (--busy_helpers_ == 0) {
+            const std::scoped_lock lock(mutex_);
             helpers_left_.notify_one();
         }
     }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -35,10 +36,15 @@ public:
         });
     }
 
+    // For measuring how work would scale. While this is set, it is given each job, and runs the tasks itself.
+    using StandIn = void (*)(size_t tasks, const std::function<void(size_t)>& run_task);
+    static inline StandIn stand_in = nullptr;
+
 private:
     using Call = void (*)(const void*, size_t, size_t);
 
     void run_erased(size_t tasks, const void* work, Call call);
+    void post_job();
     void take_tasks(size_t thread);
     void serve(size_t thread);
     void stop_helpers();
@@ -46,15 +52,18 @@ private:
     std::mutex mutex_;
     std::condition_variable job_posted_;
     std::condition_variable helpers_left_;
-    // Changed under the mutex; atomic so that a thread can spin on them briefly before it sleeps.
+    // The mutex is only for sleeping and for failures: a large team would queue for it at every job.
     std::atomic<uint64_t> job_number_ = 0;
-    std::atomic<size_t> busy_helpers_ = 0;
-    bool is_job_open_ = false;
-    bool is_stopping_ = false;
+    std::atomic<bool> is_stopping_ = false;
+    // A helper counts itself busy and then looks whether the job is open. The caller closes the job and then
+    // looks whether any is busy. So none reads the next four while they change.
+    std::atomic<bool> is_job_open_ = false;
     const void* work_ = nullptr;
     Call call_ = nullptr;
     size_t tasks_ = 0;
-    std::atomic<size_t> next_task_ = 0;
+    // Apart from the cache line that idle helpers watch.
+    alignas(64) std::atomic<size_t> next_task_ = 0;
+    std::atomic<size_t> busy_helpers_ = 0;
     std::exception_ptr failure_;
     size_t failed_task_ = 0;
     std::vector<std::thread> helpers_;
