@@ -54,6 +54,8 @@ plyline_library(nnue plyline_data plyline_train plyline_simd)
 
 plyline_library(nnue/learner plyline_nnue)
 plyline_library(nnue/tuned plyline_nnue_learner plyline_simd)
+# With this pass, GCC copies every integer accumulator at each turn of a loop.
+target_compile_options(plyline_nnue_tuned PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)
 plyline_library(nnue/torch plyline_nnue_tuned)
 target_link_libraries(plyline_nnue_torch PRIVATE torch)
 

@@ -8,9 +8,28 @@
 namespace plyline::nnue {
 namespace {
 
+bool is_stored_as_floats(const Shape& shape, Role role, size_t layer) {
+    return std::ranges::any_of(shape.file.tensors, [&](const StoredTensor& tensor) {
+        return tensor.role == role && tensor.layer == layer && tensor.type == NumberType::f32;
+    });
+}
+
+bool has_integer_accumulator(const Options& options, const Shape& shape) {
+    const std::optional<std::string> type = options.text("accumulator");
+    if (!type) {
+        return 4 * shape.transformer_scale <= kAccumulatorGrid &&
+               !is_stored_as_floats(shape, Role::transformer_weight, 0);
+    }
+    if (*type != "int16" && *type != "float32") {
+        options.refuse("accumulator", "int16 or float32");
+    }
+    return *type == "int16";
+}
+
 Rounding parse_rounding(const Options& options, const Shape& shape) {
     const Rounding rounding = {.of_weights = options.is_on("use-fake-weight-quantization"),
-                               .of_activations = options.is_on("use-fake-act-quantization")};
+                               .of_activations = options.is_on("use-fake-act-quantization"),
+                               .for_accumulator = has_integer_accumulator(options, shape)};
     if (rounding.of_activations && shape.lineage != Lineage::stockfish) {
         throw UsageError("--use-fake-act-quantization rounds as Stockfish does, so it is not for {}",
                          shape.name);
@@ -20,12 +39,6 @@ Rounding parse_rounding(const Options& options, const Shape& shape) {
                          shape.name);
     }
     return rounding;
-}
-
-bool is_stored_as_floats(const Shape& shape, Role role, size_t layer) {
-    return std::ranges::any_of(shape.file.tensors, [&](const StoredTensor& tensor) {
-        return tensor.role == role && tensor.layer == layer && tensor.type == NumberType::f32;
-    });
 }
 
 double export_scale(const Shape& shape, Role role, size_t layer) {
@@ -73,8 +86,12 @@ double LearnerSettings::decay_of(const Parameter& parameter) const {
 }
 
 float LearnerSettings::weight_grid(Role role, size_t layer) const {
-    const bool rounds = rounding.of_weights && !is_stored_as_floats(shape, role, layer);
-    return rounds ? static_cast<float>(export_scale(shape, role, layer)) : 0;
+    if (rounding.of_weights && !is_stored_as_floats(shape, role, layer)) {
+        return static_cast<float>(export_scale(shape, role, layer));
+    }
+    const bool is_summed = role == Role::transformer_weight || role == Role::transformer_factor ||
+                           role == Role::transformer_bias || role == Role::relation_weight;
+    return rounding.for_accumulator && is_summed ? kAccumulatorGrid : 0;
 }
 
 float LearnerSettings::activation_grid() const {

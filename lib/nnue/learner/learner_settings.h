@@ -12,12 +12,18 @@
 
 namespace plyline::nnue {
 
-// Quantisation-aware training: the forward pass rounds as the engine does, and gradients pass straight
-// through the rounding.
+// What the forward pass rounds. Gradients pass straight through the rounding.
 struct Rounding {
+    // Quantisation-aware training, as the engine rounds.
     bool of_weights = false;      // To the nearest, after factors and shared parts are added.
     bool of_activations = false;  // Down: the pairwise products, and the dense layers' activations.
+
+    // For speed: the transformer's weights to kAccumulatorGrid, unless they are rounded as above.
+    bool for_accumulator = false;
 };
+
+// 16 bits then hold sums up to 32, far beyond any activation's ceiling, in steps finer than an engine's.
+inline constexpr float kAccumulatorGrid = 1024;
 
 // Added before an activation is rounded down, so that a whole number does not fall by a float's error.
 inline constexpr float kFloorMargin = 1e-4F;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "core/bytes.h"
 #include "nnue/learner/nnue_learner.h"
@@ -10,12 +11,11 @@
 namespace plyline::nnue::tuned {
 namespace {
 
-// A sort key is (2 * bucket + side) * kPieceKeys + pieces - 1.
-constexpr size_t kPieceKeys = kMostPieces;
-constexpr size_t kBucketKeys = kPerspectives * kPieceKeys;
-
 // Updating a row costs about as much as this many views, which the division into shares must count.
 constexpr double kViewsPerRowUpdate = 0.3;
+
+// A part of a bucket has a table of its own to fill, which fewer views would not repay.
+constexpr size_t kFewestPartViews = 64;
 
 // Where a share ends. Each is smaller than the one before, so that the threads finish close together.
 size_t tapered_end(size_t total, size_t share, size_t shares) {
@@ -25,106 +25,112 @@ size_t tapered_end(size_t total, size_t share, size_t shares) {
 
 }  // namespace
 
-BatchPlan::BatchPlan(const Shape& shape, size_t shares)
+BatchPlan::BatchPlan(const Shape& shape, Team& team)
     : shape_(shape),
+      team_(team),
+      order_(shape, team),
       starts_stride_(round_up(shape.features->bucket_rows + 2, 32)),
-      bucket_of_row_(shape.features->rows()),
-      key_starts_(shape.features->buckets * kBucketKeys + 1),
-      position_starts_(kPieceKeys + 1),
-      shares_(shares),
-      used_rows_(std::max(shape.features->buckets, shares) * shape.features->bucket_rows),
-      use_marks_(shape.features->bucket_rows) {
-    for (size_t row = 0; row < bucket_of_row_.size(); ++row) {
-        bucket_of_row_[row] = static_cast<uint8_t>(row / shape.features->bucket_rows);
+      shares_(team.sparse_shares()),
+      used_rows_((shape.features->buckets + 2 * shares_.size()) * shape.features->bucket_rows),
+      use_marks_(shape.features->bucket_rows) {}
+
+void BatchPlan::build(const SparseBatch& batch) {
+    order_.sort(batch);
+    reserve(kPerspectives * batch.pieces.size());
+    divide_buckets();
+    team_.run(chunks_.size(), [&](size_t chunk, size_t /*thread*/) {
+        list_rows(batch, chunk);
+        list_users(chunk);
+    });
+    Range listed;
+    for (Segment& segment : segments_) {
+        listed = segment.used_rows = list_used_rows(segment.bucket, segment.chunks, listed.end);
+    }
+    for (SplitBucket& split : splits_) {
+        listed = split.used_rows = list_used_rows(split.bucket, split.chunks, listed.end);
     }
 }
 
-void BatchPlan::reserve(size_t positions) {
-    if (positions <= positions_.size()) {
+std::span<const Chunk> BatchPlan::chunks_led_by(const Segment& segment) const {
+    const Range chunks = segment.part
+                             ? std::ranges::find(splits_, segment.bucket, &SplitBucket::bucket)->chunks
+                             : segment.chunks;
+    return std::span(chunks_).subspan(chunks.begin, chunks.begin == segment.chunks.begin ? chunks.size() : 0);
+}
+
+void BatchPlan::reserve(size_t views) {
+    if (views <= row_counts_.size()) {
         return;
     }
-    const size_t views = kPerspectives * positions;
-    const size_t most_segments = std::max(shape_.features->buckets, shares_.size());
+    const size_t most_segments = shape_.features->buckets + shares_.size();
     const size_t most_chunks = views / kChunkViews + most_segments;
     segments_.reserve(most_segments);
+    splits_.reserve(shares_.size());
     chunks_.reserve(most_chunks);
     blocks_.reserve(views / kBlockViews + most_chunks + most_segments * kPerspectives * shape_.stacks);
-    keys_ = PageBuffer<uint16_t>(views);
-    views_ = PageBuffer<uint32_t>(views);
-    row_counts_ = PageBuffer<uint8_t>(views);
     rows_ = PageBuffer<uint16_t>(views * kMostPieces);
-    users_ = PageBuffer<uint16_t>(views * kMostPieces);
+    users_ = PageBuffer<uint16_t>(views * kMostPieces + kUserLead);
     user_starts_ = PageBuffer<uint16_t>(most_chunks * starts_stride_);
-    positions_ = PageBuffer<PlannedPosition>(positions);
+    row_counts_ = PageBuffer<uint8_t>(views);
 }
 
-void BatchPlan::sort(const SparseBatch& batch) {
-    position_count_ = batch.pieces.size();
-    reserve(position_count_);
-    count_keys(batch);
+// Goes through the buckets, and ends each share at the edge of one that is nearest to its goal. Only a bucket
+// that is larger than the share is split.
+void BatchPlan::divide_buckets() {
     blocks_.clear();
     chunks_.clear();
     segments_.clear();
-    if (shape_.features->buckets > 1) {
-        divide_buckets();
-    } else {
-        divide_lone_bucket();
-    }
-    place_views(batch);
-}
-
-void BatchPlan::count_keys(const SparseBatch& batch) {
-    const FeatureSet& features = *shape_.features;
-    std::ranges::fill(key_starts_, 0);
-    std::ranges::fill(position_starts_, 0);
-    for (size_t position = 0; position < position_count_; ++position) {
-        const unsigned pieces = batch.pieces[position];
-        check_labels(position, pieces, batch.results[position]);
-        ++position_starts_[pieces];
-        for (size_t side = 0; side < kPerspectives; ++side) {
-            const size_t view = kPerspectives * position + side;
-            // A view without rows may go in any bucket, and list_rows() finds a row that is out of range.
-            const size_t row = features.buckets > 1 ? batch.features[view * kMostPieces] : 0;
-            const size_t bucket = row < bucket_of_row_.size() ? bucket_of_row_[row] : 0;
-            const size_t key = bucket * kBucketKeys + side * kPieceKeys + pieces - 1;
-            keys_[view] = static_cast<uint16_t>(key);
-            ++key_starts_[key + 1];
-        }
-    }
-    std::partial_sum(key_starts_.begin(), key_starts_.end(), key_starts_.begin());
-    std::partial_sum(position_starts_.begin(), position_starts_.end(), position_starts_.begin());
-}
-
-void BatchPlan::divide_buckets() {
+    splits_.clear();
     const size_t buckets = shape_.features->buckets;
     const auto update_cost =
         static_cast<size_t>(kViewsPerRowUpdate * static_cast<double>(shape_.features->bucket_rows));
-    const auto cost_before = [&](size_t bucket) {
-        return key_starts_[bucket * kBucketKeys] + bucket * update_cost;
-    };
+    const size_t total = slots_of(buckets - 1).end + buckets * update_cost;
     size_t bucket = 0;
+    size_t slot = 0;
+    size_t goal = 0;
     for (size_t share = 0; share < shares_.size(); ++share) {
-        const size_t goal = tapered_end(cost_before(buckets), share, shares_.size());
-        shares_[share].begin = bucket;
-        while (bucket < buckets && (cost_before(bucket) + cost_before(bucket + 1)) / 2 < goal) {
-            add_segment(bucket, {key_starts_[bucket * kBucketKeys], key_starts_[(bucket + 1) * kBucketKeys]});
-            ++bucket;
+        const size_t last_goal = std::exchange(goal, tapered_end(total, share, shares_.size()));
+        shares_[share].begin = segments_.size();
+        for (; bucket < buckets; ++bucket) {
+            const Range rest = {slot, slots_of(bucket).end};
+            const size_t room = goal - std::min(goal, slot + bucket * update_cost);
+            const bool is_large = slots_of(bucket).size() > goal - last_goal;
+            if (is_large && rest.size() >= room + kFewestPartViews) {
+                if (room >= kFewestPartViews) {
+                    slot += room;
+                    add_segment(bucket, {rest.begin, slot});
+                }
+                break;
+            }
+            if (2 * room < rest.size() + update_cost) {
+                break;
+            }
+            add_segment(bucket, rest);
+            slot = rest.end;
         }
-        shares_[share].end = bucket;
+        shares_[share].end = segments_.size();
     }
     // Buckets are lumpy, so restore the order.
     std::ranges::sort(shares_, std::greater(), [&](Range share) {
-        return std::pair(cost_before(share.end) - cost_before(share.begin), share.begin);
+        size_t cost = share.size() * update_cost;
+        for (const Segment& segment : std::span(segments_).subspan(share.begin, share.size())) {
+            cost += chunks_[segment.chunks.end - 1].slots.end - chunks_[segment.chunks.begin].slots.begin;
+        }
+        return std::pair(cost, share.begin);
     });
 }
 
-void BatchPlan::divide_lone_bucket() {
-    Range slots;
-    for (size_t share = 0; share < shares_.size(); ++share) {
-        slots = {slots.end, tapered_end(key_starts_.back(), share, shares_.size())};
-        add_segment(0, slots);
-        shares_[share] = {share, share + 1};
+Range BatchPlan::slots_of(size_t bucket) const {
+    return {order_.first_slot_of(bucket * kBucketKeys), order_.first_slot_of((bucket + 1) * kBucketKeys)};
+}
+
+void BatchPlan::add_part(Segment& segment) {
+    const size_t part = splits_.empty() ? 0 : splits_.back().parts.end;
+    if (splits_.empty() || splits_.back().bucket != segment.bucket) {
+        splits_.push_back({.bucket = segment.bucket, .parts = {part, part}, .chunks = segment.chunks});
     }
+    segment.part = splits_.back().parts.end++;
+    splits_.back().chunks.end = segment.chunks.end;
 }
 
 void BatchPlan::add_segment(size_t bucket, Range slots) {
@@ -133,13 +139,16 @@ void BatchPlan::add_segment(size_t bucket, Range slots) {
     };
     const size_t chunk_count = std::max<size_t>(divide_up(slots.size(), kChunkViews), 1);
     segments_.push_back({{chunks_.size(), chunks_.size() + chunk_count}, bucket});
+    if (slots.size() < slots_of(bucket).size()) {
+        add_part(segments_.back());
+    }
     size_t key = bucket * kBucketKeys;
     size_t slot = slots.begin;
     for (size_t index = 0; index < chunk_count; ++index) {
         Chunk chunk = {
             {slot, slots.begin + even_part(slots.size(), index, chunk_count).end}, {blocks_.size()}, bucket};
         while (slot < chunk.slots.end) {
-            while (key_starts_[key + 1] <= slot) {
+            while (order_.first_slot_of(key + 1) <= slot) {
                 ++key;
             }
             if (blocks_.size() == chunk.blocks.begin || blocks_.back().group != group_of(key) ||
@@ -147,29 +156,11 @@ void BatchPlan::add_segment(size_t bucket, Range slots) {
                 blocks_.push_back({{slot, slot}, group_of(key)});
             }
             Range& block = blocks_.back().slots;
-            slot = std::min({size_t{key_starts_[key + 1]}, chunk.slots.end, block.begin + kBlockViews});
+            slot = std::min({order_.first_slot_of(key + 1), chunk.slots.end, block.begin + kBlockViews});
             block.end = slot;
         }
         chunk.blocks.end = blocks_.size();
         chunks_.push_back(chunk);
-    }
-}
-
-void BatchPlan::place_views(const SparseBatch& batch) {
-    for (size_t position = 0; position < position_count_; ++position) {
-        const size_t pieces = keys_[kPerspectives * position] % kPieceKeys + 1;
-        PlannedPosition& planned = positions_[position_starts_[pieces - 1]++];
-        planned.number = static_cast<uint32_t>(position);
-        planned.score = batch.scores[position];
-        planned.result = batch.results[position];
-        planned.stack = static_cast<uint8_t>(shape_.stack_of(pieces));
-        for (size_t side = 0; side < kPerspectives; ++side) {
-            const size_t view = kPerspectives * position + side;
-            const uint32_t slot = key_starts_[keys_[view]]++;
-            planned.slots[side] = slot;
-            views_[slot] = static_cast<uint32_t>(view);
-            row_counts_[slot] = static_cast<uint8_t>(shape_.features->active_count(pieces));
-        }
     }
 }
 
@@ -180,11 +171,12 @@ void BatchPlan::list_rows(const SparseBatch& batch, size_t chunk) {
     const auto first_row = static_cast<uint16_t>(chunks_[chunk].bucket * bucket_rows);
     for (size_t slot = slots.begin; slot < slots.end; ++slot) {
         __builtin_prefetch(
-            &batch.features[views_[std::min(slot + kPrefetchViews, slots.end - 1)] * kMostPieces]);
+            &batch.features[view_in(std::min(slot + kPrefetchViews, slots.end - 1)) * kMostPieces]);
         // Whole lines of fixed length, which the compiler turns into a few vector operations.
         std::array<uint16_t, kMostPieces> rows;
-        std::memcpy(rows.data(), &batch.features[views_[slot] * kMostPieces], sizeof rows);
-        const uint16_t count = row_counts_[slot];
+        std::memcpy(rows.data(), &batch.features[view_in(slot) * kMostPieces], sizeof rows);
+        const auto count = static_cast<uint16_t>(shape_.features->active_count(order_.pieces_in(slot)));
+        row_counts_[slot] = static_cast<uint8_t>(count);
         uint16_t highest = 0;
         for (uint16_t index = 0; index < uint16_t{kMostPieces}; ++index) {
             const auto row = static_cast<uint16_t>(rows[index] - first_row);
@@ -192,7 +184,7 @@ void BatchPlan::list_rows(const SparseBatch& batch, size_t chunk) {
             highest = std::max(highest, rows[index]);
         }
         if (highest >= bucket_rows) {
-            throw_bad_features(views_[slot] / kPerspectives, *shape_.features);
+            throw_bad_features(view_in(slot) / kPerspectives, *shape_.features);
         }
         std::memcpy(&rows_[slot * kMostPieces], rows.data(), sizeof rows);
     }
@@ -217,26 +209,22 @@ void BatchPlan::list_users(size_t chunk) {
     }
 }
 
-void BatchPlan::list_used_rows() {
+Range BatchPlan::list_used_rows(size_t bucket, Range chunks, size_t start) {
     const size_t bucket_rows = use_marks_.size();
     uint16_t* marks = use_marks_.data();
-    size_t count = 0;
-    for (Segment& segment : segments_) {
-        std::ranges::fill(use_marks_, 0);
-        for (size_t chunk = segment.chunks.begin; chunk < segment.chunks.end; ++chunk) {
-            const uint16_t* starts = users_in(chunk).starts;
-            for (size_t row = 0; row < bucket_rows; ++row) {
-                marks[row] |= starts[row] ^ starts[row + 1];
-            }
-        }
-        segment.used_rows.begin = count;
-        const size_t first_row = segment.bucket * bucket_rows;
+    std::ranges::fill(use_marks_, 0);
+    for (size_t chunk = chunks.begin; chunk < chunks.end; ++chunk) {
+        const uint16_t* starts = users_in(chunk).starts;
         for (size_t row = 0; row < bucket_rows; ++row) {
-            used_rows_[count] = static_cast<uint16_t>(first_row + row);
-            count += marks[row] != 0 ? 1 : 0;
+            marks[row] |= starts[row] ^ starts[row + 1];
         }
-        segment.used_rows.end = count;
     }
+    size_t end = start;
+    for (size_t row = 0; row < bucket_rows; ++row) {
+        used_rows_[end] = static_cast<uint16_t>(bucket * bucket_rows + row);
+        end += marks[row] != 0 ? 1 : 0;
+    }
+    return {start, end};
 }
 
 }  // namespace plyline::nnue::tuned

@@ -1,15 +1,12 @@
-// A batch rearranged for the kernels. A "view" is one perspective of one position. Views are sorted into
-// "slots" by king bucket, side and number of pieces, so that neighbours use the same weights.
+// A sorted batch, cut into pieces of work for the kernels, with the lists that they follow.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "core/page_buffer.h"
-#include "nnue/shape.h"
-#include "nnue/sparse_batch.h"
+#include "nnue/tuned/view_order.h"
 
 namespace plyline::nnue::tuned {
 
@@ -19,17 +16,8 @@ inline constexpr size_t kChunkViews = 1024;
 // The activations of this many, one tile wide, stay in L1 on their way through the first dense layer.
 inline constexpr size_t kBlockViews = 32;
 
-struct Range {
-    size_t begin = 0;
-    size_t end = 0;
-
-    size_t size() const { return end - begin; }
-};
-
-// Part `part` of `parts` nearly equal ones of 0 .. total - 1.
-inline Range even_part(size_t total, size_t part, size_t parts) {
-    return {total * part / parts, total * (part + 1) / parts};
-}
+// A list of users may be read this far beyond its end, for prefetching.
+inline constexpr size_t kUserLead = 6;
 
 // Slots of one chunk that meet the same first dense weights.
 struct Block {
@@ -48,14 +36,16 @@ struct Segment {
     Range chunks;
     size_t bucket = 0;
     Range used_rows;
+    // If its bucket is split, the number of the table that takes its part of the rows' gradients.
+    std::optional<size_t> part;
 };
 
-struct PlannedPosition {
-    std::array<uint32_t, kPerspectives> slots;
-    uint32_t number;  // In the batch.
-    int16_t score;
-    int8_t result;
-    uint8_t stack;
+// A bucket with too many views for one share. In real games, a third of them have the same king square.
+struct SplitBucket {
+    size_t bucket = 0;
+    Range parts;
+    Range chunks;
+    Range used_rows;
 };
 
 // For each row of a bucket, the views of one chunk that use it, counted from the chunk's start.
@@ -70,23 +60,16 @@ struct UserLists {
 
 class BatchPlan {
 public:
-    // The sparse work is divided into `shares`. A share owns whole buckets, unless there is only one.
-    BatchPlan(const Shape& shape, size_t shares);
+    BatchPlan(const Shape& shape, Team& team);
 
-    // The serial stage. Allocates only for a batch larger than any before.
-    void sort(const SparseBatch& batch);
+    // After this nothing reads the batch's pieces again. Allocates only for a batch larger than any before.
+    void build(const SparseBatch& batch);
 
-    // The parallel stage, once for each chunk. After it nothing reads the batch again.
-    void list_rows(const SparseBatch& batch, size_t chunk);
-    void list_users(size_t chunk);
-
-    // The last stage.
-    void list_used_rows();
-
-    std::span<const PlannedPosition> positions() const {
-        return positions_.span().first(position_count_);
-    }  // By stack.
+    std::span<const PlannedPosition> positions() const { return order_.positions(); }  // By stack.
     std::span<const Chunk> chunks() const { return chunks_; }
+    std::span<const SplitBucket> split_buckets() const { return splits_; }
+    size_t most_parts() const { return shares_.size() > 1 ? 2 * shares_.size() : 0; }
+
     std::span<const Block> blocks_of(const Chunk& chunk) const {
         return std::span(blocks_).subspan(chunk.blocks.begin, chunk.blocks.size());
     }
@@ -94,11 +77,13 @@ public:
         return {blocks_.data() + chunks_[segment.chunks.begin].blocks.begin,
                 blocks_.data() + chunks_[segment.chunks.end - 1].blocks.end};
     }
+    // All its bucket's chunks if the segment is the first of that bucket, and otherwise none.
+    std::span<const Chunk> chunks_led_by(const Segment& segment) const;
     std::span<const Segment> segments_of(size_t share) const {
         return std::span(segments_).subspan(shares_[share].begin, shares_[share].size());
     }
 
-    // The rows that any view of some consecutive segments uses, in order.
+    // The rows that any view of some consecutive segments uses, in order for each segment.
     std::span<const uint16_t> used_rows() const { return used_rows(segments_); }
     std::span<const uint16_t> used_rows(const Segment& segment) const { return used_rows({&segment, 1}); }
     std::span<const uint16_t> used_rows(std::span<const Segment> segments) const {
@@ -109,8 +94,12 @@ public:
                 used_rows_.data() + segments.back().used_rows.end};
     }
 
-    size_t view_in(size_t slot) const { return views_[slot]; }
-    size_t stack_in(size_t slot) const { return shape_.stack_of(keys_[views_[slot]] % kMostPieces + 1); }
+    std::span<const uint16_t> used_rows(const SplitBucket& split) const {
+        return std::span(used_rows_).subspan(split.used_rows.begin, split.used_rows.size());
+    }
+
+    size_t view_in(size_t slot) const { return order_.view_in(slot); }
+    size_t stack_in(size_t slot) const { return shape_.stack_of(order_.pieces_in(slot)); }
 
     // A view's active rows, counted from the start of its bucket.
     std::span<const uint16_t> rows_of(size_t slot) const {
@@ -123,29 +112,27 @@ public:
     }
 
 private:
-    void reserve(size_t positions);
-    void count_keys(const SparseBatch& batch);
+    Range slots_of(size_t bucket) const;
+    void reserve(size_t views);
     void divide_buckets();
-    void divide_lone_bucket();
+    void add_part(Segment& segment);
     void add_segment(size_t bucket, Range slots);
-    void place_views(const SparseBatch& batch);
+    void list_rows(const SparseBatch& batch, size_t chunk);
+    void list_users(size_t chunk);
+    Range list_used_rows(size_t bucket, Range chunks, size_t start);
 
     const Shape& shape_;
+    Team& team_;
+    ViewOrder order_;
     size_t starts_stride_;
-    size_t position_count_ = 0;
-    std::vector<uint8_t> bucket_of_row_;
-    std::vector<uint32_t> key_starts_;       // By sort key: its first slot.
-    std::vector<uint32_t> position_starts_;  // By number of pieces.
     std::vector<Block> blocks_;
     std::vector<Chunk> chunks_;
     std::vector<Segment> segments_;
-    std::vector<Range> shares_;
+    std::vector<SplitBucket> splits_;
+    std::vector<Range> shares_;  // Of segments.
     std::vector<uint16_t> used_rows_;
     std::vector<uint16_t> use_marks_;  // By row of one bucket.
-    PageBuffer<PlannedPosition> positions_;
-    PageBuffer<uint16_t> keys_;       // By view.
-    PageBuffer<uint32_t> views_;      // By slot.
-    PageBuffer<uint8_t> row_counts_;  // By slot.
+    PageBuffer<uint8_t> row_counts_;   // By slot.
     PageBuffer<uint16_t> rows_;
     PageBuffer<uint16_t> user_starts_;
     PageBuffer<uint16_t> users_;

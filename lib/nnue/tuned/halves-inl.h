@@ -1,5 +1,5 @@
-// bfloat16 storage for what only the backward pass reads, which halves its traffic. All sums stay in float32.
-// Part of kernels.cpp.
+// bfloat16 storage for the gradients of the transformer's sums, which halves their traffic. They are added up
+// in float32. Part of kernels.cpp.
 
 HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
@@ -8,11 +8,20 @@ using WordTag = hn::RebindToUnsigned<Tag>;
 using Words = hn::Vec<WordTag>;
 inline constexpr WordTag kWordTag;
 
+using ShortTag = hn::Repartition<int16_t, Tag>;
+using Shorts = hn::Vec<ShortTag>;
+inline constexpr ShortTag kShortTag;
+
 // Two vectors share one of words, so that packing and unpacking need no shuffle.
+HWY_INLINE Shorts join_halves(Words high, Words low) {
+    return hn::OddEven(hn::BitCast(kShortTag, high), hn::BitCast(kShortTag, low));
+}
+
 HWY_INLINE Words pack(Vector high, Vector low) {
     const Words half_unit = hn::Set(kWordTag, 0x8000);
-    return hn::OrAnd(hn::ShiftRight<16>(hn::Add(hn::BitCast(kWordTag, low), half_unit)),
-                     hn::Add(hn::BitCast(kWordTag, high), half_unit), hn::Set(kWordTag, 0xFFFF0000));
+    return hn::BitCast(kWordTag,
+                       join_halves(hn::Add(hn::BitCast(kWordTag, high), half_unit),
+                                   hn::ShiftRight<16>(hn::Add(hn::BitCast(kWordTag, low), half_unit))));
 }
 
 HWY_INLINE Vector high_half(Words words) {

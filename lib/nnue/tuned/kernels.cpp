@@ -2,6 +2,7 @@
 #include "nnue/tuned/kernels.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -39,6 +40,7 @@ Kernels target_kernels() {
     return {.target = hwy::TargetName(HWY_TARGET),
             .forward_tile = forward_tile,
             .backward_tile = backward_tile,
+            .finish_split_rows = finish_split_rows,
             .stage_relations = stage_relations,
             .backward_relations = backward_relations,
             .run_head = run_head,

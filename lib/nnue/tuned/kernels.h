@@ -13,7 +13,8 @@
 
 namespace plyline::nnue::tuned {
 
-// Two bfloat16 numbers. A row of a tile is kHalfTile of these.
+// Two 16-bit numbers: integers for sums, and bfloat16 for their gradients. A row of a tile is kHalfTile of
+// these.
 using Packed = uint32_t;
 
 // One parameter's arrays, as the optimiser sees them.
@@ -39,7 +40,7 @@ struct RowTile {
     float* squared_norms = nullptr;         // By row, of its gradient.
 };
 
-// One tile of the relation rows as the engine's integers, [row][kTileWidth]. If the forward pass rounds
+// One tile of the relation rows as integers, [row][kTileWidth]. If the forward pass rounds
 // weights, one of these is set. Bytes keep four times as many rows in the caches as floats do.
 struct WholeRows {
     int8_t* bytes = nullptr;
@@ -99,6 +100,16 @@ struct TileJob {
     float* factor_gradient = nullptr;
     float* bias_gradient = nullptr;
     float* dense_gradient = nullptr;
+    float* part_tables = nullptr;  // [Segment::part][row of a bucket][kTileWidth]
+};
+
+// Some rows of one tile of a split bucket, once every part of their gradient is known.
+struct SplitJob {
+    RowTile rows;
+    std::span<const uint16_t> used_rows;
+    size_t bucket_rows = 0;
+    const float* part_tables = nullptr;  // The bucket's first.
+    size_t parts = 0;
 };
 
 inline std::array<uint16_t, 2> factors_in(const TileJob& job, size_t row) {
@@ -149,6 +160,7 @@ struct Kernels {
     std::string_view target;  // Highway's name for the instruction set.
     void (*forward_tile)(const TileJob& job);
     void (*backward_tile)(const TileJob& job);
+    void (*finish_split_rows)(const SplitJob& job);
     // Makes a band's used rows ready for forward_tile().
     void (*stage_relations)(const RelationJob& job);
     // After every backward_tile() of its tile.

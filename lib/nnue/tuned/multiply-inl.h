@@ -34,6 +34,7 @@ HWY_INLINE void multiply_patch(const Product& product, size_t first_row, size_t 
         const float* place = result + sum / kVectors * product.result_stride + sum % kVectors * kLanes;
         sums[sum] = product.adds ? load(place) : hn::Zero(kTag);
     }
+    HWY_UNROLL(4)
     for (size_t step = 0; step < product.depth; ++step) {
         HWY_UNROLL(16)
         for (size_t sum = 0; sum < sums.size(); ++sum) {

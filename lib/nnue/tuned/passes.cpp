@@ -19,9 +19,8 @@ size_t head_row_stride(const Shape& shape) {
     return widest + kLine;
 }
 
-bool relations_fit_bytes(const Shape& shape) {
-    return shape.relation_limit > 0 &&
-           shape.relation_limit * shape.transformer_scale < std::numeric_limits<int8_t>::max() + 0.5;
+bool relations_fit_bytes(const Shape& shape, float grid) {
+    return shape.relation_limit > 0 && shape.relation_limit * grid < std::numeric_limits<int8_t>::max() + 0.5;
 }
 
 }  // namespace
@@ -32,13 +31,14 @@ Passes::Passes(const LearnerSettings& settings, TiledNet& net, Team& team, const
       net_(net),
       team_(team),
       kernels_(kernels),
-      plan_(shape_, team.sparse_shares()),
+      plan_(shape_, team),
       relation_plan_(*shape_.features, team),
       tiles_(tile_count(shape_)),
       row_stride_(head_row_stride(shape_)),
       scratch_size_(std::max(tile_scratch_size(*shape_.features), head_scratch_size(row_stride_))),
       scratch_(team.threads() * scratch_size_),
       sum_gradients_(team.threads() * kChunkViews * kHalfTile),
+      part_tables_(tiles_ * plan_.most_parts() * shape_.features->bucket_rows * kTileWidth),
       head_losses_(team.head_shares()) {
     for (size_t row = 0; shape_.is_factorised && row < shape_.features->rows(); ++row) {
         factors_of_row_.push_back(factors_of(*shape_.features, row));
@@ -46,10 +46,10 @@ Passes::Passes(const LearnerSettings& settings, TiledNet& net, Team& team, const
     for (size_t bits = 0; settings.loss.boost != 0 && bits <= std::numeric_limits<uint16_t>::max(); ++bits) {
         score_weights_.push_back(position_weight(settings.loss, static_cast<int16_t>(bits)));
     }
-    if (has_relations() && settings.rounding.of_weights) {
+    if (const float grid = settings.weight_grid(Role::relation_weight); has_relations() && grid > 0) {
         const size_t size = net.relation_rows().tensor().size;
-        relation_bytes_ = PageBuffer<int8_t>(relations_fit_bytes(shape_) ? size : 0);
-        relation_shorts_ = PageBuffer<int16_t>(relations_fit_bytes(shape_) ? 0 : size);
+        relation_bytes_ = PageBuffer<int8_t>(relations_fit_bytes(shape_, grid) ? size : 0);
+        relation_shorts_ = PageBuffer<int16_t>(relations_fit_bytes(shape_, grid) ? 0 : size);
     }
 }
 
@@ -89,12 +89,7 @@ void Passes::plan_batch(const stream::Batch& batch) {
     }
     const SparseBatch sparse(batch.payload, batch.samples, *shape_.features);
     reserve_exchange(kPerspectives * batch.samples);
-    plan_.sort(sparse);
-    team_.run(plan_.chunks().size(), [&](size_t chunk, size_t /*thread*/) {
-        plan_.list_rows(sparse, chunk);
-        plan_.list_users(chunk);
-    });
-    plan_.list_used_rows();
+    plan_.build(sparse);
     if (has_relations()) {
         relation_plan_.build(sparse, plan_);
     }
@@ -130,6 +125,11 @@ void Passes::run_sparse(const TileWork& tile_work, const PsqtWork& psqt_work) {
 }
 
 void Passes::forward_tiles(bool keeps_sums) {
+    // Several tasks will read these rows, so none of them could bring them up to date.
+    for (const SplitBucket& split : plan_.split_buckets()) {
+        const size_t bucket_rows = shape_.features->bucket_rows;
+        net_.piece_rows().catch_up({split.bucket * bucket_rows, (split.bucket + 1) * bucket_rows});
+    }
     run_sparse(
         [&](size_t tile, size_t share, size_t thread) {
             TileJob job = tile_job(tile, share, thread);
@@ -173,16 +173,10 @@ double Passes::run_head(const train::Step* step) {
 }
 
 void Passes::backward_tiles(const Rule* rule) {
-    const bool has_buckets = shape_.features->buckets > 1;
     run_sparse(
         [&](size_t tile, size_t share, size_t thread) {
             TileJob job = tile_job(tile, share, thread);
-            if (has_buckets) {
-                job.rows.rule = rule;
-            } else {
-                TiledTensor& rows = *net_.find(Role::transformer_weight);
-                job.rows.gradient = rows.gradient_part(share) + tile * rows.size / tiles_;
-            }
+            job.rows.rule = rule;
             kernels_.backward_tile(job);
         },
         [&](size_t share, size_t /*thread*/) {
@@ -191,7 +185,29 @@ void Passes::backward_tiles(const Rule* rule) {
                           net_.find(Role::psqt_weight)->gradient_part(share),
                           factors ? factors->gradient_part(share) : nullptr);
         });
+    finish_split_buckets(rule);
     net_.piece_rows().mark_gradient(plan_.used_rows(), rule != nullptr);
+}
+
+void Passes::finish_split_buckets(const Rule* rule) {
+    const std::span<const SplitBucket> splits = plan_.split_buckets();
+    const size_t bands = team_.sparse_shares();
+    team_.run(splits.size() * tiles_ * bands, [&](size_t task, size_t /*thread*/) {
+        const SplitBucket& split = splits[task / bands / tiles_];
+        const size_t tile = task / bands % tiles_;
+        const std::span<const uint16_t> rows = plan_.used_rows(split);
+        const Range band = even_part(rows.size(), task % bands, bands);
+        kernels_.finish_split_rows({.rows = net_.piece_rows().tile(tile, weights_, rule),
+                                    .used_rows = rows.subspan(band.begin, band.size()),
+                                    .bucket_rows = shape_.features->bucket_rows,
+                                    .part_tables = part_table(tile, split.parts.begin),
+                                    .parts = split.parts.size()});
+    });
+}
+
+float* Passes::part_table(size_t tile, size_t part) {
+    return part_tables_.data() +
+           (tile * plan_.most_parts() + part) * shape_.features->bucket_rows * kTileWidth;
 }
 
 // Tile by tile, so that the threads share one tile's gradients in L3.
@@ -252,7 +268,8 @@ TileJob Passes::tile_job(size_t tile, size_t share, size_t thread) {
             .factor_gradient = factors ? factors->gradient_part(share) + start_in(*factors) : nullptr,
             .bias_gradient = bias.gradient_part(share) + start_in(bias),
             .dense_gradient =
-                net_.find(Role::layer_weight)->gradient_part(share) + tile * dense.set.matrix_size()};
+                net_.find(Role::layer_weight)->gradient_part(share) + tile * dense.set.matrix_size(),
+            .part_tables = part_table(tile, 0)};
 }
 
 RelationJob Passes::relation_job(size_t task, const Rule* rule) {

@@ -1,6 +1,6 @@
 // A batch's way through a tiled net and back, as stages that a team of threads shares. Forward: plan the
-// batch, stage the relation rows, run the tiles, then the head both ways. Backward: the tiles, then the
-// relation rows.
+// batch, stage the relation rows, run the tiles, then the head both ways. Backward: the tiles, the split
+// buckets, then the relation rows.
 #pragma once
 
 #include <array>
@@ -42,6 +42,7 @@ private:
     size_t exchanged() const { return exchange_width(net_.merged(0).set); }
     float* scratch_of(size_t thread) { return &scratch_[thread * scratch_size_]; }
     Packed* sums_of(size_t tile) { return &exchange_.sums[tile * exchange_.views * kHalfTile]; }
+    float* part_table(size_t tile, size_t part);
     WholeRows whole_relations(size_t tile);
     double total_weight() const;
 
@@ -51,6 +52,7 @@ private:
     void forward_tiles(bool keeps_sums);
     double run_head(const train::Step* step);
     void backward_tiles(const Rule* rule);
+    void finish_split_buckets(const Rule* rule);
     void backward_relations(const Rule* rule);
 
     // Runs tile_work(tile, share, thread) for every tile and share, and psqt_work(share, thread) in the gaps.
@@ -75,6 +77,7 @@ private:
     size_t scratch_size_;
     PageBuffer<float> scratch_;
     PageBuffer<Packed> sum_gradients_;
+    PageBuffer<float> part_tables_;  // [tile][part]. Those that no batch needs take no memory.
     PageBuffer<int8_t> relation_bytes_;
     PageBuffer<int16_t> relation_shorts_;
     std::vector<double> head_losses_;

@@ -51,9 +51,10 @@ public:
     Prefetcher(const TileJob& job, bool is_forward)
         : job_(&job), rows_(job.plan->used_rows(job.segments)), is_forward_(is_forward) {}
 
-    // Lets fetch() go as far as the end of these rows.
+    // Lets fetch() go through these rows, and no others.
     void allow(std::span<const uint16_t> rows) {
         if (is_forward_ || job_->rows.rule) {
+            next_ = std::max(next_, static_cast<size_t>(rows.data() - rows_.data()));
             allowed_ = static_cast<size_t>(rows.data() + rows.size() - rows_.data());
         }
     }

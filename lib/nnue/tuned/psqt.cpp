@@ -22,6 +22,19 @@ void for_each_factor_value(const PsqtJob& job, size_t bucket, const Visit& visit
     }
 }
 
+void add_chunk_gradient(const PsqtJob& job, const Chunk& chunk, const float* sum_gradients, float* table) {
+    const size_t stacks = job.shape->stacks;
+    for (const Block& block : job.plan->blocks_of(chunk)) {
+        float* column = table + block.group / kPerspectives;
+        for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
+            const float gradient = sum_gradients[slot];
+            for (const size_t row : job.plan->rows_of(slot)) {
+                column[row * stacks] += gradient;
+            }
+        }
+    }
+}
+
 }  // namespace
 
 void forward_psqt(const PsqtJob& job, const float* weights, const float* factors, float* scratch,
@@ -55,16 +68,14 @@ void backward_psqt(const PsqtJob& job, const float* sum_gradients, float* weight
         std::fill_n(factor_gradient, job.shape->features->factor_rows * stacks, 0.0F);
     }
     for (const Segment& segment : job.segments) {
+        const std::span<const Chunk> chunks = job.plan->chunks_led_by(segment);
+        if (chunks.empty()) {
+            continue;
+        }
         float* table = weight_gradient + segment.bucket * bucket_size;
         std::fill_n(table, bucket_size, 0.0F);
-        for (const Block& block : job.plan->blocks_of(segment)) {
-            float* column = table + block.group / kPerspectives;
-            for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
-                const float gradient = sum_gradients[slot];
-                for (const size_t row : job.plan->rows_of(slot)) {
-                    column[row * stacks] += gradient;
-                }
-            }
+        for (const Chunk& chunk : chunks) {
+            add_chunk_gradient(job, chunk, sum_gradients, table);
         }
         for_each_factor_value(job, segment.bucket,
                               [&](size_t own, size_t factor) { factor_gradient[factor] += table[own]; });

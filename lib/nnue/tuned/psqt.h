@@ -21,7 +21,7 @@ struct PsqtJob {
 void forward_psqt(const PsqtJob& job, const float* weights, const float* factors, float* scratch,
                   float* sums);
 
-// Writes the gradient of the share's own buckets, and its part of the factors'.
+// Writes the gradient of the buckets that start in the share, and its part of the factors'.
 void backward_psqt(const PsqtJob& job, const float* sum_gradients, float* weight_gradient,
                    float* factor_gradient);
 

@@ -9,18 +9,12 @@
 #include "nnue/learner/nnue_learner.h"
 
 namespace plyline::nnue::tuned {
-namespace {
-
-// Each part has a counter for every row, so more of them would cost more than they save.
-constexpr size_t kMostRelationParts = 16;
-
-}  // namespace
 
 RelationPlan::RelationPlan(const FeatureSet& features, Team& team)
     : features_(features),
       team_(team),
       row_count_(features.relation_rows()),
-      parts_(std::min(team.threads(), kMostRelationParts)),
+      parts_(team.counting_parts()),
       places_(parts_ * row_count_),
       band_totals_(divide_up(row_count_, kBandRows) * parts_),
       user_starts_(row_count_ + 1),

@@ -63,7 +63,7 @@ HWY_NOINLINE inline void sum_relations(const TileJob& job, size_t slot, float* s
 
 inline void backward_relations(const RelationJob& job) {
     const RowTile tile = job.rows;
-    const Rule rule = tile.rule ? *tile.rule : Rule();
+    HWY_ALIGN std::array<float, kTileWidth> gradient;
     const std::span<const uint32_t> rows = job.used_rows;
     size_t fetched = 0;
     for (size_t index = 0; index < rows.size(); ++index) {
@@ -78,8 +78,9 @@ inline void backward_relations(const RelationJob& job) {
                 prefetch_soon<kStripStep>(gradients + later_in_list(user) * kHalfTile);
                 add_packed(gradients + user * kHalfTile, strip);
             }
-            finish_strip(tile, rule, rows[index], column, strip);
+            store_strip(strip, gradient.data() + column);
         }
+        finish_row(tile, rows[index], gradient.data());
     }
     hwy::FlushStream();
 }

@@ -99,4 +99,11 @@ void RowTable::catch_up() {
     }
 }
 
+void RowTable::catch_up(Range rows) {
+    team_.run(tiles_, [&](size_t task, size_t /*thread*/) { kernels_.catch_up(tile(task), rows); });
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+        backlog_.mark_up_to_date(row);
+    }
+}
+
 }  // namespace plyline::nnue::tuned

@@ -42,8 +42,9 @@ public:
 
     // One step of the optimiser, by the stored gradients.
     void update(const Rule& rule, float gradient_scale);
-    // Brings every row up to date.
+    // Brings every row, or these, up to date.
     void catch_up();
+    void catch_up(Range rows);
 
 private:
     // What has become of a row's gradient.

@@ -3,16 +3,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
+HWY_INLINE Shorts load_sums(const Packed* row) {
+    return hn::BitCast(kShortTag, load(row));
+}
+
 // A column from each half of a tile's row.
 struct Columns {
     Vector first;
     Vector second;
 };
 
-HWY_INLINE Columns load_columns(const Packed* row) {
-    const Words words = load(row);
-    return {high_half(words), low_half(words)};
-}
+// Float sums are kept for the backward pass as multiples of 1 over this.
+inline constexpr float kKeptGrid = 16384;
 
 // A pairwise activation has only a first half; the second is then zero, and is never stored.
 template <Activation kActivation, bool kRoundsDown = false>
@@ -22,39 +24,62 @@ struct TileActivation {
 
     explicit TileActivation(const TileJob& job)
         : ceiling(static_cast<float>(job.shape->transformer_ceiling)),
-          product_scale(static_cast<float>(job.shape->product_scale)),
+          product_scale(kIsPairwise ? static_cast<float>(job.shape->product_scale) : 1),
+          unit(1 / (job.weight_grid > 0 ? job.weight_grid : kKeptGrid)),
+          whole_ceiling(static_cast<int16_t>(std::lround(ceiling / unit))),
           grid(job.activation_grid) {}
 
     // Rounding must not bring a sum that was clipped back into range, where it would get a gradient.
-    HWY_INLINE Words pack_sums(Vector first, Vector second) const {
-        return pack(hn::IfThenElse(hn::Gt(first, splat(ceiling)), splat(2), first),
-                    hn::IfThenElse(hn::Gt(second, splat(ceiling)), splat(2), second));
+    HWY_INLINE Shorts keep(Columns sums) const {
+        const auto marked = [this](Vector sum) HWY_ATTR {
+            return hn::IfThenElse(hn::Eq(clip(sum, ceiling), sum), sum, hn::CopySign(splat(2), sum));
+        };
+        return round_pair(marked(sums.first), marked(sums.second), kKeptGrid);
     }
 
     HWY_INLINE Columns forward(Columns sums) const {
-        const Columns clipped = {clip(sums.first, ceiling), clip(sums.second, ceiling)};
-        if constexpr (kIsPairwise) {
-            const Vector product = hn::Mul(hn::Mul(clipped.first, clipped.second), splat(product_scale));
-            return {kRoundsDown ? grid.round_down(product) : product, hn::Zero(kTag)};
-        } else if constexpr (kActivation == Activation::clipped_squared) {
-            return {hn::Mul(clipped.first, clipped.first), hn::Mul(clipped.second, clipped.second)};
-        } else {
-            return clipped;
-        }
+        return of_clipped({clip(sums.first, ceiling), clip(sums.second, ceiling)}, 1);
     }
 
+    HWY_INLINE Columns forward(Shorts sums) const { return of_clipped(widen(clip_whole(sums)), unit); }
+
     // Turns the activations' gradient into that of the sums.
-    HWY_INLINE Words backward(Columns sums, Columns gradient) const {
+    HWY_INLINE Words backward(Shorts sums, Columns gradient) const {
+        const Shorts clipped = clip_whole(sums);
+        const Columns values = widen(clipped);
         if constexpr (kIsPairwise) {
-            const Vector scaled = hn::Mul(gradient.first, splat(product_scale));
-            gradient = {hn::Mul(scaled, clip(sums.second, ceiling)),
-                        hn::Mul(scaled, clip(sums.first, ceiling))};
+            const Vector scaled = hn::Mul(gradient.first, splat(product_scale * unit));
+            gradient = {hn::Mul(scaled, values.second), hn::Mul(scaled, values.first)};
         } else if constexpr (kActivation == Activation::clipped_squared) {
-            gradient = {hn::Mul(gradient.first, hn::Add(sums.first, sums.first)),
-                        hn::Mul(gradient.second, hn::Add(sums.second, sums.second))};
+            gradient = {hn::Mul(hn::Mul(gradient.first, splat(2 * unit)), values.first),
+                        hn::Mul(hn::Mul(gradient.second, splat(2 * unit)), values.second)};
         }
-        return pack(unclip(sums.first, ceiling, gradient.first),
-                    unclip(sums.second, ceiling, gradient.second));
+        const Shorts packed = hn::BitCast(kShortTag, pack(gradient.first, gradient.second));
+        return hn::BitCast(kWordTag, hn::IfThenElseZero(hn::Eq(clipped, sums), packed));
+    }
+
+    HWY_INLINE Shorts clip_whole(Shorts sums) const {
+        return hn::Min(hn::Max(sums, hn::Zero(kShortTag)), hn::Set(kShortTag, whole_ceiling));
+    }
+
+    // Of numbers that are not negative.
+    static HWY_INLINE Columns widen(Shorts pairs) {
+        const hn::RebindToSigned<Tag> tag;
+        const auto words = hn::BitCast(tag, pairs);
+        return {hn::ConvertTo(kTag, hn::ShiftRight<16>(words)),
+                hn::ConvertTo(kTag, hn::And(words, hn::Set(tag, 0xFFFF)))};
+    }
+
+    // `clipped` counts in steps of this size.
+    HWY_INLINE Columns of_clipped(Columns clipped, float step) const {
+        const Vector scale = splat(kActivation == Activation::clipped ? step : step * step * product_scale);
+        if constexpr (kIsPairwise) {
+            const Vector product = hn::Mul(hn::Mul(clipped.first, clipped.second), scale);
+            return {kRoundsDown ? grid.round_down(product) : product, hn::Zero(kTag)};
+        } else if constexpr (kActivation == Activation::clipped_squared) {
+            clipped = {hn::Mul(clipped.first, clipped.first), hn::Mul(clipped.second, clipped.second)};
+        }
+        return {hn::Mul(clipped.first, scale), hn::Mul(clipped.second, scale)};
     }
 
     // Of a row that is kWidth wide.
@@ -71,6 +96,8 @@ struct TileActivation {
 
     float ceiling;
     float product_scale;
+    float unit;  // Of the integer sums.
+    int16_t whole_ceiling;
     Grid grid;
 };
 

@@ -20,7 +20,7 @@ void backward_narrow_block(const TileJob& job, Activate activate, const Block& b
             const size_t offset = index * kHalfTile + column;
             prefetch_line(sums + offset + kBlockViews * kHalfTile);
             const Vector gradient = splat(product_gradients[index]);
-            const Columns sum = load_columns(sums + offset);
+            const Shorts sum = load_sums(sums + offset);
             const Columns values = activate.forward(sum);
             total = {hn::MulAdd(gradient, values.first, total.first),
                      hn::MulAdd(gradient, values.second, total.second)};
@@ -42,7 +42,7 @@ void backward_wide_block(const TileJob& job, Activate activate, const TileScratc
     for (size_t index = 0; index < count; ++index) {
         HWY_UNROLL(4)
         for (size_t column = 0; column < kHalfTile; column += kLanes) {
-            Activate::store_activated(activate.forward(load_columns(sums + index * kHalfTile + column)),
+            Activate::store_activated(activate.forward(load_sums(sums + index * kHalfTile + column)),
                                       activations[index] + column);
         }
     }
@@ -54,7 +54,7 @@ void backward_wide_block(const TileJob& job, Activate activate, const TileScratc
         HWY_UNROLL(4)
         for (size_t column = 0; column < kHalfTile; column += kLanes) {
             const size_t offset = index * kHalfTile + column;
-            store(activate.backward(load_columns(sums + offset),
+            store(activate.backward(load_sums(sums + offset),
                                     Activate::load_activated(gradients[index] + column)),
                   sum_gradients + offset);
         }
@@ -91,8 +91,10 @@ void backward_chunk(const TileJob& job, Activate activate, const TileScratch& sc
     }
 }
 
+// Prefetching goes on into the next row's list, and so through the branch that ends this one.
 HWY_INLINE void add_users(const Packed* sum_gradients, std::span<const uint16_t> users, Strip& strip) {
-    for (const size_t user : users) {
+    for (const uint16_t& user : users) {
+        prefetch_soon<kStripStep>(sum_gradients + *(&user + kUserLead) * kHalfTile);
         add_packed(sum_gradients + user * kHalfTile, strip);
     }
 }
@@ -126,6 +128,17 @@ HWY_INLINE void add_to_factor_gradients(const TileJob& job, size_t row, size_t c
     }
 }
 
+inline void add_part_to_factor_gradients(const TileJob& job, const Segment& segment, const float* table) {
+    const size_t first_row = segment.bucket * job.shape->features->bucket_rows;
+    for (const size_t row : job.plan->used_rows(segment)) {
+        for (size_t column = 0; column < kHalfTile; column += kStripStep) {
+            Strip strip;
+            load_strip(table + (row - first_row) * kTileWidth + column, strip);
+            add_to_factor_gradients(job, row, column, strip);
+        }
+    }
+}
+
 // Adds the last chunk, which completes each used row's gradient, and passes that on.
 inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Segment& segment,
                         Prefetcher& prefetcher) {
@@ -133,7 +146,7 @@ inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Se
     const size_t first_row = segment.bucket * job.shape->features->bucket_rows;
     const Packed* sum_gradients = sum_gradients_of(job, job.plan->chunks()[segment.chunks.end - 1]);
     const RowTile tile = job.rows;
-    const Rule rule = tile.rule ? *tile.rule : Rule();
+    HWY_ALIGN std::array<float, kTileWidth> gradient;
     for (const uint16_t& used : job.plan->used_rows(segment)) {
         const size_t row = used;
         if (tile.rule) {
@@ -147,8 +160,9 @@ inline void finish_rows(const TileJob& job, const TileScratch& scratch, const Se
             }
             add_users(sum_gradients + column, users[row - first_row], strip);
             add_to_factor_gradients(job, row, column, strip);
-            finish_strip(tile, rule, row, column, strip);
+            store_strip(strip, gradient.data() + column);
         }
+        finish_row(tile, row, gradient.data());
     }
 }
 
@@ -167,22 +181,25 @@ struct BackwardPass {
     template <typename Activate>
     static void run(const TileJob& job, Activate activate) {
         const TileScratch scratch(job);
-        // A lone bucket is spread over all the shares, so none of them can finish its rows.
-        const bool owns_buckets = job.shape->features->buckets > 1;
+        const size_t table_size = job.shape->features->bucket_rows * kTileWidth;
         clear_tile_gradients(job);
         Prefetcher prefetcher(job, false);
         for (const Segment& segment : job.segments) {
+            float* table = segment.part ? job.part_tables + *segment.part * table_size : scratch.table;
             for (size_t chunk = segment.chunks.begin; chunk < segment.chunks.end; ++chunk) {
-                if (chunk + 1 == segment.chunks.end) {
+                const bool finishes = !segment.part && chunk + 1 == segment.chunks.end;
+                if (finishes) {
                     prefetcher.allow(job.plan->used_rows(segment));
                 }
                 backward_chunk(job, activate, scratch, job.plan->chunks()[chunk], prefetcher);
-                if (owns_buckets && chunk + 1 == segment.chunks.end) {
+                if (finishes) {
                     finish_rows(job, scratch, segment, prefetcher);
                 } else {
-                    gather_rows(job, chunk, chunk == segment.chunks.begin,
-                                owns_buckets ? scratch.table : job.rows.gradient);
+                    gather_rows(job, chunk, chunk == segment.chunks.begin, table);
                 }
+            }
+            if (segment.part && job.factors) {
+                add_part_to_factor_gradients(job, segment, table);
             }
         }
         hwy::FlushStream();
@@ -191,6 +208,23 @@ struct BackwardPass {
 
 inline void backward_tile(const TileJob& job) {
     with_activation<BackwardPass>(job);
+}
+
+inline void finish_split_rows(const SplitJob& job) {
+    HWY_ALIGN std::array<float, kTileWidth> gradient;
+    for (const size_t row : job.used_rows) {
+        const float* first = job.part_tables + row % job.bucket_rows * kTileWidth;
+        for (size_t column = 0; column < kHalfTile; column += kStripStep) {
+            Strip strip;
+            zero_strip(strip);
+            for (size_t part = 0; part < job.parts; ++part) {
+                add_to_strip(first + part * job.bucket_rows * kTileWidth + column, strip);
+            }
+            store_strip(strip, gradient.data() + column);
+        }
+        finish_row(job.rows, row, gradient.data());
+    }
+    hwy::FlushStream();
 }
 
 }  // namespace plyline::nnue::tuned::HWY_NAMESPACE

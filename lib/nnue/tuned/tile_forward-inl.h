@@ -26,25 +26,44 @@ inline void merge_rows(const TileJob& job, const Segment& segment, const TileScr
                 store_strip(strip, scratch.table + start);
                 continue;
             }
-            HWY_UNROLL(8)
-            for (size_t index = 0; index < kStripVectors; ++index) {
-                store_rounded(strip[index], job.weight_grid, scratch.whole_table + start + column_of(index));
+            HWY_UNROLL(4)
+            for (size_t index = 0; index < kHalfStrip; ++index) {
+                store_whole(round_pair(strip[index], strip[kHalfStrip + index], job.weight_grid),
+                            scratch.whole_table + start + column + index * kShortLanes);
             }
         }
     }
 }
 
-// Much of a step's time goes to this loop: one load from L2 and one addition for each vector.
-HWY_INLINE void sum_rows(const float* table, const float* bias, std::span<const uint16_t> rows,
-                         Strip& strip) {
-    load_strip(bias, strip);
-    for (const size_t row : rows) {
-        add_to_strip(table + row * kTileWidth, strip);
+// Takes a view's sums a vector at a time, and passes them on. A dense layer with one output is a dot product,
+// taken straight from the registers.
+template <bool kHasOneOutput, typename Activate>
+struct ViewOutput {
+    // The sums are read again only after the whole batch, so they are written past the caches.
+    HWY_INLINE void keep(size_t column, Shorts sums) const {
+        hn::Stream(hn::BitCast(kWordTag, sums), kWordTag, kept + column);
     }
-}
 
-// All of a view's rows, with rounded weights.
-HWY_NOINLINE inline void sum_whole_rows(const TileJob& job, const TileScratch& scratch, size_t slot) {
+    HWY_INLINE void take(size_t column, Columns values) {
+        if constexpr (kHasOneOutput) {
+            const Columns weight = Activate::load_activated(weights + column);
+            dot = {hn::MulAdd(values.first, weight.first, dot.first),
+                   hn::MulAdd(values.second, weight.second, dot.second)};
+        } else {
+            Activate::store_activated(values, activations + column);
+        }
+    }
+
+    Packed* kept;  // May be null.
+    const float* weights;
+    float* activations;
+    Columns dot;
+};
+
+// Much of a step's time goes to these additions, each with a load from L1 or L2.
+template <typename Activate, typename Output>
+HWY_INLINE void forward_whole_view(const TileJob& job, const Activate& activate, const TileScratch& scratch,
+                                   size_t slot, Output& output) {
     WholeSums sums;
     load_whole_row(scratch.whole_bias, sums);
     for (const size_t row : job.plan->rows_of(slot)) {
@@ -55,74 +74,73 @@ HWY_NOINLINE inline void sum_whole_rows(const TileJob& job, const TileScratch& s
     } else if (job.whole_relations.shorts) {
         add_whole_relations(job.whole_relations.shorts, job.relations->rows_of(slot), sums);
     }
-    store_as_floats(sums, 1 / job.weight_grid, scratch.first_sums);
+    HWY_UNROLL(16)
+    for (size_t index = 0; index < sums.size(); ++index) {
+        if (output.kept) {
+            output.keep(index * kLanes, sums[index]);
+        }
+        output.take(index * kLanes, activate.forward(sums[index]));
+    }
 }
 
-// A view's sums so far, and the piece rows that they still lack.
-struct StartedSums {
-    const float* sums;
-    std::span<const uint16_t> rows;
-};
-
-HWY_INLINE StartedSums start_sums(const TileJob& job, const TileScratch& scratch, size_t slot) {
-    if (job.weight_grid > 0) {
-        sum_whole_rows(job, scratch, slot);
-        return {scratch.first_sums, {}};
-    }
+template <typename Activate, typename Output>
+HWY_INLINE void forward_float_view(const TileJob& job, const Activate& activate, const TileScratch& scratch,
+                                   size_t slot, Output& output) {
     if (job.relations) {
         sum_relations(job, slot, scratch.first_sums);
     }
-    return {job.relations ? scratch.first_sums : job.bias, job.plan->rows_of(slot)};
-}
-
-// The sums are read again only after the whole batch, so they are written past the caches.
-template <typename Activate>
-HWY_INLINE void keep_sums(const Activate& activate, const Strip& strip, Packed* kept) {
-    HWY_UNROLL(4)
-    for (size_t index = 0; index < kHalfStrip; ++index) {
-        hn::Stream(activate.pack_sums(strip[index], strip[kHalfStrip + index]), kWordTag,
-                   kept + index * kLanes);
+    for (size_t start = 0; start < kHalfTile; start += kStripStep) {
+        Strip strip;
+        load_strip((job.relations ? scratch.first_sums : job.bias) + start, strip);
+        for (const size_t row : job.plan->rows_of(slot)) {
+            add_to_strip(scratch.table + row * kTileWidth + start, strip);
+        }
+        HWY_UNROLL(4)
+        for (size_t index = 0; index < kHalfStrip; ++index) {
+            const Columns sums = {strip[index], strip[kHalfStrip + index]};
+            if (output.kept) {
+                output.keep(start + index * kLanes, activate.keep(sums));
+            }
+            output.take(start + index * kLanes, activate.forward(sums));
+        }
     }
 }
 
-// A dense layer with one output is a dot product, taken straight from the registers.
+// By value, so that no store can seem to change them.
+template <bool kHasOneOutput, bool kIsWhole, typename Activate>
+HWY_NOINLINE void forward_views(const TileJob& job, const Activate activate, const TileScratch scratch,
+                                const Block block) {
+    const float* weights = job.dense_weights + block.group * job.tiles * job.dense.matrix_size();
+    for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
+        ViewOutput<kHasOneOutput, Activate> output = {
+            .kept = job.sums ? job.sums + slot * kHalfTile : nullptr,
+            .weights = weights,
+            .activations = scratch.activations + (slot - block.slots.begin) * Activate::kWidth,
+            .dot = {hn::Zero(kTag), hn::Zero(kTag)}};
+        if constexpr (kIsWhole) {
+            forward_whole_view(job, activate, scratch, slot, output);
+        } else {
+            forward_float_view(job, activate, scratch, slot, output);
+        }
+        if constexpr (kHasOneOutput) {
+            job.products[slot] = hn::ReduceSum(kTag, hn::Add(output.dot.first, output.dot.second));
+        }
+    }
+}
+
 template <bool kHasOneOutput, typename Activate>
 void forward_block(const TileJob& job, Activate activate, const TileScratch& scratch, const Block& block,
                    Prefetcher& prefetcher) {
-    const size_t matrix = block.group * job.tiles;
-    const Rows activations = {scratch.activations, Activate::kWidth};
-    const float* weights = job.dense_weights + matrix * job.dense.matrix_size();
-    for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
-        const StartedSums started = start_sums(job, scratch, slot);
-        Columns dot = {hn::Zero(kTag), hn::Zero(kTag)};
-        for (size_t start = 0; start < kHalfTile; start += kStripStep) {
-            Strip strip;
-            sum_rows(scratch.table + start, started.sums + start, started.rows, strip);
-            if (job.sums) {
-                keep_sums(activate, strip, job.sums + slot * kHalfTile + start);
-            }
-            HWY_UNROLL(4)
-            for (size_t index = 0; index < kHalfStrip; ++index) {
-                const size_t column = start + index * kLanes;
-                const Columns values = activate.forward({strip[index], strip[kHalfStrip + index]});
-                if constexpr (kHasOneOutput) {
-                    const Columns weight = Activate::load_activated(weights + column);
-                    dot = {hn::MulAdd(values.first, weight.first, dot.first),
-                           hn::MulAdd(values.second, weight.second, dot.second)};
-                } else {
-                    Activate::store_activated(values, activations[slot - block.slots.begin] + column);
-                }
-            }
-        }
-        if constexpr (kHasOneOutput) {
-            job.products[slot] = hn::ReduceSum(kTag, hn::Add(dot.first, dot.second));
-        }
+    if (job.weight_grid > 0) {
+        forward_views<kHasOneOutput, true>(job, activate, scratch, block);
+    } else {
+        forward_views<kHasOneOutput, false>(job, activate, scratch, block);
     }
     if constexpr (!kHasOneOutput) {
         const Rows products = {job.products + block.slots.begin * job.dense.padded_outputs,
                                job.dense.padded_outputs};
-        dense_forward(job.dense, job.dense_transposed + matrix * job.dense.transposed_size(),
-                      block.slots.size(), activations, products, &prefetcher);
+        dense_forward(job.dense, job.dense_transposed + block.group * job.tiles * job.dense.transposed_size(),
+                      block.slots.size(), {scratch.activations, Activate::kWidth}, products, &prefetcher);
     }
 }
 

@@ -7,25 +7,22 @@
 namespace plyline::nnue::tuned {
 namespace {
 
-constexpr size_t kPieceFloats = 16384;
+constexpr size_t kPieceFloats = 4096;
 
-size_t gradient_parts_of(const Shape& shape, const Parameter& parameter, const Team& team) {
-    const bool has_buckets = shape.features->buckets > 1;
+size_t gradient_parts_of(const Parameter& parameter, const Team& team) {
     switch (parameter.role) {
-        case Role::transformer_weight:
-            return has_buckets ? 0 : team.sparse_shares();
-        case Role::psqt_weight:
-            return has_buckets ? 1 : team.sparse_shares();
         case Role::transformer_factor:
         case Role::transformer_bias:
         case Role::psqt_factor:
             return team.sparse_shares();
+        case Role::psqt_weight:
         case Role::relation_psqt:
             return 1;
         case Role::layer_weight:
             return parameter.layer == 0 ? team.sparse_shares() : team.head_shares();
         case Role::layer_bias:
             return team.head_shares();
+        case Role::transformer_weight:
         case Role::relation_weight:
         case Role::shared_weight:
         case Role::shared_bias:
@@ -37,7 +34,7 @@ size_t gradient_parts_of(const Shape& shape, const Parameter& parameter, const T
 // A fused step never touches a large gradient, which then takes no memory.
 TiledTensor make_tensor(const LearnerSettings& settings, const Parameter& parameter, const Team& team) {
     const size_t size = tiled_size(settings.shape, parameter);
-    const size_t parts = gradient_parts_of(settings.shape, parameter, team);
+    const size_t parts = gradient_parts_of(parameter, team);
     TiledTensor tensor = {parameter, size, parts, PageBuffer<float>(parts * size)};
     for (size_t state = 0; state < tensor.states.size(); ++state) {
         tensor.states[state] =
@@ -49,11 +46,6 @@ TiledTensor make_tensor(const LearnerSettings& settings, const Parameter& parame
 bool is_row_table(const TiledTensor& tensor) {
     return tensor.parameter.role == Role::transformer_weight ||
            tensor.parameter.role == Role::relation_weight;
-}
-
-// A lone bucket's rows are few, and nearly all used, so they are updated whole.
-bool is_updated_by_row(const TiledTensor& tensor) {
-    return is_row_table(tensor) && tensor.part_count == 0;
 }
 
 }  // namespace
@@ -68,7 +60,7 @@ TiledNet::TiledNet(const LearnerSettings& settings, Team& team, const Kernels& k
         if (is_row_table(tensor)) {
             tables_.emplace_back(tensor, tile_count(shape_), team, kernels);
         }
-        for (size_t begin = 0; !is_updated_by_row(tensor) && begin < tensor.size; begin += kPieceFloats) {
+        for (size_t begin = 0; !is_row_table(tensor) && begin < tensor.size; begin += kPieceFloats) {
             pieces_.push_back({index, {begin, std::min(begin + kPieceFloats, tensor.size)}});
         }
     }
@@ -209,16 +201,14 @@ double TiledNet::gradient_norm() {
         squared_norm += piece.squared_norm;
     }
     for (RowTable& table : tables_) {
-        squared_norm += is_updated_by_row(table.tensor()) ? table.squared_gradient_norm() : 0;
+        squared_norm += table.squared_gradient_norm();
     }
     return std::sqrt(squared_norm);
 }
 
 std::vector<std::span<float>> TiledNet::gradient_memory() {
     for (RowTable& table : tables_) {
-        if (is_updated_by_row(table.tensor())) {
-            table.complete_gradient();
-        }
+        table.complete_gradient();
     }
     std::vector<std::span<float>> memory;
     memory.reserve(tensors_.size());
@@ -231,9 +221,7 @@ std::vector<std::span<float>> TiledNet::gradient_memory() {
 void TiledNet::update(std::span<const Rule> rules, double gradient_scale) {
     const auto scale = static_cast<float>(gradient_scale);
     for (RowTable& table : tables_) {
-        if (is_updated_by_row(table.tensor())) {
-            table.update(rules[&table.tensor() - tensors_.data()], scale);
-        }
+        table.update(rules[&table.tensor() - tensors_.data()], scale);
     }
     team_.run(pieces_.size(), [&](size_t task, size_t /*thread*/) {
         const Piece& piece = pieces_[task];

@@ -77,26 +77,24 @@ struct Lanes {
     Vector slow;
 };
 
-template <bool kIsPlain>
-HWY_INLINE void update_vector(const Optimised& arrays, const Rule& rule, size_t offset, Vector gradient) {
-    Lanes<kIsPlain> lanes(arrays, offset, rule.touched());
-    lanes.step(rule, gradient, arrays.limit);
-    lanes.save(arrays, offset, rule.touched());
-}
-
 // By value: no store can alias the copies, so they stay in registers.
 template <bool kIsPlain>
-void update_stretch(const Optimised arrays, const Rule rule, size_t offset, std::span<const float> gradient,
-                    float gradient_scale) {
+HWY_INLINE void update_stretch(const Optimised arrays, const Rule rule, size_t offset,
+                               std::span<const float> gradient, float gradient_scale) {
     for (size_t index = 0; index < gradient.size(); index += kLanes) {
-        update_vector<kIsPlain>(arrays, rule, offset + index,
-                                hn::Mul(load(&gradient[index]), splat(gradient_scale)));
+        Lanes<kIsPlain> lanes(arrays, offset + index, rule.touched());
+        lanes.step(rule, hn::Mul(load(&gradient[index]), splat(gradient_scale)), arrays.limit);
+        lanes.save(arrays, offset + index, rule.touched());
     }
 }
 
-inline void update_weights(const Optimised& arrays, const Rule& rule, size_t offset,
-                           std::span<const float> gradient, float gradient_scale) {
-    if (rule.is_plain()) {
+HWY_NOINLINE inline void update_weights(const Optimised& arrays, const Rule& rule, size_t offset,
+                                        std::span<const float> gradient, float gradient_scale) {
+    if (rule.is_plain() && rule.is_adaptive && !rule.looks_ahead) {
+        // Most steps of most runs. This copy of the loop is compiled without a branch.
+        update_stretch<true>(arrays, rule, offset, gradient,
+                             gradient_scale);  // NOLINT(bugprone-branch-clone)
+    } else if (rule.is_plain()) {
         update_stretch<true>(arrays, rule, offset, gradient, gradient_scale);
     } else {
         update_stretch<false>(arrays, rule, offset, gradient, gradient_scale);
@@ -174,27 +172,23 @@ inline void update_rows(const RowTile& tile, std::span<const uint32_t> rows, flo
     }
 }
 
-// Takes a strip of a row's gradient that is complete for this batch. Given a rule, which must be plain, it
-// goes straight to the optimiser. Otherwise it is stored past the caches, or added to earlier batches'.
-HWY_INLINE void finish_strip(const RowTile& tile, const Rule& rule, size_t row, size_t column, Strip& strip) {
-    const size_t start = row * kTileWidth + column;
+// Takes a row's gradient that is complete for this batch. Given a rule, it goes straight to the optimiser.
+// Otherwise it is stored past the caches, or added to earlier batches'.
+HWY_INLINE void finish_row(const RowTile& tile, size_t row, const float* gradient) {
     if (tile.rule) {
-        HWY_UNROLL(8)
-        for (size_t index = 0; index < kStripVectors; ++index) {
-            update_vector<true>(tile.arrays, rule, start + column_of(index), strip[index]);
-        }
+        update_weights(tile.arrays, *tile.rule, row * kTileWidth, {gradient, kTileWidth}, 1);
         return;
     }
-    if (tile.has_gradient[row] != 0) {
-        add_to_strip(tile.gradient + start, strip);
-    }
+    float* stored = tile.gradient + row * kTileWidth;
+    const bool adds = tile.has_gradient[row] != 0;
     Vector squares = hn::Zero(kTag);
-    HWY_UNROLL(8)
-    for (size_t index = 0; index < kStripVectors; ++index) {
-        hn::Stream(strip[index], kTag, tile.gradient + start + column_of(index));
-        squares = hn::MulAdd(strip[index], strip[index], squares);
+    for (size_t column = 0; column < kTileWidth; column += kLanes) {
+        const Vector value = load(gradient + column);
+        const Vector sum = adds ? hn::Add(value, load(stored + column)) : value;
+        hn::Stream(sum, kTag, stored + column);
+        squares = hn::MulAdd(sum, sum, squares);
     }
-    tile.squared_norms[row] = (column == 0 ? 0 : tile.squared_norms[row]) + hn::ReduceSum(kTag, squares);
+    tile.squared_norms[row] = hn::ReduceSum(kTag, squares);
 }
 
 inline void add_copies(const float* first, size_t copies, size_t stride, std::span<float> sum,

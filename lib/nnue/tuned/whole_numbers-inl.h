@@ -1,36 +1,48 @@
-// The transformer's sums in the engine's own 16-bit integers, for quantisation-aware training. They are
-// exact, and take half the loads and additions that floats do. Part of kernels.cpp.
+// The transformer's sums in 16-bit integers, as an engine has them. They are exact, and take half the loads
+// and additions that floats do. Columns are paired as in a packed row. Part of kernels.cpp.
 
 HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
-using ShortTag = hn::Repartition<int16_t, Tag>;
-inline constexpr ShortTag kShortTag;
 inline constexpr size_t kShortLanes = 2 * kLanes;
 
 // A tile's whole row, in registers.
-using WholeSums = std::array<hn::Vec<ShortTag>, kTileWidth / kShortLanes>;
+using WholeSums = std::array<Shorts, kTileWidth / kShortLanes>;
 
 // Rounds half to even, and saturates.
-template <typename Whole>
-HWY_INLINE void store_rounded(Vector value, float scale, Whole* target) {
-    const hn::Rebind<Whole, Tag> tag;
-    hn::Store(hn::DemoteTo(tag, hn::NearestInt(hn::Mul(value, splat(scale)))), tag, target);
+HWY_INLINE Shorts round_pair(Vector high, Vector low, float scale) {
+    const auto rounded = [scale](Vector value) HWY_ATTR {
+        constexpr float kUnitInLastPlace = 0x1.8p23F;  // A sum with this has the integer in its low bits.
+        const Vector scaled = clamp(hn::Mul(value, splat(scale)), splat(std::numeric_limits<int16_t>::min()),
+                                    splat(std::numeric_limits<int16_t>::max()));
+        return hn::BitCast(kWordTag, hn::Add(scaled, splat(kUnitInLastPlace)));
+    };
+    return join_halves(hn::ShiftLeft<16>(rounded(high)), rounded(low));
+}
+
+HWY_INLINE void store_whole(Shorts values, int16_t* target) {
+    hn::Store(values, kShortTag, target);
+}
+
+HWY_INLINE void store_whole(Shorts values, int8_t* target) {
+    const hn::Rebind<int8_t, ShortTag> tag;
+    hn::Store(hn::DemoteTo(tag, values), tag, target);
+}
+
+HWY_INLINE Shorts load_whole(const int16_t* source) {
+    return hn::Load(kShortTag, source);
+}
+
+HWY_INLINE Shorts load_whole(const int8_t* source) {
+    return hn::PromoteTo(kShortTag, hn::Load(hn::Rebind<int8_t, ShortTag>(), source));
 }
 
 template <typename Whole>
 HWY_INLINE void round_row(const float* row, float scale, Whole* target) {
-    for (size_t column = 0; column < kTileWidth; column += kLanes) {
-        store_rounded(load(row + column), scale, target + column);
+    for (size_t column = 0; column < kHalfTile; column += kLanes) {
+        store_whole(round_pair(load(row + column), load(row + kHalfTile + column), scale),
+                    target + 2 * column);
     }
-}
-
-HWY_INLINE hn::Vec<ShortTag> load_whole(const int16_t* source) {
-    return hn::Load(kShortTag, source);
-}
-
-HWY_INLINE hn::Vec<ShortTag> load_whole(const int8_t* source) {
-    return hn::PromoteTo(kShortTag, hn::Load(hn::Rebind<int8_t, ShortTag>(), source));
 }
 
 HWY_INLINE void load_whole_row(const int16_t* row, WholeSums& sums) {
@@ -45,17 +57,6 @@ HWY_INLINE void add_whole_row(const Whole* row, WholeSums& sums) {
     HWY_UNROLL(16)
     for (size_t index = 0; index < sums.size(); ++index) {
         sums[index] = hn::SaturatedAdd(sums[index], load_whole(row + index * kShortLanes));
-    }
-}
-
-HWY_INLINE void store_as_floats(const WholeSums& sums, float unit, float* row) {
-    const hn::RebindToSigned<Tag> tag;
-    HWY_UNROLL(16)
-    for (size_t index = 0; index < sums.size(); ++index) {
-        float* target = row + index * kShortLanes;
-        store(hn::Mul(hn::ConvertTo(kTag, hn::PromoteLowerTo(tag, sums[index])), splat(unit)), target);
-        store(hn::Mul(hn::ConvertTo(kTag, hn::PromoteUpperTo(tag, sums[index])), splat(unit)),
-              target + kLanes);
     }
 }
 

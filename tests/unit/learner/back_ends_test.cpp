@@ -136,6 +136,8 @@ std::vector<Case> all_cases() {
         {"sf12", "sf12:hidden=32", "loss=cross-entropy clip-norm=0.01", 3},
         {"sf12_plain", "sf12:hidden=32,factors=0", "optimizer=adamw weight-decay=0.1", 1},
         {"sf15", "sf15.1:hidden=32", "epsilon=1e-7", 2},
+        {"sf15_split_buckets", "sf15.1:hidden=32", "epsilon=1e-7", 24},
+        {"sf15_floats", "sf15.1:hidden=32", "epsilon=1e-7 accumulator=float32", 2},
         {"sf16", "sf16:hidden=32",
          "optimizer=adam weight-decay=1e-4 pow-exp=2.2 qp-asymmetry=0.3 w1=4 w2=0.6", 2},
         {"sf16_1", "sf16.1:hidden=32", "optimizer=sgd weight-decay=0.1 in-scaling=300 out-offset=200", 2},
@@ -152,6 +154,7 @@ std::vector<Case> all_cases() {
         {"sf_dev_unrounded", "sf-dev-2026-08:hidden=32", "epsilon=1e-7", 2},
         {"screlu", "chess768:hidden=512", bullet, 2},
         {"odd_width", "chess768:hidden=137", "loss=squared", 1},
+        {"odd_width_floats", "chess768:hidden=137,activation=crelu", "loss=squared accumulator=float32", 2},
         {"crelu_buckets", "chess768:hidden=48,activation=crelu,output-buckets=8," + buckets, bullet, 2},
         {"layers", "chess768:hidden=150,activation=pairwise,output-buckets=3,layers=16/32," + buckets,
          bullet + " use-fake-weight-quantization=true", 2},
@@ -160,7 +163,7 @@ std::vector<Case> all_cases() {
         {"pawn_pairs", "chess768:hidden=200,pawn-pairs=1", bullet + " use-fake-weight-quantization=true", 2},
         {"byte_pairs", "chess768:hidden=16,pawn-pairs=1,l0t=i8",
          bullet + " use-fake-weight-quantization=true", 1},
-        {"float_pairs", "chess768:hidden=16,pawn-pairs=1", bullet, 1},
+        {"float_pairs", "chess768:hidden=16,pawn-pairs=1", bullet + " accumulator=float32", 1},
     };
 }
 
