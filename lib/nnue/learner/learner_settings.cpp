@@ -17,8 +17,7 @@ bool is_stored_as_floats(const Shape& shape, Role role, size_t layer) {
 bool has_integer_accumulator(const Options& options, const Shape& shape) {
     const std::optional<std::string> type = options.text("accumulator");
     if (!type) {
-        return 4 * shape.transformer_scale <= kAccumulatorGrid &&
-               !is_stored_as_floats(shape, Role::transformer_weight, 0);
+        return 4 * shape.transformer_scale <= kAccumulatorGrid;
     }
     if (*type != "int16" && *type != "float32") {
         options.refuse("accumulator", "int16 or float32");

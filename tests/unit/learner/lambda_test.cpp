@@ -64,6 +64,7 @@ TEST(LearnerSettings, FlagsThatCannotTakeEffectAreRefused) {
     EXPECT_TRUE(refuses("sf16", "lookahead-steps=3", "needs --optimizer rangerlite"));
     EXPECT_TRUE(refuses("chess768", "use-fake-act-quantization=true", "as Stockfish does"));
     EXPECT_TRUE(refuses("chess768:rounding=truncate", "use-fake-weight-quantization=true", "truncates"));
+    EXPECT_TRUE(refuses("sf16", "accumulator=int8", "int16 or float32"));
 }
 
 }  // namespace

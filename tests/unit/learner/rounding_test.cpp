@@ -61,5 +61,16 @@ TEST(Rounding, TheForwardPassGivesTheEnginesValueWithinItsLastTruncations) {
     EXPECT_GT(distance_from_engine(parse_shape("sf16:hidden=32"), ""), 4);
 }
 
+TEST(Rounding, SumsAreIntegersOnlyWhereThatIsFinerThanTheExport) {
+    const auto grid = [](const std::string& net, const std::string& flags) {
+        return settings_of(net, flags).weight_grid(Role::transformer_weight);
+    };
+    EXPECT_EQ(grid("sf15.1", ""), 1024);
+    EXPECT_EQ(grid("chess768", ""), 1024);
+    EXPECT_EQ(grid("sf15.1", "accumulator=float32"), 0);
+    EXPECT_EQ(grid("chess768:qa=1000", ""), 0);
+    EXPECT_EQ(grid("sf15.1", "use-fake-weight-quantization=true"), 127);
+}
+
 }  // namespace
 }  // namespace plyline::nnue
