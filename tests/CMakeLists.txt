@@ -27,6 +27,15 @@ add_executable(chess-opponent bench/chess_opponent.cpp)
 target_link_libraries(chess-opponent PRIVATE plyline_search)
 set_target_properties(chess-opponent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# What limits a step: this CPU's ceilings, and the work that more cores could not share.
+add_executable(cpu-ceilings bench/cpu_ceilings.cpp)
+target_include_directories(cpu-ceilings PRIVATE .)
+target_link_libraries(cpu-ceilings PRIVATE plyline_core plyline_simd)
+add_executable(project-scaling bench/project_scaling.cpp)
+target_link_libraries(project-scaling PRIVATE plyline_families_learners plyline_bench)
+set_target_properties(cpu-ceilings PROPERTIES UNITY_BUILD OFF)
+set_target_properties(cpu-ceilings project-scaling PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 plyline_tests(core)
 plyline_tests(kernels plyline_kernels hwy::hwy)
 plyline_tests(learner plyline_nnue_torch plyline_nnue_engine)

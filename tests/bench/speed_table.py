@@ -1,6 +1,7 @@
 """Print train-speed's table in Markdown.
 
-Standard input has a line for each run: row, side, positions a second and peak KiB.
+Standard input has a line for each run: row, side, samples a second and peak KiB, which is 0 if unknown.
+The side "floor" gives the speed that the CPU's ceilings would allow.
 The arguments are a name and a peer's name for each row.
 """
 
@@ -9,7 +10,7 @@ import sys
 from collections import defaultdict
 from typing import NamedTuple
 
-HEADINGS = ["Row", "Peer", "Peer pos/s", "Our pos/s", "Ratio", "Peer peak", "Our peak"]
+HEADINGS = ["Row", "Peer", "Peer's speed", "Our speed", "Ratio", "Of floor", "Peer peak", "Our peak"]
 
 
 class Run(NamedTuple):
@@ -20,7 +21,7 @@ class Run(NamedTuple):
 
 
 def median_speed(runs: list[Run]) -> float:
-    """Return the median of the runs' positions a second."""
+    """Return the median of the runs' samples a second."""
     return statistics.median(run.speed for run in runs)
 
 
@@ -33,13 +34,15 @@ def speed_cell(runs: list[Run]) -> str:
 
 def memory_cell(runs: list[Run]) -> str:
     """Show the highest peak, in GB of 10^9 bytes."""
-    return f"{max(run.peak_kib for run in runs) * 1024 / 1e9:.2f} GB" if runs else "-"
+    peak_kib = max((run.peak_kib for run in runs), default=0)
+    return f"{peak_kib * 1024 / 1e9:.2f} GB" if peak_kib else "-"
 
 
-def row_cells(peer: list[Run], ours: list[Run]) -> list[str]:
+def row_cells(peer: list[Run], ours: list[Run], floor: list[Run]) -> list[str]:
     """Return the measured cells of one row."""
     ratio = f"{median_speed(ours) / median_speed(peer):.2f}x" if peer and ours else "-"
-    return [speed_cell(peer), speed_cell(ours), ratio, memory_cell(peer), memory_cell(ours)]
+    share = f"{median_speed(ours) / median_speed(floor):.0%}" if ours and floor else "-"
+    return [speed_cell(peer), speed_cell(ours), ratio, share, memory_cell(peer), memory_cell(ours)]
 
 
 def main() -> None:
@@ -51,7 +54,7 @@ def main() -> None:
 
     table = [HEADINGS]
     for row, peer_name in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
-        table.append([row, peer_name, *row_cells(runs[row, "peer"], runs[row, "ours"])])
+        table.append([row, peer_name, *row_cells(*(runs[row, side] for side in ("peer", "ours", "floor")))])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])
     for cells in table:

@@ -1,0 +1,74 @@
+"""Print the speed at which a row of train-speed would meet this CPU's ceilings.
+
+The stages of a step take their turns, each at its ceiling, and all traffic to memory hides behind them unless
+it takes longer itself. For an NNUE, standard input is a stream, whose first batch gives the counts.
+"""
+
+import argparse
+import array
+import json
+import struct
+import sys
+from pathlib import Path
+
+BATCH_SIZE = 16384
+NO_FEATURE = 0xFFFF
+# The first layer's width, and the multiplications of one position in the dense layers.
+NNUES = {
+    "sf15.1": (1024, 1024 * 16 + 30 * 32 + 32),
+    "sf12": (256, 512 * 32 + 32 * 32 + 32),
+    **{f"chess768-{width}": (width, 2 * width) for width in (128, 512, 1024)},
+}
+TRAINING_FLOPS = 6  # For each multiplication of a forward pass: it, and two in the backward one.
+# Winograd's F(4x4, 3x3) multiplies 36 points of 4 tiles for each pair of channels. The heads are small.
+LEELA_PRODUCTS = 36 * 4 * (112 * 128 + 21 * 128 * 128 + 128 * 80)
+DOUZERO_FLOPS = 23.7e6  # Of an actor and the learner, with shared work done once and no zero skipped.
+LOADER_BYTES = 2 * 32 + 132  # A record into the shuffle window and out of it, and its place in a batch.
+
+
+def first_batch_rows() -> list[int]:
+    """Return the active rows of every view in the first batch."""
+    stream = sys.stdin.buffer
+    stream.read(12)
+    for _frame in ("header", "batch"):
+        _kind, length = struct.unpack("<II16x", stream.read(24))
+        body = stream.read(length)
+    stream.read()
+    rows = array.array("H", body[64 : 64 + BATCH_SIZE * 2 * 32 * 2])
+    return [row for row in rows if row != NO_FEATURE]
+
+
+def nnue_seconds(width: int, products: int, ceilings: dict[str, float]) -> float:
+    """Return one core's least time for a position."""
+    rows = first_batch_rows()
+    used_weights = len(set(rows)) * width
+    dense = BATCH_SIZE * products * TRAINING_FLOPS / ceilings["flops"]
+    sparse = len(rows) * width * (2 + 2) / ceilings["l1_bytes"]  # 16 bits each way.
+    optimiser = used_weights / ceilings["roots_and_divisions"]
+    # A weight is read for the forward pass, and then it and its two moments are read and written.
+    memory = used_weights * 4 * 7 / ceilings["memory_bytes"]
+    return max(dense + sparse + optimiser, memory) / BATCH_SIZE
+
+
+def main() -> None:
+    """Print samples a second."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("row", choices=[*NNUES, "loader", "leela", "douzero"])
+    parser.add_argument("ceilings", type=Path, help="lines from cpu-ceilings, of which the best counts")
+    parser.add_argument("cores", type=int)
+    options = parser.parse_args()
+    tries = [json.loads(line) for line in options.ceilings.read_text(encoding="utf-8").splitlines()]
+    ceilings = {name: max(figures[name] for figures in tries) for name in tries[0]}
+    if options.row == "loader":
+        speed = ceilings["memory_bytes"] / LOADER_BYTES
+    elif options.row == "leela":
+        speed = options.cores * ceilings["flops"] / (LEELA_PRODUCTS * TRAINING_FLOPS)
+    elif options.row == "douzero":
+        speed = options.cores * ceilings["flops"] / DOUZERO_FLOPS
+    else:
+        speed = options.cores / nnue_seconds(*NNUES[options.row], ceilings)
+    sys.stdout.write(f"{speed:.0f}\n")
+
+
+if __name__ == "__main__":
+    main()
