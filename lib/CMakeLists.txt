@@ -14,11 +14,12 @@ function(plyline_library folder)
     target_link_libraries(${name} PUBLIC plyline_settings ${ARGN})
 endfunction()
 
-# Highway compiles a kernel once for each of its targets. Ours are AVX-512, AVX2, SSE4 and NEON.
+# Highway compiles a kernel once for each of its targets. Ours are AVX-512, AVX2, SSE4 and NEON. Of NEON only
+# the baseline: for the others, GCC cannot compile a std::array of vectors.
+set(unused_targets "HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_DL|HWY_SSE2|HWY_ALL_SVE|HWY_NEON|HWY_NEON_BF16")
 add_library(plyline_simd INTERFACE)
 target_link_libraries(plyline_simd INTERFACE hwy::hwy)
-target_compile_definitions(plyline_simd INTERFACE
-    "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_ZEN4|HWY_AVX3_DL|HWY_SSE2|HWY_ALL_SVE)")
+target_compile_definitions(plyline_simd INTERFACE "HWY_DISABLED_TARGETS=(${unused_targets}|HWY_AVX3_ZEN4)")
 
 plyline_library(core cxxopts::cxxopts zstd::libzstd_shared ZLIB::ZLIB ${XXHASH_LIBRARY})
 target_include_directories(plyline_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
@@ -28,8 +29,7 @@ set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYL
 # The bfloat16 dot product comes with Highway's target for Zen 4, which nothing else gains from.
 plyline_library(kernels plyline_core)
 target_link_libraries(plyline_kernels PRIVATE hwy::hwy)
-target_compile_definitions(plyline_kernels PRIVATE
-    "HWY_DISABLED_TARGETS=(HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_DL|HWY_SSE2|HWY_ALL_SVE)")
+target_compile_definitions(plyline_kernels PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})")
 
 plyline_library(chess plyline_core)
 
@@ -54,6 +54,9 @@ plyline_library(nnue plyline_data plyline_train plyline_simd)
 
 plyline_library(nnue/learner plyline_nnue)
 plyline_library(nnue/tuned plyline_nnue_learner plyline_simd)
+# The dot product of 16-bit integers, VNNI, comes with Highway's target AVX3_DL.
+string(REPLACE HWY_AVX3_DL HWY_AVX3_ZEN4 unused_by_nnue "${unused_targets}")
+target_compile_options(plyline_nnue_tuned PUBLIC -UHWY_DISABLED_TARGETS "-DHWY_DISABLED_TARGETS=(${unused_by_nnue})")
 # With this pass, GCC copies every integer accumulator at each turn of a loop.
 target_compile_options(plyline_nnue_tuned PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)
 plyline_library(nnue/torch plyline_nnue_tuned)

@@ -88,9 +88,18 @@ float LearnerSettings::weight_grid(Role role, size_t layer) const {
     if (rounding.of_weights && !is_stored_as_floats(shape, role, layer)) {
         return static_cast<float>(export_scale(shape, role, layer));
     }
+    if (role == Role::layer_weight && layer == 0 && multiplies_integers()) {
+        return kProductGrid;
+    }
     const bool is_summed = role == Role::transformer_weight || role == Role::transformer_factor ||
                            role == Role::transformer_bias || role == Role::relation_weight;
     return rounding.for_accumulator && is_summed ? kAccumulatorGrid : 0;
+}
+
+bool LearnerSettings::multiplies_integers() const {
+    const DenseLayer& first = shape.layers.front();
+    return rounding.for_accumulator && !rounding.of_weights && shape.activation == Activation::clipped &&
+           first.outputs > 1 && first.weight_limit > 0 && first.weight_limit < 2;
 }
 
 float LearnerSettings::activation_grid() const {

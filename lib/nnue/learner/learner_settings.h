@@ -24,6 +24,8 @@ struct Rounding {
 
 // 16 bits then hold sums up to 32, far beyond any activation's ceiling, in steps finer than an engine's.
 inline constexpr float kAccumulatorGrid = 1024;
+// A tile's 128 activations up to 1, times weights up to 2, then have a sum that fits 32 bits.
+inline constexpr float kProductGrid = 8192;
 
 // Added before an activation is rounded down, so that a whole number does not fall by a float's error.
 inline constexpr float kFloorMargin = 1e-4F;
@@ -49,6 +51,10 @@ struct LearnerSettings {
     // The forward pass rounds to whole multiples of 1 over these. 0 if it does not round.
     float weight_grid(Role role, size_t layer = 0) const;
     float activation_grid() const;
+
+    // Whether the activations are integer sums as they stand, and the first dense layer is put on
+    // kProductGrid.
+    bool multiplies_integers() const;
 };
 
 // To the nearest whole multiple of 1 over `grid`, unless that is 0.

@@ -8,6 +8,10 @@ using WordTag = hn::RebindToUnsigned<Tag>;
 using Words = hn::Vec<WordTag>;
 inline constexpr WordTag kWordTag;
 
+using IntTag = hn::RebindToSigned<Tag>;
+using Ints = hn::Vec<IntTag>;
+inline constexpr IntTag kIntTag;
+
 using ShortTag = hn::Repartition<int16_t, Tag>;
 using Shorts = hn::Vec<ShortTag>;
 inline constexpr ShortTag kShortTag;

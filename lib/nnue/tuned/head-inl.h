@@ -50,15 +50,13 @@ inline void scatter_product_gradients(const HeadJob& job, std::span<const Planne
                                       Rows gradients) {
     const size_t width = exchange_width(job.layers[0].set);
     for (size_t index = 0; index < block.size(); ++index) {
-        for (const size_t slot : block[index].slots) {
-            if (width == 1) {
-                job.product_gradients[slot] = gradients[index][0];
-                continue;
-            }
-            for (size_t column = 0; column < width; column += kLanes) {
-                store(load(gradients[index] + column), job.product_gradients + slot * width + column);
-            }
-        }
+        const auto [own, other] = block[index].slots;
+        const float gradient = width == 1
+                                   ? gradients[index][0]
+                                   : make_whole({gradients[index], width}, job.whole_gradients + own * width,
+                                                job.whole_gradients + other * width);
+        job.product_gradients[own] = gradient;
+        job.product_gradients[other] = gradient;
     }
 }
 

@@ -24,8 +24,9 @@
 #include "nnue/tuned/multiply-inl.h"
 #include "nnue/tuned/update-inl.h"
 #include "nnue/tuned/loss-inl.h"
-#include "nnue/tuned/head-inl.h"
 #include "nnue/tuned/whole_numbers-inl.h"
+#include "nnue/tuned/paired_products-inl.h"
+#include "nnue/tuned/head-inl.h"
 #include "nnue/tuned/relations-inl.h"
 #include "nnue/tuned/tile_activation-inl.h"
 #include "nnue/tuned/tile_forward-inl.h"
@@ -38,6 +39,8 @@ namespace {
 
 Kernels target_kernels() {
     return {.target = hwy::TargetName(HWY_TARGET),
+            .pair_inputs = pair_inputs,
+            .pair_outputs = pair_outputs,
             .forward_tile = forward_tile,
             .backward_tile = backward_tile,
             .finish_split_rows = finish_split_rows,

@@ -13,8 +13,8 @@
 
 namespace plyline::nnue::tuned {
 
-// Two 16-bit numbers: integers for sums, and bfloat16 for their gradients. A row of a tile is kHalfTile of
-// these.
+// Two 16-bit numbers: bfloat16 for the sums' gradients, and otherwise integers. A row of a tile is kHalfTile
+// of these.
 using Packed = uint32_t;
 
 // One parameter's arrays, as the optimiser sees them.
@@ -63,8 +63,9 @@ inline size_t exchange_width(const MatrixSet& first_layer) {
 }
 
 // The floats of scratch space that a tile job needs.
-inline size_t tile_scratch_size(const FeatureSet& features) {
-    return (features.bucket_rows + 2 * kBlockViews) * kTileWidth;
+inline size_t tile_scratch_size(const Shape& shape) {
+    return (shape.features->bucket_rows + 2 * kBlockViews) * kTileWidth +
+           kBlockViews / 2 * matrix_set(shape, 0).padded_outputs;
 }
 
 // One tile of the transformer and of the first dense layer, for one share of the batch. Pointers are to
@@ -90,13 +91,17 @@ struct TileJob {
     size_t tiles = 0;  // Group g's matrix is number g * tiles from these pointers.
     const float* dense_weights = nullptr;
     const float* dense_transposed = nullptr;
+    const Packed* dense_input_pairs = nullptr;  // Null if the forward pass multiplies floats.
+    const Packed* dense_output_pairs = nullptr;
+    const float* dense_units = nullptr;  // Of those, one for each matrix.
 
     // The forward pass writes these, by slot. Without `sums` there can be no backward pass.
     Packed* sums = nullptr;
     float* products = nullptr;
 
-    // The backward pass reads this, by slot, and writes the rest and the gradient of `rows`.
+    // The backward pass reads these, as HeadJob leaves them, and writes the rest and the gradient of `rows`.
     const float* product_gradients = nullptr;
+    const int16_t* whole_gradients = nullptr;
     float* factor_gradient = nullptr;
     float* bias_gradient = nullptr;
     float* dense_gradient = nullptr;
@@ -148,7 +153,8 @@ struct HeadJob {
     float gradient_scale = 1;              // 1 over the weight of all the step's positions.
 
     // By slot. Null for the loss alone.
-    float* product_gradients = nullptr;
+    float* product_gradients = nullptr;  // The gradient of a lone output, or else the unit of the next.
+    int16_t* whole_gradients = nullptr;  // [slot][exchange width]
     float* psqt_gradients = nullptr;
 };
 
@@ -158,6 +164,10 @@ inline size_t head_scratch_size(size_t row_stride) {
 
 struct Kernels {
     std::string_view target;  // Highway's name for the instruction set.
+    // These make one of the first dense layer's matrices ready for the forward pass, and for the backward
+    // one. The second returns its integers' unit.
+    void (*pair_inputs)(const MatrixSet& set, const float* transposed, Packed* pairs);
+    float (*pair_outputs)(const MatrixSet& set, const float* weights, Packed* pairs);
     void (*forward_tile)(const TileJob& job);
     void (*backward_tile)(const TileJob& job);
     void (*finish_split_rows)(const SplitJob& job);

@@ -4,12 +4,14 @@ HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
 // result[rows][columns] (+)= left[rows][depth] right[depth][columns]. The left matrix is read one number at
-// a time, so it may be transposed; `columns` is a multiple of kLine.
+// a time, so it may be transposed; `columns` is a multiple of kLine. An item is a float, or two 16-bit
+// integers that are neighbours in depth.
+template <typename Item>
 struct Product {
-    const float* left;
+    const Item* left;
     size_t left_row_stride;
     size_t left_depth_stride;
-    const float* right;
+    const Item* right;
     size_t right_stride;
     float* result;
     size_t result_stride;
@@ -18,40 +20,88 @@ struct Product {
     size_t columns;
     bool adds;
     Prefetcher* prefetcher;  // May be null.
+    // What a product of integers stands for: the unit, times that of its row if there are any.
+    float unit = 1;
+    const float* row_units = nullptr;
+};
+
+template <typename Item>
+struct ProductSum;
+
+template <>
+struct ProductSum<float> {
+    HWY_INLINE void start(const Product<float>& product, const float* place) {
+        value = product.adds ? load(place) : hn::Zero(kTag);
+    }
+
+    HWY_INLINE void add(float left, const float* right) {
+        value = hn::MulAdd(splat(left), load(right), value);
+    }
+    HWY_INLINE void finish(const Product<float>& /*product*/, size_t /*row*/, float* place) const {
+        store(value, place);
+    }
+
+    Vector value;
+};
+
+// On x86 one instruction does twice the multiplications that it would with floats.
+template <>
+struct ProductSum<Packed> {
+    HWY_INLINE void start(const Product<Packed>& /*product*/, const float* /*place*/) {
+        value = hn::Zero(kIntTag);
+    }
+
+    HWY_INLINE void add(Packed left, const Packed* right) {
+        const Shorts factor = hn::BitCast(kShortTag, hn::Set(kWordTag, left));
+        const Shorts row = hn::BitCast(kShortTag, load(right));
+        if constexpr (HWY_ARCH_X86) {
+            Ints unused = value;  // Only other CPUs need a second sum.
+            value = hn::ReorderWidenMulAccumulate(kIntTag, factor, row, value, unused);
+        } else {
+            value = hn::Add(value, hn::WidenMulPairwiseAdd(kIntTag, factor, row));
+        }
+    }
+
+    HWY_INLINE void finish(const Product<Packed>& product, size_t row, float* place) const {
+        const float unit = product.row_units ? product.unit * product.row_units[row] : product.unit;
+        const Vector start = product.adds ? load(place) : hn::Zero(kTag);
+        store(hn::MulAdd(hn::ConvertTo(kTag, value), splat(unit), start), place);
+    }
+
+    Ints value;
 };
 
 // Half of the registers hold sums; the others are for the operands.
 inline constexpr size_t kProductSums = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 16 : 8;
 
-template <size_t kRows, size_t kVectors>
-HWY_INLINE void multiply_patch(const Product& product, size_t first_row, size_t column) {
-    const float* left = product.left + first_row * product.left_row_stride;
-    const float* right = product.right + column;
+template <size_t kRows, size_t kVectors, typename Item>
+HWY_INLINE void multiply_patch(const Product<Item>& product, size_t first_row, size_t column) {
+    const Item* left = product.left + first_row * product.left_row_stride;
+    const Item* right = product.right + column;
     float* result = product.result + first_row * product.result_stride + column;
-    std::array<Vector, kRows * kVectors> sums;
+    std::array<ProductSum<Item>, kRows * kVectors> sums;
     HWY_UNROLL(16)
     for (size_t sum = 0; sum < sums.size(); ++sum) {
-        const float* place = result + sum / kVectors * product.result_stride + sum % kVectors * kLanes;
-        sums[sum] = product.adds ? load(place) : hn::Zero(kTag);
+        sums[sum].start(product, result + sum / kVectors * product.result_stride + sum % kVectors * kLanes);
     }
     HWY_UNROLL(4)
     for (size_t step = 0; step < product.depth; ++step) {
         HWY_UNROLL(16)
         for (size_t sum = 0; sum < sums.size(); ++sum) {
-            const Vector factor = splat(left[sum / kVectors * product.left_row_stride]);
-            sums[sum] = hn::MulAdd(factor, load(right + sum % kVectors * kLanes), sums[sum]);
+            sums[sum].add(left[sum / kVectors * product.left_row_stride], right + sum % kVectors * kLanes);
         }
         left += product.left_depth_stride;
         right += product.right_stride;
     }
     HWY_UNROLL(16)
     for (size_t sum = 0; sum < sums.size(); ++sum) {
-        store(sums[sum], result + sum / kVectors * product.result_stride + sum % kVectors * kLanes);
+        sums[sum].finish(product, first_row + sum / kVectors,
+                         result + sum / kVectors * product.result_stride + sum % kVectors * kLanes);
     }
 }
 
-template <size_t kRows, size_t kVectors>
-HWY_INLINE void multiply_rows(const Product& product, size_t row, size_t column) {
+template <size_t kRows, size_t kVectors, typename Item>
+HWY_INLINE void multiply_rows(const Product<Item>& product, size_t row, size_t column) {
     for (; row + kRows <= product.rows; row += kRows) {
         if (product.prefetcher) {
             product.prefetcher->fetch();
@@ -63,8 +113,8 @@ HWY_INLINE void multiply_rows(const Product& product, size_t row, size_t column)
     }
 }
 
-template <size_t kVectors>
-HWY_INLINE void multiply_columns(const Product& product, size_t column) {
+template <size_t kVectors, typename Item>
+HWY_INLINE void multiply_columns(const Product<Item>& product, size_t column) {
     for (; column + kVectors * kLanes <= product.columns; column += kVectors * kLanes) {
         multiply_rows<std::min<size_t>(kProductSums / kVectors, 8), kVectors>(product, 0, column);
     }
@@ -74,7 +124,8 @@ HWY_INLINE void multiply_columns(const Product& product, size_t column) {
 }
 
 // By value: the stores to the result could otherwise change it, as far as the compiler knows.
-HWY_NOINLINE inline void multiply(const Product product) {
+template <typename Item>
+HWY_NOINLINE void multiply(const Product<Item> product) {
     multiply_columns<kProductSums / 4>(product, 0);
 }
 
@@ -88,18 +139,18 @@ struct Rows {
 
 inline void dense_forward(const MatrixSet& set, const float* transposed, size_t samples, Rows inputs,
                           Rows outputs, Prefetcher* prefetcher = nullptr) {
-    multiply({inputs.values, inputs.stride, 1, transposed, set.padded_outputs, outputs.values, outputs.stride,
-              samples, set.padded_inputs, set.padded_outputs, false, prefetcher});
+    multiply<float>({inputs.values, inputs.stride, 1, transposed, set.padded_outputs, outputs.values,
+                     outputs.stride, samples, set.padded_inputs, set.padded_outputs, false, prefetcher});
 }
 
 // Sets the inputs' gradients and adds to the weights'.
 inline void dense_backward(const MatrixSet& set, const float* weights, size_t samples, Rows inputs,
                            const float* output_gradients, size_t output_stride, Rows input_gradients,
-                           float* weight_gradient, Prefetcher* prefetcher = nullptr) {
-    multiply({output_gradients, output_stride, 1, weights, set.padded_inputs, input_gradients.values,
-              input_gradients.stride, samples, set.outputs, set.padded_inputs, false, prefetcher});
-    multiply({output_gradients, 1, output_stride, inputs.values, inputs.stride, weight_gradient,
-              set.padded_inputs, set.outputs, samples, set.padded_inputs, true, prefetcher});
+                           float* weight_gradient) {
+    multiply<float>({output_gradients, output_stride, 1, weights, set.padded_inputs, input_gradients.values,
+                     input_gradients.stride, samples, set.outputs, set.padded_inputs, false, nullptr});
+    multiply<float>({output_gradients, 1, output_stride, inputs.values, inputs.stride, weight_gradient,
+                     set.padded_inputs, set.outputs, samples, set.padded_inputs, true, nullptr});
 }
 
 }  // namespace plyline::nnue::tuned::HWY_NAMESPACE

@@ -35,7 +35,7 @@ Passes::Passes(const LearnerSettings& settings, TiledNet& net, Team& team, const
       relation_plan_(*shape_.features, team),
       tiles_(tile_count(shape_)),
       row_stride_(head_row_stride(shape_)),
-      scratch_size_(std::max(tile_scratch_size(*shape_.features), head_scratch_size(row_stride_))),
+      scratch_size_(std::max(tile_scratch_size(shape_), head_scratch_size(row_stride_))),
       scratch_(team.threads() * scratch_size_),
       sum_gradients_(team.threads() * kChunkViews * kHalfTile),
       part_tables_(tiles_ * plan_.most_parts() * shape_.features->bucket_rows * kTileWidth),
@@ -77,7 +77,8 @@ void Passes::reserve_exchange(size_t views) {
         exchange_ = {views,
                      PageBuffer<Packed>((tiles_ * views + 2 * kBlockViews) * kHalfTile),
                      PageBuffer<float>(tiles_ * views * exchanged()),
-                     PageBuffer<float>(views * exchanged()),
+                     PageBuffer<float>(views + 2 * kBlockViews),
+                     PageBuffer<int16_t>((views + 2 * kBlockViews) * exchanged()),
                      PageBuffer<float>(views),
                      PageBuffer<float>(views)};
     }
@@ -165,6 +166,7 @@ double Passes::run_head(const train::Step* step) {
         if (step) {
             job.gradient_scale = static_cast<float>(1 / (weight * static_cast<double>(step->parts)));
             job.product_gradients = exchange_.product_gradients.data();
+            job.whole_gradients = exchange_.whole_gradients.data();
             job.psqt_gradients = exchange_.psqt_gradients.data();
         }
         head_losses_[share] = kernels_.run_head(job);
@@ -262,9 +264,15 @@ TileJob Passes::tile_job(size_t tile, size_t share, size_t thread) {
             .tiles = tiles_,
             .dense_weights = &dense.weights[tile * dense.set.matrix_size()],
             .dense_transposed = &dense.transposed[tile * dense.set.transposed_size()],
+            .dense_input_pairs = settings_.multiplies_integers()
+                                     ? &dense.input_pairs[tile * dense.set.transposed_size() / 2]
+                                     : nullptr,
+            .dense_output_pairs = &dense.output_pairs[tile * dense.set.paired_size()],
+            .dense_units = &dense.units[tile],
             .sums = sums_of(tile),
             .products = &exchange_.products[tile * exchange_.views * exchanged()],
             .product_gradients = exchange_.product_gradients.data(),
+            .whole_gradients = exchange_.whole_gradients.data(),
             .factor_gradient = factors ? factors->gradient_part(share) + start_in(*factors) : nullptr,
             .bias_gradient = bias.gradient_part(share) + start_in(bias),
             .dense_gradient =

@@ -34,6 +34,7 @@ private:
         PageBuffer<Packed> sums;     // [tile][slot][kHalfTile]. With relations, later their gradients.
         PageBuffer<float> products;  // [tile][slot][exchange width]
         PageBuffer<float> product_gradients;
+        PageBuffer<int16_t> whole_gradients;
         PageBuffer<float> psqt;
         PageBuffer<float> psqt_gradients;
     };

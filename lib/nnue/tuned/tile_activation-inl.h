@@ -64,10 +64,9 @@ struct TileActivation {
 
     // Of numbers that are not negative.
     static HWY_INLINE Columns widen(Shorts pairs) {
-        const hn::RebindToSigned<Tag> tag;
-        const auto words = hn::BitCast(tag, pairs);
+        const Ints words = hn::BitCast(kIntTag, pairs);
         return {hn::ConvertTo(kTag, hn::ShiftRight<16>(words)),
-                hn::ConvertTo(kTag, hn::And(words, hn::Set(tag, 0xFFFF)))};
+                hn::ConvertTo(kTag, hn::And(words, hn::Set(kIntTag, 0xFFFF)))};
     }
 
     // `clipped` counts in steps of this size.
@@ -80,6 +79,10 @@ struct TileActivation {
             clipped = {hn::Mul(clipped.first, clipped.first), hn::Mul(clipped.second, clipped.second)};
         }
         return {hn::Mul(clipped.first, scale), hn::Mul(clipped.second, scale)};
+    }
+
+    float largest() const {
+        return kActivation == Activation::clipped ? ceiling : ceiling * ceiling * product_scale;
     }
 
     // Of a row that is kWidth wide.
@@ -121,6 +124,8 @@ struct TileScratch {
         : activations(job.scratch),
           activation_gradients(activations + kBlockViews * kTileWidth),
           table(activation_gradients + kBlockViews * kTileWidth),
+          paired_gradients(reinterpret_cast<Packed*>(table + job.shape->features->bucket_rows * kTileWidth)),
+          paired_activations(reinterpret_cast<Packed*>(activations)),
           first_sums(activation_gradients),
           whole_bias(reinterpret_cast<int16_t*>(first_sums + kTileWidth)),
           whole_table(reinterpret_cast<int16_t*>(table)) {}
@@ -128,8 +133,10 @@ struct TileScratch {
     float* activations;           // Of a block.
     float* activation_gradients;  // Of a block.
     float* table;                 // A bucket's rows: their weights forward, their gradients backward.
+    Packed* paired_gradients;     // Of a block's products.
 
-    // The forward pass has these instead of the last two.
+    // These overlie the first three.
+    Packed* paired_activations;
     float* first_sums;  // Of one view, before the rows in `table`.
     int16_t* whole_bias;
     int16_t* whole_table;

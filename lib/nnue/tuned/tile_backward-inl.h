@@ -31,25 +31,53 @@ void backward_narrow_block(const TileJob& job, Activate activate, const Block& b
     }
 }
 
+// Each view's activations take on its gradients' unit. Returns the unit of the two multiplied.
+template <typename Activate>
+HWY_INLINE float pair_activations(const Activate& activate, const Packed* sums, std::span<const float> units,
+                                  Packed* pairs) {
+    const float unit = std::ranges::max(units) * activate.largest() / kMostActivation;
+    for (size_t view = 0; view < units.size(); view += 2) {
+        const size_t next = std::min(view + 1, units.size() - 1);
+        const float low_scale = units[view] * (1 / unit);
+        const float high_scale = units[next] * (1 / unit);
+        HWY_UNROLL(4)
+        for (size_t column = 0; column < kHalfTile; column += kLanes) {
+            const Columns low = activate.forward(load_sums(sums + view * kHalfTile + column));
+            const Columns high = activate.forward(load_sums(sums + next * kHalfTile + column));
+            Packed* place = pairs + view / 2 * Activate::kWidth + column;
+            store(pair_up(scale_to_whole(high.first, high_scale), scale_to_whole(low.first, low_scale)),
+                  place);
+            if constexpr (!Activate::kIsPairwise) {
+                store(pair_up(scale_to_whole(high.second, high_scale), scale_to_whole(low.second, low_scale)),
+                      place + kHalfTile);
+            }
+        }
+    }
+    return unit;
+}
+
 template <typename Activate>
 void backward_wide_block(const TileJob& job, Activate activate, const TileScratch& scratch,
                          const Block& block, Packed* sum_gradients, Prefetcher& prefetcher) {
-    const size_t matrix = block.group * job.tiles * job.dense.matrix_size();
+    constexpr size_t kWidth = Activate::kWidth;
+    const MatrixSet& set = job.dense;
+    const size_t matrix = block.group * job.tiles;
     const size_t count = block.slots.size();
     const Packed* sums = job.sums + block.slots.begin * kHalfTile;
-    const Rows activations = {scratch.activations, Activate::kWidth};
-    const Rows gradients = {scratch.activation_gradients, Activate::kWidth};
-    for (size_t index = 0; index < count; ++index) {
-        HWY_UNROLL(4)
-        for (size_t column = 0; column < kHalfTile; column += kLanes) {
-            Activate::store_activated(activate.forward(load_sums(sums + index * kHalfTile + column)),
-                                      activations[index] + column);
-        }
-    }
+    const int16_t* incoming = job.whole_gradients + block.slots.begin * set.padded_outputs;
+    const float* units = job.product_gradients + block.slots.begin;
+    const Rows gradients = {scratch.activation_gradients, kWidth};
+    prefetch_row<kBlockViews>(units + kBlockViews);
+    pair_views(incoming, count, set.padded_outputs, scratch.paired_gradients);
+    const float unit = pair_activations(activate, sums, {units, count}, scratch.paired_activations);
     prefetcher.want_sums(sums + kBlockViews * kHalfTile, count);
-    dense_backward(job.dense, job.dense_weights + matrix, count, activations,
-                   job.product_gradients + block.slots.begin * job.dense.padded_outputs,
-                   job.dense.padded_outputs, gradients, job.dense_gradient + matrix, &prefetcher);
+    multiply<Packed>({scratch.paired_gradients, 1, set.padded_outputs, scratch.paired_activations, kWidth,
+                      job.dense_gradient + matrix * set.matrix_size(), kWidth, set.outputs,
+                      divide_up(count, 2), kWidth, true, &prefetcher, unit});
+    multiply<Packed>({reinterpret_cast<const Packed*>(incoming), set.padded_outputs / 2, 1,
+                      job.dense_output_pairs + matrix * set.paired_size(), kWidth, gradients.values, kWidth,
+                      count, divide_up(set.outputs, 2), kWidth, false, &prefetcher, job.dense_units[matrix],
+                      units});
     for (size_t index = 0; index < count; ++index) {
         HWY_UNROLL(4)
         for (size_t column = 0; column < kHalfTile; column += kLanes) {

@@ -35,22 +35,30 @@ inline void merge_rows(const TileJob& job, const Segment& segment, const TileScr
     }
 }
 
-// Takes a view's sums a vector at a time, and passes them on. A dense layer with one output is a dot product,
-// taken straight from the registers.
-template <bool kHasOneOutput, typename Activate>
+// How a view's activations reach the first dense layer. With one output that is a dot product, taken straight
+// from the registers.
+enum class Handover : uint8_t { dot_product, floats, integers };
+
+// Takes a view's sums a vector at a time, and passes them on.
+template <Handover kHandover, typename Activate>
 struct ViewOutput {
     // The sums are read again only after the whole batch, so they are written past the caches.
     HWY_INLINE void keep(size_t column, Shorts sums) const {
         hn::Stream(hn::BitCast(kWordTag, sums), kWordTag, kept + column);
     }
 
-    HWY_INLINE void take(size_t column, Columns values) {
-        if constexpr (kHasOneOutput) {
+    template <typename Sums>
+    HWY_INLINE void take(size_t column, const Activate& activate, Sums sums) {
+        if constexpr (kHandover == Handover::dot_product) {
+            const Columns values = activate.forward(sums);
             const Columns weight = Activate::load_activated(weights + column);
             dot = {hn::MulAdd(values.first, weight.first, dot.first),
                    hn::MulAdd(values.second, weight.second, dot.second)};
+        } else if constexpr (kHandover == Handover::floats) {
+            Activate::store_activated(activate.forward(sums), activations + column);
         } else {
-            Activate::store_activated(values, activations + column);
+            store(hn::BitCast(kWordTag, activate.clip_whole(sums)),
+                  reinterpret_cast<Packed*>(activations) + column);
         }
     }
 
@@ -79,7 +87,7 @@ HWY_INLINE void forward_whole_view(const TileJob& job, const Activate& activate,
         if (output.kept) {
             output.keep(index * kLanes, sums[index]);
         }
-        output.take(index * kLanes, activate.forward(sums[index]));
+        output.take(index * kLanes, activate, sums[index]);
     }
 }
 
@@ -101,18 +109,18 @@ HWY_INLINE void forward_float_view(const TileJob& job, const Activate& activate,
             if (output.kept) {
                 output.keep(start + index * kLanes, activate.keep(sums));
             }
-            output.take(start + index * kLanes, activate.forward(sums));
+            output.take(start + index * kLanes, activate, sums);
         }
     }
 }
 
 // By value, so that no store can seem to change them.
-template <bool kHasOneOutput, bool kIsWhole, typename Activate>
+template <Handover kHandover, bool kIsWhole, typename Activate>
 HWY_NOINLINE void forward_views(const TileJob& job, const Activate activate, const TileScratch scratch,
                                 const Block block) {
     const float* weights = job.dense_weights + block.group * job.tiles * job.dense.matrix_size();
     for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
-        ViewOutput<kHasOneOutput, Activate> output = {
+        ViewOutput<kHandover, Activate> output = {
             .kept = job.sums ? job.sums + slot * kHalfTile : nullptr,
             .weights = weights,
             .activations = scratch.activations + (slot - block.slots.begin) * Activate::kWidth,
@@ -122,26 +130,41 @@ HWY_NOINLINE void forward_views(const TileJob& job, const Activate activate, con
         } else {
             forward_float_view(job, activate, scratch, slot, output);
         }
-        if constexpr (kHasOneOutput) {
+        if constexpr (kHandover == Handover::dot_product) {
             job.products[slot] = hn::ReduceSum(kTag, hn::Add(output.dot.first, output.dot.second));
         }
     }
 }
 
-template <bool kHasOneOutput, typename Activate>
+template <Handover kHandover, typename Activate>
+void sum_views(const TileJob& job, Activate activate, const TileScratch& scratch, const Block& block) {
+    if (job.weight_grid > 0) {
+        forward_views<kHandover, true>(job, activate, scratch, block);
+    } else {
+        forward_views<kHandover, false>(job, activate, scratch, block);
+    }
+}
+
+template <typename Activate>
 void forward_block(const TileJob& job, Activate activate, const TileScratch& scratch, const Block& block,
                    Prefetcher& prefetcher) {
-    if (job.weight_grid > 0) {
-        forward_views<kHasOneOutput, true>(job, activate, scratch, block);
-    } else {
-        forward_views<kHasOneOutput, false>(job, activate, scratch, block);
+    if (job.dense.outputs == 1) {
+        sum_views<Handover::dot_product>(job, activate, scratch, block);
+        return;
     }
-    if constexpr (!kHasOneOutput) {
-        const Rows products = {job.products + block.slots.begin * job.dense.padded_outputs,
-                               job.dense.padded_outputs};
-        dense_forward(job.dense, job.dense_transposed + block.group * job.tiles * job.dense.transposed_size(),
-                      block.slots.size(), {scratch.activations, Activate::kWidth}, products, &prefetcher);
+    const size_t width = job.dense.padded_outputs;
+    const size_t matrix = block.group * job.tiles * job.dense.transposed_size();
+    const Rows products = {job.products + block.slots.begin * width, width};
+    if (job.dense_input_pairs) {
+        forward_views<Handover::integers, true>(job, activate, scratch, block);
+        multiply<Packed>({scratch.paired_activations, Activate::kWidth, 1, job.dense_input_pairs + matrix / 2,
+                          width, products.values, width, block.slots.size(), kHalfTile, width, false,
+                          &prefetcher, activate.unit / kProductGrid});
+        return;
     }
+    sum_views<Handover::floats>(job, activate, scratch, block);
+    dense_forward(job.dense, job.dense_transposed + matrix, block.slots.size(),
+                  {scratch.activations, Activate::kWidth}, products, &prefetcher);
 }
 
 // Rows fetched any earlier would push those in use out of L2 for nothing.
@@ -163,11 +186,7 @@ struct ForwardPass {
                 if (is_near_end(job, segment, block) && &segment != &job.segments.back()) {
                     prefetcher.allow(job.plan->used_rows(*(&segment + 1)));
                 }
-                if (job.dense.outputs == 1) {
-                    forward_block<true>(job, activate, scratch, block, prefetcher);
-                } else {
-                    forward_block<false>(job, activate, scratch, block, prefetcher);
-                }
+                forward_block(job, activate, scratch, block, prefetcher);
             }
         }
         hwy::FlushStream();

@@ -69,7 +69,10 @@ TiledNet::TiledNet(const LearnerSettings& settings, Team& team, const Kernels& k
         const size_t matrices = shape_.stacks * set.per_stack;
         merged_.push_back({set, PageBuffer<float>(matrices * set.matrix_size()),
                            PageBuffer<float>(matrices * set.transposed_size()),
-                           PageBuffer<float>(shape_.stacks * set.padded_outputs)});
+                           PageBuffer<float>(shape_.stacks * set.padded_outputs),
+                           PageBuffer<Packed>(layer == 0 ? matrices * set.transposed_size() / 2 : 0),
+                           PageBuffer<Packed>(layer == 0 ? matrices * set.paired_size() : 0),
+                           PageBuffer<float>(layer == 0 ? matrices : 0)});
     }
 }
 
@@ -145,6 +148,13 @@ void TiledNet::merge_matrix(size_t layer, State weights, size_t matrix) {
         for (size_t input = 0; input < set.padded_inputs; ++input) {
             transposed[input * set.padded_outputs + output] = row[input];
         }
+    }
+    if (layer == 0 && settings_.multiplies_integers()) {
+        kernels_.pair_inputs(set, transposed, &merged.input_pairs[matrix * set.transposed_size() / 2]);
+    }
+    if (layer == 0) {
+        merged.units[matrix] = kernels_.pair_outputs(set, &merged.weights[begin],
+                                                     &merged.output_pairs[matrix * set.paired_size()]);
     }
 }
 

@@ -14,6 +14,11 @@ struct MergedLayer {
     PageBuffer<float> weights;
     PageBuffer<float> transposed;
     PageBuffer<float> bias;
+
+    // Of the first layer only.
+    PageBuffer<Packed> input_pairs;
+    PageBuffer<Packed> output_pairs;
+    PageBuffer<float> units;
 };
 
 class TiledNet {

@@ -22,7 +22,8 @@ public:
           rules_(parameters().size()) {}
 
     std::string description() const override {
-        const std::string_view target = kernels_.target == "AVX3" ? "AVX-512" : kernels_.target;
+        const std::string_view avx512 = kernels_.target == "AVX3" ? "AVX-512" : "AVX-512 VNNI";
+        const std::string_view target = kernels_.target.starts_with("AVX3") ? avx512 : kernels_.target;
         return fmt::format("tuned back end, {}, {} thread{}", target, team_.threads(),
                            team_.threads() == 1 ? "" : "s");
     }

@@ -5,6 +5,7 @@ HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
 inline constexpr size_t kShortLanes = 2 * kLanes;
+inline constexpr float kUnitInLastPlace = 0x1.8p23F;  // A sum with this has the integer in its low bits.
 
 // A tile's whole row, in registers.
 using WholeSums = std::array<Shorts, kTileWidth / kShortLanes>;
@@ -12,7 +13,6 @@ using WholeSums = std::array<Shorts, kTileWidth / kShortLanes>;
 // Rounds half to even, and saturates.
 HWY_INLINE Shorts round_pair(Vector high, Vector low, float scale) {
     const auto rounded = [scale](Vector value) HWY_ATTR {
-        constexpr float kUnitInLastPlace = 0x1.8p23F;  // A sum with this has the integer in its low bits.
         const Vector scaled = clamp(hn::Mul(value, splat(scale)), splat(std::numeric_limits<int16_t>::min()),
                                     splat(std::numeric_limits<int16_t>::max()));
         return hn::BitCast(kWordTag, hn::Add(scaled, splat(kUnitInLastPlace)));

@@ -30,11 +30,12 @@ struct Outcome {
     Tensors weights;
 };
 
-// Two trajectories part quickly once a weight rounds differently, or under long early steps of fixed size.
+// Two trajectories part quickly once a dense weight rounds differently, or under long early steps of fixed
+// size.
 double gentle_rate(const LearnerSettings& settings) {
     const train::OptimiserSettings& optimiser = settings.optimiser;
     const bool starts_fast = !optimiser.corrects_bias || optimiser.kind == train::OptimiserKind::rmsprop;
-    return settings.rounding.of_weights || starts_fast ? 5e-5 : 1e-3;
+    return settings.weight_grid(Role::layer_weight) > 0 || starts_fast ? 5e-5 : 1e-3;
 }
 
 Outcome exercise(train::Learner& learner, const Shape& shape, const Tensors& start, double rate) {
@@ -135,6 +136,8 @@ std::vector<Case> all_cases() {
     return {
         {"sf12", "sf12:hidden=32", "loss=cross-entropy clip-norm=0.01", 3},
         {"sf12_plain", "sf12:hidden=32,factors=0", "optimizer=adamw weight-decay=0.1", 1},
+        {"sf12_floats", "sf12:hidden=32,factors=0", "optimizer=adamw weight-decay=0.1 accumulator=float32",
+         1},
         {"sf15", "sf15.1:hidden=32", "epsilon=1e-7", 2},
         {"sf15_split_buckets", "sf15.1:hidden=32", "epsilon=1e-7", 24},
         {"sf15_floats", "sf15.1:hidden=32", "epsilon=1e-7 accumulator=float32", 2},
@@ -158,6 +161,7 @@ std::vector<Case> all_cases() {
         {"crelu_buckets", "chess768:hidden=48,activation=crelu,output-buckets=8," + buckets, bullet, 2},
         {"layers", "chess768:hidden=150,activation=pairwise,output-buckets=3,layers=16/32," + buckets,
          bullet + " use-fake-weight-quantization=true", 2},
+        {"integer_layers", "chess768:hidden=150,activation=crelu,output-buckets=2,layers=45", bullet, 2},
         {"deep", "chess768:hidden=40,mirror=1,layers=21/7/18/5,layer-activation=dual/crelu/screlu/dual",
          bullet, 2},
         {"pawn_pairs", "chess768:hidden=200,pawn-pairs=1", bullet + " use-fake-weight-quantization=true", 2},
