@@ -170,8 +170,9 @@ void BatchPlan::list_rows(const SparseBatch& batch, size_t chunk) {
     const auto bucket_rows = static_cast<uint16_t>(shape_.features->bucket_rows);
     const auto first_row = static_cast<uint16_t>(chunks_[chunk].bucket * bucket_rows);
     for (size_t slot = slots.begin; slot < slots.end; ++slot) {
-        __builtin_prefetch(
-            &batch.features[view_in(std::min(slot + kPrefetchViews, slots.end - 1)) * kMostPieces]);
+        const size_t later = std::min(slot + kPrefetchViews, slots.end - 1);
+        __builtin_prefetch(&batch.features[view_in(later) * kMostPieces]);
+        __builtin_prefetch(&rows_[later * kMostPieces], 1);
         // Whole lines of fixed length, which the compiler turns into a few vector operations.
         std::array<uint16_t, kMostPieces> rows;
         std::memcpy(rows.data(), &batch.features[view_in(slot) * kMostPieces], sizeof rows);
@@ -180,7 +181,7 @@ void BatchPlan::list_rows(const SparseBatch& batch, size_t chunk) {
         uint16_t highest = 0;
         for (uint16_t index = 0; index < uint16_t{kMostPieces}; ++index) {
             const auto row = static_cast<uint16_t>(rows[index] - first_row);
-            rows[index] = index < count ? row : 0;
+            rows[index] = static_cast<uint16_t>(row * (index < count ? 1 : 0));
             highest = std::max(highest, rows[index]);
         }
         if (highest >= bucket_rows) {
@@ -196,6 +197,7 @@ void BatchPlan::list_users(size_t chunk) {
     const std::span<uint16_t> starts(&user_starts_[chunk * starts_stride_], starts_stride_);
     std::ranges::fill(starts, 0);
     for (size_t slot = slots.begin; slot < slots.end; ++slot) {
+        __builtin_prefetch(&users_[slot * kMostPieces], 1);
         for (const uint16_t row : rows_of(slot)) {
             ++starts[row + 2];
         }

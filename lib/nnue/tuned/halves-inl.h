@@ -45,11 +45,19 @@ HWY_INLINE void store(Words words, Packed* target) {
     hn::Store(words, kWordTag, target);
 }
 
+// The compiler must not see its value, or it would drop a multiplication by it.
+HWY_INLINE Vector hidden_one() {
+    auto bits = std::bit_cast<uint32_t>(1.0F);
+    asm("" : "+r"(bits));
+    return splat(std::bit_cast<float>(bits));
+}
+
+// Half of the additions go to the multipliers, which on some CPUs are other units and would stand idle.
 HWY_INLINE void add_packed(const Packed* words, Strip& strip) {
     HWY_UNROLL(4)
     for (size_t index = 0; index < kHalfStrip; ++index) {
         const Words pair = load(words + index * kLanes);
-        strip[index] = hn::Add(strip[index], high_half(pair));
+        strip[index] = hn::MulAdd(high_half(pair), hidden_one(), strip[index]);
         strip[kHalfStrip + index] = hn::Add(strip[kHalfStrip + index], low_half(pair));
     }
 }

@@ -2,6 +2,7 @@
 #include "nnue/tuned/kernels.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numbers>
