@@ -159,7 +159,7 @@ void multiply(const OnesView& left, const MatrixView& right, const MatrixView& o
 
 void multiply(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
               const Finish& finish) {
-    require(right.precision() == Precision::float32 && left.columns() == right.rows());
+    require(right.precision() == left.precision() && left.columns() == right.rows());
     require_result(out, finish, left.rows(), right.columns());
     product_kernels().multiply_sparse(left, right, out, finish);
 }

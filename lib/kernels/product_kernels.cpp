@@ -1,6 +1,7 @@
 #include "kernels/product_kernels.h"
 
 #include <array>
+#include <cstring>
 
 #include "core/bytes.h"
 
@@ -212,42 +213,92 @@ void multiply_ones(const OnesView& left, const MatrixView& right, const MatrixVi
     }
 }
 
-// A bit for each of kScannedColumns columns in which some row is not zero.
-HWY_INLINE uint64_t used_columns(const std::array<const float*, kBandRows>& rows, size_t first) {
-    const WordTag tag;
+// A bit for each of kScannedColumns columns in which some row is not zero. `Bits` is as wide as an element.
+template <typename Bits>
+HWY_INLINE uint64_t used_columns(const std::array<const Bits*, kBandRows>& rows, size_t first) {
+    const hn::Repartition<Bits, FloatTag> tag;
     uint64_t unused = 0;
     HWY_UNROLL(16)
-    for (size_t offset = 0; offset < kScannedColumns; offset += kLanes) {
-        Words bits = hn::Zero(tag);
-        for (const float* row : rows) {
-            bits = hn::Or(bits, hn::BitCast(tag, hn::LoadU(FloatTag(), row + first + offset)));
+    for (size_t offset = 0; offset < kScannedColumns; offset += hn::MaxLanes(tag)) {
+        auto bits = hn::Zero(tag);
+        for (const Bits* row : rows) {
+            bits = hn::Or(bits, hn::LoadU(tag, row + first + offset));
         }
         unused |= hn::BitsFromMask(tag, hn::Eq(bits, hn::Zero(tag))) << offset;
     }
     return ~unused;
 }
 
-void drop_zeros(const MatrixView source, const SparseArrays arrays) {
-    uint32_t kept = 0;
-    for (size_t band = 0; band * kBandRows < source.rows; ++band) {
-        std::array<const float*, kBandRows> rows{};
+// Returns the step after the band's last.
+template <typename Bits>
+HWY_INLINE size_t drop_band_zeros(const std::array<const Bits*, kBandRows>& rows, size_t columns,
+                                  const SparseArrays arrays, size_t first_step) {
+    constexpr size_t kParts = sizeof(uint32_t) / sizeof(Bits);
+    constexpr uint64_t kFirstParts = kParts == 1 ? ~uint64_t{0} : 0x5555555555555555;
+    std::array<size_t, kParts> ends;
+    ends.fill(first_step);
+    const auto keep = [&](size_t part, size_t column, bool is_padding) {
         for (size_t index = 0; index < kBandRows; ++index) {
-            rows[index] = source.floats(HWY_MIN(band * kBandRows + index, source.rows - 1));
+            const Bits bits =
+                is_padding ? 0 : load_little<Bits>(reinterpret_cast<const std::byte*>(rows[index] + column));
+            std::memcpy(reinterpret_cast<Bits*>(&arrays.words[ends[part] * kBandRows + index]) + part, &bits,
+                        sizeof bits);
         }
-        for (size_t first = 0; first < source.columns; first += kScannedColumns) {
-            for (uint64_t used = used_columns(rows, first); used != 0; used &= used - 1) {
-                const size_t column = first + hwy::Num0BitsBelowLS1Bit_Nonzero64(used);
-                for (size_t index = 0; index < kBandRows; ++index) {
-                    arrays.values[kept * kBandRows + index] = rows[index][column];
-                }
-                arrays.columns[kept++] = static_cast<uint16_t>(column);
+        arrays.lines[ends[part]++ * kParts + part] = static_cast<uint16_t>(column / kParts);
+    };
+    for (size_t first = 0; first < columns; first += kScannedColumns) {
+        const uint64_t used = used_columns(rows, first);
+        for (size_t part = 0; part < kParts; ++part) {
+            for (uint64_t left = used & kFirstParts << part; left != 0; left &= left - 1) {
+                keep(part, first + hwy::Num0BitsBelowLS1Bit_Nonzero64(left), false);
             }
         }
-        arrays.starts[band + 1] = kept;
+    }
+    const size_t end = HWY_MAX(ends.front(), ends.back());
+    for (size_t part = 0; part < kParts; ++part) {
+        while (ends[part] < end) {
+            keep(part, 0, true);
+        }
+    }
+    return end;
+}
+
+template <typename Bits>
+void drop_zero_bits(const MatrixView source, const SparseArrays arrays) {
+    for (size_t band = 0; band * kBandRows < source.rows; ++band) {
+        std::array<const Bits*, kBandRows> rows{};
+        for (size_t index = 0; index < kBandRows; ++index) {
+            rows[index] = reinterpret_cast<const Bits*>(
+                source.at(HWY_MIN(band * kBandRows + index, source.rows - 1), 0));
+        }
+        arrays.starts[band + 1] =
+            static_cast<uint32_t>(drop_band_zeros(rows, source.columns, arrays, arrays.starts[band]));
+    }
+}
+
+void drop_zeros(const MatrixView source, const SparseArrays arrays) {
+    if (source.precision == Precision::float32) {
+        drop_zero_bits<uint32_t>(source, arrays);
+    } else {
+        drop_zero_bits<uint16_t>(source, arrays);
+    }
+}
+
+// What one step of a band multiplies.
+template <Precision kPrecision>
+HWY_INLINE Words load_step(const uint32_t* strip, const uint16_t* lines) {
+    const Words first = hn::Load(WordTag(), strip + lines[0] * kPanelColumns);
+    if constexpr (kPrecision == Precision::float32) {
+        return first;
+    } else {
+        const hn::Repartition<uint16_t, FloatTag> halves;
+        const Words second = hn::Load(WordTag(), strip + lines[1] * kPanelColumns);
+        return hn::BitCast(WordTag(), hn::OddEven(hn::BitCast(halves, second), hn::BitCast(halves, first)));
     }
 }
 
 // The lines in use of a panel stay in L1 or L2 while the bands stream past them.
+template <Precision kPrecision>
 HWY_NOINLINE void multiply_band(const SparseMatrix::Band band, const uint32_t* strip, size_t row,
                                 size_t column, const MatrixView& out, const Finish& finish) {
     const size_t rows = HWY_MIN(kBandRows, out.rows - row);
@@ -260,18 +311,17 @@ HWY_NOINLINE void multiply_band(const SparseMatrix::Band band, const uint32_t* s
         prefetch_row(out, row + index, column);
         prefetch_row(finish.mask, row + index, column);
     }
-    const float* values = band.values;
-    for (const size_t line : band.columns) {
-        const Floats low = hn::BitCast(FloatTag(), hn::Load(WordTag(), strip + line * kPanelColumns));
-        const Floats high =
-            hn::BitCast(FloatTag(), hn::Load(WordTag(), strip + line * kPanelColumns + kLanes));
+    const uint32_t* words = band.words;
+    for (size_t step = 0; step < band.lines.size(); step += kPrecision == Precision::float32 ? 1 : 2) {
+        const Words low = load_step<kPrecision>(strip, &band.lines[step]);
+        const Words high = load_step<kPrecision>(strip + kLanes, &band.lines[step]);
         HWY_UNROLL(6)
         for (size_t index = 0; index < kBandRows; ++index) {
-            const Floats factor = hn::Set(FloatTag(), values[index]);
-            sums[2 * index] = hn::MulAdd(factor, low, sums[2 * index]);
-            sums[2 * index + 1] = hn::MulAdd(factor, high, sums[2 * index + 1]);
+            const Words factor = hn::Set(WordTag(), words[index]);
+            sums[2 * index] = multiply_add<kPrecision>(factor, low, sums[2 * index]);
+            sums[2 * index + 1] = multiply_add<kPrecision>(factor, high, sums[2 * index + 1]);
         }
-        values += kBandRows;
+        words += kBandRows;
     }
     HWY_UNROLL(6)
     for (size_t index = 0; index < kBandRows; ++index) {
@@ -285,6 +335,8 @@ HWY_NOINLINE void multiply_band(const SparseMatrix::Band band, const uint32_t* s
 void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
                      const Finish& finish) {
     constexpr size_t kWordsACacheLine = 16;
+    const auto multiply_one = right.precision() == Precision::float32 ? multiply_band<Precision::float32>
+                                                                      : multiply_band<Precision::bfloat16>;
     const size_t bands = divide_up(out.rows, kBandRows);
     const size_t panel_words = right.lines() * kPanelColumns;
     for (size_t first = 0; first < out.columns; first += kPanelColumns) {
@@ -295,7 +347,7 @@ void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const 
                 __builtin_prefetch(panel + panel_words + word, 0, 2);
             }
             for (size_t column = 0; column < kPanelColumns; column += 2 * kLanes) {
-                multiply_band(left.band(band), panel + column, band * kBandRows, first + column, out, finish);
+                multiply_one(left.band(band), panel + column, band * kBandRows, first + column, out, finish);
             }
         }
     }

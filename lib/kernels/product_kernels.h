@@ -15,8 +15,8 @@ inline constexpr size_t kScannedColumns = 64;
 // Room for a SparseMatrix.
 struct SparseArrays {
     uint32_t* starts;
-    uint16_t* columns;
-    float* values;
+    uint16_t* lines;
+    uint32_t* words;
 };
 
 // A left factor as 32-bit words: that of row r and line k is row_bytes r + line_bytes k from the first.

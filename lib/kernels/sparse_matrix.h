@@ -16,14 +16,17 @@ inline constexpr size_t kBandRows = 6;
 // in the same places. It keeps its memory when assigned again.
 class SparseMatrix {
 public:
+    // A step of the product takes one column in float32. In bfloat16 it takes an even and an odd one, since
+    // those are the halves of a packed word.
     struct Band {
-        std::span<const uint16_t> columns;
-        const float* values;  // For each of those, one a row. Rows below the matrix repeat its last.
+        std::span<const uint16_t> lines;  // Of the right factor, one for each column.
+        const uint32_t* words;            // For each step, one a row. Rows below the matrix repeat its last.
     };
 
-    // `source` is float32, and has a multiple of 64 columns, at most 65,536.
+    // `source` has a multiple of 64 columns, at most 65,536.
     void assign(const MatrixView& source);
 
+    Precision precision() const { return precision_; }
     size_t rows() const { return rows_; }
     size_t columns() const { return width_; }
 
@@ -31,19 +34,24 @@ public:
     double density() const;
 
     Band band(size_t index) const {
-        return {{columns_.data() + starts_[index], columns_.data() + starts_[index + 1]},
-                values_.data() + starts_[index] * kBandRows};
+        return {{lines_.data() + starts_[index] * step_columns(),
+                 lines_.data() + starts_[index + 1] * step_columns()},
+                words_.data() + starts_[index] * kBandRows};
     }
 
 private:
+    size_t step_columns() const { return sizeof(uint32_t) / element_bytes(precision_); }
+
+    Precision precision_ = Precision::float32;
     size_t rows_ = 0;
     size_t width_ = 0;
-    std::vector<uint32_t> starts_;
-    std::vector<uint16_t> columns_;
-    std::vector<float> values_;
+    std::vector<uint32_t> starts_;  // In steps.
+    std::vector<uint16_t> lines_;
+    std::vector<uint32_t> words_;
 };
 
-// out = left right, with the same result as the dense product. `right` is float32 and finite.
+// out = left right. The factors have one precision, and `right` is finite. In float32 the result is that of
+// the dense product; in bfloat16 the terms are added in another order.
 void multiply(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
               const Finish& finish = {});
 

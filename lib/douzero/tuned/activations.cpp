@@ -92,19 +92,19 @@ kernels::MatrixView Activations::start(size_t rows) {
 
 void Activations::multiply(const kernels::PackedMatrix& right, const kernels::MatrixView& out,
                            const kernels::Finish& finish) {
+    kernels::MatrixView left = view();
     if (precision_ == kernels::Precision::bfloat16) {
-        kernels::convert(view(), narrow_.top(rows_));
-        kernels::multiply(narrow_.top(rows_), right, out, finish);
-        return;
+        left = narrow_.top(rows_);
+        kernels::convert(view(), left);
     }
     if (zeros_ == Zeros::many) {
-        sparse_.assign(view());
+        sparse_.assign(left);
         if (sparse_.density() < kMostWorkLeft) {
             kernels::multiply(sparse_, right, out, finish);
             return;
         }
     }
-    kernels::multiply(view(), right, out, finish);
+    kernels::multiply(left, right, out, finish);
 }
 
 void Activations::add_products(const kernels::MatrixView& gradient, const kernels::MatrixView& sums,

@@ -159,11 +159,11 @@ TEST(Product, SkipsTheColumnsInWhichABandIsZero) {
     const Matrix right = small_numbers(128, 256, 2);
     const Formula product =
         product_of([&](size_t row, size_t inner) { return element(left, row, inner); }, right);
-    on_every_target([&](Precision /*precision*/) {
+    on_every_target([&](Precision precision) {
         PackedMatrix packed;
-        packed.pack(right.view(), Precision::float32);
+        packed.pack(right.view(), precision);
         SparseMatrix sparse;
-        sparse.assign(left.view());
+        sparse.assign(converted(left, precision).view());
         EXPECT_LT(sparse.density(), 0.7);
         const Matrix out(60, 256, Precision::float32);
         multiply(sparse, packed, out.top(59), {.rectifies = true});
