@@ -30,7 +30,8 @@ set_target_properties(chess-opponent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE
 # What limits a step: this CPU's ceilings, and the work that more cores could not share.
 add_executable(cpu-ceilings bench/cpu_ceilings.cpp)
 target_include_directories(cpu-ceilings PRIVATE .)
-target_link_libraries(cpu-ceilings PRIVATE plyline_core plyline_simd)
+target_link_libraries(cpu-ceilings PRIVATE plyline_core hwy::hwy)
+target_compile_definitions(cpu-ceilings PRIVATE $<TARGET_PROPERTY:plyline_kernels,COMPILE_DEFINITIONS>)
 add_executable(project-scaling bench/project_scaling.cpp)
 target_link_libraries(project-scaling PRIVATE plyline_families_learners plyline_bench)
 set_target_properties(cpu-ceilings PROPERTIES UNITY_BUILD OFF)

@@ -24,9 +24,30 @@ using Tag = hn::ScalableTag<float>;
 constexpr Tag kTag;
 constexpr size_t kLanes = hn::MaxLanes(kTag);
 
+enum class Work : uint8_t { addition, float_product, int16_product, bfloat16_product };
+
+// A product of 16-bit numbers takes the floats' bits as pairs of them.
+template <Work kWork>
+HWY_INLINE hn::Vec<Tag> add_to(hn::Vec<Tag> sum, hn::Vec<Tag> value) {
+    if constexpr (kWork == Work::addition) {
+        return hn::Add(value, sum);
+    } else if constexpr (kWork == Work::float_product) {
+        return hn::MulAdd(value, value, sum);
+    } else {
+        constexpr bool kIsWhole = kWork == Work::int16_product;
+        const hn::Repartition<std::conditional_t<kIsWhole, int32_t, float>, Tag> wide;
+        const auto pairs = hn::BitCast(
+            hn::Repartition<std::conditional_t<kIsWhole, int16_t, hwy::bfloat16_t>, Tag>(), value);
+        auto other = hn::Zero(wide);
+        const auto first = hn::ReorderWidenMulAccumulate(wide, pairs, pairs, hn::BitCast(wide, sum), other);
+        return hn::BitCast(kTag, hn::RearrangeToOddPlusEven(first, other));
+    }
+}
+
 // Each pass goes once over the values, and leaves its result in them.
-template <size_t kChains, bool kMultiplies>
+template <Work kWork>
 HWY_NOINLINE void accumulate(std::span<float> values) {
+    constexpr size_t kChains = 12;
     std::array<hn::Vec<Tag>, kChains> sums;
     for (size_t chain = 0; chain < kChains; ++chain) {
         sums[chain] = hn::Load(kTag, &values[chain * kLanes]);
@@ -34,8 +55,9 @@ HWY_NOINLINE void accumulate(std::span<float> values) {
     for (size_t index = 0; index + kChains * kLanes <= values.size(); index += kChains * kLanes) {
         HWY_UNROLL(16)
         for (size_t chain = 0; chain < kChains; ++chain) {
-            const auto value = hn::Load(kTag, &values[index + (kMultiplies ? 0 : chain * kLanes)]);
-            sums[chain] = kMultiplies ? hn::MulAdd(value, value, sums[chain]) : hn::Add(value, sums[chain]);
+            sums[chain] = add_to<kWork>(
+                sums[chain],
+                hn::Load(kTag, &values[index + (kWork == Work::float_product ? 0 : chain * kLanes)]));
         }
     }
     for (size_t chain = 0; chain < kChains; ++chain) {
@@ -73,14 +95,20 @@ void print_ceilings() {
     constexpr size_t kInL1 = 24;
     constexpr size_t kInL2 = 192;
     constexpr size_t kInMemory = size_t{512} << 10;
-    fmt::print(R"({{"instruction_set": "{}", "flops": {:.4g}, "l1_bytes": {:.4g}, "l2_bytes": {:.4g}, )"
-               R"("memory_bytes": {:.4g}, "roots_and_divisions": {:.4g}}})"
-               "\n",
-               hwy::TargetName(HWY_TARGET), 2 * values_a_second(accumulate<12, true>, kInL1),
-               sizeof(float) * values_a_second(accumulate<12, false>, kInL1),
-               sizeof(float) * values_a_second(accumulate<12, false>, kInL2),
-               2 * sizeof(float) * values_a_second(change<false>, kInMemory),  // Read, and written back.
-               values_a_second(change<true>, kInL1));
+    const std::array<std::pair<const char*, double>, 7> ceilings = {{
+        {"flops", 2 * values_a_second(accumulate<Work::float_product>, kInL1)},
+        {"int16_ops", 4 * values_a_second(accumulate<Work::int16_product>, kInL1)},
+        {"bfloat16_flops", 4 * values_a_second(accumulate<Work::bfloat16_product>, kInL1)},
+        {"l1_bytes", sizeof(float) * values_a_second(accumulate<Work::addition>, kInL1)},
+        {"l2_bytes", sizeof(float) * values_a_second(accumulate<Work::addition>, kInL2)},
+        {"memory_bytes", 2 * sizeof(float) * values_a_second(change<false>, kInMemory)},  // In and out.
+        {"roots_and_divisions", values_a_second(change<true>, kInL1)},
+    }};
+    fmt::print(R"({{"instruction_set": "{}")", hwy::TargetName(HWY_TARGET));
+    for (const auto& [name, rate] : ceilings) {
+        fmt::print(R"(, "{}": {:.4g})", name, rate);
+    }
+    fmt::print("}}\n");
 }
 
 }  // namespace

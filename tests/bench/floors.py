@@ -13,11 +13,11 @@ from pathlib import Path
 
 BATCH_SIZE = 16384
 NO_FEATURE = 0xFFFF
-# The first layer's width, and the multiplications of one position in the dense layers.
+# The first layer's width, and a position's multiplications in a step: of floats, and of 16-bit integers.
 NNUES = {
-    "sf15.1": (1024, 1024 * 16 + 30 * 32 + 32),
-    "sf12": (256, 512 * 32 + 32 * 32 + 32),
-    **{f"chess768-{width}": (width, 2 * width) for width in (128, 512, 1024)},
+    "sf15.1": (1024, 1024 * 16 + 3 * (30 * 32 + 32), 2 * 1024 * 16),
+    "sf12": (256, 3 * (32 * 32 + 32), 3 * 512 * 32),
+    **{f"chess768-{width}": (width, 3 * 2 * width, 0) for width in (128, 512, 1024)},
 }
 TRAINING_FLOPS = 6  # For each multiplication of a forward pass: it, and two in the backward one.
 # Winograd's F(4x4, 3x3) multiplies 36 points of 4 tiles for each pair of channels. The heads are small.
@@ -38,11 +38,11 @@ def first_batch_rows() -> list[int]:
     return [row for row in rows if row != NO_FEATURE]
 
 
-def nnue_seconds(width: int, products: int, ceilings: dict[str, float]) -> float:
+def nnue_seconds(width: int, float_products: int, integer_products: int, ceilings: dict[str, float]) -> float:
     """Return one core's least time for a position."""
     rows = first_batch_rows()
     used_weights = len(set(rows)) * width
-    dense = BATCH_SIZE * products * TRAINING_FLOPS / ceilings["flops"]
+    dense = BATCH_SIZE * 2 * (float_products / ceilings["flops"] + integer_products / ceilings["int16_ops"])
     sparse = len(rows) * width * (2 + 2) / ceilings["l1_bytes"]  # 16 bits each way.
     optimiser = used_weights / ceilings["roots_and_divisions"]
     # A weight is read for the forward pass, and then it and its two moments are read and written.
@@ -64,7 +64,7 @@ def main() -> None:
     elif options.row == "leela":
         speed = options.cores * ceilings["flops"] / (LEELA_PRODUCTS * TRAINING_FLOPS)
     elif options.row == "douzero":
-        speed = options.cores * ceilings["flops"] / DOUZERO_FLOPS
+        speed = options.cores * max(ceilings["flops"], ceilings["bfloat16_flops"]) / DOUZERO_FLOPS
     else:
         speed = options.cores / nnue_seconds(*NNUES[options.row], ceilings)
     sys.stdout.write(f"{speed:.0f}\n")
