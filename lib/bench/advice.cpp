@@ -52,9 +52,15 @@ std::string batch_advice(const Results& results, const Run& lone) {
                        lone.point.name(), widest->point.name(), gain_over(results, lone, *widest));
 }
 
-std::string flags_of(const Run& run, bool has_actors) {
+// Where the cores are too few for both stages, both slow down, and fewer producers keep up.
+double cores_left_to_producers(const Results& results, const Run& run) {
+    return run.producer_cores() * results.end_to_end(run) / run.samples_per_second();
+}
+
+std::string flags_of(const Results& results, const Run& run, bool has_actors) {
     const Point& point = run.point;
-    const double producers = std::max(1.0, std::ceil(run.producer_cores() / static_cast<double>(point.arms)));
+    const double producers =
+        std::max(1.0, std::ceil(cores_left_to_producers(results, run) / static_cast<double>(point.arms)));
     const std::string trainer =
         fmt::format("train-step --threads {} --batch-size {}", point.threads, point.batch);
     return has_actors ? fmt::format("    {}    # with {} x self-play --threads 1\n", trainer, producers)
@@ -96,9 +102,9 @@ std::string advice(const Results& results, bool has_actors) {
         return "No setting fits both the cores and the memory.\n";
     }
     std::string text = fmt::format(
-        "Alone, {} makes {} samples/s on a core, so the best setting needs {:.2f} cores for {}.\n",
-        has_actors ? "an actor" : "the stream", whole(best->timing->producer_speed), best->producer_cores(),
-        has_actors ? "actors" : "streaming");
+        "Alone, {} makes {} samples/s on a core, so the best setting spends {:.2f} cores on {}.\n",
+        has_actors ? "an actor" : "the stream", whole(best->timing->producer_speed),
+        cores_left_to_producers(results, *best), has_actors ? "actors" : "streaming");
     const Run* lone = results.best(1);
     if (lone) {
         text += batch_advice(results, *lone);
@@ -108,10 +114,10 @@ std::string advice(const Results& results, bool has_actors) {
                     ? fmt::format("More arms beat more threads: {} runs together do {} more than one.\n",
                                   best->point.arms, gain_over(results, *best, *lone))
                     : "More arms and more threads do the same, within the spread.\n";
-        text += "Best for one run:\n" + flags_of(*lone, has_actors);
+        text += "Best for one run:\n" + flags_of(results, *lone, has_actors);
     }
     text += best->point.arms == 1 ? "Best:\n" : fmt::format("Best, for each of {} runs:\n", best->point.arms);
-    return text + flags_of(*best, has_actors);
+    return text + flags_of(results, *best, has_actors);
 }
 
 }  // namespace plyline::bench

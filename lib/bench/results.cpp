@@ -41,8 +41,18 @@ Run run_from(const OrderedJson& object) {
     if (!object.at("out_of_memory").get<bool>()) {
         run.timing = {object.at("ms_per_update"), object.at("spread"), object.at("fresh_samples"),
                       object.at("producer_speed"), object.at("learner")};
+        run.timing->mean_ms *= run.samples_per_second() / object.at("samples_per_second").get<double>();
     }
     return run;
+}
+
+std::string_view precision_of(std::string_view learner) {
+    for (const std::string_view reduced : {"bfloat16", "int16"}) {
+        if (learner.find(reduced) != std::string_view::npos) {
+            return reduced;
+        }
+    }
+    return "float32";
 }
 
 // Line by line, which undoes an editor's byte-order mark or UTF-16.
@@ -66,7 +76,7 @@ std::string Point::name() const {
 }
 
 double Run::samples_per_second() const {
-    return static_cast<double>(point.batch * point.arms) * 1000 / timing->ms_per_update;
+    return static_cast<double>(point.batch * point.arms) * 1000 / timing->mean_ms;
 }
 
 double Run::producer_cores() const {
@@ -127,8 +137,7 @@ std::string results_json(const Results& results) {
         object["runs"].push_back(run_json(results, run));
         object["batch"] = (best ? *best : results.runs.front()).point.batch;
         if (run.timing) {
-            object["precision"] =
-                run.timing->learner.find("bfloat16") == std::string::npos ? "float32" : "bfloat16";
+            object["precision"] = precision_of(run.timing->learner);
         }
     }
     return object.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + "\n";

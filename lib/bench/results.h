@@ -27,6 +27,8 @@ struct Timing {
     double fresh_samples = 0;
     double producer_speed = 0;  // Samples for each second of one core.
     std::string learner;        // As it describes itself.
+    // Throughput goes by this, since the median leaves out the rare long waits for a core.
+    double mean_ms = ms_per_update;
 };
 
 struct Run {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <ctime>
+#include <numeric>
 
 #include "bench/built_in_games.h"
 #include "core/bytes.h"
@@ -193,7 +194,9 @@ std::optional<Timing> Workload::time(const Point& point) const {
         std::ranges::copy(answer["times"].get<std::vector<double>>(), std::back_inserter(times));
     }
     const auto [median, spread] = median_and_spread(times);
-    return Timing{median, spread, answers->front()["fresh"], *producer_speed_, answers->front()["learner"]};
+    const double mean = std::accumulate(times.begin(), times.end(), 0.0) / static_cast<double>(times.size());
+    return Timing{median, spread, answers->front()["fresh"], *producer_speed_, answers->front()["learner"],
+                  mean};
 }
 
 }  // namespace plyline::bench

@@ -24,8 +24,9 @@ public:
     std::string description() const override {
         const std::string_view avx512 = kernels_.target == "AVX3" ? "AVX-512" : "AVX-512 VNNI";
         const std::string_view target = kernels_.target.starts_with("AVX3") ? avx512 : kernels_.target;
-        return fmt::format("tuned back end, {}, {} thread{}", target, team_.threads(),
-                           team_.threads() == 1 ? "" : "s");
+        return fmt::format("tuned back end, {}, {} sums, {} thread{}", target,
+                           settings().weight_grid(Role::transformer_weight) > 0 ? "int16" : "float32",
+                           team_.threads(), team_.threads() == 1 ? "" : "s");
     }
 
     double gradient(const stream::Batch& batch, const train::Step& step) override {

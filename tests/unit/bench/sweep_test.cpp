@@ -65,6 +65,18 @@ TEST(Advice, SaysWhenArmsOrASmallerBatchBeatThreadsAndNeverOversubscribes) {
     EXPECT_TRUE(text.ends_with("| train-step --threads 1 --batch-size 1000\n")) << text;
 }
 
+TEST(Advice, NeverAsksForMoreProducersThanCores) {
+    // Unhindered, this learner would use up 25 actors.
+    const std::string text = advice(on_four_cores({timed({1000, 1, 1}, 0.1)}), true);
+    EXPECT_TRUE(text.ends_with("# with 4 x self-play --threads 1\n")) << text;
+}
+
+TEST(Sweep, ThroughputCountsTheWaitsThatTheMedianHides) {
+    bench::Run run = timed({1000, 1, 4}, 10);
+    run.timing->mean_ms = 40;
+    EXPECT_DOUBLE_EQ(run.samples_per_second(), 100'000);
+}
+
 TEST(Baseline, ARegressionMustExceedBothTheToleranceAndTheSpread) {
     const Results baseline = on_four_cores({timed({1000, 1, 1}, 10)});
     const auto count = [&](const bench::Run& run, double tolerance) {
