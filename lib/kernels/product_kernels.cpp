@@ -233,7 +233,7 @@ HWY_INLINE uint64_t used_columns(const std::array<const Bits*, kBandRows>& rows,
 template <typename Bits>
 HWY_INLINE size_t drop_band_zeros(const std::array<const Bits*, kBandRows>& rows, size_t columns,
                                   const SparseArrays arrays, size_t first_step) {
-    constexpr size_t kParts = sizeof(uint32_t) / sizeof(Bits);
+    constexpr size_t kParts = sizeof(Bits) == sizeof(uint32_t) ? 1 : 2;  // Of a word.
     constexpr uint64_t kFirstParts = kParts == 1 ? ~uint64_t{0} : 0x5555555555555555;
     std::array<size_t, kParts> ends;
     ends.fill(first_step);

@@ -117,13 +117,15 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace plyline {
+namespace {
 
 HWY_EXPORT(print_ceilings);
 
-static void run() {
+void run() {
     HWY_DYNAMIC_DISPATCH(print_ceilings)();
 }
 
+}  // namespace
 }  // namespace plyline
 
 int main() try { plyline::run(); } catch (const std::exception& error) {

@@ -90,10 +90,10 @@ HWY_INLINE void update_stretch(const Optimised arrays, const Rule rule, size_t o
 
 HWY_NOINLINE inline void update_weights(const Optimised& arrays, const Rule& rule, size_t offset,
                                         std::span<const float> gradient, float gradient_scale) {
+    // NOLINTNEXTLINE(bugprone-branch-clone)
     if (rule.is_plain() && rule.is_adaptive && !rule.looks_ahead) {
         // Most steps of most runs. This copy of the loop is compiled without a branch.
-        update_stretch<true>(arrays, rule, offset, gradient,
-                             gradient_scale);  // NOLINT(bugprone-branch-clone)
+        update_stretch<true>(arrays, rule, offset, gradient, gradient_scale);
     } else if (rule.is_plain()) {
         update_stretch<true>(arrays, rule, offset, gradient, gradient_scale);
     } else {

@@ -59,7 +59,7 @@ void ViewOrder::place_parts() {
     const std::span<uint32_t> next = totals_;
     std::ranges::fill(next, 0);
     for (size_t part = 0; part < parts_; ++part) {
-        std::transform(next.begin(), next.end(), places_of(part), next.begin(), std::plus());
+        std::ranges::transform(next, std::span(places_of(part), next.size()), next.begin(), std::plus());
     }
     const std::span<uint32_t> of_views = next.first(key_count_);
     const std::span<uint32_t> of_positions = next.last(kPieceKeys);
