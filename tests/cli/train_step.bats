@@ -11,7 +11,8 @@ learns() {
     awk '$1 == "score" && $2 != 32002 || $1 == "result" { $2 = 0 - $2 } 1' held.plain >inverted.plain
     chunk-convert held.plain -o held.bin
     chunk-convert inverted.plain -o inverted.bin
-    local flags=(--steps 300 --validate-every 50 --validation-size 10k --lambda 1) tuned reference inverted
+    # At the default rate, a change in its fifth digit moves the reference's own curve by up to 2%.
+    local flags=(--steps 300 --lr 3e-4 --validate-every 50 --validation-size 10k --lambda 1) tuned reference inverted
     "${STREAM[@]}" most.binpack | "${TRAIN[@]}" "${flags[@]}" --run tuned --validate held.bin
     "${STREAM[@]}" most.binpack | "${TRAIN[@]}" "${flags[@]}" --run inverted --validate inverted.bin
     "${STREAM[@]}" most.binpack |
