@@ -17,10 +17,6 @@ HWY_INLINE Words scale_to_whole(Vector value, float scale) {
     return hn::BitCast(kWordTag, hn::MulAdd(value, splat(scale), splat(kUnitInLastPlace)));
 }
 
-HWY_INLINE Words pair_up(Words high, Words low) {
-    return hn::BitCast(kWordTag, join_halves(hn::ShiftLeft<16>(high), low));
-}
-
 HWY_INLINE float largest_of(std::span<const float> values) {
     Vector largest = splat(kLeastRange);
     for (size_t index = 0; index < values.size(); index += kLanes) {

@@ -152,7 +152,7 @@ void TiledNet::merge_matrix(size_t layer, State weights, size_t matrix) {
     if (layer == 0 && settings_.multiplies_integers()) {
         kernels_.pair_inputs(set, transposed, &merged.input_pairs[matrix * set.transposed_size() / 2]);
     }
-    if (layer == 0) {
+    if (layer == 0 && set.outputs > 1) {
         merged.units[matrix] = kernels_.pair_outputs(set, &merged.weights[begin],
                                                      &merged.output_pairs[matrix * set.paired_size()]);
     }

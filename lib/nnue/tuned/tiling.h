@@ -30,9 +30,8 @@ struct MatrixSet {
 
     size_t matrix_size() const { return outputs * padded_inputs; }             // [output][padded input]
     size_t transposed_size() const { return padded_inputs * padded_outputs; }  // [input][padded output]
-    size_t paired_size() const {
-        return (outputs + 1) / 2 * padded_inputs;
-    }  // [pair of outputs][padded input]
+    // [pair of outputs][padded input]
+    size_t paired_size() const { return (outputs + 1) / 2 * padded_inputs; }
 };
 
 size_t tile_count(const Shape& shape);

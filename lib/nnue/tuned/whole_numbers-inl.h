@@ -10,6 +10,11 @@ inline constexpr float kUnitInLastPlace = 0x1.8p23F;  // A sum with this has the
 // A tile's whole row, in registers.
 using WholeSums = std::array<Shorts, kTileWidth / kShortLanes>;
 
+// Of the integers in each word's low bits.
+HWY_INLINE Words pair_up(Words high, Words low) {
+    return hn::BitCast(kWordTag, join_halves(hn::ShiftLeft<16>(high), low));
+}
+
 // Rounds half to even, and saturates.
 HWY_INLINE Shorts round_pair(Vector high, Vector low, float scale) {
     const auto rounded = [scale](Vector value) HWY_ATTR {
@@ -17,7 +22,7 @@ HWY_INLINE Shorts round_pair(Vector high, Vector low, float scale) {
                                     splat(std::numeric_limits<int16_t>::max()));
         return hn::BitCast(kWordTag, hn::Add(scaled, splat(kUnitInLastPlace)));
     };
-    return join_halves(hn::ShiftLeft<16>(rounded(high)), rounded(low));
+    return hn::BitCast(kShortTag, pair_up(rounded(high), rounded(low)));
 }
 
 HWY_INLINE void store_whole(Shorts values, int16_t* target) {
