@@ -61,3 +61,32 @@ missing_from() {
         [[ $("$tool" --version) == "${tool##*/} "*[0-9].[0-9]* ]]
     done
 }
+
+# typeset_page: prints the page on standard input as man does in 80 columns.
+typeset_page() {
+    groff -man -t -k -Tutf8 -P-cbou -rLL=78n -rcR=1
+}
+
+@test "each page fits a terminal, but for its examples, and breaks no flag" {
+    local page
+    type -P groff >/dev/null || skip "groff is not installed"
+    for page in "$BUILD"/man/man?/*; do
+        sed '/^\.EX/,/^\.EE/d' "$page" | typeset_page 2>>warnings
+    done >shown
+    cat warnings
+    [[ ! -s warnings && $(wc -l <shown) -gt 5000 ]]
+    LC_ALL=C.UTF-8 run -1 grep -E '^.{81}|‐|--[a-z-]*-$' shown
+}
+
+@test "a page shows every word of its tables" {
+    local page
+    type -P groff >/dev/null || skip "groff is not installed"
+    for page in "$ROOT"/man/*.md; do
+        page=$(basename "$page" .md)
+        typeset_page <"$BUILD/man/man${page##*.}/$page" | grep -oE '[A-Za-z0-9]+' | sort -u >shown
+        grep '^|' "$ROOT/man/$page.md" | tail -n +2 | grep -oE '[A-Za-z0-9]+' | sort -u | tee -a all |
+            missing_from shown "$page"
+    done >missing
+    cat missing
+    [[ ! -s missing && $(wc -l <all) -gt 2000 ]]
+}
