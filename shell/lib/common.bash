@@ -125,9 +125,9 @@ end_children() {
     trap '' INT TERM HUP
     # jobs -p names only the first stage of a pipeline.
     mapfile -t children < <(jobs -rl | sed -nE 's/^(\[[0-9]+\][-+]?)? *([0-9]+) .*/\2/p')
-    kill -TERM "${children[@]}" 2>/dev/null || true
-    # One that is paused could not act on it.
+    # One that is paused could not act on it. SIGCONT goes first, since it hangs LeakSanitizer's check at exit.
     kill -CONT "${children[@]}" 2>/dev/null || true
+    kill -TERM "${children[@]}" 2>/dev/null || true
     wait 2>/dev/null
     is_screen_taken=false
 }
