@@ -66,6 +66,7 @@ trains_once_it_can() {
 }
 
 @test "a lack of descriptors is an error, and is not taken for a damaged checkpoint" {
+    [[ ${PLYLINE_SANITIZER:-} != address ]] || skip "UBSan opens a pipe to check a type, and fails it without one"
     "${STREAM[@]}" "$GAMES" --batches 3 -o stream
     "${TRAIN[@]}" --run a --save-every 1 --more-steps 2 stream
     rises_to_enough nofile "$(sized 8 6)" "$(sized 2 1)" 'Too many open files' train-step --run a stream

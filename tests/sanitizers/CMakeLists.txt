@@ -8,8 +8,10 @@ elseif(PLYLINE_SANITIZER STREQUAL thread)
 else()
     message(FATAL_ERROR "PLYLINE_SANITIZER is ${PLYLINE_SANITIZER}, not address or thread")
 endif()
-target_compile_options(plyline_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flags};-O1;-g1>")
-target_link_options(plyline_settings INTERFACE ${flags})
+# The tests load modules into the system's programs too, which have no sanitizer.
+set(checked $<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>)
+target_compile_options(plyline_settings INTERFACE "$<$<AND:${checked},$<COMPILE_LANGUAGE:CXX>>:${flags};-O1;-g1>")
+target_link_options(plyline_settings INTERFACE "$<${checked}:${flags}>")
 
 add_library(sanitizer_defaults OBJECT defaults.cpp)
 target_compile_definitions(sanitizer_defaults PRIVATE REPORT_PATH="${PROJECT_BINARY_DIR}/reports/report")
