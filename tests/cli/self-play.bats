@@ -62,7 +62,8 @@ in_lockstep() {
     kill -KILL "$first"
     eventually grep -q 'warning: actor 1 .* died' learner.log
 
-    start_actor run
+    # Slower than the learner, so that the pause finds it in the middle of a batch, which grows stale.
+    start_actor run --backend reference --games 1
     paused=$actor
     goes_on
     kill -STOP "$paused"
@@ -80,8 +81,10 @@ in_lockstep() {
     exits_with 0 "$paused"
     [[ $(grep -o 'seed [0-9a-f]*' learner.log | sort -u | wc -l) == 3 ]]
     diff <(grep -o 'seed [0-9a-f]*' learner.log) <(grep -o 'seed [0-9a-f]*' actors.log)
-    grep -q 'in all: .* playing .*, learning .*, waiting .*; policy lag' learner.log
-    holds "$(metric run policy_lag | sort -g | tail -n 1) > 100"
+    most=$(sed -nE 's/.*in all: .* playing .*, learning .*, waiting .*; policy lag .* at most ([0-9]+).*/\1/p' learner.log)
+    holds "$most > 100"
+    # The metric is a mean, and the next batch may come within the same step.
+    holds "$(metric run policy_lag | sort -g | tail -n 1) >= $most / 2"
 }
 
 @test "an actor sleeps while the learner is paused, and exits 1 when it is killed; the run then resumes" {
