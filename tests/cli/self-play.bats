@@ -69,6 +69,8 @@ in_lockstep() {
     kill -STOP "$paused"
     eventually grep -q 'starved: .* connected but send nothing: 1' learner.log
     start_actor run
+    # Twice, since the metric may average the stale batch with the fresh one after it.
+    goes_on
     goes_on
     kill -TERM "$actor"
     exits_with 143 "$actor"
@@ -81,10 +83,8 @@ in_lockstep() {
     exits_with 0 "$paused"
     [[ $(grep -o 'seed [0-9a-f]*' learner.log | sort -u | wc -l) == 3 ]]
     diff <(grep -o 'seed [0-9a-f]*' learner.log) <(grep -o 'seed [0-9a-f]*' actors.log)
-    most=$(sed -nE 's/.*in all: .* playing .*, learning .*, waiting .*; policy lag .* at most ([0-9]+).*/\1/p' learner.log)
-    holds "$most > 100"
-    # The metric is a mean, and the next batch may come within the same step.
-    holds "$(metric run policy_lag | sort -g | tail -n 1) >= $most / 2"
+    grep -q 'in all: .* playing .*, learning .*, waiting .*; policy lag' learner.log
+    holds "$(metric run policy_lag | sort -g | tail -n 1) > 100"
 }
 
 @test "an actor sleeps while the learner is paused, and exits 1 when it is killed; the run then resumes" {
