@@ -48,6 +48,9 @@ target_compile_definitions(plyline_kernels PRIVATE "HWY_DISABLED_TARGETS=(${unus
 
 plyline_library(chess plyline_core)
 
+plyline_library(syzygy plyline_chess)
+target_link_libraries(plyline_syzygy PRIVATE ${CMAKE_DL_LIBS})
+
 plyline_library(data plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(data/convert plyline_data)
 plyline_library(data/survey plyline_data nlohmann_json::nlohmann_json)
