@@ -120,7 +120,7 @@ supervise_group() {
 }
 
 is_running() {
-    kill -0 "$1" 2>/dev/null
+    kill -0 -- "$1" 2>/dev/null
 }
 
 nap() {

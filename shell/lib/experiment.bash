@@ -6,7 +6,7 @@ NET_FILES="run_+([0-9])/nn-epoch+([0-9])?(.+([0-9]))$NET_EXTENSION"
 # The flags that decide what the runs learn, and those of the games.
 LEARNING_FLAGS='@(net|training-dataset|@(batch|epoch)-size|seed|lr|gamma|*lambda|*-fen-skipping|start-from-*'\
 '|additional-@(training|stream)-arg|config)'
-GAME_FLAGS='@(engine*|build-*|baseline-net|net-option|network-testing-*|additional-testing-arg|keep-best-nets)'
+GAME_FLAGS='@(engine*|build-*|after-export*|baseline-net|net-option|network-testing-*|additional-testing-arg|keep-best-nets)'
 
 # Prints the name of the checkpoint that is kept beside a net.
 checkpoint_of() {
@@ -87,6 +87,7 @@ uses_engine() {
 check_environment() {
     local side
     need_basics
+    choose_build_folder
     if is_on do-network-training; then
         need_files training-dataset
         need_files validation-dataset

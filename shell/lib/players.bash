@@ -2,17 +2,16 @@
 # easy-train: the players of its games. A ranking has one baseline and one set of limits, so once a name stands
 # for another player, the games so far are set aside and the nets are played again.
 
-PLAYER_FLAGS='@(engine*|baseline-net|net-option|network-testing-@(nodes|time|hash)*|additional-testing-arg)'
+PLAYER_FLAGS='@(engine*|after-export|baseline-net|net-option|network-testing-@(nodes|time|hash)*|additional-testing-arg)'
 
 # The names that this invocation has found to be the players that they were in out.pgn.
 declare -A is_confirmed=()
 
-# add_net_option ARRAY ENGINE NET. Of the engines that take a Leela net, only net-uci does not follow lc0.
-add_net_option() {
-    local -n arguments_=$1
+# net_option ENGINE NET: prints its name. Of the engines that take a Leela net, only net-uci does not follow lc0.
+net_option() {
     local name=EvalFile
-    [[ $3 != *.pb.gz || ${2##*/} == net-uci ]] || name=WeightsFile
-    arguments_+=("option.${flag[net-option]:-$name}=$3")
+    [[ $2 != *.pb.gz || ${1##*/} == net-uci ]] || name=WeightsFile
+    printf '%s\n' "${flag[net-option]:-$name}"
 }
 
 # Sets players to match-run's arguments for master and these nets. -each would override an engine's own options.
@@ -24,10 +23,13 @@ line_up() {
     ((${flag[network-testing-hash-mb]} == 0)) || each+=("option.Hash=${flag[network-testing-hash-mb]}")
     players=(-engine name=master "cmd=$base_engine" "${each[@]}")
     add_values players engine-base-option option.
-    ! is_given baseline-net || add_net_option players "$base_engine" "$(realpath -s -- "${flag[baseline-net]}")"
+    if is_given baseline-net; then
+        net=$(realpath -s -- "${flag[baseline-net]}")
+        players+=("option.$(net_option "$base_engine" "$net")=$net")
+    fi
     for net in "$@"; do
-        players+=(-engine "name=$net" "cmd=$test_engine" "${each[@]}")
-        add_net_option players "$test_engine" "$training/$net"
+        players+=(-engine "name=$net" "${each[@]}")
+        add_engine players "$training/$net" "$test_engine" "$(net_option "$test_engine" "$net")"
         add_values players engine-test-option option.
     done
 }
@@ -67,7 +69,7 @@ note_confirmed() {
 confirm_players() {
     local net nets=() log=$experiment/logging/match.log mark status=0
     for net in "${!games_of[@]}"; do
-        [[ ! -f $training/$net || -n ${is_confirmed[$net]:-} ]] || nets+=("$net")
+        [[ -n ${is_confirmed[$net]:-} ]] || ! is_playable "$net" || nets+=("$net")
     done
     [[ -s $training/out.pgn ]] && [[ -z ${is_confirmed[master]:-} || ${#nets[@]} != 0 ]] || return 0
     line_up "${nets[@]}"

@@ -66,10 +66,12 @@ prune_nets() {
     ((${flag[keep-best-nets]} > 0)) && [[ ! -f $training/rounds.tsv.next ]] || return 0
     for net in "$@"; do
         # shellcheck disable=SC2053  # It is a pattern.
-        [[ $net == $NET_FILES && -f $training/$net ]] || continue
+        [[ $net == $NET_FILES ]] || continue
+        is_playable "$net" || continue
         ((${games_of[$net]:-0} >= ${flag[network-testing-games-per-net]})) || continue
         if ((++kept > ${flag[keep-best-nets]})); then
             rm -f -- "$(checkpoint_of "$training/$net")" "$training/$net" "$training/$net.shape"
+            rm -rf -- "$training/$net.build"
             say "pruned $net"
         fi
     done
@@ -135,10 +137,10 @@ start_tester() {
     ! confirm_players || rank_nets
 }
 
-# offer_net NET GAMES: puts it in the round if there is room, and it has had fewer than GAMES.
+# offer_net NET GAMES: puts it in the round if there is room, and it can play and has had fewer than GAMES.
 offer_net() {
     local wanted=$((($2 - ${games_of[$1]:-0} + 1) / 2 * 2))
-    ((wanted > 0 && ${#round_nets[@]} < NETS_IN_A_ROUND)) || return 0
+    ((wanted > 0 && ${#round_nets[@]} < NETS_IN_A_ROUND)) && is_playable "$1" || return 0
     round_nets+=("$1")
     round_games=$((wanted < round_games ? wanted : round_games))
 }
@@ -171,7 +173,8 @@ drop_broken_round() {
     done < <(rounds_in "$training/rounds.tsv.next")
 }
 
-# Sets round_nets and round_games: those of the open round, or of a new one if any net is owed games.
+# Sets round_nets and round_games: those of the open round once it has its engines, or of a new one if any net is
+# owed games.
 plan_round() {
     local round net games
     [[ ! -f $training/rounds.tsv.next ]] || drop_broken_round
@@ -180,6 +183,9 @@ plan_round() {
         while read -r round net games _; do
             ((round <= last_round)) || round_nets+=("$net") round_games=$games
         done < <(rounds_in "$training/rounds.tsv.next")
+        for net in "${round_nets[@]}"; do
+            is_playable "$net" || round_nets=()
+        done
         return
     fi
     choose_round

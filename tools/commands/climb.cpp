@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <iterator>
+
 #include "commands/script.h"
 #include "families/families.h"
 
@@ -14,7 +17,7 @@ void check_climbing_net(Options& options, Log& /*log*/) {
 
 Script climb_script() {
     using enum FlagKind;
-    return {
+    Script script = {
         .name = "climb",
         .summary = "play games with the best net, train on them, and promote the new net if it wins",
         .usage = "[FLAGS] [FILE...]",
@@ -77,6 +80,8 @@ Script climb_script() {
         .complete = check_climbing_net,
         .passing_flags = {"run", "init", "max-time", "forget"},
         .implied_by_format_1 = {{"validation-share", "0"}, {"fine-tune", "true"}}};
+    std::ranges::copy(after_export_flags(), std::back_inserter(script.flags));
+    return script;
 }
 
 }  // namespace plyline

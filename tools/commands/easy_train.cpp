@@ -138,7 +138,8 @@ Script easy_train_script() {
                         {"engine-test", "engine-test-branch"},
                         {"network-testing-nodes-per-move", "network-testing-time-per-game"}},
         .implied_by_format_1 = {{"validation-share", "0"}}};
-    for (const std::vector<ScriptFlag>& flags : {experiment_flags(), run_flags(), tester_flags()}) {
+    for (const std::vector<ScriptFlag>& flags :
+         {experiment_flags(), run_flags(), tester_flags(), after_export_flags()}) {
         script.flags.insert(script.flags.end(), flags.begin(), flags.end());
     }
     return script;

@@ -20,6 +20,13 @@ ScriptFlag forget_script_flag() {
             "Return these flags to their defaults; any other that is left out keeps its last value"};
 }
 
+std::vector<ScriptFlag> after_export_flags() {
+    return {{"after-export", FlagKind::text, "COMMAND", "",
+             "A shell command that builds $PLYLINE_NET into the engine $PLYLINE_ENGINE, which plays for it"},
+            {"after-export-dir", FlagKind::path, "DIR", "",
+             "Where it runs, one build at a time (default: the current folder)"}};
+}
+
 std::vector<Script> all_scripts() {
     return {climb_script(), easy_train_script(), leela_train_script(), quickstart_script(),
             selfplay_train_script()};

@@ -61,6 +61,9 @@ struct Script {
 // --forget, of the scripts whose folders keep their flags.
 ScriptFlag forget_script_flag();
 
+// --after-export and its folder, of the scripts that play their nets.
+std::vector<ScriptFlag> after_export_flags();
+
 Script climb_script();
 Script easy_train_script();
 Script leela_train_script();
