@@ -13,6 +13,8 @@ using chess::PieceType;
 
 namespace {
 
+constexpr size_t kSquares = 64;
+
 std::array<Bitboard, 7> planes_of(const chess::Position& position, bool includes_kings) {
     const Bitboard kept = includes_kings ? ~Bitboard{0} : ~position.pieces(PieceType::king);
     std::array<Bitboard, 7> planes{};
@@ -41,9 +43,18 @@ Accumulators::Accumulators(const IntegerNet& net, const InferenceKernels& kernel
     sums_ = PageBuffer<int16_t>(entries_.size() * shape.width);
     for (size_t entry = 0; entry < entries_.size(); ++entry) {
         entries_[entry].accumulator = {sums_.span().subspan(entry * shape.width, shape.width),
-                                       std::vector<uint32_t>(shape.has_psqt ? shape.stacks : 0)};
+                                       std::vector<int32_t>(shape.has_psqt ? shape.stacks : 0)};
         clear(entries_[entry]);
     }
+    for (Change& change : changes_) {
+        change.added.make_room(kSquares);
+        change.removed.make_room(kSquares);
+    }
+}
+
+void Accumulators::RowList::make_room(size_t rows) {
+    weights.resize(std::max(weights.size(), rows));
+    psqt.resize(weights.size());
 }
 
 void Accumulators::clear(Entry& entry) const {
@@ -53,37 +64,41 @@ void Accumulators::clear(Entry& entry) const {
     entry.relations.clear();
 }
 
-// Lists a row for the kernel to add or remove, and does that to the psqt sums at once.
-void Accumulators::gather(const int16_t* weights, const std::vector<int32_t>& psqt_weights, size_t row,
-                          int sign, Accumulator& accumulator) {
-    (sign > 0 ? added_ : removed_).push_back(weights + row * net_.shape.width);
-    const std::span<uint32_t> psqt = accumulator.psqt;
-    for (size_t stack = 0; stack < psqt.size(); ++stack) {
-        psqt[stack] += sign * static_cast<uint32_t>(psqt_weights[row * psqt.size() + stack]);
+// A row is seldom in the first-level cache, so its loads start here, well before the sums need them.
+inline void Accumulators::gather(const int16_t* weights, const int32_t* psqt_weights, size_t row,
+                                 RowList& rows) const {
+    rows.weights[rows.size] = weights + row * net_.shape.width;
+    __builtin_prefetch(rows.weights[rows.size]);
+    if (net_.shape.has_psqt) {
+        rows.psqt[rows.size] = psqt_weights + row * net_.shape.stacks;
+        __builtin_prefetch(rows.psqt[rows.size]);
     }
+    ++rows.size;
 }
 
-void Accumulators::gather_relations(Entry& entry, const chess::Position& position, Color perspective) {
+void Accumulators::gather_relations(const chess::Position& position, Color perspective,
+                                    Change& change) const {
     std::vector<uint32_t> now = active_relations(*net_.shape.features, position, perspective);
     std::ranges::sort(now);
     const auto gather_missing = [&](std::span<const uint32_t> rows, std::span<const uint32_t> others,
-                                    int sign) {
+                                    RowList& list) {
+        list.make_room(list.size + rows.size());
         auto other = others.begin();
         for (const uint32_t row : rows) {
             other = std::find_if(other, others.end(), [&](uint32_t each) { return each >= row; });
             if (other == others.end() || *other != row) {
-                gather(net_.relation_weights.data(), net_.relation_psqt, row, sign, entry.accumulator);
+                gather(net_.relation_weights.data(), net_.relation_psqt.data(), row, list);
             }
         }
     };
-    gather_missing(now, entry.relations, 1);
-    gather_missing(entry.relations, now, -1);
-    entry.relations = std::move(now);
+    gather_missing(now, change.entry->relations, change.added);
+    gather_missing(change.entry->relations, now, change.removed);
+    change.entry->relations = std::move(now);
 }
 
-const Accumulator& Accumulators::sum(const chess::Position& position, Color perspective) {
-    Entry& entry = entries_[entry_by_king_[index_of(perspective)][index_of(position.king(perspective))]];
-    const std::array<Bitboard, 7> planes = planes_of(position, net_.shape.features->includes_kings);
+inline void Accumulators::gather_pieces(const chess::Position& position, const Planes& planes,
+                                        Change& change) const {
+    Entry& entry = *change.entry;
     Bitboard changed = 0;
     Bitboard before = 0;
     Bitboard now = 0;
@@ -98,23 +113,45 @@ const Accumulator& Accumulators::sum(const chess::Position& position, Color pers
         changed = now;
     }
 
-    const auto gather_pieces = [&](Bitboard squares, const auto& board, int sign) {
+    const auto list = [&](Bitboard squares, const auto& board, RowList& rows) {
+        rows.size = 0;
         for (const chess::Square square : chess::SquaresOf(squares)) {
-            gather(net_.transformer_weights.data(), net_.psqt_weights,
-                   entry.index.row(board[index_of(square)], square), sign, entry.accumulator);
+            gather(net_.transformer_weights.data(), net_.psqt_weights.data(),
+                   entry.index.row(board[index_of(square)], square), rows);
         }
     };
-    added_.clear();
-    removed_.clear();
-    gather_pieces(changed & now, position.board(), 1);
-    gather_pieces(changed & before, entry.board, -1);
-    if (net_.shape.features->has_relations()) {
-        gather_relations(entry, position, perspective);
-    }
-    kernels_.update(entry.accumulator.sums, added_, removed_);
+    list(changed & now, position.board(), change.added);
+    list(changed & before, entry.board, change.removed);
     entry.board = position.board();
     entry.planes = planes;
-    return entry.accumulator;
+}
+
+inline void Accumulators::apply(const Change& change) const {
+    const auto& [entry, added, removed] = change;
+    kernels_.update(entry->accumulator.sums, std::span(added.weights).first(added.size),
+                    std::span(removed.weights).first(removed.size));
+    if (net_.shape.has_psqt) {
+        kernels_.update_psqt(entry->accumulator.psqt, std::span(added.psqt).first(added.size),
+                             std::span(removed.psqt).first(removed.size));
+    }
+}
+
+std::array<const Accumulator*, kPerspectives> Accumulators::sum(const chess::Position& position) {
+    const FeatureSet& features = *net_.shape.features;
+    const Planes planes = planes_of(position, features.includes_kings);
+    Color perspective = position.side_to_move();
+    for (Change& change : changes_) {
+        change.entry = &entries_[entry_by_king_[index_of(perspective)][index_of(position.king(perspective))]];
+        gather_pieces(position, planes, change);
+        if (features.has_relations()) {
+            gather_relations(position, perspective, change);
+        }
+        perspective = opposite(perspective);
+    }
+    for (const Change& change : changes_) {
+        apply(change);
+    }
+    return {&changes_[0].entry->accumulator, &changes_[1].entry->accumulator};
 }
 
 }  // namespace plyline::nnue

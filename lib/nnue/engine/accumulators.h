@@ -18,7 +18,7 @@ namespace plyline::nnue {
 
 struct Accumulator {
     std::span<int16_t> sums;
-    std::vector<uint32_t> psqt;  // By stack. Unsigned, so that it may wrap round.
+    std::vector<int32_t> psqt;  // By stack. The sums wrap round.
 };
 
 class Accumulators {
@@ -26,30 +26,48 @@ public:
     // The net must outlive this.
     Accumulators(const IntegerNet& net, const InferenceKernels& kernels);
 
-    // Valid until the next call for that perspective.
-    const Accumulator& sum(const chess::Position& position, chess::Color perspective);
+    // The side to move's first. Valid until the next call.
+    std::array<const Accumulator*, kPerspectives> sum(const chess::Position& position);
 
 private:
+    using Planes = std::array<chess::Bitboard, 7>;  // The squares of each type, and then of White.
+
     struct Entry {
         FeatureIndex index;
         Accumulator accumulator;
         std::array<chess::Piece, 64> board = {};
-        std::array<chess::Bitboard, 7> planes = {};  // The squares of each type, and then of White.
-        std::vector<uint32_t> relations;             // Ascending.
+        Planes planes = {};
+        std::vector<uint32_t> relations;  // Ascending.
+    };
+
+    // Rows to add, or rows to remove, in the first `size` places of each vector.
+    struct RowList {
+        void make_room(size_t rows);
+
+        std::vector<const int16_t*> weights;
+        std::vector<const int32_t*> psqt;
+        size_t size = 0;
+    };
+
+    // What brings one entry up to date.
+    struct Change {
+        Entry* entry = nullptr;
+        RowList added;
+        RowList removed;
     };
 
     void clear(Entry& entry) const;
-    void gather(const int16_t* weights, const std::vector<int32_t>& psqt_weights, size_t row, int sign,
-                Accumulator& accumulator);
-    void gather_relations(Entry& entry, const chess::Position& position, chess::Color perspective);
+    void gather(const int16_t* weights, const int32_t* psqt_weights, size_t row, RowList& rows) const;
+    void gather_pieces(const chess::Position& position, const Planes& planes, Change& change) const;
+    void gather_relations(const chess::Position& position, chess::Color perspective, Change& change) const;
+    void apply(const Change& change) const;
 
     const IntegerNet& net_;
     InferenceKernels kernels_;
     PageBuffer<int16_t> sums_;
     std::vector<Entry> entries_;
     std::array<std::array<uint8_t, 64>, kPerspectives> entry_by_king_ = {};
-    std::vector<const int16_t*> added_;
-    std::vector<const int16_t*> removed_;
+    std::array<Change, kPerspectives> changes_;
 };
 
 }  // namespace plyline::nnue

@@ -1,6 +1,7 @@
 #include "nnue/engine/bullet_head.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -18,7 +19,11 @@ int64_t whole(double scale) {
 // Towards zero. What 64 bits cannot hold is far beyond the 32 that matter.
 int64_t rescale(int64_t value, Huge multiplier, Huge divisor) {
     constexpr Huge kFar = Huge{1} << 62;
-    return static_cast<int64_t>(std::clamp(value * multiplier / divisor, -kFar, kFar));
+    const Huge product = value * multiplier;
+    if (product > -kFar && product < kFar && divisor < kFar) {
+        return static_cast<int64_t>(product) / static_cast<int64_t>(divisor);  // Several times as fast.
+    }
+    return static_cast<int64_t>(std::clamp(product / divisor, -kFar, kFar));
 }
 
 template <typename Weight>
@@ -62,6 +67,14 @@ int32_t BulletHead::finish(std::span<const int32_t> sums, size_t stack) {
     return run_from_first_sums(stack);
 }
 
+int32_t BulletHead::finish_single_layer(int32_t sum, size_t stack) {
+    if (net_.layers.front().biases.empty()) {
+        return finish(std::array{sum}, stack);
+    }
+    unit_ = first_unit_;
+    return scale_to_value(with_bias(sum, 0, stack));
+}
+
 int32_t BulletHead::run_from_first_sums(size_t stack) {
     const Shape& shape = net_.shape;
     add_biases(0, stack);
@@ -75,8 +88,13 @@ int32_t BulletHead::run_from_first_sums(size_t stack) {
         const double value = floats_.front() * static_cast<float>(shape.score_scale);
         return std::isnan(value) ? 0 : static_cast<int32_t>(std::clamp(value, -kLargest, kLargest));
     }
-    // Engines multiply before they divide, some of them in 32 bits.
-    const int64_t scaled = integers_.front() * whole(shape.score_scale);
+    return scale_to_value(integers_.front());
+}
+
+// Engines multiply before they divide, some of them in 32 bits.
+int32_t BulletHead::scale_to_value(int32_t sum) {
+    const Shape& shape = net_.shape;
+    const int64_t scaled = sum * whole(shape.score_scale);
     raise_peak(peaks_.sum, scaled);
     return static_cast<int32_t>(scaled / whole(shape.layers.back().bias_scale));
 }
@@ -113,6 +131,13 @@ void BulletHead::multiply(size_t index, size_t stack) {
 }
 
 // Integer sums are first brought to their biases' scale. Those of squares so lose their extra factor.
+int32_t BulletHead::with_bias(int32_t sum, size_t index, size_t row) {
+    const DenseLayer& layer = net_.shape.layers[index];
+    const int64_t rescaled = rescale(sum, Huge{whole(layer.bias_scale)} * unit_.denominator,
+                                     Huge{whole(layer.weight_scale)} * unit_.numerator);
+    return peaks_.hold_in_32_bits(rescaled + net_.layers[index].biases[row]);
+}
+
 void BulletHead::add_biases(size_t index, size_t stack) {
     const DenseLayer& layer = net_.shape.layers[index];
     const IntegerLayer& stored = net_.layers[index];
@@ -126,9 +151,7 @@ void BulletHead::add_biases(size_t index, size_t stack) {
                 stored.biases.empty() ? stored.float_biases[row] : static_cast<float>(stored.biases[row]);
             floats_[output] += bias / static_cast<float>(layer.bias_scale);
         } else {
-            const int64_t sum = rescale(integers_[output], Huge{whole(layer.bias_scale)} * unit_.denominator,
-                                        Huge{whole(layer.weight_scale)} * unit_.numerator);
-            integers_[output] = peaks_.hold_in_32_bits(sum + stored.biases[row]);
+            integers_[output] = with_bias(integers_[output], index, row);
         }
     }
 }

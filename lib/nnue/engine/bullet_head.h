@@ -21,6 +21,9 @@ public:
     // The same, from the first layer's sums of integer products, without its biases.
     int32_t finish(std::span<const int32_t> sums, size_t stack);
 
+    // The same, and faster, for a net of one layer.
+    int32_t finish_single_layer(int32_t sum, size_t stack);
+
     // Over all calls so far.
     const Peaks& peaks() const { return peaks_; }
 
@@ -40,6 +43,8 @@ private:
     void activate_floats(Activation activation);
     void turn_to_floats(double one);
     int32_t run_from_first_sums(size_t stack);
+    int32_t with_bias(int32_t sum, size_t index, size_t row);
+    int32_t scale_to_value(int32_t sum);
 
     const IntegerNet& net_;
     Unit first_unit_;

@@ -71,14 +71,13 @@ FastEvaluator::FastEvaluator(std::shared_ptr<const IntegerNet> net)
 }
 
 int32_t FastEvaluator::Views::psqt() const {
-    return sides[0]->psqt.empty() ? 0
-                                  : static_cast<int32_t>(sides[0]->psqt[stack] - sides[1]->psqt[stack]) / 2;
+    return sides[0]->psqt.empty()
+               ? 0
+               : static_cast<int32_t>(int64_t{sides[0]->psqt[stack]} - sides[1]->psqt[stack]) / 2;
 }
 
 FastEvaluator::Views FastEvaluator::sum_views(const chess::Position& position) {
-    return {{&accumulators_.sum(position, position.side_to_move()),
-             &accumulators_.sum(position, opposite(position.side_to_move()))},
-            net_->shape.stack_of(chess::count(position.occupied()))};
+    return {accumulators_.sum(position), net_->shape.stack_of(chess::count(position.occupied()))};
 }
 
 int32_t FastEvaluator::value(const chess::Position& position) {
@@ -90,7 +89,7 @@ int32_t FastEvaluator::value(const chess::Position& position) {
         return bullet_.evaluate(activate_widely(views), views.stack);
     }
     if (path_ == Path::products) {
-        return bullet_.finish(std::array{sum_products(views)}, views.stack);
+        return bullet_.finish_single_layer(sum_products(views), views.stack);
     }
     activate_in_bytes(views);
     apply_packed(0, bytes_.data(), views.stack);
@@ -144,8 +143,11 @@ int32_t FastEvaluator::sum_products(const Views& views) const {
 void FastEvaluator::apply_packed(size_t index, const uint8_t* inputs, size_t stack) {
     const PackedLayer& packed = layers_[index];
     const size_t first_row = stack * packed.outputs;
-    kernels_.dense({inputs, packed.inputs}, &packed.weights[first_row * packed.inputs],
-                   &packed.biases[first_row], std::span(sums_).first(packed.outputs));
+    const bool is_sparse = index == 0 && packed.inputs % kSparseInputMultiple == 0 &&
+                           packed.inputs >= kFewestSparseInputs && packed.inputs <= kMostSparseInputs;
+    const auto kernel = is_sparse ? kernels_.sparse : kernels_.dense;
+    kernel({inputs, packed.inputs}, &packed.weights[first_row * packed.inputs], &packed.biases[first_row],
+           std::span(sums_).first(packed.outputs));
 }
 
 // A layer's activations replace its inputs, unless the last layer needs those too: then they follow them.

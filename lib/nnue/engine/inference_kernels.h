@@ -14,11 +14,18 @@ inline constexpr size_t kKernelBytes = 64;
 // A dense layer takes its inputs four at a time, and makes its outputs a widest vector at a time.
 inline constexpr size_t kInputGroup = 4;
 inline constexpr size_t kOutputBlock = kKernelBytes / sizeof(int32_t);
+// A first layer skips its groups of zeros if it has such a number of inputs. With fewer, that does not pay.
+inline constexpr size_t kFewestSparseInputs = 128;
+inline constexpr size_t kMostSparseInputs = 8192;
+inline constexpr size_t kSparseInputMultiple = 32;
 
-using WeightRows = std::span<const int16_t* const>;
+template <typename Number>
+using Rows = std::span<const Number* const>;
+using WeightRows = Rows<int16_t>;
 
 struct InferenceKernels {
     void (*update)(std::span<int16_t> sums, WeightRows added, WeightRows removed);
+    void (*update_psqt)(std::span<int32_t> sums, Rows<int32_t> added, Rows<int32_t> removed);
 
     // The transformer's activations, for a ceiling up to 255 and results up to 127. `others` are the second
     // factors, if it multiplies.
@@ -28,6 +35,9 @@ struct InferenceKernels {
     // Inputs are at most 127. The weights are [output block][input group][kOutputBlock][kInputGroup].
     void (*dense)(std::span<const uint8_t> inputs, const int8_t* weights, const int32_t* biases,
                   std::span<int32_t> sums);
+
+    // The same, skipping the groups of inputs that are all zero, as about half of a transformer's are.
+    decltype(dense) sparse;
 
     // The sum of clamp(sum, 0, one) * clamp(other, 0, one) * weight, where one * weight fits in 16 bits.
     int32_t (*product_dot)(std::span<const int16_t> sums, const int16_t* others, int16_t one,
