@@ -36,6 +36,16 @@ std::string hint_for_unknown(const std::string& name, const Command& command,
     return hint + suggest_nearest(name, flag_names({&command, 1}), "--");
 }
 
+// The other flags that give the same setting. Each names the next as its alternative, in a ring.
+std::set<std::string> rivals_of(const Command& command, const Flag& flag) {
+    std::set<std::string> rivals;
+    const Flag* rival = find_flag(command, flag.alternative);
+    while (rival != nullptr && rival->name != flag.name && rivals.insert(rival->name).second) {
+        rival = find_flag(command, rival->alternative);
+    }
+    return rivals;
+}
+
 // Respells each flag by its main name, so that cxxopts sees no alias or underscore, and finds the mistakes
 // for which its own messages would not help.
 std::vector<std::string> respell_flags(const Command& command, std::span<const std::string> arguments,
@@ -151,9 +161,11 @@ Options parse_command_line(const Command& command, std::span<const std::string> 
                 continue;
             }
             if (const Flag* flag = flag_of_key(command, line.key, all_commands)) {
-                if (!typed.given(flag->name) && !typed.given(flag->alternative)) {
+                std::set<std::string> rivals = rivals_of(command, *flag);
+                const auto is_typed = [&](const std::string& name) { return typed.given(name); };
+                if (!is_typed(flag->name) && std::ranges::none_of(rivals, is_typed)) {
                     settings.push_back({flag->name, line.value, line.where});
-                    overridden.insert(flag->alternative);
+                    overridden.merge(rivals);
                 }
             } else if (std::ranges::none_of(all_commands, knows_key)) {
                 throw UsageError("{}: no tool knows the key {}{}", line.where, quote(line.key),

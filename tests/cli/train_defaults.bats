@@ -217,3 +217,20 @@ OVERFIT=(--lambda 0 --weight-decay 0 --lr 1e-2 --schedule constant --validate-ev
     grep 'the stream is the slow side' log
     holds "$(jq .wait_share summary) > 0.5"
 }
+
+@test "a fine-tuning is spared the strong decay whenever its defaults are chosen" {
+    pipeline --run fresh --steps 1 --data-size 10k
+    holds "$(setting fresh weight-decay) > 0.1"
+    pipeline --run tuned --init fresh --steps 1
+    pipeline --run tuned --steps 2 --data-size 10k
+    "${TRAIN[@]}" --run later --init fresh --steps 0 </dev/null
+    pipeline --run later --steps 1
+    [[ "$(setting tuned weight-decay) $(setting later weight-decay)" == "0.01 0.01" ]]
+}
+
+@test "the fitted decay ends with the optimiser that it was fitted for, also if that was named" {
+    pipeline --run a --steps 1 --optimizer adamw
+    holds "$(setting a weight-decay) > 0.1"
+    pipeline --run a --steps 2 --optimizer sgd
+    [[ $(setting a weight-decay) == 0.01 ]]
+}

@@ -264,7 +264,7 @@ void Recorder::show_progress() {
     std::vector<Figure> headlines = figures_.results();
     std::erase_if(headlines, [](const Figure& figure) { return !figure.is_headline; });
     status.append(describe_figures(headlines));
-    const RunLength& length = run_.settings.length;
+    const RunLength length = run_.length();
     run_.log.progress({status.data(), status.size()},
                       length.is_set() ? std::optional(length.share(done)) : std::nullopt);
 }

@@ -33,9 +33,8 @@ struct ActiveRun {
     Leader* leader = nullptr;  // If the run has other ranks.
     PlaySource* play_source = nullptr;
 
-    double next_rate() const {
-        return settings.schedule.rate(state.done, settings.length) * state.rate_factor;
-    }
+    RunLength length() const { return settings.length_at(state); }
+    double next_rate() const { return settings.schedule.rate(state.done, length()) * state.rate_factor; }
 };
 
 struct StepOutcome {

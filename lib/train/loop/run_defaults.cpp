@@ -28,7 +28,8 @@ bool has_optimiser_of(const SettingsRecord& record, const Options& options) {
 // A trained net is only being tuned, and a strong decay would wipe out what it knows.
 void fit_decay(const DataFit& fit, double batch_share, const SettingsRecord& recipe, const Options& options,
                SettingsRecord& fitted) {
-    if (!fit.weight_decay || options.given("init") || !has_optimiser_of(recipe, options)) {
+    const bool is_fine_tuning = options.boolean("pretrained").value_or(options.given("init"));
+    if (!fit.weight_decay || is_fine_tuning || !has_optimiser_of(recipe, options)) {
         return;
     }
     // A step shrinks the weights by the decay times the rate.
@@ -74,8 +75,8 @@ SettingsRecord choose_again(const NetCatalogue& catalogue, const std::string& ne
         std::erase_if(fitted, [&](const auto& flag) { return !is_forgotten(flag.first, options); });
         kept.merge(fitted);
     }
-    // It was fitted for the optimiser that the run had.
-    if (size && kept.contains("optimizer") && !has_optimiser_of(kept, options)) {
+    // It was fitted for the recipe's optimiser.
+    if (size && !has_optimiser_of(recipe_defaults(catalogue, net), options)) {
         kept.erase("weight-decay");
     }
     return kept;

@@ -13,6 +13,7 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "train/run/run_checkpoints.h"
+#include "train/run/timed_length.h"
 
 namespace plyline::train {
 namespace {
@@ -25,6 +26,9 @@ constexpr double kMostSamples = 1e19;  // Within 64 bits.
 // These steer one invocation, and are no part of the run's settings.
 constexpr std::array<std::string_view, 7> kInvocationFlags = {"run",      "init", "listen", "more-steps",
                                                               "max-time", "json", "forget"};
+
+// The ways to give a run's total. The first that is given counts.
+constexpr std::array kTotalFlags = {"steps", "total-time", "epochs"};
 
 // A launcher that has bound the rank to some cores has shared them out already.
 size_t cores_of_rank(const parallel::Launch& launch) {
@@ -40,17 +44,28 @@ uint64_t epochs_as_samples(const Options& options, const std::string& name, uint
     return static_cast<uint64_t>(samples);
 }
 
-RunLength parse_length(const Options& options, uint64_t epoch_size, Log& log) {
-    if (options.given("steps")) {
-        if (options.given("epochs")) {
-            log.warn("--epochs has no effect beside --steps");
+// Of those that the user gave, the one that counts.
+std::optional<std::string> stated_total(const Options& options) {
+    const auto* const flag =
+        std::ranges::find_if(kTotalFlags, [&](const char* name) { return options.given(name); });
+    return flag == kTotalFlags.end() ? std::nullopt : std::optional<std::string>(*flag);
+}
+
+void parse_total(const Options& options, TrainSettings& settings, Log& log) {
+    const std::optional<std::string> stated = stated_total(options);
+    for (const char* name : kTotalFlags) {
+        if (options.given(name) && name != stated) {
+            log.warn("--{} has no effect beside --{}", name, *stated);
         }
-        return {.steps = options.count("steps")};
     }
-    if (options.text("epochs")) {
-        return {.samples = epochs_as_samples(options, "epochs", epoch_size)};
+    settings.is_length_stated = stated.has_value();
+    if (stated == "total-time") {
+        settings.total_seconds = options.seconds("total-time");
+    } else if (stated != "steps" && options.text("epochs")) {
+        settings.length.samples = epochs_as_samples(options, "epochs", settings.epoch_size);
+    } else {
+        settings.length.steps = options.count("steps");
     }
-    return {.steps = options.count("steps")};
 }
 
 Schedule parse_schedule(const Options& options, const TrainSettings& settings, Log& log) {
@@ -69,8 +84,8 @@ Schedule parse_schedule(const Options& options, const TrainSettings& settings, L
     const auto names = std::views::keys(kinds);
     const std::string kind = *options.choice("schedule", {names.begin(), names.end()});
     schedule.kind = kinds.at(kind);
-    if (schedule.follows_total() && !settings.length.is_set()) {
-        throw UsageError("--schedule {} needs --steps or --epochs", kind);
+    if (schedule.follows_total() && !settings.length.is_set() && !settings.total_seconds) {
+        throw UsageError("--schedule {} needs --steps or --epochs, or --total-time", kind);
     }
     if (schedule.kind == ScheduleKind::exponential &&
         std::min(schedule.initial_rate, schedule.final_rate) == 0) {
@@ -190,8 +205,12 @@ SettingsRecord make_record(const Options& options, const NetCatalogue& catalogue
     }
     record["net"] = net;
     record["optimizer"] = to_lower(record["optimizer"]);
-    if (options.given("steps")) {
-        record.erase("epochs");
+    if (const std::optional<std::string> stated = stated_total(options)) {
+        for (const char* name : kTotalFlags) {
+            if (name != stated) {
+                record.erase(name);
+            }
+        }
     }
     if (record["optimizer"] == "rangerlite" && !options.given("weight-decay")) {
         record.erase("weight-decay");
@@ -206,6 +225,10 @@ SettingsRecord make_record(const Options& options, const NetCatalogue& catalogue
 }
 
 }  // namespace
+
+RunLength TrainSettings::length_at(const RunState& state) const {
+    return total_seconds ? timed_length(*total_seconds, state.seconds, state.done) : length;
+}
 
 std::string parse_device(const Options& options) {
     constexpr std::string_view kCuda = "cuda:";
@@ -231,6 +254,8 @@ std::vector<Flag> training_flags() {
         {"forget", "FLAG,...", "Give these flags their defaults, in place of the values that the run has."},
         {"data-size", "N", "Fit the defaults to N usable positions (default: as many as the stream has)."},
         {"init", "SOURCE", "Start a new run from the weights of a run, a checkpoint or an engine's net."},
+        {"pretrained", "BOOL",
+         "Spare trained weights the strong default decay (default: if begun with --init)."},
         {"listen", "", "Take batches from any number of producers that are given --to DIR."},
         {"batch-size", "N", "Samples in a batch (default: the stream's own, or the net's with --listen)."},
         {"accumulate", "N", "Make each step of the mean gradient of N batches (default 1)."},
@@ -238,7 +263,12 @@ std::vector<Flag> training_flags() {
         {"threads", "N", "Threads of the learner (default: every core that is available)."},
         {"seed", "N", "Seed of the initial weights (default 42)."},
         {"steps", "N", "The run's total, in steps. Schedules follow the total.", {}, "epochs"},
-        {"epochs", "X", "The run's total, in epochs (default: by the amount of data).", {}, "steps"},
+        {"epochs", "X", "The run's total, in epochs (default: by the amount of data).", {}, "total-time"},
+        {"total-time",
+         "TIME",
+         "The run's total, as the time spent training over all invocations.",
+         {},
+         "steps"},
         {"epoch-size", "N", "Samples in an epoch (default 1e8)."},
         {"more-steps", "N", "Save and exit after this many steps of this invocation."},
         {"max-time", "TIME", "Save and exit after this long, such as 90s or 8h."},
@@ -277,6 +307,10 @@ std::string choose_net(Options& options, const std::function<std::string()>& net
     if (!options.given("net") || !checkpoint_steps(run).empty()) {
         recall_settings(run, options);
     }
+    // The run keeps this flag, as it does not keep --init.
+    if (options.given("init") && !options.given("pretrained") && checkpoint_steps(run).empty()) {
+        options.add("pretrained", "true");
+    }
     if (!options.given("net") && options.given("init")) {
         options.add("net", net_of_init());
     }
@@ -311,8 +345,7 @@ TrainSettings parse_train_settings(Options& options, const NetCatalogue& catalog
     parse_input(options, batch_size, settings);
 
     settings.epoch_size = *options.count("epoch-size", 1);
-    settings.length = parse_length(options, settings.epoch_size, log);
-    settings.is_length_stated = options.given("steps") || options.given("epochs");
+    parse_total(options, settings, log);
     settings.more_steps = options.count("more-steps");
     settings.max_seconds = options.seconds("max-time");
     settings.schedule = parse_schedule(options, settings, log);

@@ -14,6 +14,7 @@
 #include "train/learner.h"
 #include "train/loop/run_defaults.h"
 #include "train/net_catalogue.h"
+#include "train/run/run_state.h"
 #include "train/run/settings_record.h"
 #include "train/run/weight_average.h"
 #include "train/schedule.h"
@@ -44,7 +45,8 @@ struct TrainSettings {
     size_t ranks = 1;
 
     RunLength length;
-    bool is_length_stated = false;  // By the user, and not a default.
+    std::optional<double> total_seconds;  // In its place.
+    bool is_length_stated = false;        // By the user, and not a default.
     uint64_t epoch_size = 1;
     std::optional<uint64_t> more_steps;
     std::optional<double> max_seconds;
@@ -61,6 +63,9 @@ struct TrainSettings {
 
     SettingsRecord record;
     std::string settings_text;
+
+    // The total, in whichever way it was given, for a run that has come so far.
+    RunLength length_at(const RunState& state) const;
 };
 
 // "auto", "cpu" or "cuda:N", from --device.

@@ -17,7 +17,8 @@ SettingsRecord schedule_flags(SettingsRecord record, bool follows_total) {
         const std::string& name = flag.first;
         return name != "lr" && name != "schedule" && name != "gamma" && name != "gamma-every" &&
                name != "final-lr" && name != "cooldown-from" && name != "epoch-size" &&
-               !name.starts_with("one-cycle-") && (!follows_total || (name != "steps" && name != "epochs"));
+               !name.starts_with("one-cycle-") &&
+               (!follows_total || (name != "steps" && name != "epochs" && name != "total-time"));
     });
     return record;
 }

@@ -31,14 +31,16 @@ std::optional<Checkpoint> find_resume_point(const TrainSettings& settings, Log& 
 }
 
 Summary idle_summary(const TrainSettings& settings, const RunState& state) {
-    return {.reason = settings.length.is_reached(state.done) ? StopReason::total : StopReason::more_steps,
+    return {.reason =
+                settings.length_at(state).is_reached(state.done) ? StopReason::total : StopReason::more_steps,
             .done = state.done,
+            .seconds = state.seconds,
             .validation_loss = state.validation ? std::optional(state.validation->loss) : std::nullopt,
             .passes = state.passes};
 }
 
 bool has_no_step_to_take(const TrainSettings& settings, const RunState& state) {
-    return settings.length.is_reached(state.done) || settings.more_steps == 0U;
+    return settings.length_at(state).is_reached(state.done) || settings.more_steps == 0U;
 }
 
 void report_stop(const Summary& summary, Log& log) {
@@ -155,8 +157,8 @@ Summary train_locked_run(const TrainSettings& settings, const TrainerParts& part
     folder.check_not_diverged(settings.record);
     if (checkpoint && has_no_step_to_take(settings, state)) {
         log.info("nothing to do: the run is at step {}{}", format_count(state.done.steps),
-                 settings.length.is_reached(state.done)
-                     ? " and finished; a higher --steps or --epochs trains on"
+                 settings.length_at(state).is_reached(state.done)
+                     ? " and finished; a higher --steps or --epochs trains on, or a higher --total-time"
                      : "");
         return idle_summary(settings, state);
     }
@@ -208,6 +210,7 @@ Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log&
                           {.net = settings.learner.net,
                            .process = getpid(),
                            .length = settings.length,
+                           .total_seconds = settings.total_seconds,
                            .epoch_size = settings.epoch_size},
                           log);
     try {
@@ -216,7 +219,7 @@ Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log&
         if (leader) {
             leader->dismiss();
         }
-        const bool is_finished = control.status().length.is_reached(summary.done) ||
+        const bool is_finished = control.status().present_length().is_reached(summary.done) ||
                                  summary.reason == StopReason::total ||
                                  summary.reason == StopReason::end_of_stream;
         announce_end(is_finished ? RunPhase::finished : RunPhase::stopped,

@@ -53,7 +53,7 @@ private:
         if (stop_signal() != 0) {
             return StopReason::signal;
         }
-        if (settings.length.is_reached(run_.state.done) || (replay_ && replay_->is_finished())) {
+        if (run_.length().is_reached(run_.state.done) || (replay_ && replay_->is_finished())) {
             return StopReason::total;
         }
         if (settings.more_steps && run_.state.done.steps - first_step_ >= *settings.more_steps) {
@@ -161,7 +161,7 @@ private:
         const RunState& state = run_.state;
         return {.optimiser_step = state.optimiser_steps + 1,
                 .learning_rate = run_.next_rate(),
-                .progress = run_.settings.length.share(state.done),
+                .progress = run_.length().share(state.done),
                 .parts = run_.settings.batches_a_step * run_.settings.ranks,
                 .steps_done = state.done.steps};
     }
@@ -316,6 +316,10 @@ private:
         if (step == 0) {
             throw Error("{}: the stream ended without a batch", input);
         }
+        if (const std::optional<double> total = run_.settings.total_seconds) {
+            throw Error("{}: the stream ended short of the total time of {}{}", input,
+                        format_duration(*total), kept);
+        }
         if (run_.settings.is_length_stated) {
             const RunLength& length = run_.settings.length;
             throw Error("{}: the stream ended short of the total of {} {}{}", input,
@@ -325,7 +329,7 @@ private:
     }
 
     Summary summarise(StopReason reason) const {
-        Summary summary = {.reason = reason, .done = run_.state.done};
+        Summary summary = {.reason = reason, .done = run_.state.done, .seconds = run_.state.seconds};
         if (recorder_ && recorder_->last_line()) {
             summary.work = recorder_->total();
             summary.loss = recorder_->last_line()->loss;

@@ -15,6 +15,7 @@
 #include "train/run/run_checkpoints.h"
 #include "train/run/run_state.h"
 #include "train/run/summary.h"
+#include "train/run/timed_length.h"
 
 namespace plyline::train {
 namespace {
@@ -43,6 +44,7 @@ void take_settings(const SettingsRecord& settings, RunStatus& status) {
     };
     status.net = text("net");
     status.epoch_size = std::max<uint64_t>(1, parse_count(text("epoch-size")).value_or(1));
+    status.total_seconds = parse_duration(text("total-time"));
     status.length.steps = parse_count(text("steps"));
     if (const std::optional<double> epochs = parse_real(text("epochs")); epochs && !status.length.steps) {
         const double samples = std::round(*epochs * static_cast<double>(status.epoch_size));
@@ -108,11 +110,19 @@ void RunStatus::take(const RunState& state) {
     }
 }
 
+RunLength RunStatus::present_length() const {
+    return total_seconds ? timed_length(*total_seconds, seconds, done) : length;
+}
+
 std::optional<double> RunStatus::progress() const {
-    return length.is_set() ? std::optional(length.share(done)) : std::nullopt;
+    const RunLength total = present_length();
+    return total.is_set() ? std::optional(total.share(done)) : std::nullopt;
 }
 
 std::optional<double> RunStatus::seconds_left() const {
+    if (phase == RunPhase::training && total_seconds) {
+        return std::max(0.0, *total_seconds - seconds);
+    }
     const double share = length.share(done);
     if (phase != RunPhase::training || share <= 0 || samples_per_second <= 0) {
         return std::nullopt;
@@ -146,6 +156,7 @@ std::string status_json(const RunStatus& status) {
         {"passes", or_null(status.passes)},
         {"total_steps", or_null(status.length.steps)},
         {"total_samples", or_null(status.length.samples)},
+        {"total_seconds", or_null(status.total_seconds)},
         {"progress", or_null(status.progress())},
         {"saved_step", or_null(status.saved_step)},
         {"seconds", status.seconds},
@@ -183,6 +194,7 @@ RunStatus parse_status(std::string_view json, std::string_view name) {
             .process = static_cast<int>(count_unless_null(object.at("process")).value_or(0)),
             .length = {count_unless_null(object.at("total_steps")),
                        count_unless_null(object.at("total_samples"))},
+            .total_seconds = real_unless_null(object.value("total_seconds", nlohmann::json())),
             .epoch_size = std::max<uint64_t>(1, json_count(object.at("epoch_size"))),
             .done = {json_count(object.at("step")), json_count(object.at("samples"))},
             .saved_step = count_unless_null(object.at("saved_step")),
@@ -252,7 +264,7 @@ RunStatus status_from_files(const std::string& run) {
     RunStatus status = {.phase = RunPhase::killed};
     take_settings(read_settings(run), status);
     take_newest_checkpoint(run, status);
-    if (status.saved_step && status.length.is_reached(status.done)) {
+    if (status.saved_step && status.present_length().is_reached(status.done)) {
         status.phase = RunPhase::finished;
     }
     const std::optional<Metrics> line = last_metrics(metrics_path(run));

@@ -33,6 +33,7 @@ struct RunStatus {
     int process = 0;  // 0 without a trainer that answers.
 
     RunLength length;
+    std::optional<double> total_seconds;  // In its place.
     uint64_t epoch_size = 1;
     RunPosition done;
     std::optional<uint64_t> saved_step;
@@ -53,6 +54,9 @@ struct RunStatus {
 
     bool has_trainer() const { return phase < RunPhase::finished; }
     double epoch() const { return static_cast<double>(done.samples) / static_cast<double>(epoch_size); }
+
+    // The total, in whichever way it was given.
+    RunLength present_length() const;
 
     // From 0 to 1, if the run has a total.
     std::optional<double> progress() const;

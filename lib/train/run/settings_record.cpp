@@ -36,22 +36,25 @@ std::string as_recipe_value(std::string value) {
     return fmt::format("{0}{1}{0}", value.find('"') == std::string::npos ? '"' : '\'', value);
 }
 
-// The flag that gives the same setting another way, or else the flag itself.
-std::string alternative_of(const std::string& name) {
-    const SettingsRecord alternatives = {
-        {"steps", "epochs"}, {"lambda", "wdl"}, {"start-lambda", "start-wdl"}, {"end-lambda", "end-wdl"}};
-    for (const auto& [one, other] : alternatives) {
-        if (name == one || name == other) {
-            return name == one ? other : one;
+// The flag itself, and those that give the same setting another way.
+std::vector<std::string> flags_of_setting(const std::string& name) {
+    const std::vector<std::vector<std::string>> settings = {{"steps", "epochs", "total-time"},
+                                                            {"lambda", "wdl"},
+                                                            {"start-lambda", "start-wdl"},
+                                                            {"end-lambda", "end-wdl"}};
+    for (const std::vector<std::string>& flags : settings) {
+        if (std::ranges::count(flags, name) > 0) {
+            return flags;
         }
     }
-    return name;
+    return {name};
 }
 
 bool is_overruled(const std::string& name, const Options& typed) {
     // A lambda for the whole run replaces both ends of a line.
     const bool is_lambda_end = name.starts_with("start-") || name.starts_with("end-");
-    return typed.given(name) || typed.given(alternative_of(name)) || is_forgotten(name, typed) ||
+    const auto is_typed = [&](const std::string& flag) { return typed.given(flag); };
+    return std::ranges::any_of(flags_of_setting(name), is_typed) || is_forgotten(name, typed) ||
            (is_lambda_end && (typed.given("lambda") || typed.given("wdl")));
 }
 
@@ -140,7 +143,9 @@ SettingsRecord read_settings(const std::string& run) {
     SettingsRecord record = read_defaults(run);
     const std::vector<RecipeLine> given = read_recipe_file(settings_path(run));
     for (const RecipeLine& line : given) {
-        record.erase(alternative_of(line.key));
+        for (const std::string& flag : flags_of_setting(line.key)) {
+            record.erase(flag);
+        }
     }
     for (const RecipeLine& line : given) {
         record[line.key] = line.value;
@@ -204,7 +209,7 @@ std::vector<std::string> forgotten_flags(const Options& options) {
 
 bool is_forgotten(const std::string& name, const Options& options) {
     return std::ranges::any_of(forgotten_flags(options), [&](const std::string& forgotten) {
-        return forgotten == name || forgotten == alternative_of(name);
+        return std::ranges::count(flags_of_setting(name), forgotten) > 0;
     });
 }
 

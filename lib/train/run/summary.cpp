@@ -56,6 +56,7 @@ std::string summary_json(const Summary& summary, const std::string& run, const s
         {"step", summary.done.steps},
         {"samples", summary.done.samples},
         {"passes", number_or_null(summary.passes)},
+        {"seconds", summary.seconds},
         {"steps_taken", summary.work.steps},
         {"seconds_taken", summary.work.seconds},
         {"samples_per_second", summary.work.samples_per_second()},

@@ -35,6 +35,7 @@ struct Tally {
 struct Summary {
     StopReason reason = StopReason::total;
     RunPosition done;
+    double seconds = 0;          // Spent training, over all invocations.
     Tally work;                  // Of this invocation.
     std::optional<double> loss;  // Of its last line of metrics.
     std::optional<double> validation_loss;

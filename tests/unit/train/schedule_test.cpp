@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "train/run/timed_length.h"
+
 namespace plyline::train {
 namespace {
 
@@ -34,6 +36,18 @@ TEST(RunLength, OneThatIsNotSetIsNeverReached) {
     EXPECT_FALSE(RunLength().is_reached({1000, 1000}));
     EXPECT_EQ(RunLength().share({1000, 1000}), 0);
     EXPECT_TRUE(RunLength{.steps = 0}.is_reached({}));
+}
+
+TEST(RunLength, OneGivenAsATimeFollowsTheClockWhateverTheSpeed) {
+    const Schedule cosine = {.kind = ScheduleKind::cosine, .initial_rate = 5, .final_rate = 1};
+    const Schedule cooled = {.initial_rate = 6, .cooldown_samples = 1000};
+    EXPECT_DOUBLE_EQ(cosine.rate({}, timed_length(30, 0, {})), 5);
+    for (const RunPosition done : {RunPosition{10, 1000}, RunPosition{70, 7000}}) {
+        EXPECT_DOUBLE_EQ(cosine.rate(done, timed_length(30, 10, done)), 4);
+        EXPECT_FALSE(timed_length(30, 29.9999, done).is_reached(done));
+        EXPECT_TRUE(timed_length(30, 30, done).is_reached(done));
+    }
+    EXPECT_DOUBLE_EQ(cooled.rate({20, 2000}, timed_length(30, 20, {20, 2000})), 3);
 }
 
 TEST(Schedule, OneCycleFollowsThatOfPyTorch) {
