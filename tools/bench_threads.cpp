@@ -63,7 +63,7 @@ std::unique_ptr<train::Learner> started_learner(const train::LearnerRequest& req
     std::optional<train::FoundWeights> found;
     if (const std::optional<std::string> init = options.text("init")) {
         Log silent;
-        found = find_weights({.path = *init, .net = request.net}, silent);
+        found = find_weights({.path = *init, .net = request.net, .seed = request.seed}, silent);
     }
     train::start_weights(found, request, *learner);
     return learner;

@@ -71,6 +71,9 @@ ExportSettings parse_export_settings(const Options& options) {
         .description = options.text("description"),
         .wants_json = options.is_on("json")};
     const train::ExportRequest& request = settings.request;
+    if (is_for_training(request.path, settings.format)) {
+        settings.source.seed = 0;
+    }
     std::error_code ignored;
     if (request.names_by_sha && !std::filesystem::is_directory(request.path, ignored)) {
         options.refuse("output", "a folder, which --name-by-sha needs");

@@ -44,7 +44,7 @@ private:
         if (path == "-") {
             options_.refuse("init", "the name of a file or a run");
         }
-        return find_weights({.path = path, .net = net}, log_);
+        return find_weights({.path = path, .net = net, .seed = options_.count("seed")}, log_);
     }
 
     const Options& options_;

@@ -18,6 +18,7 @@
 #include "nnue/engine/bullet_file.h"
 #include "nnue/engine/chess_net.h"
 #include "nnue/engine/net_formats.h"
+#include "nnue/engine/widen.h"
 #include "nnue/entry_traits.h"
 #include "nnue/pytorch_file.h"
 #include "tinychess/catalogue.h"
@@ -37,6 +38,7 @@ std::span<const Family> all_families() {
             .pytorch = {nnue::holds_nnue_tensors, nnue::read_pytorch_file, nnue::write_pytorch_file},
             .overruled_shape = nnue::shape_file_conflict,
             .completed_net = nnue::net_with_recorded_options,
+            .widening = {nnue::narrower_net_in, nnue::widened_net, nnue::widen},
         },
         {
             .name = "leela",

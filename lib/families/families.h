@@ -25,6 +25,17 @@ struct PytorchFiles {
     void (*write)(const train::Weights& weights, const std::string& path) = nullptr;
 };
 
+// How a family's net is made wider with no change to its answers.
+struct Widening {
+    // The net that the user names for a file, at the file's own width, if that is less.
+    std::optional<std::string> (*narrower_net_in)(train::NetFile& file) = nullptr;
+    // The net `held` at the width of `wanted`, if that is more.
+    std::optional<std::string> (*widened_net)(const std::string& held, const std::string& wanted) = nullptr;
+    // With a seed the new units can learn, and without one they are 0.
+    train::Weights (*widen)(const train::Weights& weights, const std::string& net,
+                            std::optional<uint64_t> seed) = nullptr;
+};
+
 struct Family {
     std::string_view name;
     const train::NetCatalogue* catalogue = nullptr;
@@ -46,6 +57,8 @@ struct Family {
     std::optional<std::string> (*overruled_shape)(const train::NetFile& file) = nullptr;
     // Null likewise. Gives the net that the user names, completed from what is stored.
     std::string (*completed_net)(const train::NetFile& file) = nullptr;
+    // All null if its nets cannot be widened.
+    Widening widening;
 };
 
 std::span<const Family> all_families();

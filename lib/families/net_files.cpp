@@ -182,6 +182,40 @@ void refuse_unsupported(const train::ExportRequest& request, const std::string& 
     }
 }
 
+std::optional<std::string> widened_net(const std::string& held, const std::string& wanted) {
+    const Family& family = family_of(wanted);
+    if (!family.widening.widened_net || &family_of(held) != &family) {
+        return std::nullopt;
+    }
+    return family.widening.widened_net(held, wanted);
+}
+
+train::FoundWeights widen_to(const std::optional<std::string>& wanted, train::FoundWeights found,
+                             std::optional<uint64_t> seed, Log& log) {
+    if (const auto net = wanted ? widened_net(found.weights.net, *wanted) : std::nullopt) {
+        log.info("{}: widening the net {} to {}, which changes none of its values", found.file,
+                 found.weights.net, *net);
+        found.weights = family_of(*net).widening.widen(found.weights, *net, seed);
+    }
+    return found;
+}
+
+train::FoundWeights weights_in_engine_file(train::NetFile& file, const WeightsSource& source, Log& log) {
+    if (source.completes_net) {
+        complete_net(file);
+    }
+    const std::optional<std::string> wanted = file.net;
+    const auto narrower_net_in = wanted ? family_of(*wanted).widening.narrower_net_in : nullptr;
+    if (const std::optional<std::string> narrower = narrower_net_in ? narrower_net_in(file) : std::nullopt) {
+        file.net = narrower;
+        if (source.completes_net) {
+            complete_net(file);
+        }
+    }
+    return widen_to(wanted, {family_of_file(file, log).formats->read(file), file.bytes.name(), std::nullopt},
+                    source.seed, log);
+}
+
 train::FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log) {
     const auto checkpoint =
         std::make_shared<const train::Checkpoint>(train::open_checkpoint(source.path, source.choice, log));
@@ -189,7 +223,8 @@ train::FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log)
     if (source.net) {
         // A recipe's other flags may have added shape options to a net that it names without any.
         const std::string stated = family_of(*source.net).catalogue->resolve(*source.net, Options());
-        if (weights.net != stated && !weights.net.starts_with(stated + ":")) {
+        const std::string net = widened_net(weights.net, stated).value_or(weights.net);
+        if (net != stated && !net.starts_with(stated + ":")) {
             throw Error("{}: holds the net {}, not {}", checkpoint->name(), weights.net, stated);
         }
     }
@@ -226,7 +261,7 @@ train::NetFile open_net_file(const std::string& path, const std::optional<std::s
 train::FoundWeights find_weights(const WeightsSource& source, Log& log) {
     std::optional<train::NetFile> file = open_engine_file(source.path, source.net);
     if (!file) {
-        return weights_in_checkpoint(source, log);
+        return widen_to(source.net, weights_in_checkpoint(source, log), source.seed, log);
     }
     if (source.choice.step || source.choice.wants_best) {
         throw UsageError("{} is not a run, so it has no checkpoints to choose from", file->bytes.name());
@@ -234,10 +269,7 @@ train::FoundWeights find_weights(const WeightsSource& source, Log& log) {
     if (is_pytorch_file(*file)) {
         return {weights_in_pytorch_file(*file), file->bytes.name(), std::nullopt};
     }
-    if (source.completes_net) {
-        complete_net(*file);
-    }
-    return {family_of_file(*file, log).formats->read(*file), file->bytes.name(), std::nullopt};
+    return weights_in_engine_file(*file, source, log);
 }
 
 std::vector<std::string> net_format_names() {
@@ -246,10 +278,15 @@ std::vector<std::string> net_format_names() {
     return names;
 }
 
+bool is_for_training(const std::string& path, const std::optional<std::string>& stated) {
+    const std::optional<std::string> wanted = stated ? stated : format_implied_by(path);
+    return wanted == kCheckpointFormatName || wanted == kPytorchFormatName;
+}
+
 std::string choose_net_format(const std::string& net, const std::string& path,
                               const std::optional<std::string>& stated) {
     const std::optional<std::string> wanted = stated ? stated : format_implied_by(path);
-    if (wanted == kCheckpointFormatName || wanted == kPytorchFormatName) {
+    if (is_for_training(path, wanted)) {
         return *wanted;
     }
     const train::NetFormat own = formats_of(net).format_of(net);

@@ -21,8 +21,11 @@ struct WeightsSource {
     std::optional<std::string> net;  // As typed. Needed only for a file that does not tell its shape.
     bool prefers_average = true;     // Over the last weights, where a checkpoint has both.
     bool completes_net = false;      // The options that `net` leaves out are those stored with the file.
+    std::optional<uint64_t>
+        seed;  // Of the units that widening adds. Without it they are 0, and cannot learn.
 };
 
+// A net that differs from source.net only in being narrower is widened to it, and the log says so.
 train::FoundWeights find_weights(const WeightsSource& source, Log& log);
 
 // Every family's, and then kPytorchFormatName and kCheckpointFormatName.
@@ -32,6 +35,9 @@ std::vector<std::string> net_format_names();
 // Throws UsageError if the net cannot be written so.
 std::string choose_net_format(const std::string& net, const std::string& path,
                               const std::optional<std::string>& stated);
+
+// Whether that will be a format to train on from, whatever the net.
+bool is_for_training(const std::string& path, const std::optional<std::string>& stated);
 
 // The files that write_weights() would make, unless it names them by their SHA-256.
 std::vector<train::OutputNetFile> files_to_write(const std::string& net, const std::string& format,

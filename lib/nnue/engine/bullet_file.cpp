@@ -171,6 +171,15 @@ std::string net_with_recorded_options(const train::NetFile& file) {
     }
 }
 
+std::optional<size_t> recorded_width(const train::NetFile& file, const Shape& stated) {
+    if (!has_shape_file(file) || file.bytes.is_compressed() ||
+        has_size_of(stated, file.bytes.file().size())) {
+        return std::nullopt;
+    }
+    const Shape recorded = read_shape_file(shape_file_path(file.path));
+    return has_size_of(recorded, file.bytes.file().size()) ? std::optional(recorded.width) : std::nullopt;
+}
+
 void write_shape_file(const Shape& shape, OutputFile& output) {
     output.write(
         fmt::format("# The shape of the net beside this file. See plyline-nets(5).\nversion = {}\nnet = {}\n",

@@ -20,6 +20,9 @@ bool may_be_bullet_file(train::NetFile& file, const Shape& shape);
 // The net that the user names, with the shape file's value for each option that was left out.
 std::string net_with_recorded_options(const train::NetFile& file);
 
+// The first layer's width by the shape file, unless the file may well be of the stated shape.
+std::optional<size_t> recorded_width(const train::NetFile& file, const Shape& stated);
+
 // What to warn of, if the user gave a shape and the shape file does not agree.
 std::optional<std::string> shape_file_conflict(const train::NetFile& file);
 

@@ -251,19 +251,26 @@ struct StockfishHeader {
     }
 };
 
+std::optional<size_t> width_with_hash(const StockfishHeader& header, Shape shape) {
+    constexpr size_t kWidest = 8192;
+    for (shape.width = kRowPadding; shape.width <= kWidest; shape.width += kRowPadding) {
+        if (header.has_hash_of(shape)) {
+            return shape.width;
+        }
+    }
+    return std::nullopt;
+}
+
 // Each version at its own width, and then at any other. Versions that differ in width alone go by the widest.
 std::vector<Shape> shapes_with_hash(const StockfishHeader& header) {
-    constexpr size_t kWidest = 8192;
     std::vector<Shape> versions = stockfish_shapes();
     std::vector<Shape> found;
     std::ranges::copy_if(versions, std::back_inserter(found),
                          [&](const Shape& shape) { return header.has_hash_of(shape); });
     std::ranges::stable_sort(versions, std::greater(), &Shape::width);
-    for (Shape& shape : versions) {
-        for (shape.width = kRowPadding; shape.width <= kWidest; shape.width += kRowPadding) {
-            if (header.has_hash_of(shape)) {
-                found.push_back(parse_shape(fmt::format("{}:hidden={}", shape.name, shape.width)));
-            }
+    for (const Shape& shape : versions) {
+        if (const std::optional<size_t> width = width_with_hash(header, shape)) {
+            found.push_back(parse_shape(fmt::format("{}:hidden={}", shape.name, *width)));
         }
     }
     return found;
@@ -291,6 +298,15 @@ bool is_stockfish_file(train::NetFile& file) {
            std::ranges::any_of(stockfish_shapes(), [&](const Shape& shape) {
                return shape.file_version == load_little<uint32_t>(start.data());
            });
+}
+
+std::optional<size_t> hashed_width(train::NetFile& file, const Shape& shape) {
+    const std::span<const std::byte> start = file.bytes.peek(2 * sizeof(uint32_t));
+    if (start.size() < 2 * sizeof(uint32_t)) {
+        return std::nullopt;
+    }
+    return width_with_hash(
+        {load_little<uint32_t>(start.data()), load_little<uint32_t>(&start[sizeof(uint32_t)])}, shape);
 }
 
 IntegerNet read_stockfish_file(train::NetFile& file) {
