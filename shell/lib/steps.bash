@@ -147,3 +147,16 @@ is_wrong_flag() {
     fi
     ((status == 2))
 }
+
+# check_stage STATUS STAGE: ends the script if the stage has failed. Its messages are in $log, from $mark on.
+# shellcheck disable=SC2154  # The script sets log.
+check_stage() {
+    local status=$1 cause
+    show_warnings
+    if ((status != 0)); then
+        cause=$(explain_failure "$status" "$log" "$mark")
+        is_wrong_flag "$status" "$cause" && status=2 || status=1
+        fail "$status" "$2 failed: $cause"
+    fi
+    mark=$(log_mark "$log")
+}
