@@ -28,6 +28,10 @@ int answer_positions(Options& options, Log& log) {
     asked.history_fill =
         options.choice("history-fill", search::history_fill_names).value_or(asked.history_fill);
     const auto net = load_chess_net(options.operands().front(), options.text("net"), log);
+    if (options.is_on("shape")) {
+        print_output(net->name() + "\n");
+        return 0;
+    }
     LineReader lines("-");
     while (const std::optional<search::Question> question = search::next_question(lines)) {
         const search::Answer answer = net->answer(*question, asked);

@@ -68,3 +68,7 @@ START='rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1'
     cp "$TINY" hobby.nnue
     fails_with 1 'its size fits --net chess768:hidden=16' net-eval hobby.nnue
 }
+
+@test "--shape names the net, and reads no position" {
+    [[ $(net-eval --shape "$OWN_DATA/nets/tiny.bin" <<<'not a position') == chess768:hidden=16 ]]
+}

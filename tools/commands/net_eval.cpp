@@ -14,6 +14,7 @@ Command net_eval_command() {
                 {"net", "NET", "The shape of a net that has no header, in place of its shape file's."},
                 {"history-fill", "MODE",
                  "What a Leela net sees before the first position: no, always or fen_only (default)."},
+                {"shape", "", "Print only the net's shape, as --net spells it."},
                 {"json", "", "Print each answer as a JSON object on one line."},
             }};
 }
