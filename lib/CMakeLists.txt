@@ -130,6 +130,8 @@ plyline_library(bench plyline_families)
 
 plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 
+plyline_library(datagen plyline_data_convert plyline_match plyline_search plyline_stream)
+
 plyline_library(rating plyline_chess nlohmann_json::nlohmann_json)
 target_link_libraries(plyline_rating PRIVATE ICU::uc)
 # No square root here is of a negative number, so none needs a call that could set errno.

@@ -2,7 +2,7 @@
 file(GLOB command_sources CONFIGURE_DEPENDS commands/*.cpp)
 add_library(plyline_commands STATIC ${command_sources})
 target_include_directories(plyline_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(plyline_commands PUBLIC plyline_families)
+target_link_libraries(plyline_commands PUBLIC plyline_families plyline_datagen)
 
 # match-run reads no recipe, so no other tool needs its flags.
 file(GLOB match_flag_sources CONFIGURE_DEPENDS commands/match/*.cpp)

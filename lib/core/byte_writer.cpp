@@ -84,6 +84,13 @@ private:
     std::array<std::byte, kPieceBytes> output_;
 };
 
+std::unique_ptr<Compressor> make_compressor(Compression compression) {
+    if (compression == Compression::gzip) {
+        return std::make_unique<GzipCompressor>();
+    }
+    return compression == Compression::zstd ? std::make_unique<ZstdCompressor>() : nullptr;
+}
+
 }  // namespace
 
 Compression compression_by_name(const std::string& path) {
@@ -94,13 +101,11 @@ Compression compression_by_name(const std::string& path) {
     return extension == ".zst" ? Compression::zstd : Compression::none;
 }
 
-ByteWriter::ByteWriter(const std::string& path, Compression compression) : file_(path) {
-    if (compression == Compression::gzip) {
-        compressor_ = std::make_unique<GzipCompressor>();
-    } else if (compression == Compression::zstd) {
-        compressor_ = std::make_unique<ZstdCompressor>();
-    }
-}
+ByteWriter::ByteWriter(const std::string& path, Compression compression)
+    : file_(path), compressor_(make_compressor(compression)) {}
+
+ByteWriter::ByteWriter(const InMemory& piece)
+    : file_(piece), compressor_(make_compressor(compression_by_name(piece.name))) {}
 
 ByteWriter::~ByteWriter() = default;
 

@@ -21,6 +21,7 @@ class ByteWriter {
 public:
     explicit ByteWriter(const std::string& path) : ByteWriter(path, compression_by_name(path)) {}
     ByteWriter(const std::string& path, Compression compression);
+    explicit ByteWriter(const InMemory& piece);
     ~ByteWriter();
 
     const std::string& name() const { return file_.name(); }
@@ -33,6 +34,9 @@ public:
 
     // Finishes if need be, and makes the file appear.
     void commit();
+
+    // Of a finished output in memory.
+    std::vector<std::byte> take_bytes() { return file_.take_bytes(); }
 
 private:
     OutputFile file_;

@@ -86,7 +86,7 @@ void OutputFile::write(std::span<const std::byte> bytes) {
     if (buffer_.size() + bytes.size() > kOutputBufferBytes) {
         flush();
     }
-    if (bytes.size() >= kOutputBufferBytes) {
+    if (bytes.size() >= kOutputBufferBytes && descriptor_) {
         write_all(descriptor_.get(), bytes, name_);
     } else {
         buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
@@ -94,8 +94,10 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::flush() {
-    write_all(descriptor_.get(), buffer_, name_);
-    buffer_.clear();
+    if (descriptor_) {
+        write_all(descriptor_.get(), buffer_, name_);
+        buffer_.clear();
+    }
 }
 
 void OutputFile::overwrite(uint64_t offset, std::span<const std::byte> bytes) {

@@ -12,11 +12,17 @@
 
 namespace plyline {
 
+// Asks for an output that only gathers its bytes, as a piece of the file with this name.
+struct InMemory {
+    std::string name;
+};
+
 // Standard output ("-"), pipes and devices cannot be replaced, so they are written directly. A file in the
 // making has no name where the file system allows, so that even SIGKILL leaves nothing behind.
 class OutputFile {
 public:
     explicit OutputFile(const std::string& path);
+    explicit OutputFile(InMemory piece) : name_(std::move(piece.name)) {}
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
     ~OutputFile();
@@ -35,6 +41,9 @@ public:
     void overwrite(uint64_t offset, std::span<const std::byte> bytes);
 
     void commit();
+
+    // All that an output in memory has gathered.
+    std::vector<std::byte> take_bytes() { return std::move(buffer_); }
 
 private:
     void open_aside();

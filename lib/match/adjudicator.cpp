@@ -12,6 +12,10 @@ std::optional<PgnResult> Adjudicator::judge(const chess::Position& reached,
                                             const std::optional<Score>& score) {
     const auto extend = [](uint64_t& run, bool holds) { run = holds ? run + 1 : 0; };
     const Color mover = opposite(reached.side_to_move());
+    if (const auto result = rules_.tablebase_result ? rules_.tablebase_result(reached) : std::nullopt) {
+        const bool white_wins = (*result < 0) == (mover == Color::white);
+        return *result == 0 ? PgnResult::drawn : white_wins ? PgnResult::white_won : PgnResult::black_won;
+    }
     if (reached.halfmove_clock() == 0) {
         level_plies_ = 0;
     }

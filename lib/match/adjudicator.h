@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "chess/pgn_game.h"
@@ -22,6 +23,8 @@ struct AdjudicationRules {
     ScoreRule resign;  // One side's score is at least this far below 0.
     bool is_two_sided = false;
     uint64_t most_moves = 0;  // A draw after so many by each engine. 0: no limit.
+    // If set: -1, 0 or 1 for the side to move in a position that tablebases cover.
+    std::function<std::optional<int>(const chess::Position&)> tablebase_result;
 };
 
 class Adjudicator {

@@ -26,6 +26,8 @@ struct SearchLimits {
     std::optional<double> move_time;
     std::optional<uint64_t> nodes;
     std::optional<uint64_t> depth;
+    // UCI has no word for these, so the engine is told to stop once it reports so many.
+    std::optional<uint64_t> soft_nodes;
     // An overrun up to this is put down to pipes and the scheduler.
     double margin = 0.05;
     // An engine hangs if it takes longer to answer "uci" or "isready".

@@ -162,7 +162,15 @@ bool Engine::await_move(Deadline deadline, SearchResult& result, bool& has_answe
             return true;
         }
         if (reply->keyword == "info") {
+            const auto is_past_soft_limit = [&] {
+                return std::cmp_greater_equal(result.summary.nodes(),
+                                              limits().soft_nodes.value_or(UINT64_MAX));
+            };
+            const bool is_stopping = is_past_soft_limit();
             result.summary.add_info(reply->fields);
+            if (!is_stopping && is_past_soft_limit()) {
+                send("stop\n");
+            }
         }
         has_answered = has_answered || reply->keyword == "readyok";
     }

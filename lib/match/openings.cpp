@@ -15,7 +15,7 @@ constexpr size_t kChess960Starts = 960;
 constexpr int kMostRandomAttempts = 1000;
 
 // What the seed is keyed with.
-enum class Draw : uint8_t { order, plies };
+enum class Draw : uint8_t { order, plies, extra_plies, black_start };
 
 // Returns whether the game still goes on.
 bool play_random_plies(chess::Game& game, uint64_t plies, Random& random) {
@@ -29,9 +29,7 @@ bool play_random_plies(chess::Game& game, uint64_t plies, Random& random) {
     return true;
 }
 
-}  // namespace
-
-chess::Position chess960_start(int number) {
+std::string chess960_rank(int number) {
     constexpr std::array<std::string_view, 10> kOtherFive = {"NNRKR", "NRNKR", "NRKNR", "NRKRN", "RNNKR",
                                                              "RNKNR", "RNKRN", "RKNNR", "RKNRN", "RKRNN"};
     std::string rank(kOtherFive[number / 96]);
@@ -40,7 +38,18 @@ chess::Position chess960_start(int number) {
     const int dark_file = 2 * (number / 4 % 4);
     rank.insert(std::min(light_file, dark_file), 1, 'B');
     rank.insert(std::max(light_file, dark_file), 1, 'B');
-    return chess::parse_fen(fmt::format("{}/pppppppp/8/8/8/8/PPPPPPPP/{} w KQkq -", to_lower(rank), rank));
+    return rank;
+}
+
+}  // namespace
+
+chess::Position dfrc_start(int white_number, int black_number) {
+    return chess::parse_fen(fmt::format("{}/pppppppp/8/8/8/8/PPPPPPPP/{} w KQkq -",
+                                        to_lower(chess960_rank(black_number)), chess960_rank(white_number)));
+}
+
+chess::Position chess960_start(int number) {
+    return dfrc_start(number, number);
 }
 
 Openings::Openings(OpeningSettings settings, const Book& book, uint64_t seed)
@@ -59,8 +68,22 @@ Opening Openings::before_random_plies(uint64_t number) const {
     if (book_.size() > 0) {
         return book_.opening(index);
     }
+    if (settings_.is_dfrc) {
+        // Every pair comes once before any comes again.
+        const uint64_t black =
+            (number / kChess960Starts + random_key(seed_, Draw::black_start, index) % kChess960Starts) %
+            kChess960Starts;
+        return {chess::Game(dfrc_start(static_cast<int>(index), static_cast<int>(black)))};
+    }
     return {chess::Game(settings_.is_chess960 ? chess960_start(static_cast<int>(index))
                                               : chess::Position::start())};
+}
+
+uint64_t Openings::starts() const {
+    if (book_.size() > 0) {
+        return book_.size();
+    }
+    return (settings_.is_chess960 ? kChess960Starts : 1) * (settings_.is_dfrc ? kChess960Starts : 1);
 }
 
 Opening Openings::opening(uint64_t number) const {
@@ -68,14 +91,15 @@ Opening Openings::opening(uint64_t number) const {
     Opening base = before_random_plies(number);
     base.is_chess960 = base.is_chess960 || settings_.is_chess960;
     Random random(random_key(seed_, Draw::plies, number));
+    const uint64_t plies = settings_.random_plies +
+                           random_key(seed_, Draw::extra_plies, number) % (settings_.extra_random_plies + 1);
     for (int attempt = 0; attempt < kMostRandomAttempts; ++attempt) {
         Opening opening = base;
-        if (play_random_plies(opening.game, settings_.random_plies, random)) {
+        if (play_random_plies(opening.game, plies, random)) {
             return opening;
         }
     }
-    throw Error("the game always ends within {} random plies of {}", settings_.random_plies,
-                to_fen(base.game.position()));
+    throw Error("the game always ends within {} random plies of {}", plies, to_fen(base.game.position()));
 }
 
 }  // namespace plyline::match

@@ -11,12 +11,18 @@ namespace plyline::match {
 // By Scharnagl's number, 0 to 959. Number 518 is standard chess.
 chess::Position chess960_start(int number);
 
+// Double Fischer random chess.
+chess::Position dfrc_start(int white_number, int black_number);
+
 class Openings {
 public:
     Openings(OpeningSettings settings, const Book& book, uint64_t seed);
 
     // The game is never over in it. A book that has been used up starts again.
     Opening opening(uint64_t number) const;
+
+    // How many there are before the random plies.
+    uint64_t starts() const;
 
 private:
     Opening before_random_plies(uint64_t number) const;

@@ -1,8 +1,7 @@
 #include "match/referee.h"
 
-#include "chess/fen.h"
-#include "chess/uci_move.h"
-#include "core/text.h"
+#include <fmt/format.h>
+
 #include "match/mating_chance.h"
 
 namespace plyline::match {
@@ -41,24 +40,15 @@ std::string fault_reason(Color color, Fault fault) {
 
 class Referee {
 public:
-    Referee(const Opening& opening, Engine& white, Engine& black, const AdjudicationRules& rules)
-        : played_{opening.game, opening.is_chess960},
-          engines_{&white, &black},
-          clocks_{Clock(white.limits()), Clock(black.limits())},
-          adjudicator_(rules) {
-        const chess::Position& start = opening.game.start();
-        position_command_ =
-            start == chess::Position::start() ? "position startpos" : "position fen " + to_fen(start);
-        for (const chess::Move move : opening.game.moves()) {
-            add_to_position_command(move);
-        }
-    }
+    Referee(const Opening& opening, Mover& white, Mover& black, const AdjudicationRules& rules)
+        : played_{opening.game, opening.is_chess960}, movers_{&white, &black}, adjudicator_(rules) {}
 
     PlayedGame play() {
         try {
-            for (const Color color : {Color::white, Color::black}) {
-                awaited_ = color;
-                engines_[index_of(color)]->start_game(played_.is_chess960);
+            movers_[0]->start_game(played_.is_chess960);
+            if (movers_[1] != movers_[0]) {
+                awaited_ = Color::black;
+                movers_[1]->start_game(played_.is_chess960);
             }
             while (played_.result == PgnResult::unfinished) {
                 play_move();
@@ -83,39 +73,19 @@ private:
         }
     }
 
-    void add_to_position_command(chess::Move move) {
-        position_command_ += std::exchange(has_moves_, true) ? " " : " moves ";
-        position_command_ += to_uci(move, played_.is_chess960);
-    }
-
-    SearchResult search_on_the_clock() {
-        Clock& clock = clocks_[index_of(awaited_)];
-        const std::string go = clock.go_command(awaited_, clocks_[index_of(opposite(awaited_))]);
-        SearchResult result =
-            engines_[index_of(awaited_)]->search(position_command_ + '\n' + go, clock.time_allowed());
-        clock.spend(result.seconds);
-        return result;
-    }
-
     void play_move() {
-        const chess::Position searched = played_.game.position();
-        awaited_ = searched.side_to_move();
-        const SearchResult result = search_on_the_clock();
-        const std::optional<chess::Move> move = parse_uci(searched, result.move);
-        if (!move) {
-            throw EngineFault(Fault::illegal_move,
-                              fmt::format("{} in {}", quote(result.move), to_fen(searched)));
-        }
-        played_.game.play(*move);
-        played_.thoughts.push_back({result.summary, result.seconds});
-        add_to_position_command(*move);
+        awaited_ = played_.game.position().side_to_move();
+        const Turn turn = movers_[index_of(awaited_)]->think(played_.game);
+        played_.game.play(turn.move);
+        played_.thoughts.push_back(turn.thought);
 
         const Ending ending = played_.game.ending();
         if (ending == Ending::checkmate) {
             finish(loss_for(opposite(awaited_)), fmt::format("{} mates", color_name(awaited_)));
         } else if (ending != Ending::none) {
             finish(PgnResult::drawn, draw_reason(ending));
-        } else if (const auto verdict = adjudicator_.judge(played_.game.position(), result.summary.score())) {
+        } else if (const auto verdict =
+                       adjudicator_.judge(played_.game.position(), turn.thought.summary.score())) {
             const Color winner = verdict == PgnResult::white_won ? Color::white : Color::black;
             played_.is_adjudicated = true;
             finish(*verdict, verdict == PgnResult::drawn
@@ -130,18 +100,23 @@ private:
     }
 
     PlayedGame played_;
-    std::array<Engine*, 2> engines_;
-    std::array<Clock, 2> clocks_;
+    std::array<Mover*, 2> movers_;
     Adjudicator adjudicator_;
     Color awaited_ = Color::white;
-    std::string position_command_;
-    bool has_moves_ = false;
 };
 
 }  // namespace
 
-PlayedGame play_game(const Opening& opening, Engine& white, Engine& black, const AdjudicationRules& rules) {
+PlayedGame play_game(const Opening& opening, Mover& white, Mover& black, const AdjudicationRules& rules) {
     return Referee(opening, white, black, rules).play();
+}
+
+PlayedGame play_game(const Opening& opening, Engine& white, Engine& black, const AdjudicationRules& rules) {
+    UciMover first(white, white.limits());
+    UciMover second(black, black.limits());
+    first.face(second);
+    second.face(first);
+    return play_game(opening, first, second, rules);
 }
 
 }  // namespace plyline::match

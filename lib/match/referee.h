@@ -1,4 +1,4 @@
-// Plays one game between two engines. The rules and the clocks are ours, never theirs.
+// Plays one game. The rules and the clocks are ours, never the players'.
 #pragma once
 
 #include <optional>
@@ -8,14 +8,9 @@
 #include "chess/game.h"
 #include "match/adjudicator.h"
 #include "match/book.h"
-#include "match/engine.h"
+#include "match/mover.h"
 
 namespace plyline::match {
-
-struct Thought {
-    SearchSummary summary;
-    double seconds;
-};
 
 struct PlayedGame {
     chess::Game game;
@@ -28,6 +23,9 @@ struct PlayedGame {
     chess::Color side_at_fault = chess::Color::white;
     std::string fault_detail;
 };
+
+// One mover may have both sides.
+PlayedGame play_game(const Opening& opening, Mover& white, Mover& black, const AdjudicationRules& rules);
 
 PlayedGame play_game(const Opening& opening, Engine& white, Engine& black, const AdjudicationRules& rules);
 

@@ -39,6 +39,8 @@ struct OpeningSettings {
     uint64_t book_plies = UINT64_MAX;  // The most that are taken from a game.
     uint64_t random_plies = 0;         // Played after the book's.
     bool is_chess960 = false;
+    uint64_t extra_random_plies = 0;  // Up to so many more.
+    bool is_dfrc = false;             // With is_chess960: each side has a start of its own.
 };
 
 struct ScheduleSettings {

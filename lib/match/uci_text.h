@@ -26,6 +26,10 @@ struct Score {
 // What a search's info lines come to: the last exact score of the best line, or failing that its last bound.
 class SearchSummary {
 public:
+    SearchSummary() = default;
+    SearchSummary(Score score, int64_t depth, int64_t nodes)
+        : score_(score), is_exact_(true), depth_(depth), nodes_(nodes) {}
+
     // `fields` is what follows "info".
     void add_info(std::string_view fields);
 

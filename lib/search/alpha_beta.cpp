@@ -68,8 +68,8 @@ int late_move_reduction(const Node& node) {
 
 class AlphaBeta final : public Searcher {
 public:
-    AlphaBeta(std::unique_ptr<Evaluator> evaluator, size_t hash_bytes)
-        : evaluator_(std::move(evaluator)), table_(hash_bytes) {}
+    AlphaBeta(std::unique_ptr<Evaluator> evaluator, size_t hash_bytes, NodeListener listener)
+        : evaluator_(std::move(evaluator)), node_listener_(std::move(listener)), table_(hash_bytes) {}
 
     void start_game() override {
         table_.forget();
@@ -88,10 +88,12 @@ private:
     int search_move(const Node& node, const Position& next, int reduction);
     void record_score(Node& node, Move move, int score);
     void learn_refutation(const Node& node, const chess::MoveList& failed_quiet_moves);
+    void report_node(const Node& node, Bound bound) const;
     bool is_out_of_budget() const;
     bool needs_deeper_search(int depth) const;
 
     std::unique_ptr<Evaluator> evaluator_;
+    NodeListener node_listener_;
     HashTable table_;
     MoveHistory history_;
     std::array<Move, kMostPlies + 1> killers_;
@@ -136,7 +138,7 @@ bool AlphaBeta::needs_deeper_search(int depth) const {
     const bool has_sure_mate = finding_.mate_in && depth >= 4 * std::abs(*finding_.mate_in) + 2;
     const bool has_had_enough_time = limits_.enough_seconds && finding_.seconds >= *limits_.enough_seconds;
     return depth < std::min(limits_.depth.value_or(kDeepestIteration), kDeepestIteration) && !has_sure_mate &&
-           !has_had_enough_time;
+           !has_had_enough_time && finding_.nodes < limits_.enough_nodes.value_or(UINT64_MAX);
 }
 
 bool AlphaBeta::is_out_of_budget() const {
@@ -193,12 +195,25 @@ int AlphaBeta::search_node(Node node, bool follows_pass) {
     }
     if (!is_aborted_) {
         const Bound below_beta = node.best_score > first_alpha ? Bound::exact : Bound::upper;
+        const Bound bound = node.best_score >= node.beta ? Bound::lower : below_beta;
         table_.store(repetitions_.key(),
                      {node.best_move, static_cast<int16_t>(seen_from(node.ply, node.best_score)),
-                      static_cast<int16_t>(node.evaluation), static_cast<uint8_t>(node.depth),
-                      node.best_score >= node.beta ? Bound::lower : below_beta});
+                      static_cast<int16_t>(node.evaluation), static_cast<uint8_t>(node.depth), bound});
+        if (node_listener_ && node.depth > 0) {
+            report_node(node, bound);
+        }
     }
     return node.best_score;
+}
+
+void AlphaBeta::report_node(const Node& node, Bound bound) const {
+    const bool is_tactical = !node.best_move.is_none() && !is_quiet(node.position, node.best_move);
+    if (node.is_in_check || is_tactical || is_mate(node.best_score)) {
+        return;
+    }
+    const bool allows_evaluation = (bound == Bound::lower && node.evaluation >= node.best_score) ||
+                                   (bound == Bound::upper && node.evaluation <= node.best_score);
+    node_listener_(node.position, allows_evaluation ? node.evaluation : node.best_score);
 }
 
 // A score of at least beta, if the side to move is so far ahead that its moves need not be tried.
@@ -332,8 +347,9 @@ void AlphaBeta::learn_refutation(const Node& node, const chess::MoveList& failed
 
 }  // namespace
 
-std::unique_ptr<Searcher> make_alpha_beta(std::unique_ptr<Evaluator> evaluator, size_t hash_bytes) {
-    return std::make_unique<AlphaBeta>(std::move(evaluator), hash_bytes);
+std::unique_ptr<Searcher> make_alpha_beta(std::unique_ptr<Evaluator> evaluator, size_t hash_bytes,
+                                          NodeListener listener) {
+    return std::make_unique<AlphaBeta>(std::move(evaluator), hash_bytes, std::move(listener));
 }
 
 }  // namespace plyline::search

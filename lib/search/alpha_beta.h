@@ -8,6 +8,11 @@
 
 namespace plyline::search {
 
-std::unique_ptr<Searcher> make_alpha_beta(std::unique_ptr<Evaluator> evaluator, size_t hash_bytes);
+// Is told of each quiet position whose moves have been searched, and of its value in centipawns. Where the
+// search has found only a bound, that is the value nearest to the static one that the bound allows.
+using NodeListener = std::function<void(const chess::Position& position, int centipawns)>;
+
+std::unique_ptr<Searcher> make_alpha_beta(std::unique_ptr<Evaluator> evaluator, size_t hash_bytes,
+                                          NodeListener listener = {});
 
 }  // namespace plyline::search

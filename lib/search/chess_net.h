@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "search/evaluator.h"
 #include "search/question.h"
 #include "search/searcher.h"
 
@@ -42,6 +43,9 @@ public:
 
     // The result may outlive this. See make_alpha_beta() and make_puct().
     virtual std::unique_ptr<Searcher> make_searcher(const NetOptions& options) const = 0;
+
+    // Likewise. Null unless it is a net for the alpha-beta search.
+    virtual std::unique_ptr<Evaluator> make_evaluator() const { return nullptr; }
 };
 
 }  // namespace plyline::search

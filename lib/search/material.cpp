@@ -23,7 +23,7 @@ PieceType cheapest_type(const chess::Position& position, Bitboard squares) {
 
 }  // namespace
 
-int MaterialEvaluator::centipawns(const chess::Position& position) {
+int32_t MaterialEvaluator::value(const chess::Position& position) {
     return piece_value(PieceType::pawn) * material_lead(position);
 }
 

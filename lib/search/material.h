@@ -13,7 +13,7 @@ constexpr int piece_value(chess::PieceType type) {
 
 class MaterialEvaluator final : public Evaluator {
 public:
-    int centipawns(const chess::Position& position) override;
+    int32_t value(const chess::Position& position) override;
 };
 
 // What the move takes and promotes to, before any reply.

@@ -108,7 +108,8 @@ Finding Puct::search(const chess::Game& game, const Limits& limits, const std::a
 bool Puct::is_finished(const Limits& limits) const {
     const TreeNode& root = nodes_[0];
     if (is_policy_only_ || root.proof || edges_.size() >= kMostTreeEdges ||
-        root.visits >= std::min(limits.nodes.value_or(kMostTreeVisits), kMostTreeVisits) ||
+        root.visits >= std::min({limits.nodes.value_or(kMostTreeVisits),
+                                 limits.enough_nodes.value_or(kMostTreeVisits), kMostTreeVisits}) ||
         (limits.depth && std::cmp_greater_equal(std::bit_width(root.visits), *limits.depth))) {
         return true;
     }

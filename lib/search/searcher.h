@@ -17,6 +17,7 @@ struct Limits {
     std::optional<int> depth;
     std::optional<double> most_seconds;
     std::optional<double> enough_seconds;  // After this, no new iteration starts.
+    std::optional<uint64_t> enough_nodes;  // Likewise: soft nodes.
 };
 
 struct Finding {

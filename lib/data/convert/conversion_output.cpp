@@ -6,14 +6,6 @@
 
 namespace plyline::data {
 
-ConversionOutput::ConversionOutput(const std::string& path, const std::string& format,
-                                   bool drops_chess960_castling)
-    : format_(output_format(path, find_format(format))),
-      drops_chess960_castling_(drops_chess960_castling),
-      file_(path),
-      writer_(format_.open_writer(file_)),
-      tally_{file_.name(), std::string(format_.name)} {}
-
 bool ConversionOutput::write(const Entry& entry) {
     if (!write_fitted(entry)) {
         return false;

@@ -8,8 +8,18 @@ namespace plyline::data {
 
 class ConversionOutput {
 public:
+    // `file` is a path, or InMemory.
+    template <typename File>
+    ConversionOutput(const File& file, const Format& format, bool drops_chess960_castling)
+        : format_(format),
+          drops_chess960_castling_(drops_chess960_castling),
+          file_(file),
+          writer_(format_.open_writer(file_)),
+          tally_{file_.name(), std::string(format_.name)} {}
+
     // `format` is a name, or empty to go by the path.
-    ConversionOutput(const std::string& path, const std::string& format, bool drops_chess960_castling);
+    ConversionOutput(const std::string& path, const std::string& format, bool drops_chess960_castling)
+        : ConversionOutput(path, output_format(path, find_format(format)), drops_chess960_castling) {}
 
     const Format& format() const { return format_; }
     const ConvertedFile& tally() const { return tally_; }
@@ -20,6 +30,7 @@ public:
     // Completes the file, which does not appear yet. Returns what was lost, a sentence each.
     std::vector<std::string> finish();
     void commit() { file_.commit(); }
+    std::vector<std::byte> take_bytes() { return file_.take_bytes(); }
 
 private:
     bool write_fitted(const Entry& entry);

@@ -22,7 +22,7 @@ public:
         const size_t bucket = net_->shape.stack_of(chess::count(position.occupied()));
         search::Answer result = {std::to_string(value),
                                  {{"value", std::to_string(value)},
-                                  {"centipawns", std::to_string(centipawns_of(net_->shape, value))},
+                                  {"centipawns", std::to_string(evaluator_.centipawns_of(value))},
                                   {"bucket", std::to_string(bucket)}}};
         if (net_->shape.has_psqt) {
             result.fields.emplace_back("psqt", std::to_string(evaluator_.psqt_value(position)));
@@ -31,7 +31,11 @@ public:
     }
 
     std::unique_ptr<search::Searcher> make_searcher(const search::NetOptions& options) const override {
-        return search::make_alpha_beta(std::make_unique<FastEvaluator>(net_), options.hash_mebibytes << 20);
+        return search::make_alpha_beta(make_evaluator(), options.hash_mebibytes << 20);
+    }
+
+    std::unique_ptr<search::Evaluator> make_evaluator() const override {
+        return std::make_unique<FastEvaluator>(net_);
     }
 
 private:

@@ -7,10 +7,6 @@
 
 namespace plyline::nnue {
 
-int centipawns_of(const Shape& shape, int32_t value) {
-    return static_cast<int>(int64_t{value} * 100 / shape.pawn_score);
-}
-
 FastEvaluator::PackedLayer::PackedLayer(const DenseLayer& layer, std::span<const int32_t> own_weights,
                                         std::span<const int32_t> own_biases, size_t stacks)
     : inputs(round_up(layer.inputs, kInputGroup)),
@@ -43,7 +39,8 @@ FastEvaluator::Path FastEvaluator::choose_path(const IntegerNet& net) {
 }
 
 FastEvaluator::FastEvaluator(std::shared_ptr<const IntegerNet> net)
-    : net_(std::move(net)),
+    : Evaluator(net->shape.pawn_score),
+      net_(std::move(net)),
       transformer_(net_->shape),
       stockfish_(net_->shape),
       bullet_(*net_),

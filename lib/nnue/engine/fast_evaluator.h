@@ -12,25 +12,18 @@
 
 namespace plyline::nnue {
 
-// The engine's value in centipawns.
-int centipawns_of(const Shape& shape, int32_t value);
-
 class FastEvaluator final : public search::Evaluator {
 public:
     explicit FastEvaluator(std::shared_ptr<const IntegerNet> net);
 
     // For the side to move, in the engine's units.
-    int32_t value(const chess::Position& position);
+    int32_t value(const chess::Position& position) override;
 
     // What the psqt weights add to that, rounded on its own.
     int32_t psqt_value(const chess::Position& position);
 
     // The first dense layer's inputs, the side to move's first. Valid until the next call.
     std::span<const int32_t> activations(const chess::Position& position);
-
-    int centipawns(const chess::Position& position) override {
-        return centipawns_of(net_->shape, value(position));
-    }
 
 private:
     // One layer of every stack, padded and ordered for InferenceKernels::dense.

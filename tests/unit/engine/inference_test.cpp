@@ -136,9 +136,12 @@ TEST(Inference, EachKindOfBulletNetFollowsTheManualsArithmetic) {
 }
 
 TEST(Inference, CentipawnsAreThoseThatEachEngineShows) {
-    EXPECT_EQ(centipawns_of(parse_shape("sf12"), 416), 200);
-    EXPECT_EQ(centipawns_of(parse_shape("sf15.1"), -722), -200);
-    EXPECT_EQ(centipawns_of(parse_shape("chess768"), 123), 123);
+    const auto centipawns = [](const char* net, int32_t value) {
+        return FastEvaluator(std::make_shared<const IntegerNet>(seeded_net(net))).centipawns_of(value);
+    };
+    EXPECT_EQ(centipawns("sf12:hidden=32", 416), 200);
+    EXPECT_EQ(centipawns("sf15.1:hidden=32", -722), -200);
+    EXPECT_EQ(centipawns("chess768", 123), 123);
 }
 
 TEST(Inference, PublishedBulletNetsGiveTheValuesOfAnIndependentDecoder) {
