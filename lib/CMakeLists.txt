@@ -85,6 +85,11 @@ plyline_library(selfplay plyline_train_loop)
 
 plyline_library(search plyline_chess)
 
+plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
+
+plyline_library(datagen plyline_data_convert plyline_match plyline_search plyline_stream)
+plyline_library(datagen/label plyline_datagen plyline_syzygy)
+
 plyline_library(nnue plyline_data plyline_train_formats plyline_simd)
 
 plyline_library(nnue/learner plyline_nnue)
@@ -110,6 +115,7 @@ target_link_libraries(plyline_leela_data PRIVATE LibArchive::LibArchive libdefla
 
 plyline_library(leela/data/convert plyline_leela_data)
 target_link_libraries(plyline_leela_data_convert PRIVATE LibArchive::LibArchive libdeflate::libdeflate_shared)
+plyline_library(leela/data/rescore plyline_leela_data_convert plyline_datagen_label)
 plyline_library(leela/engine plyline_leela plyline_train_formats plyline_kernels plyline_search libdeflate::libdeflate_shared)
 
 plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
@@ -122,15 +128,11 @@ plyline_library(tinychess plyline_selfplay plyline_search plyline_kernels)
 plyline_library(tinychess/torch plyline_tinychess plyline_train_torch)
 target_link_libraries(plyline_tinychess_torch PRIVATE torch)
 
-plyline_library(families plyline_tinychess plyline_douzero plyline_leela_data_convert plyline_leela_engine plyline_nnue_engine)
+plyline_library(families plyline_tinychess plyline_douzero plyline_leela_data_rescore plyline_leela_engine plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_douzero_torch plyline_leela_torch plyline_tinychess_torch plyline_nnue_torch)
 
 plyline_library(bench plyline_families)
-
-plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
-
-plyline_library(datagen plyline_data_convert plyline_match plyline_search plyline_stream)
 
 plyline_library(rating plyline_chess nlohmann_json::nlohmann_json)
 target_link_libraries(plyline_rating PRIVATE ICU::uc)

@@ -31,6 +31,7 @@ struct LabelSettings {
     bool keeps_unfinished = false;  // With their scores alone.
     std::optional<ScoreSide> side;  // Of scores whose notation does not say. By default the data tells.
     bool is_pawn_score_by_flag = false;
+    bool keeps_unevaluated = false;  // Finished games with no evaluation, with their results alone.
 };
 
 struct Format {

@@ -35,6 +35,10 @@ bool contradicts_mate(const chess::Position& end, PgnResult result) {
     return result != by_mate && end.in_check() && !chess::has_legal_move(end);
 }
 
+bool has_score(const PgnScores& scores) {
+    return std::ranges::any_of(scores.by_ply, [](const auto& score) { return score.has_value(); });
+}
+
 // A usable game, which waits for those after it to show whose view its scores take.
 struct ScoredGame {
     std::string where;
@@ -122,7 +126,7 @@ private:
                                detail);
         };
         // Most games of a large database have none, and need not be replayed.
-        if (game.movetext.find_first_of("{;") == std::string::npos) {
+        if (!settings_.keeps_unevaluated && game.movetext.find_first_of("{;") == std::string::npos) {
             skipped_.add("without evaluations", [&] { return where(""); });
             return;
         }
@@ -161,10 +165,11 @@ private:
         if (scores.comma == EvalComma::unclear) {
             return "where the comma of [%eval] could be a decimal one or come before a depth";
         }
-        if (std::ranges::none_of(scores.by_ply, [](const auto& score) { return score.has_value(); })) {
+        const PgnResult result = game.result().value_or(PgnResult::unfinished);
+        if (!has_score(scores) &&
+            (!settings_.keeps_unevaluated || line.moves.empty() || result == PgnResult::unfinished)) {
             return "without evaluations";
         }
-        const PgnResult result = game.result().value_or(PgnResult::unfinished);
         if (result == PgnResult::unfinished) {
             return settings_.keeps_unfinished ? "" : "unfinished";
         }
@@ -175,8 +180,11 @@ private:
     }
 
     void label_game(const ScoredGame& game, const SideEvidence& evidence) {
-        if (const std::optional<ScoreSide> side =
-                settings_.side ? settings_.side : judge_.side_of(evidence)) {
+        if (!has_score(game.scores)) {
+            label_by_result(game);
+            has_used_a_game_ = true;
+        } else if (const std::optional<ScoreSide> side =
+                       settings_.side ? settings_.side : judge_.side_of(evidence)) {
             label_positions(game,
                             side == ScoreSide::white ? game.scores.by_ply_if_whites : game.scores.by_ply);
             has_used_a_game_ = true;
@@ -191,6 +199,22 @@ private:
         }
     }
 
+    void add_entry(const ScoredGame& game, const chess::Position& position, chess::Move move, int16_t score,
+                   LabelSet labels) {
+        const int view = position.side_to_move() == chess::Color::white ? 1 : -1;
+        entries_.push_back({position, move, score,
+                            static_cast<uint16_t>(std::min(position.ply(), UINT16_MAX)),
+                            static_cast<int8_t>(view * game.whites_result), labels});
+    }
+
+    void label_by_result(const ScoredGame& game) {
+        chess::Position position = game.start;
+        for (const chess::Move move : game.moves) {
+            add_entry(game, position, move, 0, LabelSet::result_only);
+            position.play(move);
+        }
+    }
+
     // From the first scored position to the last. Those between stay, so that the game remains one game.
     void label_positions(const ScoredGame& game, const PgnScores::ByPly& scores) {
         size_t end = scores.size();
@@ -201,12 +225,9 @@ private:
         for (size_t ply = 0; ply < end; ++ply) {
             const chess::Move move = ply < game.moves.size() ? game.moves[ply] : chess::Move();
             if (scores[ply] || !entries_.empty()) {
-                const int view = position.side_to_move() == chess::Color::white ? 1 : -1;
-                entries_.push_back(
-                    {position, move,
-                     scores[ply] ? scores[ply]->stored(settings_.pawn_score.value_or(100)) : kNoScore,
-                     static_cast<uint16_t>(std::min(position.ply(), UINT16_MAX)),
-                     static_cast<int8_t>(view * game.whites_result), game.labels});
+                add_entry(game, position, move,
+                          scores[ply] ? scores[ply]->stored(settings_.pawn_score.value_or(100)) : kNoScore,
+                          game.labels);
                 unscored_ += scores[ply] ? 0 : 1;
             }
             if (!move.is_none()) {

@@ -9,7 +9,7 @@
 namespace plyline::datagen {
 
 struct Progress {
-    uint64_t next = 0;  // The first game or record that is still to be done.
+    uint64_t next = 0;  // Where to go on: the first game still to be done, or a hash of the input so far.
     uint64_t games = 0;
     uint64_t positions = 0;
     double seconds = 0;  // Of all calls.

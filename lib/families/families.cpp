@@ -11,6 +11,7 @@
 #include "leela/catalogue.h"
 #include "leela/data/convert/family_data.h"
 #include "leela/data/encoder.h"
+#include "leela/data/rescore/rescorer.h"
 #include "leela/engine/chess_net.h"
 #include "leela/engine/net_formats.h"
 #include "nnue/catalogue.h"
@@ -47,6 +48,7 @@ std::span<const Family> all_families() {
             .formats = &leela::net_formats(),
             .load_chess_net = leela::load_chess_net,
             .own_data = &leela::family_data(),
+            .rescorer = &leela::rescorer(),
         },
         {
             .name = "douzero",

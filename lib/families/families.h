@@ -17,6 +17,10 @@
 
 namespace plyline {
 
+namespace datagen {
+struct RecordRescorer;
+}
+
 // How a family's weights lie in the files of torch.save.
 struct PytorchFiles {
     // Whether a file looks like one of the family's, by the names of its tensors.
@@ -45,8 +49,9 @@ struct Family {
     std::unique_ptr<search::ChessNet> (*load_chess_net)(train::NetFile& file) = nullptr;
     // Null unless it learns by self-play.
     const selfplay::Game* game = nullptr;
-    // Null unless it has a kind of training records of its own.
+    // Both null unless it has a kind of training records of its own.
     const data::FamilyData* own_data = nullptr;
+    const datagen::RecordRescorer* rescorer = nullptr;
     // Null unless its nets learn from entries. Takes a net as typed.
     data::EntryTraits (*entry_traits)(const std::string& net) = nullptr;
     // All null if it has no such files, and `write` if its net does not go in one.

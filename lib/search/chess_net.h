@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "search/batch_evaluator.h"
 #include "search/evaluator.h"
 #include "search/question.h"
 #include "search/searcher.h"
@@ -46,6 +47,9 @@ public:
 
     // Likewise. Null unless it is a net for the alpha-beta search.
     virtual std::unique_ptr<Evaluator> make_evaluator() const { return nullptr; }
+
+    // Likewise. Null unless it is a net that gains from batches.
+    virtual std::unique_ptr<BatchEvaluator> make_batch_evaluator() const { return nullptr; }
 };
 
 }  // namespace plyline::search

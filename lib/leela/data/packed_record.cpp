@@ -44,11 +44,11 @@ std::array<uint64_t, kPolicyWords> find_listed(const std::byte* policy, uint32_t
     return listed;
 }
 
+}  // namespace
+
 bool is_outcome(float q, float d) {
     return std::abs(q) <= kNearlyOne && d >= 1 - kNearlyOne && d <= kNearlyOne;
 }
-
-}  // namespace
 
 template <typename Visit>
 void PackedRecord::for_each_listed(const Visit& visit) const {

@@ -20,6 +20,9 @@ struct SparsePolicy {
     std::array<float, kMostMoves> shares;
 };
 
+// Whether a value and a chance of a draw are in range, and so are no NaN.
+bool is_outcome(float q, float d);
+
 // A view. Its bytes know their own length.
 class PackedRecord {
 public:
@@ -37,7 +40,8 @@ public:
     std::span<const std::byte> bytes() const { return {bytes_, header().bytes}; }
     RecordLayout layout() const { return {header().version}; }
     InputFormat format() const { return header().format; }
-    RecordTail tail() const { return RecordTail::load(bytes_ + sizeof(Header), layout()); }
+    const std::byte* tail_address() const { return bytes_ + sizeof(Header); }
+    RecordTail tail() const { return RecordTail::load(tail_address(), layout()); }
 
     // Otherwise illegal moves look like moves that were never tried.
     bool knows_legal_moves() const { return header().filler != 0; }

@@ -1,8 +1,10 @@
 #include "leela/engine/chess_net.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "core/error.h"
 #include "leela/engine/reading.h"
 #include "leela/engine/weights_file.h"
 #include "search/puct.h"
@@ -40,6 +42,34 @@ private:
     Evaluation evaluation_;
 };
 
+class ValueEvaluator final : public search::BatchEvaluator {
+public:
+    ValueEvaluator(std::shared_ptr<const PackedNet> net, InputFormat format)
+        : evaluator_(std::move(net)), format_(format) {}
+
+    std::vector<int> centipawns(std::span<const chess::Game> games) override {
+        std::vector<InputPlanes> inputs;
+        for (const chess::Game& game : games) {
+            inputs.push_back(History(game).planes(format_, HistoryFill::fen_only));
+        }
+        evaluations_.resize(games.size());
+        evaluator_.evaluate(inputs, evaluations_);
+        std::vector<int> scores;
+        for (const Evaluation& evaluation : evaluations_) {
+            if (!std::isfinite(evaluation.value())) {
+                throw Error("the net's weights are so large that it overflows");
+            }
+            scores.push_back(search::centipawns_of_value(evaluation.value()));
+        }
+        return scores;
+    }
+
+private:
+    Evaluator evaluator_;
+    InputFormat format_;
+    std::vector<Evaluation> evaluations_;
+};
+
 class LeelaChessNet final : public search::ChessNet {
 public:
     explicit LeelaChessNet(const FloatNet& net)
@@ -55,6 +85,10 @@ public:
         const HistoryFill fill = parse_history_fill(options.history_fill).value();
         return search::make_puct(std::make_unique<LeafEvaluator>(net_, format_, fill),
                                  options.is_policy_only);
+    }
+
+    std::unique_ptr<search::BatchEvaluator> make_batch_evaluator() const override {
+        return std::make_unique<ValueEvaluator>(net_, format_);
     }
 
 private:

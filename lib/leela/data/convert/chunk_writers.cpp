@@ -3,12 +3,10 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
-#include <libdeflate.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
-#include <new>
 #include <unordered_set>
 
 #include "core/aside.h"
@@ -16,27 +14,17 @@
 #include "core/error.h"
 #include "core/output_file.h"
 #include "core/text.h"
+#include "leela/data/convert/chunk_compressor.h"
 #include "leela/data/convert/game_sink.h"
 
 namespace plyline::leela {
 namespace {
 
-constexpr int kChunkGzipLevel = 4;
-
 class ChunkMaker {
 public:
-    ChunkMaker() {
-        if (!gzip_) {
-            throw std::bad_alloc();
-        }
-    }
-
     // Valid until the next call.
     std::span<const std::byte> compress(const PackedGame& game) {
-        game.unpack(chunk_);
-        stored_.resize(std::max(stored_.size(), libdeflate_gzip_compress_bound(gzip_.get(), chunk_.size())));
-        return {stored_.data(), libdeflate_gzip_compress(gzip_.get(), chunk_.data(), chunk_.size(),
-                                                         stored_.data(), stored_.size())};
+        return game.gzip.empty() ? compressor_.compress(game) : game.gzip;
     }
 
     // Relative, not hidden, ending in ".gz", and unlike every earlier one.
@@ -61,10 +49,7 @@ public:
     }
 
 private:
-    std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> gzip_{
-        libdeflate_alloc_compressor(kChunkGzipLevel), libdeflate_free_compressor};
-    std::vector<std::byte> chunk_;
-    std::vector<std::byte> stored_;
+    ChunkCompressor compressor_;
     std::unordered_set<uint64_t> taken_;
     uint64_t renamed_ = 1;
 };
@@ -84,6 +69,8 @@ public:
             archive_write_fail(tar_.get());
         }
     }
+
+    bool takes_gzip() const override { return true; }
 
     void write(const PackedGame& game) override {
         const std::span<const std::byte> stored = chunks_.compress(game);
@@ -147,6 +134,8 @@ public:
         std::error_code ignored;
         std::filesystem::remove_all(aside_, ignored);
     }
+
+    bool takes_gzip() const override { return true; }
 
     void write(const PackedGame& game) override {
         const std::string inner = chunks_.choose_name(game);

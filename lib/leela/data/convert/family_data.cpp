@@ -113,12 +113,7 @@ private:
         if (!options_.given("output-format")) {
             format = family_data().recognise_output(path).value_or(format);
         }
-        if (format == name_of(Packaging::chunkpack)) {
-            sinks_.push_back(create_chunkpack(path));
-        } else {
-            sinks_.push_back(format == name_of(Packaging::tar) ? create_chunk_tar(path)
-                                                               : create_chunk_directory(path));
-        }
+        sinks_.push_back(create_game_sink(path, format));
         report_.outputs.push_back({path == "-" ? "standard output" : path, format});
     }
 
@@ -214,6 +209,13 @@ public:
 };
 
 }  // namespace
+
+std::unique_ptr<GameSink> create_game_sink(const std::string& path, const std::string& format) {
+    if (format == name_of(Packaging::chunkpack)) {
+        return create_chunkpack(path);
+    }
+    return format == name_of(Packaging::tar) ? create_chunk_tar(path) : create_chunk_directory(path);
+}
 
 const data::FamilyData& family_data() {
     static const LeelaData instance;

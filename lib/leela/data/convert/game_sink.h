@@ -13,10 +13,16 @@ class GameSink {
 public:
     virtual ~GameSink() = default;
 
+    // Whether it needs no records of a game that has its `gzip`.
+    virtual bool takes_gzip() const { return false; }
+
     virtual void write(const PackedGame& game) = 0;
     virtual void finish() {}
     virtual void commit() = 0;
 };
+
+// By the name of one of the three formats.
+std::unique_ptr<GameSink> create_game_sink(const std::string& path, const std::string& format);
 
 std::unique_ptr<GameSink> create_chunkpack(const std::string& path);
 

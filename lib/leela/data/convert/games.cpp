@@ -31,6 +31,20 @@ void PackedGame::unpack(std::vector<std::byte>& chunk) const {
     }
 }
 
+void PackedGame::set_outcome(size_t index, const RecordTail& tail) {
+    std::byte* stored = &bytes[records[index].tail_address() - bytes.data()];
+    const uint32_t version = records[index].layout().version;
+    if (version >= 5) {
+        store_little(stored + offsetof(RecordTail, plies_left), tail.plies_left);
+    }
+    if (version >= 6) {
+        store_little(stored + offsetof(RecordTail, result_q), tail.result_q);
+        store_little(stored + offsetof(RecordTail, result_d), tail.result_d);
+    } else {
+        store_little(stored + offsetof(RecordTail, old_result), static_cast<int8_t>(tail.result_q));
+    }
+}
+
 StoredGames::StoredGames(const std::vector<std::string>& paths, bool skips_damaged, Log& log)
     : log_(log), mishaps_(skips_damaged, silent_), inventory_(paths, {}, mishaps_) {}
 

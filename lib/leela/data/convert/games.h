@@ -18,12 +18,15 @@ struct PackedGame {
     uint64_t key = 0;
     std::vector<std::byte> bytes;
     std::vector<PackedRecord> records;  // Views of `bytes`.
+    std::vector<std::byte> gzip;        // If set, its chunk, for a sink that takes_gzip().
 
     // Takes the chunk's records and key. `source` is for messages.
     void pack(const Chunk& chunk, const std::string& source);
     // Makes `records` from `bytes`.
     void find_records();
     void unpack(std::vector<std::byte>& chunk) const;
+    // Gives a record the result and the plies left of `tail`, as far as its version has them.
+    void set_outcome(size_t index, const RecordTail& tail);
 };
 
 class GameSource {

@@ -1,0 +1,68 @@
+#include "leela/data/rescore/game_spool.h"
+
+#include "core/checksum.h"
+#include "core/error.h"
+#include "core/signals.h"
+
+namespace plyline::leela {
+namespace {
+
+// The name, the packed records and the gzip follow it.
+struct SpoolHeader {
+    uint64_t key = 0;
+    int64_t time = 0;
+    uint64_t name_bytes = 0;
+    uint64_t record_bytes = 0;
+    uint64_t gzip_bytes = 0;
+    uint64_t checksum = 0;  // Of what follows.
+};
+
+}  // namespace
+
+void spool_game(const PackedGame& game, std::vector<std::byte>& spool) {
+    const std::span<const std::byte> records =
+        std::span(game.bytes).first(game.gzip.empty() ? game.bytes.size() : 0);
+    const size_t start = spool.size();
+    spool.resize(start + sizeof(SpoolHeader));
+    for (const std::span<const std::byte> part :
+         {std::as_bytes(std::span(game.name)), records, std::span(game.gzip)}) {
+        spool.insert(spool.end(), part.begin(), part.end());
+    }
+    store_little(&spool[start],
+                 SpoolHeader{game.key, game.time, game.name.size(), records.size(), game.gzip.size(),
+                             checksum(std::span(spool).subspan(start + sizeof(SpoolHeader)))});
+}
+
+void copy_spooled_games(const std::string& path, GameSink& sink, Log& log) {
+    const InputFile file(path);
+    uint64_t offset = 0;
+    const auto refuse = [&] { throw Error("{}: it is damaged before byte {}; remove it", path, offset); };
+    RunningChecksum sum;
+    const auto read = [&](uint64_t size) {
+        if (size > file.size() - offset) {
+            refuse();
+        }
+        std::vector<std::byte> bytes(size);
+        file.read_at(std::exchange(offset, offset + size), bytes);
+        sum.add(bytes);
+        return bytes;
+    };
+    while (offset < file.size()) {
+        throw_if_stopped();
+        log.progress("writing the output", static_cast<double>(offset) / static_cast<double>(file.size()));
+        const auto header = load_little<SpoolHeader>(read(sizeof(SpoolHeader)).data());
+        sum = {};
+        PackedGame game = {.name = std::string(as_text(read(header.name_bytes))),
+                           .time = header.time,
+                           .key = header.key,
+                           .bytes = read(header.record_bytes),
+                           .gzip = read(header.gzip_bytes)};
+        if (sum.value() != header.checksum) {
+            refuse();
+        }
+        game.find_records();
+        sink.write(game);
+    }
+}
+
+}  // namespace plyline::leela

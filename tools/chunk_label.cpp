@@ -1,0 +1,201 @@
+// chunk-label: new scores or results for training data, from a net, an engine or tablebases.
+
+#include "commands/chunk_label.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "commands/commands.h"
+#include "commands/data_paths.h"
+#include "commands/output_kinds.h"
+#include "commands/teacher_flags.h"
+#include "commands/tool_main.h"
+#include "core/error.h"
+#include "core/folder_files.h"
+#include "core/json_output.h"
+#include "core/numbers.h"
+#include "core/same_file.h"
+#include "core/signals.h"
+#include "core/thread_pool.h"
+#include "data/input_paths.h"
+#include "data/label_flags.h"
+#include "datagen/label/entry_labelling.h"
+#include "families/families.h"
+
+namespace plyline {
+namespace {
+
+data::ConversionRequest read_files(const Options& options, Log& log) {
+    const std::vector<std::string> named = named_and_listed_data(options);
+    if (named.empty()) {
+        throw UsageError("name at least one input file, or - for standard input");
+    }
+    const std::vector<std::string> formats = data::all_format_names(all_family_data());
+    data::ConversionRequest files = {.inputs = data::find_data_files(named, all_family_data(), log),
+                                     .output = options.required_text("output"),
+                                     .input_format = options.choice("input-format", formats).value_or(""),
+                                     .output_format = options.choice("output-format", formats).value_or("")};
+    if (options.is_on("json") && files.output == "-") {
+        throw UsageError("--json and the data cannot both go to standard output");
+    }
+    refuse_output_among_inputs(files.output, named, files.inputs);
+    refuse_to_replace(options.all_texts("teacher"), files.output, "the teacher");
+    // A misspelt last name should not cost the hours that the others take.
+    for (const std::string& path : files.inputs) {
+        if (path != "-" && access(path.c_str(), R_OK) != 0) {
+            throw_system_error(path, "cannot open");
+        }
+    }
+    return files;
+}
+
+void refuse_flags(const Options& options, const std::vector<Flag>& flags, const std::string& format) {
+    for (const Flag& flag : flags) {
+        // A recipe names its net for the other tools.
+        if (options.given(flag.name) && flag.name != "net") {
+            throw UsageError("--{} does not apply to an output of {}", flag.name, format);
+        }
+    }
+}
+
+datagen::ScoreSettings read_score_settings(const Options& options, bool has_teacher) {
+    constexpr double kLargestFactor = 1000;
+    const datagen::ScoreMix mix = {
+        .teacher_share = options.real("blend", 0, 1).value_or(1),
+        .old_factor = options.real("rescale", 1 / kLargestFactor, kLargestFactor).value_or(1)};
+    if (has_teacher && mix.old_factor != 1 && mix.teacher_share == 1) {
+        throw UsageError(
+            "--rescale applies to the old scores, which need --blend to count; --pawn-score sets the unit of "
+            "the "
+            "teacher's");
+    }
+    if (!has_teacher) {
+        for (const std::string flag : {"blend", "score-unscored", "nodes", "soft-nodes", "depth"}) {
+            if (options.given(flag)) {
+                throw UsageError("--{} needs --teacher or --engine", flag);
+            }
+        }
+        if (!options.given("rescale") && !options.given("syzygy")) {
+            throw UsageError("there is nothing to do: give --teacher, --engine, --rescale or --syzygy");
+        }
+    }
+    return {mix, options.is_on("score-unscored")};
+}
+
+datagen::LabelReport label_entries(const datagen::LabelRequest& request, const Options& options, Log& log) {
+    for (const Family& family : all_families()) {
+        if (family.rescorer) {
+            refuse_flags(options, family.rescorer->flags, request.files.output_format);
+        }
+    }
+    const bool has_teacher = options.given("teacher") || options.given("engine");
+    const datagen::ScoreSettings scores = read_score_settings(options, has_teacher);
+    const datagen::TeacherSettings settings = read_teacher_flags(options, log);
+    std::optional<datagen::Teachers> teachers;
+    if (has_teacher) {
+        teachers.emplace(settings);
+    }
+    data::LabelSettings labels =
+        data::read_label_flags(options, teachers ? teachers->pawn_score() : settings.pawn_score);
+    labels.keeps_unevaluated = has_teacher;
+    labels.keeps_forfeits = options.is_on("keep-forfeits");
+    labels.keeps_unfinished = options.is_on("keep-unfinished");
+    return datagen::label_entries(
+        request, {teachers ? &*teachers : nullptr, scores, options.is_on("drop-chess960-castling")},
+        {all_family_data(), request.files.input_format, labels, options, log});
+}
+
+datagen::LabelReport rescore_records(const datagen::LabelRequest& request, const data::FamilyData& records,
+                                     const Options& options, Log& log) {
+    const std::string& format = request.files.output_format;
+    refuse_flags(options, score_flags(), format);
+    for (const std::string& path : request.files.inputs) {
+        const auto input = data::family_input(all_family_data(), path, request.files.input_format);
+        if (!input || input->family != &records) {
+            throw UsageError("{}: an output of {} needs inputs of the same records; chunk-convert makes them",
+                             path, format);
+        }
+    }
+    return std::ranges::find(all_families(), &records, &Family::own_data)
+        ->rescorer->rescore(request, options, log);
+}
+
+void add_count_warnings(datagen::LabelReport& report) {
+    if (const uint64_t count = report.counts.left_unscored; count > 0) {
+        report.warnings.push_back(fmt::format("{} stayed unscored, as marked; --score-unscored scores them",
+                                              format_count(count, "position")));
+    }
+    if (const uint64_t count = report.counts.unanswered; count > 0) {
+        report.warnings.push_back(fmt::format("the engine gave no score for {}, now marked as unscored",
+                                              format_count(count, "position")));
+    }
+}
+
+void show_report(const datagen::LabelReport& report, const datagen::LabelRequest& request,
+                 const Options& options, Log& log) {
+    const datagen::LabelCounts& counts = report.counts;
+    for (const std::string& warning : report.warnings) {
+        log.warn("{}", warning);
+    }
+    if (request.tables || counts.blunders > 0) {
+        log.info("changed {}, with {} in the tables{}", format_count(counts.changed_results, "result"),
+                 format_count(counts.in_tables, "position"),
+                 counts.blunders > 0 ? " and " + format_count(counts.blunders, "blunder") : "");
+    }
+    const data::ConversionRequest& files = request.files;
+    log.info("{}: wrote {} as {} in {}", files.output == "-" ? "standard output" : files.output,
+             format_count(report.positions, "position"), files.output_format,
+             format_duration(report.seconds));
+    if (options.is_on("json")) {
+        print_output(json_line({{"file", files.output},
+                                {"format", files.output_format},
+                                {"positions", report.positions},
+                                {"games", report.games},
+                                {"seconds", report.seconds},
+                                {"resumed_positions", report.resumed_positions},
+                                {"scored", counts.scored},
+                                {"unscored", counts.left_unscored + counts.unanswered},
+                                {"in_tables", counts.in_tables},
+                                {"changed_results", counts.changed_results},
+                                {"changed_plies_left", counts.changed_plies_left},
+                                {"blunders", counts.blunders},
+                                {"warnings", report.warnings}}));
+    }
+}
+
+int run_chunk_label(const Options& options, Log& log) {
+    datagen::LabelRequest request = {read_files(options, log),
+                                     options.count("threads", 1, kMostThreads).value_or(available_cores())};
+    data::ConversionRequest& files = request.files;
+    const auto records = data::family_output(all_family_data(), files.output, files.output_format);
+    files.output_format =
+        records ? records->name
+                : std::string(data::output_format(files.output, data::find_format(files.output_format)).name);
+    if (!records && is_folder(files.output)) {
+        throw_system_error(files.output, "cannot create", EISDIR);
+    }
+    check_may_replace(files.output, training_data_kind(files.output_format));
+
+    std::optional<syzygy::Tablebases> tables;
+    if (const std::optional<std::string> folders = options.text("syzygy")) {
+        request.tables = &tables.emplace(*folders);
+    }
+    watch_stop_signals();
+    datagen::LabelReport report = records ? rescore_records(request, *records->family, options, log)
+                                          : label_entries(request, options, log);
+    add_count_warnings(report);
+    show_report(report, request, options, log);
+    return 0;
+}
+
+}  // namespace
+}  // namespace plyline
+
+int main(int argc, char** argv) {
+    const auto run = [&](const plyline::Options& options, plyline::Log& log) {
+        plyline::refuse_wildcard_output(std::vector<std::string>(argv, argv + argc), options);
+        return plyline::run_chunk_label(options, log);
+    };
+    return plyline::tool_main(plyline::chunk_label_command(), argc, argv, run);
+}
