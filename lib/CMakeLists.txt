@@ -88,6 +88,7 @@ plyline_library(search plyline_chess)
 plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 
 plyline_library(datagen plyline_data_convert plyline_match plyline_search plyline_stream)
+plyline_library(datagen/gen plyline_datagen plyline_stream plyline_syzygy)
 plyline_library(datagen/label plyline_datagen plyline_syzygy)
 
 plyline_library(nnue plyline_data plyline_train_formats plyline_simd)

@@ -2,7 +2,7 @@
 file(GLOB command_sources CONFIGURE_DEPENDS commands/*.cpp)
 add_library(plyline_commands STATIC ${command_sources})
 target_include_directories(plyline_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(plyline_commands PUBLIC plyline_families plyline_datagen)
+target_link_libraries(plyline_commands PUBLIC plyline_families plyline_datagen_gen)
 
 # match-run reads no recipe, so no other tool needs its flags.
 file(GLOB match_flag_sources CONFIGURE_DEPENDS commands/match/*.cpp)
@@ -36,6 +36,7 @@ plyline_tool(run-watch plyline_monitor_dashboard)
 plyline_tool(run-report plyline_monitor)
 plyline_tool(chunk-convert plyline_data_convert nlohmann_json::nlohmann_json)
 plyline_tool(chunk-label nlohmann_json::nlohmann_json)
+plyline_tool(chunk-gen)
 plyline_tool(chunk-stat plyline_data_survey)
 plyline_tool(ckpt-export nlohmann_json::nlohmann_json)
 plyline_tool(net-eval)

@@ -5,6 +5,7 @@
 #include "commands/data_paths.h"
 #include "commands/foreign_flags.h"
 #include "commands/output_kinds.h"
+#include "commands/shard_flag.h"
 #include "commands/tool_main.h"
 #include "core/bytes.h"
 #include "core/error.h"
@@ -14,7 +15,6 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "families/families.h"
-#include "parallel/launch.h"
 #include "stream/batch_sink.h"
 #include "stream/cursor.h"
 #include "stream/opening.h"
@@ -25,25 +25,6 @@ namespace {
 
 constexpr size_t kDefaultBatchSize = 16384;  // Where no net is named.
 constexpr size_t kMostDefaultThreads = 8;
-
-Shard choose_shard(const Options& options, Log& log) {
-    if (!options.given("shard")) {
-        const parallel::Launch launch = parallel::read_launch();
-        if (!launch.is_alone()) {
-            log.info("sending shard {}/{}, by {}", launch.rank, launch.ranks, launch.source);
-        }
-        return {launch.rank, launch.ranks};
-    }
-    const std::string text = *options.text("shard");
-    const std::vector<std::string_view> numbers = split(text, '/');
-    const std::optional<uint64_t> index = parse_count(trim(numbers.front()));
-    const uint64_t count = parse_count(trim(numbers.back())).value_or(0);
-    if (numbers.size() != 2 || !index || *index >= count || count > parallel::kMostRanks) {
-        options.refuse("shard", fmt::format("I/N with I from 0 to N - 1 and N at most {}, such as 0/8",
-                                            parallel::kMostRanks));
-    }
-    return {*index, count};
-}
 
 stream::StreamRequest parse_request(const Options& options, Log& log) {
     const std::vector<std::string> files = named_data(options);

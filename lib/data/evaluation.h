@@ -7,6 +7,9 @@
 
 namespace plyline::data {
 
+// Stockfish writes a mate in n plies as this less n. Other scores stay well below.
+inline constexpr int kStoredMate = 32000;
+
 // For the side to move.
 struct Evaluation {
     int value = 0;  // Centipawns, or plies to mate: above 0 for the side that gives it.
@@ -19,12 +22,10 @@ struct Evaluation {
 
     static Evaluation mate_in_moves(int moves) { return {moves > 0 ? 2 * moves - 1 : 2 * moves, true}; }
 
-    // Stockfish writes a mate in n plies as 32000 less n. Other scores stay well below.
     int16_t stored(double pawn_score) const {
-        constexpr int kMateNow = 32000;
         constexpr double kLargest = 30000;
         if (is_mate) {
-            return static_cast<int16_t>((value > 0 ? kMateNow : -kMateNow) - value);
+            return static_cast<int16_t>((value > 0 ? kStoredMate : -kStoredMate) - value);
         }
         return static_cast<int16_t>(std::lround(std::clamp(value * pawn_score / 100, -kLargest, kLargest)));
     }

@@ -88,7 +88,10 @@ uint64_t Openings::starts() const {
 
 Opening Openings::opening(uint64_t number) const {
     number += settings_.first;
-    Opening base = before_random_plies(number);
+    return with_random_plies(before_random_plies(number), number);
+}
+
+Opening Openings::with_random_plies(Opening base, uint64_t number) const {
     base.is_chess960 = base.is_chess960 || settings_.is_chess960;
     Random random(random_key(seed_, Draw::plies, number));
     const uint64_t plies = settings_.random_plies +

@@ -21,6 +21,9 @@ public:
     // The game is never over in it. A book that has been used up starts again.
     Opening opening(uint64_t number) const;
 
+    // The same, from another start, in which the game is not over.
+    Opening with_random_plies(Opening base, uint64_t number) const;
+
     // How many there are before the random plies.
     uint64_t starts() const;
 

@@ -14,7 +14,7 @@ flags_file=''
 
 build_tools_if_missing() {
     local tool
-    for tool in script-flags batch-stream train-step ckpt-export chunk-convert net-uci match-run ordo-rank; do
+    for tool in script-flags batch-stream train-step ckpt-export chunk-convert chunk-gen net-uci match-run ordo-rank; do
         if ! type -P "$tool" >/dev/null; then
             supervise "$ROOT/shell/setup" tools manual
             return

@@ -1,5 +1,6 @@
 #include "commands/commands.h"
 
+#include "commands/chunk_gen.h"
 #include "commands/chunk_label.h"
 #include "commands/script.h"
 
@@ -16,6 +17,7 @@ std::vector<Command> all_commands() {
     commands.push_back(chunk_convert_command());
     commands.push_back(chunk_stat_command());
     commands.push_back(chunk_label_command());
+    commands.push_back(chunk_gen_command());
     commands.push_back(ckpt_export_command());
     commands.push_back(net_eval_command());
     commands.push_back(net_uci_command());
