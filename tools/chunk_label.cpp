@@ -2,8 +2,6 @@
 
 #include "commands/chunk_label.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "commands/commands.h"
@@ -18,6 +16,7 @@
 #include "core/same_file.h"
 #include "core/signals.h"
 #include "core/thread_pool.h"
+#include "data/convert/input_games.h"
 #include "data/input_paths.h"
 #include "data/label_flags.h"
 #include "datagen/label/entry_labelling.h"
@@ -41,12 +40,7 @@ data::ConversionRequest read_files(const Options& options, Log& log) {
     }
     refuse_output_among_inputs(files.output, named, files.inputs);
     refuse_to_replace(options.all_texts("teacher"), files.output, "the teacher");
-    // A misspelt last name should not cost the hours that the others take.
-    for (const std::string& path : files.inputs) {
-        if (path != "-" && access(path.c_str(), R_OK) != 0) {
-            throw_system_error(path, "cannot open");
-        }
-    }
+    data::check_readable(files.inputs);
     return files;
 }
 

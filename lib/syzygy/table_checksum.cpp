@@ -132,9 +132,9 @@ TableChecksum hash_hashes(std::span<const uint64_t> all) {
             totals[lane] ^= mixed[lane];
         }
     }
-    const uint64_t low = hash_pair(mixed[0], mixed[1]);
-    const uint64_t high = hash_pair(totals[1], totals[0]);
-    return {low ^ high, hash_pair(high, low)};
+    const uint64_t of_mixed = hash_pair(mixed[0], mixed[1]);
+    const uint64_t of_totals = hash_pair(totals[1], totals[0]);
+    return {of_mixed ^ of_totals, hash_pair(of_totals, of_mixed)};
 }
 
 }  // namespace

@@ -28,6 +28,21 @@ std::vector<Flag> entry_selection_flags() {
     return flags;
 }
 
+std::vector<Flag> conversion_file_flags() {
+    return {
+        {"output", "FILE", "Where to write; - is standard output. A final .zst or .gz compresses.", {"o"}},
+        files_from_flag(),
+        {"input-format", "NAME",
+         fmt::format("One of {} (default: by name or content).",
+                     fmt::join(data::all_format_names(all_family_data()), ", "))},
+        {"output-format", "NAME", "The same for what is written (default: by name)."},
+        {"drop-chess960-castling", "",
+         "Drop Chess960 castling that the output cannot hold, rather than stop."},
+        {"keep-forfeits", "", "Use PGN games lost on time, by a crash or by an illegal move."},
+        {"keep-unfinished", "", "Use PGN games that have no result, for their scores alone."},
+    };
+}
+
 Command chunk_convert_command() {
     Command command = {
         .name = "chunk-convert",
@@ -36,26 +51,14 @@ Command chunk_convert_command() {
         .example =
             "chunk-convert a.plain b.bin -o train.binpack --validation-output held-out.binpack\n"
             "chunk-convert games/*.vf --filters viriformat --unique --shuffle -o train.bf",
-        .flags = {
-            {"output",
-             "FILE",
-             "Where to write; - is standard output. A final .zst or .gz compresses.",
-             {"o"}},
-            files_from_flag(),
-            {"input-format", "NAME",
-             fmt::format("One of {} (default: by name or content).",
-                         fmt::join(data::all_format_names(all_family_data()), ", "))},
-            {"output-format", "NAME", "The same for the outputs (default: by name)."},
-            {"validation-output", "FILE", "Where to write the games set aside for validation."},
-            {"validation-share", "X", "The share of the games to set aside, between 0 and 1 (default 0.05)."},
-            {"seed", "N", "The seed of every random choice (default 42)."},
-            {"drop-chess960-castling", "",
-             "Drop Chess960 castling that the output cannot hold, rather than stop."},
-            {"net", "NET", "The net for --filters net, and for the unit of scores from PGN or a text set."},
-            {"keep-forfeits", "", "Use PGN games lost on time, by a crash or by an illegal move."},
-            {"keep-unfinished", "", "Use PGN games that have no result, for their scores alone."},
-            {"json", "", "Print the counts and losses as JSON."},
-        }};
+        .flags = conversion_file_flags()};
+    command.add_flags({
+        {"validation-output", "FILE", "Where to write the games set aside for validation."},
+        {"validation-share", "X", "The share of the games to set aside, between 0 and 1 (default 0.05)."},
+        {"seed", "N", "The seed of every random choice (default 42)."},
+        {"net", "NET", "The net for --filters net, and for the unit of scores from PGN or a text set."},
+        {"json", "", "Print the counts and losses as JSON."},
+    });
     command.add_flags(data::label_flags());
     command.add_flags(entry_selection_flags());
     for (const data::FamilyData* family : all_family_data()) {

@@ -1,10 +1,7 @@
 #include "commands/chunk_label.h"
 
-#include <fmt/ranges.h>
-
-#include "commands/data_paths.h"
+#include "commands/chunk_convert.h"
 #include "commands/teacher_flags.h"
-#include "data/entry_inputs.h"
 #include "data/label_flags.h"
 #include "datagen/label/labelling.h"
 #include "families/families.h"
@@ -29,25 +26,13 @@ Command chunk_label_command() {
         .example =
             "chunk-label games.binpack --teacher big.nnue --net chess768 -o labelled.bf\n"
             "chunk-label training.tar --syzygy tables --deblunder -o rescored.tar",
-        .flags = {
-            {"output",
-             "FILE",
-             "Where to write; - is standard output. A final .zst or .gz compresses.",
-             {"o"}},
-            files_from_flag(),
-            {"input-format", "NAME",
-             fmt::format("One of {} (default: by name or content).",
-                         fmt::join(data::all_format_names(all_family_data()), ", "))},
-            {"output-format", "NAME", "The same for the output (default: by name)."},
-            {"syzygy", "DIR", "Correct results by the Syzygy tables there; colons separate several."},
-            {"threads", "N", "How many threads label (default: one for each core)."},
-            {"drop-chess960-castling", "",
-             "Drop Chess960 castling that the output cannot hold, rather than stop."},
-            {"keep-forfeits", "", "Use PGN games lost on time, by a crash or by an illegal move."},
-            {"keep-unfinished", "", "Use PGN games that have no result, for their scores alone."},
-            {"skip-damaged", "", "leela: skip damaged chunks and count them, rather than stop."},
-            {"json", "", "Print the counts and warnings as JSON."},
-        }};
+        .flags = conversion_file_flags()};
+    command.add_flags({
+        {"syzygy", "DIR", "Correct results by the Syzygy tables there; colons separate several."},
+        {"threads", "N", "How many threads label (default: one for each core)."},
+        {"skip-damaged", "", "leela: skip damaged chunks and count them, rather than stop."},
+        {"json", "", "Print the counts and warnings as JSON."},
+    });
     command.add_flags(score_flags());
     command.add_flags(data::label_flags());
     for (const Family& family : all_families()) {

@@ -1,7 +1,5 @@
 #include "data/convert/conversion.h"
 
-#include <unistd.h>
-
 #include <deque>
 #include <filesystem>
 
@@ -249,12 +247,7 @@ ConversionReport convert(const ConversionSettings& settings, const InputOpener& 
         real_path(settings.output) == real_path(settings.validation_output)) {
         throw UsageError("{}: the training and validation outputs are the same file", settings.output);
     }
-    // A misspelt last name should not cost the hours that the others take.
-    for (const std::string& path : settings.inputs) {
-        if (path != "-" && access(path.c_str(), R_OK) != 0) {
-            throw_system_error(path, "cannot open");
-        }
-    }
+    check_readable(settings.inputs);
     return Converter(settings, opener, log).run();
 }
 

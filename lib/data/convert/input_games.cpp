@@ -1,5 +1,7 @@
 #include "data/convert/input_games.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "core/error.h"
@@ -10,6 +12,14 @@
 #include "data/game_split.h"
 
 namespace plyline::data {
+
+void check_readable(const std::vector<std::string>& inputs) {
+    for (const std::string& path : inputs) {
+        if (path != "-" && access(path.c_str(), R_OK) != 0) {
+            throw_system_error(path, "cannot open");
+        }
+    }
+}
 
 bool InputGames::next(SourcedGame& game) {
     constexpr uint64_t kPositionsBetweenReports = 1 << 16;

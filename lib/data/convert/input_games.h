@@ -7,6 +7,10 @@
 
 namespace plyline::data {
 
+// Throws Error for an input that cannot be opened: a misspelt last name should not cost the hours that the
+// others take.
+void check_readable(const std::vector<std::string>& inputs);
+
 class InputGames final : public GameSource {
 public:
     struct Input {

@@ -19,7 +19,7 @@ struct InputGame : data::SourcedGame {
     uint64_t key() const {
         uint64_t key = 0;
         for (const data::Entry& entry : entries) {
-            const uint64_t labels = std::bit_cast<uint64_t>(
+            const auto labels = std::bit_cast<uint64_t>(
                 std::array{entry.move.bits(), static_cast<uint16_t>(entry.score), entry.ply,
                            static_cast<uint16_t>(4 * entry.result + static_cast<int>(entry.labels))});
             key = random_key(key ^ entry.position.key(), labels + entry.position.halfmove_clock());
@@ -32,7 +32,8 @@ struct InputGame : data::SourcedGame {
 size_t positions_in_piece(const Teachers* teachers) {
     constexpr size_t kStaticPositions = 16384;
     constexpr size_t kSlowPositions = 128;
-    const bool is_fast = !teachers || (teachers->has_static_values() && !teachers->settings().has_limit());
+    const bool is_fast =
+        teachers == nullptr || (teachers->has_static_values() && !teachers->settings().has_limit());
     return is_fast ? kStaticPositions : kSlowPositions;
 }
 
