@@ -156,6 +156,13 @@ outcomes() {
     chunk-label good.plain --teacher "$NET" -o out.bin --json | jq -e '.resumed_positions > 0 and .positions == 20032'
 }
 
+@test "the same command continues after the disk was full" {
+    chunk-label "$GAMES" --rescale 2 -o whole.bf
+    fails_with 1 'out.bf.part: cannot write' prlimit --fsize=600000 chunk-label "$GAMES" --rescale 2 -o out.bf
+    chunk-label "$GAMES" --rescale 2 -o out.bf --json | jq -e '.resumed_positions > 0'
+    cmp out.bf whole.bf
+}
+
 @test "an output never takes the place of an input, the teacher or a file of another kind" {
     few_games
     cp "$NET" "$NET.shape" .
@@ -240,7 +247,7 @@ outcomes() {
 }
 
 @test "deblundering follows the rule of lc0's rescorer, and changes nothing else" {
-    local games=$PLYLINE_TEST_DATA/leela/selfplay blunders
+    local games=${PLYLINE_TEST_DATA:-}/leela/selfplay blunders
     need_outside_data
     blunders=$(chunk-label "$games" --deblunder -o soft/ --json | jq .blunders)
     [[ $blunders -gt 20 && $(outcomes "$games" soft 0.1 0.06) == "$blunders" ]]
@@ -257,7 +264,8 @@ outcomes() {
     done
 }
 
-@test "Leela records continue after a damaged chunk is mended" {
+@test "Leela records continue after a damaged chunk is mended, but not from damaged work" {
+    local place
     need_outside_data
     cp -r --no-preserve=mode "$PLYLINE_TEST_DATA/leela/selfplay" in
     chunk-label in --deblunder -o whole/
@@ -265,6 +273,13 @@ outcomes() {
     fails_with 1 game_30.gz chunk-label in --deblunder -o out/
     [[ ! -e out ]]
     cp "$PLYLINE_TEST_DATA/leela/selfplay/game_30.gz" in
+    for place in 3 9 23 31 39 45 500; do
+        cp out.part bad.part
+        cp out.part.journal bad.part.journal
+        printf '\x7f\x55' | dd of=bad.part bs=1 seek=$place conv=notrunc
+        fails_with 1 'bad.part: it is damaged' chunk-label in --deblunder -o bad/
+        [[ ! -e bad ]]
+    done
     chunk-label in --deblunder -o out/ --json | jq -e '.resumed_positions > 0 and .positions == 3248'
     diff -r out whole
 }

@@ -1,5 +1,8 @@
 #include "leela/data/rescore/game_spool.h"
 
+#include <array>
+#include <utility>
+
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/signals.h"
@@ -7,14 +10,13 @@
 namespace plyline::leela {
 namespace {
 
-// The name, the packed records and the gzip follow it.
+// The name, the packed records and the gzip follow it, and then the checksum of all four.
 struct SpoolHeader {
     uint64_t key = 0;
     int64_t time = 0;
     uint64_t name_bytes = 0;
     uint64_t record_bytes = 0;
     uint64_t gzip_bytes = 0;
-    uint64_t checksum = 0;  // Of what follows.
 };
 
 }  // namespace
@@ -22,15 +24,17 @@ struct SpoolHeader {
 void spool_game(const PackedGame& game, std::vector<std::byte>& spool) {
     const std::span<const std::byte> records =
         std::span(game.bytes).first(game.gzip.empty() ? game.bytes.size() : 0);
+    const SpoolHeader header = {game.key, game.time, game.name.size(), records.size(), game.gzip.size()};
+    const auto append = [&](const auto& part) {
+        const std::span<const std::byte> bytes = std::as_bytes(std::span(part));
+        spool.insert(spool.end(), bytes.begin(), bytes.end());
+    };
     const size_t start = spool.size();
-    spool.resize(start + sizeof(SpoolHeader));
-    for (const std::span<const std::byte> part :
-         {std::as_bytes(std::span(game.name)), records, std::span(game.gzip)}) {
-        spool.insert(spool.end(), part.begin(), part.end());
-    }
-    store_little(&spool[start],
-                 SpoolHeader{game.key, game.time, game.name.size(), records.size(), game.gzip.size(),
-                             checksum(std::span(spool).subspan(start + sizeof(SpoolHeader)))});
+    append(std::array{header});
+    append(game.name);
+    append(records);
+    append(game.gzip);
+    append(std::array{checksum(std::span(spool).subspan(start))});
 }
 
 void copy_spooled_games(const std::string& path, GameSink& sink, Log& log) {
@@ -50,14 +54,15 @@ void copy_spooled_games(const std::string& path, GameSink& sink, Log& log) {
     while (offset < file.size()) {
         throw_if_stopped();
         log.progress("writing the output", static_cast<double>(offset) / static_cast<double>(file.size()));
-        const auto header = load_little<SpoolHeader>(read(sizeof(SpoolHeader)).data());
         sum = {};
+        const auto header = load_little<SpoolHeader>(read(sizeof(SpoolHeader)).data());
         PackedGame game = {.name = std::string(as_text(read(header.name_bytes))),
                            .time = header.time,
                            .key = header.key,
                            .bytes = read(header.record_bytes),
                            .gzip = read(header.gzip_bytes)};
-        if (sum.value() != header.checksum) {
+        const uint64_t expected = sum.value();
+        if (load_little<uint64_t>(read(sizeof expected).data()) != expected) {
             refuse();
         }
         game.find_records();
