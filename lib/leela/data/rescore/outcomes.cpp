@@ -33,18 +33,18 @@ void fill_plies_left(std::span<RecordTail> tails) {
 // With a queen or a rook against a bare king, the next zeroing move is the mate, so DTZ is the game's length.
 void take_table_plies(const syzygy::Tablebases& tables, std::span<const chess::Position> positions,
                       std::span<RecordTail> tails) {
-    std::optional<int> plies;
+    int plies = 0;  // Until a mate is known.
     for (size_t index = positions.size(); index-- > 0;) {
         const chess::Position& position = positions[index];
         const bool is_bare =
             chess::count(position.occupied()) <= 3 && position.pieces(chess::PieceType::pawn) == 0;
         if (is_bare) {
-            plies = tails[index].result_q == 0 ? std::nullopt : tables.plies_to_zeroing(position);
-        } else if (plies) {
-            ++*plies;
+            plies = tails[index].result_q == 0 ? 0 : tables.plies_to_zeroing(position).value_or(0);
+        } else if (plies > 0) {
+            ++plies;
         }
-        if (plies && *plies > 0) {
-            tails[index].plies_left = static_cast<float>(*plies);
+        if (plies > 0) {
+            tails[index].plies_left = static_cast<float>(plies);
         }
     }
 }
