@@ -116,6 +116,9 @@ public:
             case FlagKind::positive_count:
                 add(name, *options_.count(name, 1, kLargestScriptCount));
                 break;
+            case FlagKind::bytes:
+                add(name, std::min<uint64_t>(*options_.bytes(name), INT64_MAX));
+                break;
             case FlagKind::amount:
                 add(name, *options_.real(name, 0));
                 break;
@@ -245,7 +248,8 @@ int list_flags(const Script& script, const std::optional<std::string>& record_pa
 int explain_self(std::span<const std::string> arguments, Log& /*log*/) {
     const Command command = script_flags_command();
     if (!answer_help_or_version(command, parse_command_line(command, arguments, {}))) {
-        throw UsageError("name a script: climb, easy-train, leela-train, quickstart or selfplay-train");
+        throw UsageError(
+            "name a script: climb, distil, easy-train, leela-train, quickstart or selfplay-train");
     }
     return 0;
 }

@@ -65,3 +65,12 @@ load pipelines
     batch-stream "${recipe[@]}" --batch-size 256 nets/games.binpack | train-step "${recipe[@]}" --run run --more-steps 1
     grep -qx 'net = chess768:hidden=512' run/settings
 }
+
+@test "Stockfish's own net teaches a new one, which Stockfish plays" {
+    need_stockfish
+    STOCKFISH=$PLYLINE_STOCKFISH PAIRS=1 run -0 "$ROOT/examples/1-distil-stockfish" --max-time 1 --games 0 \
+        --train-width 32 --batch-size 256
+    [[ $output == *"Score of ours vs handwritten"* && $output != *Forfeits* ]]
+    grep -x 'shape = sf15.1' runs/distil-stockfish/student/teacher.txt
+    rm -r runs
+}

@@ -21,6 +21,15 @@ EXPERIMENT=("$ROOT/shell/easy-train" --workspace-path . --experiment-name e --tr
     grep -q $'^1\t' "$VIEW$PWD/disk/c/climb.tsv"
 }
 
+@test "distil keeps its positions within the room that the disk has" {
+    make_namespace
+    mkdir disk
+    "${INSIDE[@]}" mount -t tmpfs -o size=6m none disk
+    "${INSIDE[@]}" "$ROOT/shell/distil" --teacher "$OWN_DATA/nets/tiny.bin" --net chess768:hidden=8 --batch-size 256 \
+        --max-time 3 --data-share 0.9 --threads 1 --games 0 --run disk/d
+    [[ -s $VIEW$PWD/disk/d/best.bin ]]
+}
+
 @test "a script goes on with a closed stderr, keeps its lock private, and refuses a file for its folder" {
     (
         exec 2> >(:)

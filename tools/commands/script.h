@@ -22,6 +22,7 @@ enum class FlagKind {
     toggle,  // A boolean without a value.
     count,
     positive_count,
+    bytes,
     amount,  // A real number from 0.
     share,   // From 0 to 1.
     seconds,
@@ -65,6 +66,7 @@ ScriptFlag forget_script_flag();
 std::vector<ScriptFlag> after_export_flags();
 
 Script climb_script();
+Script distil_script();
 Script easy_train_script();
 Script leela_train_script();
 Script quickstart_script();

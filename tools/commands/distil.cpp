@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "commands/script.h"
+#include "core/thread_pool.h"
+#include "families/families.h"
+#include "nnue/shape.h"
+
+namespace plyline {
+namespace {
+
+// The defaults for one kind of net and up to so much work.
+struct DistilRecipe {
+    nnue::Lineage lineage = nnue::Lineage::bullet;
+    double core_minutes = 0;  // --max-time times --threads.
+    size_t width = 0;         // The most that is trained.
+    double data_share = 0;
+    size_t batch_size = 0;
+    double learning_rate = 0;
+    std::string_view data;      // chunk-gen's arguments.
+    std::string_view training;  // Keys of batch-stream and train-step.
+};
+
+constexpr size_t kAnyWidth = SIZE_MAX;
+constexpr std::string_view kDistilTrees = "--tree-score=static";
+constexpr std::string_view kDistilTraining = "optimizer=adamw schedule=cosine lambda=1 shuffle-memory=256M";
+
+// The first row that fits counts.
+constexpr std::array<DistilRecipe, 4> kDistilRecipes = {{
+    {nnue::Lineage::bullet, INFINITY, kAnyWidth, 0.25, 16384, 3e-3, kDistilTrees, kDistilTraining},
+    {nnue::Lineage::stockfish, 20, 256, 0.25, 8192, 2e-3, kDistilTrees, kDistilTraining},
+    {nnue::Lineage::stockfish, 120, 512, 0.25, 8192, 2e-3, kDistilTrees, kDistilTraining},
+    {nnue::Lineage::stockfish, INFINITY, kAnyWidth, 0.25, 8192, 2e-3, kDistilTrees, kDistilTraining},
+}};
+
+// Tree positions have no game, no move and no result, and are seen only a few times. So nothing is filtered
+// or held out, and the defaults are not those for little data.
+constexpr std::string_view kTreeTraining =
+    "filters=none validation-share=0 validation-size=0 data-size=1e12 keep-checkpoints=2";
+
+const DistilRecipe& choose_recipe(const nnue::Shape& shape, const Options& options) {
+    const auto threads = static_cast<double>(options.count("threads", 1).value_or(available_cores()));
+    const double core_minutes = options.text("device").value_or("cpu") == "cpu"
+                                    ? threads * options.seconds("max-time").value_or(0) / 60
+                                    : INFINITY;
+    return *std::ranges::find_if(kDistilRecipes, [&](const DistilRecipe& recipe) {
+        return recipe.lineage == shape.lineage && core_minutes <= recipe.core_minutes;
+    });
+}
+
+// A kill undoes no more than this much training.
+double seconds_between_saves(const Options& options) {
+    constexpr double kSaves = 20;
+    return std::clamp(options.seconds("max-time").value_or(0) / kSaves, 30.0, 600.0);
+}
+
+void complete_distil_flags(Options& options, Log& /*log*/) {
+    constexpr double kLeastShare = 0.01;
+    constexpr uint64_t kLeastDisk = uint64_t{5} << 20;
+    options.real("data-share", kLeastShare, 1 - kLeastShare);
+    if (options.bytes("disk").value_or(kLeastDisk) < kLeastDisk) {
+        options.refuse("disk", "at least 5M");
+    }
+    if (options.seconds("max-time") == 0) {
+        options.refuse("max-time", "a time above 0");
+    }
+    if (!options.given("net")) {
+        return;
+    }
+    if (family_of(options.required_text("net")).entry_traits == nullptr) {
+        options.refuse("net", "an NNUE, such as chess768 or sf15.1");
+    }
+    const nnue::Shape shape = nnue::parse_shape(options.required_text("net"));
+    options.count("train-width", 1, shape.width);
+    const DistilRecipe& recipe = choose_recipe(shape, options);
+    // The net of --init may be as wide as --net.
+    const size_t width = options.given("init") ? shape.width : std::min(shape.width, recipe.width);
+    options.set_default("train-width", fmt::to_string(width));
+    options.set_default("data-share", fmt::to_string(recipe.data_share));
+    options.set_default("batch-size", fmt::to_string(recipe.batch_size));
+    options.set_default("lr", fmt::to_string(recipe.learning_rate));
+    options.set_default("data-recipe", std::string(recipe.data));
+    options.set_default("training-recipe", fmt::format("{} save-every={:.0f}s {}", kTreeTraining,
+                                                       seconds_between_saves(options), recipe.training));
+}
+
+}  // namespace
+
+Script distil_script() {
+    using enum FlagKind;
+    return {
+        .name = "distil",
+        .summary = "teach a new net the values of a strong one, in a given time and with no data",
+        .usage = "--teacher FILE [FLAGS] [ROOTS...]",
+        .example =
+            "shell/distil --teacher strong.nnue --net chess768:hidden=256 --run runs/mine --max-time 5m\n"
+            "shell/distil --teacher strong.nnue --net sf15.1 --run runs/sf --max-time 30m --engine stockfish",
+        .flags =
+            {
+                {"teacher", path, "FILE", "", "The engine's net to learn from"},
+                {"teacher-net", text, "NET", "", "Its shape, if it has neither a header nor a shape file"},
+                {"net", net, "NET", "chess768:hidden=256", "The net to make"},
+                {"run", text, "DIR", "runs/distil", "The folder for the net and all else"},
+                {"max-time", seconds, "TIME", "5m", "The time in which the net is made, over all calls"},
+                {"disk", bytes, "BYTES", "4G", "The most that the positions may take at once"},
+                {"init", path, "SOURCE", "",
+                 "A net, checkpoint or run to start from (default: random weights)"},
+                {"threads", positive_count, "N", "", "Of each stage in turn (default: every core)"},
+                {"device", text, "NAME", "cpu", "Where the net trains"},
+                {"seed", count, "N", "42", "Of the positions, the weights and the openings"},
+                forget_script_flag(),
+                {"train-width", positive_count, "N", "",
+                 "Train only N units of the first layer (default: by the net and the time, like the five "
+                 "below)"},
+                {"data-share", share, "X", "", "The share of the time that makes positions"},
+                {"batch-size", positive_count, "N", "", "Positions in a step"},
+                {"lr", amount, "X", "", "The learning rate that the schedule starts from"},
+                {"data-recipe", text, "WORDS", "", "The arguments of chunk-gen, with blanks between"},
+                {"training-recipe", text, "WORDS", "",
+                 "KEY=VALUE for batch-stream and train-step, with blanks between"},
+                {"games", count, "N", "200", "Games against the teacher, after that time; 0 for none"},
+                {"nodes", positive_count, "N", "2000", "Nodes for each move of those"},
+                {"book", path, "FILE", "", "Their openings: EPD or PGN, perhaps zipped, or its URL"},
+                {"random-plies", count, "N", "6", "Random plies that end each opening"},
+                {"engine", program, "PROGRAM", "net-uci", "The UCI engine that plays the new net"},
+                {"teacher-engine", program, "PROGRAM", "",
+                 "The one that plays the teacher (default: the same)"},
+                {"net-option", text, "NAME", "EvalFile", "The UCI option that loads a net"},
+                {"engine-option", texts, "NAME=VALUE", "", "Another UCI option of --engine"},
+                {"additional-gen-arg", texts, "WORD", "", "One more argument for chunk-gen"},
+                {"additional-stream-arg", texts, "WORD", "", "One more argument for batch-stream"},
+                {"additional-training-arg", texts, "WORD", "", "One more argument for train-step"},
+                {"additional-testing-arg", texts, "WORD", "", "One more argument for match-run"},
+            },
+        .takes_files = true,
+        .complete = complete_distil_flags,
+        .passing_flags = {"run", "forget"}};
+}
+
+}  // namespace plyline
