@@ -28,9 +28,9 @@ struct InputGame : data::SourcedGame {
     }
 };
 
-// About a hundredth of a second of static values, or a game or so of searches.
+// Few enough that the entries leave the second-level cache to the net, or a game or so of searches.
 size_t positions_in_piece(const Teachers* teachers) {
-    constexpr size_t kStaticPositions = 16384;
+    constexpr size_t kStaticPositions = 2048;
     constexpr size_t kSlowPositions = 128;
     const bool is_fast =
         teachers == nullptr || (teachers->has_static_values() && !teachers->settings().has_limit());

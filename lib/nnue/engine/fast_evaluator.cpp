@@ -167,19 +167,31 @@ int32_t FastEvaluator::stockfish_value(const Views& views) {
     return stockfish_.value_of(static_cast<int32_t>(sums_.front() + bypass), views.psqt());
 }
 
+// In whole blocks, which the compiler turns into SIMD. What lies beyond the last output is only padding.
 void FastEvaluator::activate_layer(size_t index, uint8_t* outputs) const {
     constexpr int32_t kCeiling = StockfishArithmetic::kCeiling;
+    // Its square fits in 31 bits, and is above the ceiling after the shift of any shape.
+    constexpr int32_t kLargestRoot = 46340;
     const DenseLayer& layer = net_->shape.layers[index];
     const StockfishArithmetic::Layer shifts = stockfish_.layers[index];
-    const std::span<const int32_t> sums = std::span(sums_).first(layer.activated_outputs());
-    if (layer.activation == Activation::squared_and_clipped) {
-        for (const int64_t sum : sums) {
-            *outputs++ = static_cast<uint8_t>(std::min<int64_t>(sum * sum >> shifts.square_shift, kCeiling));
+    const size_t count = layer.activated_outputs();
+    const auto append = [&](const auto& activation) {
+        for (size_t first = 0; first < count; first += kOutputBlock) {
+            std::array<uint8_t, kOutputBlock> block{};
+            for (size_t lane = 0; lane < block.size(); ++lane) {
+                block[lane] = static_cast<uint8_t>(std::clamp(activation(sums_[first + lane]), 0, kCeiling));
+            }
+            std::ranges::copy(block, outputs + first);
         }
+        outputs += count;
+    };
+    if (layer.activation == Activation::squared_and_clipped) {
+        append([&](int32_t sum) {
+            const int32_t root = std::clamp(sum, -kLargestRoot, kLargestRoot);
+            return root * root >> shifts.square_shift;
+        });
     }
-    for (const int32_t sum : sums) {
-        *outputs++ = static_cast<uint8_t>(std::clamp(sum >> shifts.shift, 0, kCeiling));
-    }
+    append([&](int32_t sum) { return sum >> shifts.shift; });
 }
 
 }  // namespace plyline::nnue
