@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "chess/pgn_game.h"
 #include "chess/position.h"
@@ -29,7 +30,7 @@ struct AdjudicationRules {
 
 class Adjudicator {
 public:
-    explicit Adjudicator(const AdjudicationRules& rules) : rules_(rules) {}
+    explicit Adjudicator(AdjudicationRules rules) : rules_(std::move(rules)) {}
 
     // Call for each move, with the position after it. A move with no score breaks every run.
     std::optional<chess::PgnResult> judge(const chess::Position& reached, const std::optional<Score>& score);

@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "bench/results.h"
+#include "datagen/gen/genfens.h"
+#include "datagen/journal.h"
 #include "fuzz/target.h"
 #include "monitor/gpu_load.h"
 #include "monitor/html_report.h"
@@ -39,6 +41,13 @@ void rate_games(const ScratchFolder& folder, const std::string& games, rating::J
     }
     Log log;
     run_job(job, log);
+}
+
+void read_journal(const std::string& input) {
+    if (const std::optional<datagen::Journal> journal = datagen::parse_journal(input)) {
+        require(datagen::parse_journal(format_journal(*journal)) == journal,
+                "a journal is written as it was read");
+    }
 }
 
 // The first line says what the rows are.
@@ -138,6 +147,9 @@ Targets report_targets() {
             {"run-diverged", read_divergence, divergence_seeds},
             {"gpu-load", [](const std::string& input) { monitor::parse_gpu_line(input); },
              seed_texts({"0, 97, 30211, 81559, NVIDIA H100", "1, [N/A], [N/A], 4096, a, b"})},
+            {"journal", read_journal, seed_files({"datagen/v1.vf.journal"})},
+            {"genfens", [](const std::string& input) { datagen::parse_genfens_line(input); },
+             seed_texts({"info string genfens 4k3/8/8/8/8/8/8/R3K3 w A - 0 1", "info depth 1"})},
             {"sweep", read_sweep, seed_files({"sweep-v1.json"})}};
 }
 

@@ -39,7 +39,8 @@ void take_table_plies(const syzygy::Tablebases& tables, std::span<const chess::P
         const bool is_bare =
             chess::count(position.occupied()) <= 3 && position.pieces(chess::PieceType::pawn) == 0;
         if (is_bare) {
-            plies = tails[index].result_q == 0 ? 0 : tables.plies_to_zeroing(position).value_or(0);
+            const int to_mate = tables.plies_to_zeroing(position).value_or(0);
+            plies = tails[index].result_q == 0 ? 0 : to_mate;
         } else if (plies > 0) {
             ++plies;
         }
