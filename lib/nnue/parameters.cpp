@@ -46,10 +46,10 @@ void fill_relations(const Shape& shape, Random& random, std::span<float> values)
 }
 
 // Planes alternate own and enemy, from pawn to king.
-void fill_material(const Shape& shape, std::span<float> values) {
+void fill_material(const Shape& shape, size_t bucket_rows, std::span<float> values) {
     constexpr std::array<double, 6> kMidgameValues = {126, 781, 825, 1276, 2538, 0};
-    for (size_t row = 0; row < shape.features->rows(); ++row) {
-        const size_t plane = row % shape.features->bucket_rows / 64;
+    for (size_t row = 0; row < values.size() / shape.stacks; ++row) {
+        const size_t plane = row % bucket_rows / 64;
         const double value = kMidgameValues[plane / 2] * (plane % 2 == 0 ? 1 : -1) / shape.score_scale;
         std::ranges::fill(values.subspan(row * shape.stacks, shape.stacks), static_cast<float>(value));
     }
@@ -133,7 +133,7 @@ void initial_values(const Shape& shape, const Parameter& parameter, uint64_t see
             fill_relations(shape, random, values);
             break;
         case Role::psqt_weight:
-            fill_material(shape, values);
+            fill_material(shape, shape.features->bucket_rows, values);
             break;
         case Role::layer_weight:
         case Role::layer_bias:
@@ -145,6 +145,22 @@ void initial_values(const Shape& shape, const Parameter& parameter, uint64_t see
         case Role::shared_weight:
         case Role::shared_bias:
             break;
+    }
+}
+
+void initial_values_in_factors(const Shape& shape, const Parameter& parameter, uint64_t seed,
+                               std::span<float> values) {
+    // As bullet starts a layer of 768 inputs.
+    constexpr double kSpread = 0.05;
+    if (parameter.role == Role::transformer_weight || parameter.role == Role::psqt_weight) {
+        std::ranges::fill(values, 0.0F);
+    } else if (parameter.role == Role::psqt_factor) {
+        fill_material(shape, shape.features->factor_rows, values);
+    } else if (parameter.role == Role::transformer_factor) {
+        Random random(random_key(seed, checksum(parameter.tensor.name)));
+        std::ranges::generate(values, [&] { return static_cast<float>(kSpread * random.normal()); });
+    } else {
+        initial_values(shape, parameter, seed, values);
     }
 }
 

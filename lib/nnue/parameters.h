@@ -23,4 +23,9 @@ std::vector<Parameter> parameters_of(const Shape& shape);
 
 void initial_values(const Shape& shape, const Parameter& parameter, uint64_t seed, std::span<float> values);
 
+// For a factorised net whose king buckets' own rows decay, and so would lose their starting values: the
+// factors have those, and the rows none.
+void initial_values_in_factors(const Shape& shape, const Parameter& parameter, uint64_t seed,
+                               std::span<float> values);
+
 }  // namespace plyline::nnue

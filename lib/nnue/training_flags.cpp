@@ -16,6 +16,7 @@ std::vector<Flag> back_end_flags() {
         {"use-fake-act-quantization", "BOOL", "Round the activations down as Stockfish does."},
         {"ft-weight-decay", "X",
          "The decay of the first layer's and the psqt weights (default --weight-decay)."},
+        {"bucket-weight-decay", "X", "With a factoriser, that of the king buckets' own rows."},
         {"dense-weight-decay", "X", "That of the dense layers' weights."},
         {"factorized-weight-decay", "X", "That of the dense weights that all stacks share."},
     };

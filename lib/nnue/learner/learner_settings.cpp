@@ -64,6 +64,10 @@ double export_scale(const Shape& shape, Role role, size_t layer) {
 }  // namespace
 
 double LearnerSettings::decay_of(const Parameter& parameter) const {
+    if (decays_buckets() &&
+        (parameter.role == Role::transformer_weight || parameter.role == Role::psqt_weight)) {
+        return decays.buckets.value_or(0);
+    }
     switch (parameter.role) {
         case Role::transformer_weight:
         case Role::transformer_factor:
@@ -125,7 +129,8 @@ LearnerSettings parse_learner_settings(const train::LearnerRequest& request, con
             .threads = request.threads,
             .decays = {.transformer = options.real("ft-weight-decay", 0),
                        .dense = options.real("dense-weight-decay", 0),
-                       .shared = options.real("factorized-weight-decay", 0)},
+                       .shared = options.real("factorized-weight-decay", 0),
+                       .buckets = options.real("bucket-weight-decay", 0)},
             .rounding = parse_rounding(options, shape)};
 }
 

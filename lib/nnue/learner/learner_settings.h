@@ -35,6 +35,8 @@ struct WeightDecays {
     std::optional<double> transformer;
     std::optional<double> dense;
     std::optional<double> shared;
+    // Of the king buckets' own rows, which it pulls towards the factors. It goes before `transformer`.
+    std::optional<double> buckets;
 };
 
 struct LearnerSettings {
@@ -46,6 +48,7 @@ struct LearnerSettings {
     WeightDecays decays;
     Rounding rounding;
 
+    bool decays_buckets() const { return shape.is_factorised && decays.buckets.has_value(); }
     double decay_of(const Parameter& parameter) const;
 
     // The forward pass rounds to whole multiples of 1 over these. 0 if it does not round.

@@ -104,7 +104,8 @@ void NnueLearner::read_gradient(const std::string& name, std::span<float> values
 void NnueLearner::initialise(uint64_t seed) {
     for (size_t index = 0; index < parameters_.size(); ++index) {
         std::vector<float> values(parameters_[index].tensor.size());
-        initial_values(shape(), parameters_[index], seed, values);
+        const auto fill = settings_.decays_buckets() ? initial_values_in_factors : initial_values;
+        fill(shape(), parameters_[index], seed, values);
         write_state(index, published_state(settings_.optimiser), values);
     }
 }

@@ -118,6 +118,7 @@ std::vector<Case> all_cases() {
         {"sf15", "sf15.1:hidden=32", "epsilon=1e-7", 2},
         {"sf15_split_buckets", "sf15.1:hidden=32", "epsilon=1e-7", 24},
         {"sf15_floats", "sf15.1:hidden=32", "epsilon=1e-7 accumulator=float32", 2},
+        {"sf15_bucket_decay", "sf15.1:hidden=32", "optimizer=adamw epsilon=1e-7 bucket-weight-decay=5", 2},
         {"sf16", "sf16:hidden=32",
          "optimizer=adam weight-decay=1e-4 pow-exp=2.2 qp-asymmetry=0.3 w1=4 w2=0.6", 2},
         {"sf16_1", "sf16.1:hidden=32", "optimizer=sgd weight-decay=0.1 in-scaling=300 out-offset=200", 2},

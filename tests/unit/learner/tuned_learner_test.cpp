@@ -44,6 +44,27 @@ std::unique_ptr<train::Learner> fresh_learner(const Shape& shape, size_t threads
     return learner;
 }
 
+TEST(BucketDecay, ReachesOnlyTheBucketsOwnRowsAndLeavesTheStartToTheFactors) {
+    const std::string flags = "optimizer=adamw weight-decay=0.25 bucket-weight-decay=4";
+    const LearnerSettings settings = settings_of("sf15.1:hidden=32", flags);
+    const std::unique_ptr<train::Learner> learner = fresh_learner(settings.shape, 1, flags);
+    for (const Parameter& parameter : parameters_of(settings.shape)) {
+        const std::string& name = parameter.tensor.name;
+        const bool is_buckets = name == "transformer.weight" || name == "psqt.weight";
+        EXPECT_EQ(settings.decay_of(parameter), is_buckets ? 4 : 0.25) << name;
+        const std::vector<float> values = tensor_of(*learner, parameter.tensor);
+        if (is_buckets || name == "transformer.factor") {
+            EXPECT_EQ(std::ranges::all_of(values, [](float value) { return value == 0; }), is_buckets)
+                << name;
+        } else if (name == "psqt.factor") {
+            // The enemy's queen is the tenth plane, and worth 2538 of Stockfish's 600.
+            EXPECT_FLOAT_EQ(values[size_t{9} * 64 * settings.shape.stacks], -2538.0F / 600);
+        }
+    }
+    const LearnerSettings plain = settings_of("chess768", flags);
+    EXPECT_EQ(plain.decay_of(parameters_of(plain.shape).front()), 0.25);
+}
+
 void expect_same_state(const train::Learner& one, const train::Learner& other) {
     for (const train::TensorInfo& tensor : one.tensors()) {
         EXPECT_TRUE(tensor_of(one, tensor) == tensor_of(other, tensor)) << tensor.name;
