@@ -243,4 +243,6 @@ train() {
     fails_with 1 missing.bin chunk-gen --teacher missing.bin -o a.vf
     fails_with 1 missing.epd chunk-gen --book missing.epd -o a.vf
     [[ -z $(ls) ]]
+    cp "$NET" bare.bin
+    fails_with 2 'needs --teacher-net' chunk-gen --teacher bare.bin -o a.vf
 }

@@ -10,29 +10,39 @@
 namespace plyline {
 namespace {
 
-// The defaults for one kind of net and up to so much work.
+// The defaults for one kind of net and up to so much work. plyline-performance(7) has the experiments.
 struct DistilRecipe {
-    nnue::Lineage lineage = nnue::Lineage::bullet;
-    double core_minutes = 0;  // --max-time times --threads.
-    size_t width = 0;         // The most that is trained.
+    bool has_one_layer = false;  // After the first.
+    double core_minutes = 0;     // --max-time times --threads.
+    size_t width = 0;            // The most that is trained.
     double data_share = 0;
     size_t batch_size = 0;
     double learning_rate = 0;
-    std::string_view data;      // chunk-gen's arguments.
-    std::string_view training;  // Keys of batch-stream and train-step.
+    double bucket_decay = 0;
 };
 
 constexpr size_t kAnyWidth = SIZE_MAX;
-constexpr std::string_view kDistilTrees = "--tree-score=static";
-constexpr std::string_view kDistilTraining = "optimizer=adamw schedule=cosine lambda=1 shuffle-memory=256M";
 
 // The first row that fits counts.
-constexpr std::array<DistilRecipe, 4> kDistilRecipes = {{
-    {nnue::Lineage::bullet, INFINITY, kAnyWidth, 0.25, 16384, 3e-3, kDistilTrees, kDistilTraining},
-    {nnue::Lineage::stockfish, 20, 256, 0.25, 8192, 2e-3, kDistilTrees, kDistilTraining},
-    {nnue::Lineage::stockfish, 120, 512, 0.25, 8192, 2e-3, kDistilTrees, kDistilTraining},
-    {nnue::Lineage::stockfish, INFINITY, kAnyWidth, 0.25, 8192, 2e-3, kDistilTrees, kDistilTraining},
+constexpr std::array<DistilRecipe, 9> kDistilRecipes = {{
+    {true, 3, 256, 0.3, 4096, 8e-3, 0.5},
+    {true, 30, 512, 0.3, 8192, 6e-3, 0.2},
+    {true, INFINITY, kAnyWidth, 0.25, 16384, 3e-3, 0.05},
+    {false, 1, 128, 0.35, 4096, 3e-3, 3},
+    {false, 5, 128, 0.35, 8192, 3e-3, 1},
+    {false, 30, 256, 0.3, 8192, 3e-3, 0.4},
+    {false, 120, 384, 0.25, 16384, 2.5e-3, 0.15},
+    {false, 1000, 768, 0.2, 16384, 1.5e-3, 0.05},
+    {false, INFINITY, kAnyWidth, 0.2, 16384, 1e-3, 0.02},
 }};
+
+// Without the warm-up and the correction, the first steps at such a rate leave many units dead.
+constexpr std::string_view kDistilTraining =
+    "optimizer=adamw bias-correction=true clip-norm=0 schedule=linear warmup-steps=200 lambda=1 loss=squared "
+    "shuffle-memory=1G";
+// The loss takes the sigmoid of a score over so many pawns. It is the same for both nets, so the student
+// keeps the teacher's centipawns, which an engine's search is tuned to.
+constexpr double kPawnsOfSigmoid = 1.66;
 
 // Tree positions have no game, no move and no result, and are seen only a few times. So nothing is filtered
 // or held out, and the defaults are not those for little data.
@@ -45,7 +55,7 @@ const DistilRecipe& choose_recipe(const nnue::Shape& shape, const Options& optio
                                     ? threads * options.seconds("max-time").value_or(0) / 60
                                     : INFINITY;
     return *std::ranges::find_if(kDistilRecipes, [&](const DistilRecipe& recipe) {
-        return recipe.lineage == shape.lineage && core_minutes <= recipe.core_minutes;
+        return recipe.has_one_layer == (shape.layers.size() == 1) && core_minutes <= recipe.core_minutes;
     });
 }
 
@@ -80,9 +90,13 @@ void complete_distil_flags(Options& options, Log& /*log*/) {
     options.set_default("data-share", fmt::to_string(recipe.data_share));
     options.set_default("batch-size", fmt::to_string(recipe.batch_size));
     options.set_default("lr", fmt::to_string(recipe.learning_rate));
-    options.set_default("data-recipe", std::string(recipe.data));
-    options.set_default("training-recipe", fmt::format("{} save-every={:.0f}s {}", kTreeTraining,
-                                                       seconds_between_saves(options), recipe.training));
+    options.set_default("data-recipe", "--tree-score=static");
+    options.set_default(
+        "training-recipe",
+        fmt::format(
+            "{0} save-every={1:.0f}s {2} in-scaling={3:.0f} out-scaling={3:.0f} bucket-weight-decay={4}",
+            kTreeTraining, seconds_between_saves(options), kDistilTraining,
+            kPawnsOfSigmoid * shape.pawn_score, recipe.bucket_decay));
 }
 
 }  // namespace

@@ -31,6 +31,21 @@ std::optional<double> read_unit(const Options& options) {
     return student->pawn_score;
 }
 
+// The readers of nets call the shape's flag --net, which here is the student's.
+std::unique_ptr<search::ChessNet> load_teacher(const std::string& path,
+                                               const std::optional<std::string>& shape, Log& log) {
+    try {
+        return load_chess_net(path, shape, log);
+    } catch (const Error& error) {
+        std::string message = error.what();
+        const size_t flag = message.rfind(" --net");
+        if (flag == std::string::npos) {
+            throw;
+        }
+        throw UsageError("{}", message.insert(flag + std::string_view(" --").size(), "teacher-"));
+    }
+}
+
 }  // namespace
 
 std::vector<Flag> teacher_flags() {
@@ -72,7 +87,7 @@ datagen::TeacherSettings read_teacher_flags(const Options& options, Log& log) {
         throw UsageError("--engine-option needs --engine");
     } else if (options.given("teacher")) {
         const std::string path = options.required_text("teacher");
-        settings.net = load_chess_net(path, options.text("teacher-net"), log);
+        settings.net = load_teacher(path, options.text("teacher-net"), log);
         settings.net_checksum = match::checksum_of_file(path);
     }
     return settings;
