@@ -4,7 +4,8 @@
 load common
 load pipelines
 
-TINY=(--nodes 50 --data-games 10 --steps 20 --batch-size 256 --gate-games 4 --rating-games 2 --generations 2 --threads 1)
+TINY=(--nodes 50 --data-games 10 --steps 20 --batch-size 256 --gate-games 4 --rating-games 2 --generations 2 --threads 1
+    --tree false)
 # A net that has hardly changed passes this gate.
 OPEN_GATE=(--lr 1e-4 --elo0=-200 --elo1=-100 --gate-games 400)
 
@@ -18,6 +19,15 @@ start_climb() {
 
 verdicts() {
     tail -n +3 "${1:-runs/climb}/climb.tsv" | cut -f 3 | paste -s -d ' '
+}
+
+# has_begun_games: chunk-gen has written some.
+has_begun_games() {
+    [[ -n $(find runs/climb/gen_1 -name 'part-*.binpack' -size +0) ]]
+}
+
+games_of_data() {
+    chunk-stat --json "$1" | jq .games
 }
 
 @test "a net that does not pass the gate is refused, and running a finished climb again changes nothing" {
@@ -53,11 +63,11 @@ verdicts() {
 }
 
 @test "killed at every stage, it ends with the data, net and games of an unbroken climb" {
-    flags=(--generations 1 --data-games 40 --steps 4000 --gate-games 40 --elo1 1 --additional-training-arg=--save-every=500)
+    flags=(--generations 1 --data-games 400 --steps 4000 --gate-games 40 --elo1 1 --additional-training-arg=--save-every=500)
     climb "${flags[@]}" --run whole
 
     start_climb "${flags[@]}"
-    eventually has_games runs/climb/gen_1/games.pgn 3
+    eventually has_begun_games
     stop_script KILL
     start_climb "${flags[@]}"
     eventually compgen -G 'runs/climb/gen_1/run/checkpoints/*.safetensors'
@@ -93,7 +103,7 @@ verdicts() {
 
 @test "--max-time saves and exits 0, and a second copy leaves at once" {
     start_climb --data-games 1M --max-time 3
-    eventually has_games runs/climb/gen_1/games.pgn 1
+    eventually has_begun_games
     fails_with 1 "another copy is running" climb
     ends_with 0
     (($(tail -n 1 runs/climb/seconds) >= 3))
@@ -171,17 +181,62 @@ verdicts() {
 
 @test "games of data that were finished before a setting changed are still trained on" {
     start_climb --generations 1 --data-games 1M
-    eventually has_games runs/climb/gen_1/games.pgn 3
+    eventually has_begun_games
     stop_script TERM
-    played=$(games_in runs/climb/gen_1/games.pgn)
+    played=$(games_of_data runs/climb/gen_1/part-*.binpack)
     climb --generations 1 --data-games 2 --nodes 60
-    chunk-stat --json runs/climb/gen_1/games.binpack | jq -e ".games == $played + 2"
+    (($(games_of_data runs/climb/gen_1/games.binpack) == played + 2))
+    [[ -z $(compgen -G 'runs/climb/gen_1/part-*') ]]
+}
+
+@test "the games that 0.1.0 had played of a generation count towards its data" {
+    mkdir -p runs/climb/gen_1
+    cp "$OWN_DATA/pipelines/climb-flags-v1.txt" runs/climb/flags.txt
+    match-run --quiet -engine cmd=net-uci -engine cmd=net-uci -each nodes=50 -games 1 -rounds 3 -openings random=10 \
+        -maxmoves 40 -pgnout file=runs/climb/gen_1/games.pgn
+    run -0 script shell/climb
+    [[ $output == *'playing 7 games'* && $(games_of_data runs/climb/gen_1/games.binpack) == 10 ]]
+}
+
+@test "an outside engine makes the data with its options, from the book" {
+    printf '#!/bin/sh\ntee -a "%s/heard" | net-uci\n' "$PWD" >engine
+    chmod +x engine
+    echo '4k3/pppppppp/8/8/8/8/PPPPPPPP/4K3 w - -' >book.epd
+    climb --generations 1 --engine ./engine --engine-option Hash=2 --book book.epd --random-plies 2 --max-moves 5 \
+        --net chess768:hidden=16 --init "$OWN_DATA/nets/tiny.bin" --gate-games 2 --min-ply 0
+    (($(grep -c '^ucinewgame' heard) >= 10))
+    grep -q 'setoption name Hash value 2' heard
+    chunk-convert --quiet runs/climb/gen_1/games.binpack -o games.plain
+    (($(grep -c '^fen ' games.plain) <= 10 * 2 * 5))
+    run -1 grep -E '^fen [^ ]*[nbrqNBRQ]' games.plain
+}
+
+@test "with net-uci it fine-tunes on the trees that are new, and keeps no others" {
+    echo 'weight-decay = 0.04' >recipe
+    script shell/climb --nodes 50 --data-games 100 --threads 1 --rating-games 0 --generations 1 --gate-games 2 \
+        --batch-size 64 --config recipe --net chess768:hidden=16 --init "$OWN_DATA/nets/tiny.bin"
+    grep -x 'weight-decay = 0.04' runs/climb/gen_1/run/settings
+    grep -x 'lambda = 1' runs/climb/gen_1/run/settings
+    chunk-stat --json runs/climb/gen_1/tree.bf | jq -e '.positions > 0 and .without_result == .positions'
+
+    script shell/climb --generations 2 --steps 20 "${OPEN_GATE[@]}"
+    [[ $(verdicts) == 'refused promoted' ]]
+    grep -q 'tree.bf and 1 more' runs/climb/gen_2/log
+    run -0 script shell/climb --generations 3 --gate-games 2
+    [[ $output != *warning* && $(echo runs/climb/gen_*/tree.bf) == runs/climb/gen_3/tree.bf ]]
+    grep -q 'starting from the weights of .*gen_2/run' runs/climb/gen_3/log
+}
+
+@test "a flag that needs games gets games, and an outside engine has no trees" {
+    script shell/climb --nodes 50 --data-games 10 --steps 2 --gate-games 2 --generations 1 --threads 1 --wdl 0.5
+    [[ -e runs/climb/gen_1/games.binpack && ! -e runs/climb/gen_1/tree.bf ]]
+    fails_with 2 '--tree needs net-uci' climb --tree true --engine true
 }
 
 @test "what is missing is named, and so is a stage that fails" {
     fails_with 2 "the file a.binpack; the file b.bin; the engine no-such-engine" \
         climb a.binpack --init b.bin --engine no-such-engine
-    fails_with 2 "generation 1: the match games.pgn failed" climb --engine-option Nonsense=1
+    fails_with 2 "generation 1: making the data failed" climb --engine-option Nonsense=1
     fails_with 2 "generation 1: training failed" climb --additional-training-arg=--nonsense
     fails_with 2 "batch-stream: unknown flag" climb --additional-stream-arg=--nonsense
 }
