@@ -68,7 +68,7 @@ load pipelines
 
 @test "Stockfish's own net teaches a new one, which Stockfish plays" {
     need_stockfish
-    STOCKFISH=$PLYLINE_STOCKFISH PAIRS=1 run -0 "$ROOT/examples/1-distil-stockfish" --max-time 1 --games 0 \
+    STOCKFISH=$PLYLINE_STOCKFISH PAIRS=1 run -0 "$ROOT/examples/0-distil-stockfish" --max-time 1 --games 0 \
         --train-width 32 --batch-size 256
     [[ $output == *"Score of ours vs handwritten"* && $output != *Forfeits* ]]
     grep -x 'shape = sf15.1' runs/distil-stockfish/student/teacher.txt

@@ -43,16 +43,19 @@ small_selfplay() {
     small_selfplay
     shrink "$ROOT/shell/quickstart" shell/quickstart --epochs 1 --epoch-size 256 --batch-size 256 --nodes 20 \
         --network-testing-games-per-net 2
+    shrink "$ROOT/shell/distil" shell/distil --max-time 1 --train-width 32 --batch-size 256 --games 2 --nodes 20
     shrink "$BUILD/bin/bench-threads" build/bin/bench-threads --net sf-small:hidden=32 --batch 64 --threads 1
     ln -s "$PLYLINE_STOCKFISH" build/bin/stockfish
     run_page README.md
     [[ $output == *nn-epoch1.bin*nn-epoch1.nnue* && -s runs/leela/latest.pb.gz && $(games_in a.pgn) == 4 ]]
+    (($(games_in runs/sf/match.pgn) == 2))
     rm -r runs
 }
 
 @test "a first net" {
     ln -s "$BUILD/bin/net-uci" engine
     match=(-rounds 3 -maxmoves 25 -srand 1)
+    shrink "$BUILD/bin/chunk-gen" build/bin/chunk-gen --games 6 --max-plies 50 --nodes 200
     run_page man/plyline-first-net.7.md
     (($(games_in test.pgn) == 6))
 

@@ -17,12 +17,13 @@ constexpr int kLargestLimitScore = 30000;
 // The defaults that differ between games and trees. plyline-performance(7) has the matches behind the latter.
 struct GenerationRecipe {
     uint64_t nodes;
+    const char* random_plies;
     int opening_score;
     match::ScoreRule win;
 };
 
-constexpr GenerationRecipe kGamesRecipe = {5000, 500, {.moves = 3, .centipawns = 1250}};
-constexpr GenerationRecipe kTreeRecipe = {300, 300, {.moves = 2, .centipawns = 300}};
+constexpr GenerationRecipe kGamesRecipe = {5000, "8-9", 500, {.moves = 3, .centipawns = 1250}};
+constexpr GenerationRecipe kTreeRecipe = {300, "4-8", 300, {.moves = 2, .centipawns = 300}};
 constexpr int kTreeScoreLimit = 500;
 
 const GenerationRecipe& recipe_of(const Options& options) {
@@ -35,7 +36,9 @@ int read_score(const Options& options, const std::string& flag, int64_t usual) {
 
 void read_random_plies(const Options& options, match::OpeningSettings& openings) {
     constexpr uint64_t kMostRandomPlies = 100;
-    const std::string usual = options.is_on("genfens") ? "0" : options.given("book") ? "2-5" : "8-9";
+    const std::string usual = options.is_on("genfens") ? "0"
+                              : options.given("book")  ? "2-5"
+                                                       : recipe_of(options).random_plies;
     const std::string text = options.text("random-plies").value_or(usual);
     const std::vector<std::string_view> ends = split(text, '-');
     const std::optional<uint64_t> least = parse_count(trim(ends.front()));

@@ -36,10 +36,11 @@ constexpr std::array<DistilRecipe, 9> kDistilRecipes = {{
     {false, INFINITY, kAnyWidth, 0.2, 16384, 1e-3, 0.02},
 }};
 
-// Without the warm-up and the correction, the first steps at such a rate leave many units dead.
+// Without the warm-up and the correction, the first steps at such a rate leave many units dead. A game
+// gives thousands of like positions, so the shuffle must span thousands of games.
 constexpr std::string_view kDistilTraining =
     "optimizer=adamw bias-correction=true clip-norm=0 schedule=linear warmup-steps=200 lambda=1 loss=squared "
-    "shuffle-memory=1G";
+    "shuffle-memory=2G";
 // The loss takes the sigmoid of a score over so many pawns. It is the same for both nets, so the student
 // keeps the teacher's centipawns, which an engine's search is tuned to.
 constexpr double kPawnsOfSigmoid = 1.66;
