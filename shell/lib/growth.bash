@@ -4,6 +4,8 @@
 # The policy. A setting that no flag fixes starts at its first value, and is doubled in its turn up to its largest.
 GROWTH_ORDER=(data-games nodes hidden)
 declare -A FIRST=([data-games]=2000 [nodes]=100 [hidden]=32)
+# Larger trees give twice the positions a second, and teach as much with each.
+declare -A FIRST_ON_TREES=([data-games]=1000 [nodes]=400 [hidden]=32)
 declare -A LARGEST=([data-games]=1000000 [nodes]=25600 [hidden]=1024)
 # Without --nodes, gates and ratings stay at this, so that they are quick and all are in one ranking.
 MATCH_NODES=100
@@ -57,6 +59,7 @@ read_sizes() {
     local file=$folder/changes.tsv number setting value
     for setting in "${GROWTH_ORDER[@]}"; do
         size[$setting]=${FIRST[$setting]}
+        ! $uses_trees || size[$setting]=${FIRST_ON_TREES[$setting]}
     done
     if [[ -f $file ]]; then
         [[ $(head -n 2 -- "$file") == "$CHANGES_HEADER" ]] || fail 1 "$file: not a climb's changes in format 1"

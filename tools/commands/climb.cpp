@@ -43,11 +43,11 @@ Script climb_script() {
                 {"net-option", text, "NAME", "EvalFile", "The UCI option that loads a net"},
                 {"engine-option", texts, "NAME=VALUE", "", "Another UCI option"},
                 {"nodes", positive_count, "N", "",
-                 "Nodes for each move (default: 100, which grows for the data)"},
+                 "Nodes for each move (default: 100 in matches; for the data it grows)"},
                 {"book", path, "FILE", "", "Openings: EPD or PGN, perhaps zipped, or its URL"},
                 {"random-plies", count, "N", "10", "Random plies that end each opening"},
                 {"data-games", positive_count, "N", "",
-                 "Games of data in a generation (default: 2000, which grows)"},
+                 "Games of data in a generation (default: a number that grows)"},
                 {"max-moves", positive_count, "N", "80", "Call such a game drawn after N moves by each side"},
                 {"tree", boolean, "BOOL", "",
                  "Learn from the search trees, not the games (default: with net-uci, if no flag needs "
