@@ -82,7 +82,7 @@ void warn_of_twin(const std::filesystem::path& path, uint64_t fingerprint, Log& 
     for (const auto& entry : std::filesystem::directory_iterator(absolute(path).parent_path(), ignored)) {
         const std::filesystem::path& other = entry.path();
         if (other.extension() != datagen::kJournalExtension || other.stem() == path.filename() ||
-            !entry.is_regular_file(ignored) || match::checksum_of_file(other) == 0) {
+            !exists(other.parent_path() / other.stem(), ignored) || match::checksum_of_file(other) == 0) {
             continue;
         }
         if (const auto journal = datagen::read_journal(other);
@@ -109,6 +109,7 @@ void show_report(const datagen::GenerationReport& report, const std::string& pat
         print_output(
             json_line({{"positions", done.positions},
                        {"games", done.games},
+                       {"next_game", done.next},
                        {"bytes", bytes},
                        {"seconds", done.seconds},
                        {"stopped_by", report.stopped_by},

@@ -61,8 +61,12 @@ datagen::ScoreSettings read_score_settings(const Options& options, bool has_teac
     if (has_teacher && mix.old_factor != 1 && mix.teacher_share == 1) {
         throw UsageError(
             "--rescale applies to the old scores, which need --blend to count; --pawn-score sets the unit of "
-            "the "
-            "teacher's");
+            "the teacher's");
+    }
+    if (has_teacher && mix.teacher_share != 1 && !options.given("net") && !options.given("pawn-score")) {
+        throw UsageError(
+            "--blend needs the unit of the old scores, which data does not state: give the --net that they "
+            "are for, or --pawn-score 100 for centipawns");
     }
     if (!has_teacher) {
         for (const std::string flag : {"blend", "score-unscored", "nodes", "soft-nodes", "depth"}) {

@@ -7,7 +7,7 @@
 
 namespace plyline::datagen {
 
-// Of their order, sizes and some of their bytes, but not of their names. All pipes are alike.
+// Of their order, sizes and some of their bytes, but not of their names. No two pipes are alike.
 uint64_t inputs_fingerprint(std::span<const std::string> paths);
 
 }  // namespace plyline::datagen

@@ -8,13 +8,19 @@ namespace plyline::match {
 using chess::Color;
 using chess::PgnResult;
 
+PgnResult result_with(Color side, int outcome) {
+    if (outcome == 0) {
+        return PgnResult::drawn;
+    }
+    return (outcome > 0) == (side == Color::white) ? PgnResult::white_won : PgnResult::black_won;
+}
+
 std::optional<PgnResult> Adjudicator::judge(const chess::Position& reached,
                                             const std::optional<Score>& score) {
     const auto extend = [](uint64_t& run, bool holds) { run = holds ? run + 1 : 0; };
     const Color mover = opposite(reached.side_to_move());
     if (const auto result = rules_.tablebase_result ? rules_.tablebase_result(reached) : std::nullopt) {
-        const bool white_wins = (*result < 0) == (mover == Color::white);
-        return *result == 0 ? PgnResult::drawn : white_wins ? PgnResult::white_won : PgnResult::black_won;
+        return result_with(reached.side_to_move(), *result);
     }
     if (reached.halfmove_clock() == 0) {
         level_plies_ = 0;
@@ -27,7 +33,7 @@ std::optional<PgnResult> Adjudicator::judge(const chess::Position& reached,
     const int whole_moves = reached.fullmove_number() - 1;
     const int own_move = mover == Color::white ? whole_moves + 1 : whole_moves;
     if (std::cmp_greater_equal(own_move, rules_.resign.first_move) && resigns(mover)) {
-        return mover == Color::white ? PgnResult::black_won : PgnResult::white_won;
+        return result_with(mover, -1);
     }
     const bool is_level = rules_.draw.moves > 0 && level_plies_ / 2 >= rules_.draw.moves &&
                           std::cmp_greater_equal(whole_moves, rules_.draw.first_move);

@@ -28,6 +28,9 @@ struct AdjudicationRules {
     std::function<std::optional<int>(const chess::Position&)> tablebase_result;
 };
 
+// `outcome` is -1, 0 or 1 for that side.
+chess::PgnResult result_with(chess::Color side, int outcome);
+
 class Adjudicator {
 public:
     explicit Adjudicator(AdjudicationRules rules) : rules_(std::move(rules)) {}

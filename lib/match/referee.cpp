@@ -15,10 +15,6 @@ std::string_view color_name(Color color) {
     return color == Color::white ? "White" : "Black";
 }
 
-PgnResult loss_for(Color color) {
-    return color == Color::white ? PgnResult::black_won : PgnResult::white_won;
-}
-
 std::string_view draw_reason(Ending ending) {
     switch (ending) {
         case Ending::stalemate:
@@ -66,7 +62,7 @@ private:
         played_.fault_detail = fault.what();
         const std::string reason = fault_reason(awaited_, fault.fault());
         if (can_ever_mate(played_.game.position(), opposite(awaited_))) {
-            finish(loss_for(awaited_), reason);
+            finish(result_with(awaited_, -1), reason);
         } else {
             finish(PgnResult::drawn,
                    fmt::format("{}, but {} cannot mate", reason, color_name(opposite(awaited_))));
@@ -81,7 +77,7 @@ private:
 
         const Ending ending = played_.game.ending();
         if (ending == Ending::checkmate) {
-            finish(loss_for(opposite(awaited_)), fmt::format("{} mates", color_name(awaited_)));
+            finish(result_with(awaited_, 1), fmt::format("{} mates", color_name(awaited_)));
         } else if (ending != Ending::none) {
             finish(PgnResult::drawn, draw_reason(ending));
         } else if (const auto verdict =

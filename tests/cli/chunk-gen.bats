@@ -109,6 +109,9 @@ has_journal_of() {
     cmp <(field fen shards | sort) <(field fen whole.vf | sort)
     run -0 chunk-gen "${SMALL[@]:1}" --max-opening-score 0 --games 1 -o twin.vf
     [[ $output == *'whole.vf has the very same games'* ]]
+    rm whole.vf twin.vf
+    run -0 chunk-gen "${SMALL[@]:1}" --max-opening-score 0 --games 1 -o lone.vf
+    [[ $output != *'very same games'* ]]
 }
 
 @test "openings have their range of plies, their book, their variant and their check" {
@@ -160,6 +163,18 @@ has_journal_of() {
     chunk-gen "${roots[@]}" --games 30 -o parts.bf
     chunk-gen "${roots[@]}" --games 30 --threads 1 -o whole.bf
     cmp parts.bf whole.bf
+}
+
+@test "a new file goes on where another ended, games follow the roots, and a pipe is not continued" {
+    chunk-gen "${SMALL[@]}" --games 3 --max-plies 4 -o roots.vf
+    trees=("${SMALL[@]}" --tree --max-plies 4 --max-opening-score 0)
+    chunk-gen "${trees[@]}" roots.vf --play-on --games 5 -o whole.bf
+    next=$(chunk-gen "${trees[@]}" roots.vf --play-on --games 2 -o first.bf --json | jq .next_game)
+    chunk-gen "${trees[@]}" roots.vf --play-on --games 3 --first-game "$next" -o second.bf
+    cat first.bf second.bf | cmp - whole.bf
+
+    chunk-gen "${trees[@]}" - --games 1 -o piped.bf <roots.vf
+    fails_with 2 'other inputs' chunk-gen "${trees[@]}" - -o piped.bf <roots.vf
 }
 
 @test "tablebases end a game with their result" {

@@ -50,7 +50,7 @@ outcomes() {
 @test "scores are converted to the student's unit, blended and rescaled" {
     few_games
     chunk-label few.binpack --teacher "$NET" --net sf12 -o unit.plain
-    chunk-label few.binpack --teacher "$NET" --blend 0.25 --rescale 2 -o blend.plain
+    chunk-label few.binpack --teacher "$NET" --blend 0.25 --pawn-score 100 --rescale 2 -o blend.plain
     chunk-label few.binpack --rescale 0.5 -o half.plain
     paste <(field fen few.binpack | net-eval "$NET" | cut -f 1) <(field score few.binpack) \
         <(field score unit.plain) <(field score blend.plain) <(field score half.plain) >table
@@ -64,7 +64,7 @@ outcomes() {
     { entry "$fen" 31990 1 && entry "$fen" 32002 1 && entry "$fen" none 1 && entry "$fen" 20000 none; } >in.plain
     chunk-label in.plain --rescale 2 -o out.plain
     [[ $(field score out.plain | xargs) == '31990 32002 none 30000' ]]
-    chunk-label in.plain --teacher "$NET" --blend 0 -o out.plain 2>log
+    chunk-label in.plain --teacher "$NET" --blend 0 --pawn-score 100 -o out.plain 2>log
     grep '1 position stayed unscored' log
     [[ $(field score out.plain | xargs) == "31990 32002 $value 20000" && $(field result out.plain | xargs) == '1 1 1 none' ]]
     chunk-label in.plain --teacher "$NET" --score-unscored -o out.plain
@@ -72,7 +72,7 @@ outcomes() {
 }
 
 @test "PGN games without evaluations get scores" {
-    chunk-label "$ENDGAMES.pgn" --teacher "$NET" --blend 0.5 -o out.binpack
+    chunk-label "$ENDGAMES.pgn" --teacher "$NET" --blend 0.5 --pawn-score 100 -o out.binpack
     diff <(field fen out.binpack | cut -d ' ' -f 1,2) <(cut -d ' ' -f 1,2 "$ENDGAMES.tsv")
     diff <(field score out.binpack) <(cut -f 1 "$ENDGAMES.tsv" | net-eval "$NET" | cut -f 1)
     [[ $(field result out.binpack | sort -u) == 0 ]]
@@ -138,7 +138,7 @@ outcomes() {
         exec {writer}>&-
         [[ ! -e out.bf ]]
         fails_with 2 'begun with other inputs' "${label[@]}" <"$GAMES"
-        fails_with 2 'other settings' "${label[@]}" --blend 0.5 <many.binpack
+        fails_with 2 'other settings' "${label[@]}" --blend 0.5 --pawn-score 100 <many.binpack
         "${label[@]}" <many.binpack | jq -e '.resumed_positions > 0 and .resumed_positions + .scored == 60 * 20032'
         cmp out.bf whole.bf
         rm out.bf
@@ -191,6 +191,7 @@ outcomes() {
     fails_with 2 'nothing to do' chunk-label "$GAMES" -o out.bf
     fails_with 2 'nothing to do' chunk-label "$pack" -o out.tar
     fails_with 2 '--depth needs --teacher' chunk-label "$GAMES" --rescale 2 --depth 3 -o out.bf
+    fails_with 2 'unit of the old scores' chunk-label "$GAMES" --teacher "$NET" --blend 0.5 -o out.bf
     fails_with 2 'need --blend' chunk-label "$GAMES" --teacher "$NET" --rescale 2 -o out.bf
     fails_with 2 'only by a search' chunk-label "$GAMES" --engine "$MOCK" -o out.bf
     fails_with 2 '--deblunder does not apply' chunk-label "$GAMES" --deblunder -o out.bf

@@ -119,6 +119,19 @@ END
     grep -x "file = $PWD/my games.binpack" $RUN/flags.txt
 }
 
+@test "each round takes new roots" {
+    start_distil --max-time 1h --disk 5M 'my games.binpack'
+    eventually test -f $RUN/first-game-3
+    stop_script TERM
+    (($(tail -n 1 $RUN/first-game-3) > 0))
+    (($(tail -n 1 $RUN/first-game-3) > $(tail -n 1 $RUN/first-game-2)))
+}
+
+@test "a bad book is found before the time is spent" {
+    echo garbage >bad.epd
+    fails_with 1 'bad.epd' distil --max-time 1h --games 2 --book bad.epd
+}
+
 @test "a wrong flag is found before the time is spent, and is not kept" {
     fails_with 2 'give --teacher' script shell/distil
     fails_with 2 'missing: the file absent.nnue' distil --teacher absent.nnue

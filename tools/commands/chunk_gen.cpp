@@ -111,6 +111,7 @@ Command chunk_gen_command() {
             {"max-time", "TIME", "Stop this call after so long."},
             {"seed", "N", "The same seed gives the same games (default 42)."},
             {"shard", "I/N", "Play only this share of the seed's games."},
+            {"first-game", "N", "Skip so many games, or games of the ROOTS."},
             {"threads", "N", "Games at once (default: every core)."},
             {"json", "", "Print the counts as JSON."},
         }};
@@ -133,6 +134,7 @@ Command chunk_gen_command() {
         {"tree-score", "NAME", "Their score: static (the default) or searched."},
         {"tree-share", "X", "The share of them to keep (default 1)."},
         {"tree-max-score", "CP", "Leave out those beyond this score (default 500); 0 for none."},
+        {"play-on", "", "Once the ROOTS are used up, play games."},
         {"input-format", "NAME", "The format of the ROOTS (default: by name or content)."},
         files_from_flag(),
     });
@@ -159,6 +161,8 @@ datagen::GenerationSettings read_generation_settings(const Options& options, Log
             .adjudication = read_adjudication(options),
             .syzygy = options.text("syzygy").value_or(""),
             .tree = read_tree(options),
+            .plays_after_roots = options.is_on("play-on"),
+            .first_game = options.count("first-game", 0, uint64_t{1} << 48).value_or(0),
             .seed = options.count("seed").value_or(kDefaultSeed),
             .shard = choose_shard(options, log),
             .threads = options.count("threads", 1, kMostThreads).value_or(available_cores())};

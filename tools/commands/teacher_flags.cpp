@@ -37,12 +37,15 @@ std::unique_ptr<search::ChessNet> load_teacher(const std::string& path,
     try {
         return load_chess_net(path, shape, log);
     } catch (const Error& error) {
+        constexpr std::string_view kFlag = " --net";
         std::string message = error.what();
-        const size_t flag = message.rfind(" --net");
-        if (flag == std::string::npos) {
+        if (message.find(kFlag) == std::string::npos) {
             throw;
         }
-        throw UsageError("{}", message.insert(flag + std::string_view(" --").size(), "teacher-"));
+        for (size_t at = message.find(kFlag); at != std::string::npos; at = message.find(kFlag, at)) {
+            message.replace(at, kFlag.size(), " --teacher-net");
+        }
+        throw UsageError("{}", message);
     }
 }
 

@@ -19,9 +19,8 @@ uint16_t stored_ply(const chess::Position& position) {
 // The opening's own positions have no scores, and are left out.
 GameEntries entries_of(const match::PlayedGame& played, const match::Opening& opening,
                        const Teachers& teachers) {
-    const int for_white = played.result == chess::PgnResult::drawn       ? 0
-                          : played.result == chess::PgnResult::white_won ? 1
-                                                                         : -1;
+    const int decisive = played.result == chess::PgnResult::white_won ? 1 : -1;
+    const int for_white = played.result == chess::PgnResult::drawn ? 0 : decisive;
     GameEntries entries;
     entries.reserve(played.thoughts.size());
     chess::Position position = opening.game.position();

@@ -28,11 +28,11 @@ uint64_t searches_in_batch(Generator& generator) {
 GameSeries::GameSeries(Generator& generator, uint64_t first_game, GameEncoder encode)
     : generator_(generator),
       encode_(std::move(encode)),
-      next_game_(first_game),
+      next_game_(std::max(first_game, generator.settings().first_game)),
       root_files_{.inputs = generator.settings().roots},
       roots_(root_files_, generator.opener()),
       work_({.threads = generator.settings().threads,
-             .next_job = [this] { return root_files_.inputs.empty() ? next_games() : next_roots(); },
+             .next_job = [this] { return next_job(); },
              .make_worker =
                  [this] {
                      return [this, maker = std::make_shared<GameMaker>(generator_)](const Job& job) {
@@ -40,6 +40,12 @@ GameSeries::GameSeries(Generator& generator, uint64_t first_game, GameEncoder en
                      };
                  },
              .call_off = [this] { generator_.teachers().call_off(); }}) {}
+
+std::optional<GameSeries::Job> GameSeries::next_job() {
+    std::optional<Job> job = next_roots();
+    const bool plays = root_files_.inputs.empty() || generator_.settings().plays_after_roots;
+    return job || !plays ? std::move(job) : next_games();
+}
 
 std::optional<GameSeries::Job> GameSeries::next_games() {
     const uint64_t size = std::max<uint64_t>(1, searches_in_batch(generator_) / kSearchesInGame);

@@ -44,6 +44,7 @@ private:
         std::vector<GameEntries> roots;
     };
 
+    std::optional<Job> next_job();
     std::optional<Job> next_games();
     std::optional<Job> next_roots();
     GameBatch make_batch(GameMaker& maker, const Job& job) const;

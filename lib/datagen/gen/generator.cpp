@@ -36,6 +36,10 @@ Generator::Generator(TeacherSettings teacher, GenerationSettings settings, const
         }
         genfens_.emplace(*engine, settings_, teachers_.call_off_switch());
     }
+    if (book_.size() > 0 && settings_.openings.is_chess960 && !book_.opening(0).is_chess960) {
+        opener.log.warn(
+            "the games start from the book, which looks like one of standard chess, whatever --variant is");
+    }
     if (!settings_.syzygy.empty()) {
         const syzygy::Tablebases& tables = tablebases_.emplace(settings_.syzygy);
         settings_.adjudication.tablebase_result = [&tables](const chess::Position& position) {
@@ -57,13 +61,16 @@ uint64_t Generator::make_fingerprint() const {
     if (const std::optional<TreeSettings>& tree = settings_.tree) {
         text += fmt::format("; {} {} {}", static_cast<int>(tree->score), tree->share, tree->most_centipawns);
     }
+    if (settings_.first_game > 0 || settings_.plays_after_roots) {
+        text += fmt::format("; from {} {}", settings_.first_game, settings_.plays_after_roots);
+    }
     return settings_.shard.mixed_into(random_key(teachers_.fingerprint(), checksum(text), settings_.seed,
                                                  inputs_fingerprint(settings_.roots)));
 }
 
 std::optional<uint64_t> Generator::most_games() const {
     const match::OpeningSettings& openings = settings_.openings;
-    if (genfens_ || !settings_.roots.empty() || openings.random_plies + openings.extra_random_plies > 0) {
+    if (genfens_ || openings.random_plies + openings.extra_random_plies > 0) {
         return std::nullopt;
     }
     return settings_.shard.items_among(openings_.starts());

@@ -7,6 +7,7 @@
 #include "chess/fen.h"
 #include "chess/pgn_writer.h"
 #include "data/evaluation.h"
+#include "match/adjudicator.h"
 
 namespace plyline::datagen {
 namespace {
@@ -21,17 +22,12 @@ std::string score_comment(const data::Entry& entry) {
 }
 
 std::string game_text(const GameEntries& game) {
-    using enum chess::PgnResult;
     const data::Entry& first = game.front();
-    const bool white_wins = (first.result > 0) == (first.position.side_to_move() == chess::Color::white);
-    const chess::PgnResult result = first.result == 0 ? drawn : white_wins ? white_won : black_won;
+    const chess::PgnResult result = match::result_with(first.position.side_to_move(), first.result);
     chess::PgnWriter writer(first.position);
-    for (const std::string_view tag : {"Event", "Site", "Date", "Round", "White", "Black"}) {
-        writer.add_tag(tag, tag == "Event"  ? "chunk-gen"
-                            : tag == "Date" ? "????"
-                                              ".??"
-                                              ".??"
-                                            : "?");
+    writer.add_tag("Event", "chunk-gen");
+    for (const std::string_view tag : {"Site", "Date", "Round", "White", "Black"}) {
+        writer.add_tag(tag, tag == "Date" ? R"(????.??.??)" : "?");
     }
     writer.add_tag("Result", chess::result_text(result));
     if (first.position.needs_chess960()) {

@@ -31,6 +31,8 @@ struct GenerationSettings {
 
     std::optional<TreeSettings> tree;  // Without it, the positions are those of the games.
     std::vector<std::string> roots;    // Data files whose positions are searched, in place of games.
+    bool plays_after_roots = false;
+    uint64_t first_game = 0;
 
     uint64_t seed = 0;
     Shard shard;

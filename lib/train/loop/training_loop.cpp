@@ -53,7 +53,7 @@ private:
         if (stop_signal() != 0) {
             return StopReason::signal;
         }
-        if (run_.length().is_reached(run_.state.done) || (replay_ && replay_->is_finished())) {
+        if (run_.length().is_reached(run_.state.done) || (replay_ != nullptr && replay_->is_finished())) {
             return StopReason::total;
         }
         if (settings.more_steps && run_.state.done.steps - first_step_ >= *settings.more_steps) {
