@@ -36,9 +36,8 @@ int read_score(const Options& options, const std::string& flag, int64_t usual) {
 
 void read_random_plies(const Options& options, match::OpeningSettings& openings) {
     constexpr uint64_t kMostRandomPlies = 100;
-    const std::string usual = options.is_on("genfens") ? "0"
-                              : options.given("book")  ? "2-5"
-                                                       : recipe_of(options).random_plies;
+    const std::string without_genfens = options.given("book") ? "2-5" : recipe_of(options).random_plies;
+    const std::string usual = options.is_on("genfens") ? "0" : without_genfens;
     const std::string text = options.text("random-plies").value_or(usual);
     const std::vector<std::string_view> ends = split(text, '-');
     const std::optional<uint64_t> least = parse_count(trim(ends.front()));
