@@ -72,7 +72,7 @@ tick() {
 
 # set_margin TIME: given how long it took to train for one step and export. A long run's file is slower to start on.
 set_margin() {
-    margin=$(($1 * 3 / 2 + 1000 + total / 1000))
+    margin=$(($1 * 3 / 2 + 1000 + total / 1000 + (total < 200000 ? total / 100 : 2000)))
 }
 
 # begin_stage NAME
