@@ -50,3 +50,12 @@ install(CODE "set(tools ${tools})
     set(built [[${CMAKE_RUNTIME_OUTPUT_DIRECTORY}]])
     set(search_path [[${installed_search_path}]])")
 install(SCRIPT install.cmake)
+
+# The tools that only load nets must not be able to start a program or load a library. They reach the code
+# that can through the registries of flags and families, but never call it, so the linker drops it.
+foreach(library commands datagen datagen_gen datagen_label match syzygy)
+    target_compile_options(plyline_${library} PRIVATE -ffunction-sections -fdata-sections)
+endforeach()
+foreach(tool ckpt-export net-eval net-uci)
+    target_link_options(${tool} PRIVATE LINKER:--gc-sections)
+endforeach()
