@@ -67,9 +67,10 @@ foreach(header algorithm common/error context rendezvous/store transport/device)
 endforeach()
 target_include_directories(plyline_parallel_torch PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gloo)
 
-plyline_library(train plyline_stream)
-# So that the dense optimiser's square roots are vectorised.
-target_compile_options(plyline_train PRIVATE -fno-math-errno)
+plyline_library(train/optim plyline_kernels)
+target_link_libraries(plyline_train_optim PRIVATE plyline_simd)
+plyline_library(train/model plyline_train_optim)
+plyline_library(train plyline_train_model plyline_stream)
 plyline_library(train/formats plyline_train nlohmann_json::nlohmann_json)
 plyline_library(train/run plyline_train_formats)
 plyline_library(train/loop plyline_train_run plyline_parallel)
@@ -91,7 +92,8 @@ plyline_library(datagen plyline_data_convert plyline_match plyline_search plylin
 plyline_library(datagen/gen plyline_datagen plyline_stream plyline_syzygy)
 plyline_library(datagen/label plyline_datagen plyline_syzygy)
 
-plyline_library(nnue plyline_data plyline_train_formats plyline_simd)
+plyline_library(nnue/model plyline_data plyline_train)
+plyline_library(nnue plyline_nnue_model plyline_train_formats plyline_simd)
 
 plyline_library(nnue/learner plyline_nnue)
 plyline_library(nnue/tuned plyline_nnue_learner plyline_simd)
@@ -103,7 +105,6 @@ target_compile_options(plyline_nnue_tuned PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-
 plyline_library(nnue/gpu plyline_nnue_learner plyline_gpu)
 plyline_library(nnue/torch plyline_nnue_tuned plyline_nnue_gpu plyline_train_torch)
 target_link_libraries(plyline_nnue_torch PRIVATE torch)
-target_compile_definitions(plyline_nnue_torch PRIVATE $<$<BOOL:${PLYLINE_CUDA}>:PLYLINE_CUDA>)
 
 plyline_library(nnue/engine plyline_nnue plyline_search plyline_simd)
 
@@ -132,6 +133,7 @@ target_link_libraries(plyline_tinychess_torch PRIVATE torch)
 plyline_library(families plyline_tinychess plyline_douzero plyline_leela_data_rescore plyline_leela_engine plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_douzero_torch plyline_leela_torch plyline_tinychess_torch plyline_nnue_torch)
+target_compile_definitions(plyline_families_learners PRIVATE $<$<BOOL:${PLYLINE_CUDA}>:PLYLINE_CUDA>)
 
 plyline_library(bench plyline_families)
 

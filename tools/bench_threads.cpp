@@ -15,7 +15,7 @@
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "core/version.h"
-#include "families/learners/learners.h"
+#include "families/learners/back_ends.h"
 #include "families/net_files.h"
 #include "stream/opening.h"
 #include "train/loop/train_settings.h"

@@ -15,7 +15,8 @@
 #include "doudizhu/match_report.h"
 #include "doudizhu/rule_player.h"
 #include "douzero/parameters.h"
-#include "douzero/torch/back_ends.h"
+#include "douzero/torch/reference.h"
+#include "douzero/tuned/tuned_nets.h"
 #include "families/net_files.h"
 #include "train/loop/train_settings.h"
 #include "train/torch/device.h"
@@ -70,7 +71,11 @@ std::unique_ptr<doudizhu::Player> load_player(const std::string& source, const M
     if (found.weights.net != douzero::kNetName) {
         throw Error("{}: holds the net {}, which does not play DouDizhu", found.file, found.weights.net);
     }
-    douzero::SeatNets nets = douzero::make_exact_nets(settings.device, settings.threads);
+    // In float32, as DouZero's evaluator computes them.
+    douzero::SeatNets nets =
+        settings.device == "cpu"
+            ? douzero::tuned::make_nets({kernels::Precision::float32, settings.threads})
+            : douzero::make_reference_nets(settings.device, settings.threads, train::Precision::float32);
     douzero::load_weights(found.weights, nets);
     log.info("{}: {}", found.file, nets.front()->description());
     return std::make_unique<douzero::GreedyPlayer>(std::move(nets));

@@ -16,7 +16,7 @@
 #include "core/text.h"
 #include "families/families.h"
 #include "train/loop/train_settings.h"
-#include "train/optimiser.h"
+#include "train/optim/optimiser.h"
 
 namespace plyline {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/signals.h"
 #include "core/text.h"
 #include "families/families.h"
-#include "families/learners/learners.h"
+#include "families/learners/back_ends.h"
 #include "selfplay/actor_loop.h"
 #include "train/loop/train_settings.h"
 

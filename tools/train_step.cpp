@@ -8,7 +8,7 @@
 #include "core/error.h"
 #include "core/signals.h"
 #include "families/families.h"
-#include "families/learners/learners.h"
+#include "families/learners/back_ends.h"
 #include "families/net_files.h"
 #include "parallel/torch/c10d_group.h"
 #include "selfplay/actor_hub.h"

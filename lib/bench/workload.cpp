@@ -9,6 +9,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/stopwatch.h"
+#include "train/learning.h"
 
 namespace plyline::bench {
 namespace {
@@ -66,7 +67,7 @@ public:
             const train::Step step = {.optimiser_step = steps_ + 1,
                                       .learning_rate = workload_.subject_.learning_rate,
                                       .steps_done = steps_};
-            losses += learner_->train(next_batch(), step);
+            losses += train_on(*learner_, next_batch(), step);
             ++steps_;
         }
         if (!std::isfinite(is_deferring_ ? learner_->collect_report().loss_sum : losses)) {

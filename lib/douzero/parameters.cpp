@@ -28,6 +28,17 @@ std::vector<train::TensorInfo> seat_tensors(doudizhu::Seat seat) {
     return tensors;
 }
 
+std::vector<train::Parameter> seat_parameters(doudizhu::Seat seat) {
+    std::vector<train::Parameter> parameters;
+    for (const train::TensorInfo& tensor : seat_tensors(seat)) {
+        parameters.push_back({tensor, tensor.shape.size() == 2 ? train::Group::matrix : train::Group::other,
+                              [seat, index = parameters.size()](uint64_t seed, std::span<float> values) {
+                                  std::ranges::copy(initial_values(seat, index, seed), values.begin());
+                              }});
+    }
+    return parameters;
+}
+
 std::vector<float> initial_values(doudizhu::Seat seat, size_t tensor, uint64_t seed) {
     const std::vector<train::TensorInfo> tensors = seat_tensors(seat);
     const size_t fan_in = tensor < kernel_of(0) ? kCells : tensors.at(tensor - tensor % 2).shape.front();

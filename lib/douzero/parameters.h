@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "doudizhu/game.h"
-#include "train/tensor_info.h"
+#include "train/model/parameter.h"
 
 namespace plyline::douzero {
 
@@ -35,6 +35,7 @@ constexpr size_t bias_of(size_t layer) {
 
 // "landlord.dense1.kernel" and the like.
 std::vector<train::TensorInfo> seat_tensors(doudizhu::Seat seat);
+std::vector<train::Parameter> seat_parameters(doudizhu::Seat seat);
 
 // As PyTorch initialises them.
 std::vector<float> initial_values(doudizhu::Seat seat, size_t tensor, uint64_t seed);

@@ -7,7 +7,6 @@
 
 #include "core/error.h"
 #include "core/stopwatch.h"
-#include "douzero/parameters.h"
 #include "douzero/seat_progress.h"
 
 namespace plyline::douzero {
@@ -205,13 +204,6 @@ private:
 };
 
 }  // namespace
-
-void write_initial_weights(train::Learner& learner, doudizhu::Seat seat, uint64_t seed) {
-    const std::vector<train::TensorInfo> tensors = seat_tensors(seat);
-    for (size_t tensor = 0; tensor < kTensors; ++tensor) {
-        learner.write_tensor(tensors[tensor].name, initial_values(seat, tensor, seed));
-    }
-}
 
 std::unique_ptr<train::Learner> make_table_learner(SeatLearners learners, const Settings& settings,
                                                    size_t batch_size) {

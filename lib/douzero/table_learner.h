@@ -13,9 +13,6 @@ namespace plyline::douzero {
 // mean squared difference between its value and their targets.
 using SeatLearners = std::array<std::unique_ptr<train::Learner>, doudizhu::kSeats>;
 
-// For their initialise().
-void write_initial_weights(train::Learner& learner, doudizhu::Seat seat, uint64_t seed);
-
 std::unique_ptr<train::Learner> make_table_learner(SeatLearners learners, const Settings& settings,
                                                    size_t batch_size);
 

@@ -130,10 +130,20 @@ std::vector<Parameter> parameters_of(const Shape& shape) {
     std::vector<Parameter> parameters;
     for (const Layer* layer : layers.all()) {
         for (const Role role : layer->roles()) {
-            parameters.push_back({layer->tensor(role), role, *layer});
+            train::Group group = role == layer->weight_role() ? train::Group::matrix : train::Group::other;
+            group = role == Role::norm_mean || role == Role::norm_variance ? train::Group::statistic : group;
+            parameters.push_back({{layer->tensor(role), group}, role, *layer});
         }
     }
     return parameters;
+}
+
+std::vector<train::Parameter> stored_parameters(const Shape& shape) {
+    std::vector<train::Parameter> stored;
+    for (const Parameter& parameter : parameters_of(shape)) {
+        stored.emplace_back(parameter).initialise = std::bind_front(initial_values, parameter);
+    }
+    return stored;
 }
 
 void initial_values(const Parameter& parameter, uint64_t seed, std::span<float> values) {

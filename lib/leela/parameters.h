@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "leela/shape.h"
-#include "train/tensor_info.h"
+#include "train/model/parameter.h"
 
 namespace plyline::leela {
 
@@ -78,19 +78,18 @@ struct Layers {
 
 Layers layers_of(const Shape& shape);
 
-struct Parameter {
-    train::TensorInfo tensor;
+struct Parameter : train::Parameter {
     Role role = Role::kernel;
     Layer layer;
 
-    // The others are a batch norm's running statistics, which have no gradient.
-    bool is_trained() const { return role != Role::norm_mean && role != Role::norm_variance; }
+    bool is_trained() const { return group != train::Group::statistic; }
     // 0 for none.
     double norm_limit() const { return role == Role::kernel ? layer.norm_limit : 0; }
 };
 
 // Layer by layer.
 std::vector<Parameter> parameters_of(const Shape& shape);
+std::vector<train::Parameter> stored_parameters(const Shape& shape);
 
 // minimal_lczero's distributions, keyed by the seed and the tensor's name.
 void initial_values(const Parameter& parameter, uint64_t seed, std::span<float> values);

@@ -1,9 +1,11 @@
 #include "nnue/bullet_shape.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
+#include "core/bytes.h"
 #include "core/numbers.h"
 #include "nnue/bullet_storage.h"
 #include "nnue/king_buckets.h"
@@ -25,16 +27,21 @@ size_t read_width(train::ShapeOptions& options) {
     return width;
 }
 
-Threats read_threats(train::ShapeOptions& options) {
-    const std::string typed = options.text("threats").value_or("0");
-    if (typed == "sf18") {
-        options.spell("threats", typed);
-        return Threats::sf18;
+std::vector<const InputBlock*> read_relations(train::ShapeOptions& options) {
+    std::vector<const InputBlock*> blocks;
+    const std::string threats = options.text("threats").value_or("0");
+    if (threats == "sf18") {
+        options.spell("threats", threats);
+        blocks.push_back(&kThreats18);
+    } else if (!parse_boolean(threats).has_value()) {
+        options.refuse_value("threats", threats, "0, 1 or sf18");
+    } else if (options.boolean("threats", false)) {
+        blocks.push_back(&kThreats);
     }
-    if (!parse_boolean(typed).has_value()) {
-        options.refuse_value("threats", typed, "0, 1 or sf18");
+    if (options.boolean("pawn-pairs", false)) {
+        blocks.push_back(&kPawnPairs);
     }
-    return options.boolean("threats", false) ? Threats::sf_dev : Threats::none;
+    return blocks;
 }
 
 void read_inputs(train::ShapeOptions& options, Shape& shape) {
@@ -43,9 +50,7 @@ void read_inputs(train::ShapeOptions& options, Shape& shape) {
     if (shape.is_factorised && pieces.buckets == 1) {
         options.refuse("factors", "are shared between king buckets, so they need king-buckets");
     }
-    const Threats threats = read_threats(options);
-    const bool has_pawn_pairs = options.boolean("pawn-pairs", false);
-    shape.features = std::make_shared<FeatureSet>(with_relations(pieces, threats, has_pawn_pairs));
+    shape.features = std::make_shared<FeatureSet>(with_relations(pieces, read_relations(options)));
 }
 
 std::vector<size_t> read_layer_widths(train::ShapeOptions& options) {
@@ -71,22 +76,17 @@ std::vector<size_t> read_layer_widths(train::ShapeOptions& options) {
 }
 
 // One for all the layers, or one for each.
-std::vector<Activation> read_layer_activations(train::ShapeOptions& options, size_t layers) {
+std::vector<std::string> read_layer_activations(train::ShapeOptions& options, size_t layers) {
     constexpr std::string_view kKey = "layer-activation";
-    constexpr std::array<std::string_view, 3> kNames = {"screlu", "crelu", "dual"};
-    constexpr std::array kActivations = {Activation::clipped_squared, Activation::clipped,
-                                         Activation::squared_and_clipped};
-    std::vector<std::string> words = options.list(kKey).value_or(std::vector<std::string>{"screlu"});
+    const auto names = std::views::transform(kNamedActivations, &NamedActivation::name);
+    std::vector<std::string> words = options.list(kKey).value_or(std::vector{std::string(names.front())});
     if (words.size() != 1 && words.size() != layers) {
         options.refuse(kKey, fmt::format("lists {} activations, but layers has {}", words.size(), layers));
     }
-    std::vector<Activation> activations;
     for (const std::string& word : words) {
-        const auto* const name = std::ranges::find(kNames, word);
-        if (name == kNames.end()) {
-            options.refuse_value(kKey, word, "screlu, crelu or dual");
+        if (word != "dual" && std::ranges::count(names, word) == 0) {
+            options.refuse_value(kKey, word, fmt::format("{} or dual", fmt::join(names, ", ")));
         }
-        activations.push_back(kActivations[name - kNames.begin()]);
     }
     if (layers == 0) {
         if (options.text(kKey)) {
@@ -97,43 +97,56 @@ std::vector<Activation> read_layer_activations(train::ShapeOptions& options, siz
     if (std::ranges::count(words, words.front()) == std::ssize(words)) {
         words.resize(1);
     }
-    if (words.size() > 1 || words.front() != kNames.front()) {
+    if (words.size() > 1 || words.front() != names.front()) {
         options.spell(kKey, fmt::format("{}", fmt::join(words, "/")));
     }
-    activations.resize(layers, activations.front());
-    return activations;
+    words.resize(layers, std::string(words.front()));
+    return words;
 }
 
-void read_layers(train::ShapeOptions& options, Shape& shape) {
+Head read_head(train::ShapeOptions& options) {
     const std::vector<size_t> widths = read_layer_widths(options);
-    const std::vector<Activation> activations = read_layer_activations(options, widths.size());
-    size_t inputs = 2 * shape.activated_width();
+    const std::vector<std::string> activations = read_layer_activations(options, widths.size());
+    Head head;
+    Head::Value value = Head::kTransformer;
     for (size_t index = 0; index < widths.size(); ++index) {
-        shape.layers.push_back(
-            {.inputs = inputs, .outputs = widths[index], .activation = activations[index]});
-        inputs = shape.layers.back().activations();
+        const auto* const named =
+            std::ranges::find(kNamedActivations, activations[index], &NamedActivation::name);
+        value = head.affine(value, {.outputs = widths[index]});
+        value = named == kNamedActivations.end() ? head.dual(value) : head.activate(value, {named->kind});
     }
-    shape.layers.push_back({.inputs = inputs, .outputs = 1});
+    head.affine(value, {.outputs = 1});
+    return head;
 }
 
 }  // namespace
 
 Shape bullet_shape(train::ShapeOptions& options) {
-    constexpr std::array kActivations = {Activation::clipped_squared, Activation::clipped,
-                                         Activation::pairwise};
+    constexpr std::array kActivations = {TransformerActivation::screlu, TransformerActivation::crelu,
+                                         TransformerActivation::pairwise};
     constexpr size_t kMostStacks = 32;
     constexpr size_t kScoreScale = 400;
     constexpr size_t kLargestScoreScale = 10000;
-    Shape shape = {.lineage = Lineage::bullet, .width = read_width(options)};
+    Shape shape = {{.width = read_width(options)}};
     read_inputs(options, shape);
-    shape.activation = kActivations[options.choice("activation", {"screlu", "crelu", "pairwise"})];
-    if (shape.activation == Activation::pairwise && shape.width % 2 != 0) {
+    shape.activation.kind = kActivations[options.choice("activation", {"screlu", "crelu", "pairwise"})];
+    if (shape.activation.is_pairwise() && shape.width % 2 != 0) {
         options.refuse("hidden", "must be even for pairwise products");
     }
     shape.stacks = options.count("output-buckets", 1, kMostStacks);
-    read_layers(options, shape);
+    for (size_t pieces = 2; pieces <= kMostPieces; ++pieces) {
+        shape.stack_by_pieces[pieces] =
+            static_cast<uint8_t>((pieces - 2) / divide_up(kMostPieces, shape.stacks));
+    }
+    shape.head = read_head(options);
+    shape.set_width(shape.width);
     shape.score_scale = static_cast<double>(options.count("scale", kScoreScale, kLargestScoreScale));
     read_storage(options, shape);
+    // bullet's larger examples start as if the first layer had a position's 32 inputs.
+    const bool starts_larger = shape.head.layers.size() > 1 || shape.activation.is_pairwise();
+    shape.training = {
+        .row_inputs = starts_larger ? kMostPieces : shape.features->rows() + shape.features->relation_rows(),
+        .sigmoid_scale = static_cast<float>(shape.score_scale)};
     return shape;
 }
 

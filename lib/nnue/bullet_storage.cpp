@@ -24,54 +24,52 @@ constexpr size_t kLargestPadding = 4096;
 constexpr std::array<std::string_view, 4> kTypeNames = {"i8", "i16", "i32", "f32"};
 constexpr std::array<double, 4> kLargestOfType = {127, 32767, 2147483647, std::numeric_limits<double>::max()};
 
-bool is_dense(const StoredTensor& tensor) {
-    return tensor.role == Role::layer_weight || tensor.role == Role::layer_bias;
-}
-
 // The word for a matrix whose order is, or is not, the one beside its Role.
 std::string_view order_word(const StoredTensor& tensor, bool is_transposed) {
-    return is_transposed == is_dense(tensor) ? "input-major" : "output-major";
+    return is_transposed == is_dense(tensor.role) ? "input-major" : "output-major";
 }
 
 // Returns the scale, if one is stated.
-std::optional<double> read_tensor_words(train::ShapeOptions& options, StoredTensor& tensor) {
-    const bool is_matrix = tensor.role != Role::layer_bias && tensor.role != Role::transformer_bias;
+std::optional<double> read_tensor_words(train::ShapeOptions& options, StoredTensor& tensor,
+                                        Storage& storage) {
+    const bool has_order = tensor.role != Role::layer_bias && tensor.role != Role::transformer_bias;
     std::optional<double> scale;
     for (const std::string& word : options.list(tensor.name).value_or(std::vector<std::string>())) {
         const uint64_t number = parse_count(word).value_or(0);
         if (const auto* const type = std::ranges::find(kTypeNames, word); type != kTypeNames.end()) {
-            tensor.type = static_cast<NumberType>(type - kTypeNames.begin());
-        } else if (is_matrix && (word == order_word(tensor, false) || word == order_word(tensor, true))) {
+            storage.type = static_cast<NumberType>(type - kTypeNames.begin());
+        } else if (has_order && (word == order_word(tensor, false) || word == order_word(tensor, true))) {
             tensor.is_transposed = word == order_word(tensor, true);
         } else if (number > 0 && number <= kLargestTensorScale && !scale) {
             scale = static_cast<double>(number);
         } else {
             options.refuse_value(tensor.name, word,
                                  fmt::format("a type (i8, i16, i32, f32){} or one whole scale",
-                                             is_matrix ? ", an order (input-major, output-major)" : ""));
+                                             has_order ? ", an order (input-major, output-major)" : ""));
         }
     }
     return scale;
 }
 
-// `tensor` comes with its default type, and the scale that it has as integers unless one is stated.
-StoredTensor read_tensor(train::ShapeOptions& options, StoredTensor tensor) {
-    const NumberType default_type = tensor.type;
-    const std::optional<double> stated_scale = read_tensor_words(options, tensor);
-    const double default_scale = tensor.type == NumberType::f32 ? 1 : tensor.scale;
-    tensor.scale = stated_scale.value_or(default_scale);
-    if (!is_dense(tensor) && tensor.type != NumberType::i8 && tensor.type != NumberType::i16) {
+// Adds it to the file. `storage` comes with its default type, the scale that it has as integers unless one is
+// stated, and the net's limit. That of weights is tightened to keep them within their type.
+Storage add_tensor(train::ShapeOptions& options, HeaderlessFile& file, StoredTensor tensor, Storage storage) {
+    const NumberType default_type = storage.type;
+    const std::optional<double> stated_scale = read_tensor_words(options, tensor, storage);
+    const double default_scale = storage.type == NumberType::f32 ? 1 : storage.scale;
+    storage.scale = stated_scale.value_or(default_scale);
+    if (!is_dense(tensor.role) && storage.type != NumberType::i8 && storage.type != NumberType::i16) {
         options.refuse(tensor.name, "must be i8 or i16, since engines sum it in 16 bits");
     }
-    if (!is_dense(tensor) && tensor.scale != default_scale) {
+    if (!is_dense(tensor.role) && storage.scale != default_scale) {
         options.refuse(tensor.name, "shares its scale with the rest of the first layer; set qa instead");
     }
     std::vector<std::string> words;
-    if (tensor.type != default_type) {
-        words.emplace_back(kTypeNames[static_cast<size_t>(tensor.type)]);
+    if (storage.type != default_type) {
+        words.emplace_back(kTypeNames[static_cast<size_t>(storage.type)]);
     }
-    if (tensor.scale != default_scale) {
-        words.push_back(fmt::format("{:.0f}", tensor.scale));
+    if (storage.scale != default_scale) {
+        words.push_back(fmt::format("{:.0f}", storage.scale));
     }
     if (tensor.is_transposed) {
         words.emplace_back(order_word(tensor, true));
@@ -79,48 +77,36 @@ StoredTensor read_tensor(train::ShapeOptions& options, StoredTensor tensor) {
     if (!words.empty()) {
         options.spell(tensor.name, fmt::format("{}", fmt::join(words, "/")));
     }
-    return tensor;
-}
-
-// Adds it to the file, and returns the limit that keeps its values within their type.
-double add_tensor(train::ShapeOptions& options, Shape& shape, StoredTensor defaults) {
-    const StoredTensor& tensor = shape.file.tensors.emplace_back(read_tensor(options, std::move(defaults)));
-    return std::min(shape.parameter_limit, kLargestOfType[static_cast<size_t>(tensor.type)] / tensor.scale);
-}
-
-void add_transformer(train::ShapeOptions& options, Shape& shape) {
-    const auto add = [&](const std::string& name, Role role) {
-        return add_tensor(options, shape, {name, role, 0, NumberType::i16, shape.transformer_scale});
-    };
-    // A row and its factor are stored as their sum.
-    shape.transformer_limit = add("l0w", Role::transformer_weight) / (shape.is_factorised ? 2 : 1);
-    if (shape.features->has_relations()) {
-        shape.relation_limit = add("l0t", Role::relation_weight);
+    if (tensor.role != Role::transformer_bias && tensor.role != Role::layer_bias) {
+        storage.limit =
+            std::min(storage.limit, kLargestOfType[static_cast<size_t>(storage.type)] / storage.scale);
     }
-    add("l0b", Role::transformer_bias);
+    file.tensors.push_back(std::move(tensor));
+    return storage;
 }
 
 // As in bullet's examples, a lone layer is all i16. Of several, the first has i8 weights and the rest is f32.
-void add_layer(train::ShapeOptions& options, Shape& shape, size_t index, double layer_scale) {
-    DenseLayer& layer = shape.layers[index];
-    const NumberType bias_type = shape.layers.size() == 1 ? NumberType::i16 : NumberType::f32;
-    const NumberType weight_type = shape.layers.size() > 1 && index == 0 ? NumberType::i8 : bias_type;
-    const std::string prefix = fmt::format("l{}", index + 1);
-    layer.weight_limit =
-        add_tensor(options, shape, {prefix + "w", Role::layer_weight, index, weight_type, layer_scale});
-    layer.weight_scale = shape.file.tensors.back().scale;
-    add_tensor(options, shape,
-               {prefix + "b", Role::layer_bias, index, bias_type, shape.hidden_scale * layer.weight_scale});
-    layer.bias_scale = shape.file.tensors.back().scale;
+void add_layers(train::ShapeOptions& options, Shape& shape, HeaderlessFile& file, double scale,
+                double limit) {
+    const size_t layers = shape.head.layers.size();
+    const NumberType type = layers == 1 ? NumberType::i16 : NumberType::f32;
+    for (size_t index = 0; index < layers; ++index) {
+        const std::string prefix = fmt::format("l{}", index + 1);
+        const Storage weights = add_tensor(options, file, {prefix + "w", Role::layer_weight, index},
+                                           {layers > 1 && index == 0 ? NumberType::i8 : type, scale, limit});
+        const Storage biases = add_tensor(options, file, {prefix + "b", Role::layer_bias, index},
+                                          {type, shape.quantisation.hidden_scale * weights.scale, limit});
+        shape.quantisation.layers.push_back({weights, biases});
+    }
 }
 
 // Engines multiply i8 weights by bytes up to 127, so for a first layer of those the default makes such.
-int read_activation_shift(train::ShapeOptions& options, const Shape& shape) {
-    const auto one = static_cast<uint64_t>(shape.transformer_scale);
-    const int bits = std::bit_width(shape.activation == Activation::clipped ? one : one * one);
-    const StoredTensor& weights =
-        *std::ranges::find(shape.file.tensors, Role::layer_weight, &StoredTensor::role);
-    const int usual = shape.layers.size() > 1 && weights.type == NumberType::i8 ? std::max(bits - 7, 0) : 0;
+// `one` is the activation that stands for 1 before the shift.
+int read_activation_shift(train::ShapeOptions& options, const Quantisation& quantisation, uint64_t one) {
+    const int bits = std::bit_width(one);
+    const bool takes_bytes =
+        quantisation.layers.size() > 1 && quantisation.layers.front().weights.type == NumberType::i8;
+    const int usual = takes_bytes ? std::max(bits - 7, 0) : 0;
     const std::string typed = options.text("shift").value_or(std::to_string(usual));
     const int64_t shift = parse_integer(typed).value_or(-1);
     if (shift < 0 || shift >= bits) {
@@ -149,19 +135,28 @@ void read_tensor_order(train::ShapeOptions& options, std::vector<StoredTensor>& 
 }  // namespace
 
 void read_storage(train::ShapeOptions& options, Shape& shape) {
-    shape.parameter_limit = options.positive_real("clip", kBulletLimit);
-    shape.transformer_scale =
-        static_cast<double>(options.count("qa", kBulletTransformerScale, kLargestScale));
-    shape.hidden_scale = shape.transformer_scale;
+    Quantisation& quantisation = shape.quantisation;
+    HeaderlessFile file;
+    const double limit = options.positive_real("clip", kBulletLimit);
+    const uint64_t scale = options.count("qa", kBulletTransformerScale, kLargestScale);
     const auto layer_scale = static_cast<double>(options.count("qb", kBulletLayerScale, kLargestScale));
-    add_transformer(options, shape);
-    for (size_t index = 0; index < shape.layers.size(); ++index) {
-        add_layer(options, shape, index, layer_scale);
+    quantisation.hidden_scale = static_cast<double>(scale);
+    const Storage summed = {NumberType::i16, quantisation.hidden_scale, limit};
+    quantisation.rows = add_tensor(options, file, {"l0w", Role::transformer_weight}, summed);
+    quantisation.rows.limit /= shape.is_factorised ? 2 : 1;  // A row and its factor are stored as their sum.
+    if (shape.features->has_relations()) {
+        quantisation.relations = add_tensor(options, file, {"l0t", Role::relation_weight}, summed);
     }
-    shape.file.activation_shift = read_activation_shift(options, shape);
-    read_tensor_order(options, shape.file.tensors);
-    shape.file.truncates = options.choice("rounding", {"nearest", "truncate"}) == 1;
-    shape.file.padding = options.count("padding", shape.file.padding, kLargestPadding);
+    quantisation.bias = add_tensor(options, file, {"l0b", Role::transformer_bias}, summed);
+    add_layers(options, shape, file, layer_scale, limit);
+    const uint64_t one = shape.activation.kind == TransformerActivation::crelu ? scale : scale * scale;
+    quantisation.activation_shift = read_activation_shift(options, quantisation, one);
+    quantisation.input_scale = std::ldexp(static_cast<double>(one), -quantisation.activation_shift);
+    read_tensor_order(options, file.tensors);
+    const bool truncates = options.choice("rounding", {"nearest", "truncate"}) == 1;
+    quantisation.rounding = truncates ? RoundingMode::truncate : RoundingMode::half_away;
+    file.padding = options.count("padding", file.padding, kLargestPadding);
+    shape.file = std::move(file);
 }
 
 }  // namespace plyline::nnue

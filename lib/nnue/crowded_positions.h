@@ -6,7 +6,7 @@
 
 #include "core/log.h"
 #include "data/sample.h"
-#include "nnue/feature_set.h"
+#include "nnue/model/feature_set.h"
 
 namespace plyline::nnue {
 

@@ -50,12 +50,12 @@ train::DataFit fit_to_data(const Shape& shape, double positions) {
     constexpr double kCooldownShare = 0.25;
     // Further layers learn more slowly.
     constexpr double kDeepNetFactor = 3;
-    if (shape.lineage != Lineage::bullet) {
+    if (shape.training.recipe != Recipe::bullet) {
         return {.samples = value_at(kStockfishPoints, positions, &FitPoint::samples),
                 .cooldown_share = kCooldownShare};
     }
     const auto at = [&](double FitPoint::* value) { return value_at(kBulletPoints, positions, value); };
-    return {.samples = at(&FitPoint::samples) * (shape.layers.size() > 1 ? kDeepNetFactor : 1),
+    return {.samples = at(&FitPoint::samples) * (shape.head.layers.size() > 1 ? kDeepNetFactor : 1),
             .cooldown_share = kCooldownShare,
             .weight_decay = at(&FitPoint::weight_decay),
             .flags = {{"lambda", fmt::format("{:.2f}", 1 - at(&FitPoint::result_weight))}}};

@@ -1,7 +1,7 @@
 #include "nnue/entry_traits.h"
 
-#include "nnue/feature_index.h"
-#include "nnue/stockfish_shapes.h"
+#include "nnue/model/feature_index.h"
+#include "nnue/shape.h"
 
 namespace plyline::nnue {
 
@@ -15,9 +15,10 @@ data::FilterRecipe default_filters(const FeatureSet& features) {
 data::EntryTraits entry_traits(const std::string& net) {
     const Shape shape = parse_shape(net);
     const FeatureSet& features = *shape.features;
-    data::EntryTraits traits = {
-        .pawn_score = static_cast<double>(shape.pawn_score),
-        .filters = is_current_stockfish(shape) ? data::stockfish_2026_filters() : default_filters(features)};
+    data::EntryTraits traits = {.pawn_score = static_cast<double>(shape.pawn_score),
+                                .filters = shape.training.recipe == Recipe::stockfish_16
+                                               ? data::stockfish_2026_filters()
+                                               : default_filters(features)};
     for (const chess::Color side : {chess::Color::white, chess::Color::black}) {
         for (int king = 0; king < 64; ++king) {
             const FeatureIndex index(features, side, chess::square_at(king));

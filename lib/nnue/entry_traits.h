@@ -4,7 +4,7 @@
 #include <string>
 
 #include "data/entry_traits.h"
-#include "nnue/feature_set.h"
+#include "nnue/model/feature_set.h"
 
 namespace plyline::nnue {
 

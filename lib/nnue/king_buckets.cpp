@@ -1,13 +1,12 @@
 #include "nnue/king_buckets.h"
 
 #include <algorithm>
-#include <utility>
 
 #include <fmt/ranges.h>
 
 #include "core/numbers.h"
 #include "core/text.h"
-#include "nnue/feature_index.h"
+#include "nnue/model/feature_index.h"
 
 namespace plyline::nnue {
 namespace {

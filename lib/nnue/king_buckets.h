@@ -1,7 +1,7 @@
 // Reads a table of king buckets as people paste it from their engines.
 #pragma once
 
-#include "nnue/feature_set.h"
+#include "nnue/model/feature_set.h"
 #include "train/shape_options.h"
 
 namespace plyline::nnue {

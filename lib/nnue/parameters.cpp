@@ -2,22 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include <fmt/format.h>
 
 #include "core/checksum.h"
+#include "core/error.h"
 #include "core/random.h"
 
 namespace plyline::nnue {
 namespace {
 
-// Stockfish's trainer starts uniform within 1/sqrt(inputs); bullet starts normal, with biases at 0.
 void fill_random(const Shape& shape, size_t inputs, bool is_bias, Random& random, std::span<float> values) {
     const double spread = 1 / std::sqrt(static_cast<double>(inputs));
     for (float& value : values) {
-        if (shape.lineage == Lineage::stockfish) {
+        if (shape.training.starts_uniform) {
             value = static_cast<float>((2 * random.uniform() - 1) * spread);
         } else if (!is_bias) {
             value = static_cast<float>(random.normal() * std::numbers::sqrt2 * spread);
@@ -25,24 +24,12 @@ void fill_random(const Shape& shape, size_t inputs, bool is_bias, Random& random
     }
 }
 
-// The number of inputs by which the home trainer scales a transformer tensor's starting values.
-size_t transformer_inputs(const Shape& shape, Role role) {
-    constexpr size_t kBulletMultiLayerInputs = 32;
-    const FeatureSet& features = *shape.features;
-    if (shape.lineage == Lineage::bullet) {
-        const bool needs_larger_start = shape.layers.size() > 1 || shape.activation == Activation::pairwise;
-        return needs_larger_start ? kBulletMultiLayerInputs : features.rows() + features.relation_rows();
-    }
-    return features.rows() + (shape.is_factorised ? features.factor_rows : 0) +
-           (role == Role::transformer_bias ? features.relation_rows() : 0);
-}
-
-// Each set by its own number of rows.
+// Each block by its own number of rows.
 void fill_relations(const Shape& shape, Random& random, std::span<float> values) {
-    const FeatureSet& features = *shape.features;
-    const size_t threat_values = features.threat_rows() * shape.width;
-    fill_random(shape, features.threat_rows(), false, random, values.first(threat_values));
-    fill_random(shape, features.pawn_pair_rows(), false, random, values.subspan(threat_values));
+    for (const InputBlock* block : shape.features->relations) {
+        fill_random(shape, block->rows, false, random, values.first(block->rows * shape.width));
+        values = values.subspan(block->rows * shape.width);
+    }
 }
 
 // Planes alternate own and enemy, from pawn to king.
@@ -58,11 +45,11 @@ void fill_material(const Shape& shape, size_t bucket_rows, std::span<float> valu
 // Every stack starts as a copy of the first.
 void fill_stacks(const Shape& shape, const Parameter& parameter, Random& random, std::span<float> values) {
     const bool is_bias = parameter.role == Role::layer_bias;
-    if (is_bias && parameter.layer + 1 == shape.layers.size()) {
+    if (is_bias && parameter.layer + 1 == shape.head.layers.size()) {
         return;
     }
     const std::span<float> first = values.first(values.size() / shape.stacks);
-    fill_random(shape, shape.layers[parameter.layer].inputs, is_bias, random, first);
+    fill_random(shape, shape.head.layers[parameter.layer].inputs, is_bias, random, first);
     for (size_t stack = 1; stack < shape.stacks; ++stack) {
         std::ranges::copy(first, values.subspan(stack * first.size()).begin());
     }
@@ -70,54 +57,66 @@ void fill_stacks(const Shape& shape, const Parameter& parameter, Random& random,
 
 }  // namespace
 
-std::vector<Parameter> parameters_of(const Shape& shape) {
-    const float limit = shape.parameter_limit > 0 ? static_cast<float>(shape.parameter_limit)
-                                                  : std::numeric_limits<float>::infinity();
-    const size_t rows = shape.features->rows();
-    const size_t factor_rows = shape.features->factor_rows;
-    std::vector<Parameter> parameters;
+Parameters::Parameters(const Shape& shape) : net_(shape.name) {
     const auto add = [&](Role role, std::string name, std::vector<size_t> extents, size_t layer = 0) {
-        parameters.push_back({{std::move(name), std::move(extents)}, role, layer, limit});
-    };
-    const size_t relation_rows = shape.features->relation_rows();
-    const auto tighten_limit = [&](double tighter) {
-        if (tighter > 0) {
-            parameters.back().limit = static_cast<float>(tighter);
+        Parameter parameter = {{{std::move(name), std::move(extents)}}, role, layer};
+        if (is_matrix(role)) {
+            parameter.group = role == Role::layer_weight ? train::Group::matrices : train::Group::matrix;
+        }
+        if (role != Role::shared_weight) {
+            parameter.limit = static_cast<float>(shape.quantisation.of(role, layer).limit);
+        }
+        if (parameter.tensor.size() > 0) {
+            push_back(std::move(parameter));
         }
     };
-    add(Role::transformer_weight, "transformer.weight", {rows, shape.width});
-    tighten_limit(shape.transformer_limit);
-    if (shape.is_factorised) {
-        add(Role::transformer_factor, "transformer.factor", {factor_rows, shape.width});
-        tighten_limit(shape.transformer_limit);
-    }
-    if (relation_rows > 0) {
-        add(Role::relation_weight, "relation.weight", {relation_rows, shape.width});
-        tighten_limit(shape.relation_limit);
-    }
+    const FeatureSet& features = *shape.features;
+    const size_t factor_rows = shape.is_factorised ? features.factor_rows : 0;
+    const size_t psqt_columns = shape.has_psqt ? shape.stacks : 0;
+    add(Role::transformer_weight, "transformer.weight", {features.rows(), shape.width});
+    add(Role::relation_weight, "relation.weight", {features.relation_rows(), shape.width});
     add(Role::transformer_bias, "transformer.bias", {shape.width});
-    if (shape.has_psqt) {
-        add(Role::psqt_weight, "psqt.weight", {rows, shape.stacks});
-    }
-    if (shape.has_psqt && shape.is_factorised) {
-        add(Role::psqt_factor, "psqt.factor", {factor_rows, shape.stacks});
-    }
-    if (shape.has_psqt && relation_rows > 0) {
-        add(Role::relation_psqt, "relation.psqt", {relation_rows, shape.stacks});
-        tighten_limit(shape.relation_limit);
-    }
-    for (size_t index = 0; index < shape.layers.size(); ++index) {
-        const DenseLayer& layer = shape.layers[index];
+    add(Role::psqt_weight, "psqt.weight", {features.rows(), psqt_columns});
+    add(Role::relation_psqt, "relation.psqt", {features.relation_rows(), psqt_columns});
+    add(Role::transformer_factor, "transformer.factor", {factor_rows, shape.width});
+    add(Role::psqt_factor, "psqt.factor", {factor_rows, psqt_columns});
+    for (size_t index = 0; index < shape.head.layers.size(); ++index) {
+        const DenseLayer& layer = shape.head.layers[index];
         const std::string prefix = fmt::format("layer{}.", index);
+        const size_t biases = layer.has_bias ? layer.outputs : 0;
         add(Role::layer_weight, prefix + "weight", {shape.stacks, layer.outputs, layer.inputs}, index);
-        tighten_limit(layer.weight_limit);
-        add(Role::layer_bias, prefix + "bias", {shape.stacks, layer.outputs}, index);
+        add(Role::layer_bias, prefix + "bias", {shape.stacks, biases}, index);
         if (layer.has_shared_part) {
+            at(*index_of(Role::layer_weight, index)).addend = size();
             add(Role::shared_weight, prefix + "shared_weight", {layer.outputs, layer.inputs}, index);
-            add(Role::shared_bias, prefix + "shared_bias", {layer.outputs}, index);
+            add(Role::shared_bias, prefix + "shared_bias", {biases}, index);
         }
     }
-    return parameters;
+}
+
+std::optional<size_t> Parameters::index_of(Role role, size_t layer) const {
+    const auto found = std::ranges::find_if(
+        *this, [&](const Parameter& one) { return one.role == role && one.layer == layer; });
+    return found == end() ? std::nullopt : std::optional<size_t>(found - begin());
+}
+
+std::optional<size_t> Parameters::addend_of(const Parameter& parameter) const {
+    const auto* const pair = std::ranges::find(kAddends, parameter.role, &std::pair<Role, Role>::first);
+    return pair == kAddends.end() ? std::nullopt : index_of(pair->second, parameter.layer);
+}
+
+size_t Parameters::index_of(const train::TensorInfo& tensor) const {
+    const auto found = std::ranges::find(*this, tensor, &Parameter::tensor);
+    if (found == end()) {
+        throw Error("the net {} has no tensor {} of that shape", net_, tensor.name);
+    }
+    return found - begin();
+}
+
+std::vector<train::TensorInfo> Parameters::tensors() const {
+    std::vector<train::TensorInfo> all;
+    std::ranges::transform(*this, std::back_inserter(all), &Parameter::tensor);
+    return all;
 }
 
 void initial_values(const Shape& shape, const Parameter& parameter, uint64_t seed, std::span<float> values) {
@@ -125,9 +124,10 @@ void initial_values(const Shape& shape, const Parameter& parameter, uint64_t see
     std::ranges::fill(values, 0.0F);
     switch (parameter.role) {
         case Role::transformer_weight:
+            fill_random(shape, shape.training.row_inputs, false, random, values);
+            break;
         case Role::transformer_bias:
-            fill_random(shape, transformer_inputs(shape, parameter.role),
-                        parameter.role == Role::transformer_bias, random, values);
+            fill_random(shape, shape.training.bias_inputs, true, random, values);
             break;
         case Role::relation_weight:
             fill_relations(shape, random, values);

@@ -110,18 +110,11 @@ public:
     const Shape& shape() const { return shape_; }
 
     void read(const train::TensorInfo& tensor, std::span<float> values) const {
-        const std::vector<Parameter> parameters = parameters_of(shape_);
-        const auto parameter = std::ranges::find(parameters, tensor, &Parameter::tensor);
-        if (parameter == parameters.end() || values.size() != tensor.size()) {
-            throw Error("{}: the net {} has no tensor {} of {}", file_.name(), shape_.name,
-                        quote(tensor.name), fmt::join(tensor.shape, " x "));
-        }
+        const Parameters parameters(shape_);
+        const Parameter& parameter = parameters[parameters.index_of(tensor)];
         gather(tensor, values);
-        if (!shape_.is_factorised && parameter->role == Role::transformer_weight) {
-            add_factors(Role::transformer_factor, values);
-        }
-        if (!shape_.is_factorised && parameter->role == Role::psqt_weight) {
-            add_factors(Role::psqt_factor, values);
+        if (!shape_.is_factorised && !is_dense(parameter.role)) {
+            add_factors(parameter, values);
         }
     }
 
@@ -143,21 +136,20 @@ private:
         }
     }
 
-    void add_factors(Role role, std::span<float> values) const {
-        const std::vector<Parameter> parameters = parameters_of(with_factors(shape_, true));
-        const auto parameter = std::ranges::find(parameters, role, &Parameter::role);
-        if (parameter == parameters.end()) {
+    void add_factors(const Parameter& own, std::span<float> values) const {
+        const Parameters parameters(with_factors(shape_, true));
+        const std::optional<size_t> addend = parameters.addend_of(own);
+        if (!addend) {
             return;
         }
-        std::vector<float> factors(parameter->tensor.size());
-        gather(parameter->tensor, factors);
-        const size_t width = parameter->tensor.shape.back();
+        std::vector<float> factors(parameters[*addend].tensor.size());
+        gather(parameters[*addend].tensor, factors);
+        const size_t width = own.tensor.shape.back();
         for (size_t row = 0; row < shape_.features->rows(); ++row) {
-            for (const uint16_t factor : factors_of(*shape_.features, row)) {
-                for (size_t column = 0; factor != kNoFactor && column < width; ++column) {
-                    values[row * width + column] += factors[factor * width + column];
-                }
-            }
+            for_each_added_line(shape_, own.role, row, [&](size_t factor) {
+                float* sums = &values[row * width];
+                std::transform(sums, sums + width, &factors[factor * width], sums, std::plus());
+            });
         }
     }
 
@@ -187,9 +179,7 @@ bool holds_nnue_tensors(const std::string& path) {
 
 train::Weights read_pytorch_file(const std::string& path, const std::optional<std::string>& net) {
     const auto source = std::make_shared<const PytorchWeights>(path, net);
-    train::Weights weights = {.net = source->shape().name};
-    std::ranges::transform(parameters_of(source->shape()), std::back_inserter(weights.tensors),
-                           &Parameter::tensor);
+    train::Weights weights = {.net = source->shape().name, .tensors = Parameters(source->shape()).tensors()};
     weights.read = [source](const train::TensorInfo& tensor, std::span<float> values) {
         source->read(tensor, values);
     };

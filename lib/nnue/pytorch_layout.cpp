@@ -1,6 +1,5 @@
 #include "nnue/pytorch_layout.h"
 
-#include <algorithm>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -26,7 +25,7 @@ public:
     LayoutBuilder(const Shape& shape, PytorchNaming naming)
         : shape_(shape),
           features_(*shape.features),
-          parameters_(parameters_of(shape)),
+          parameters_(shape),
           columns_(shape.width + (shape.has_psqt ? shape.stacks : 0)) {
         if (naming == PytorchNaming::composed) {
             add_input_for_each_set();
@@ -34,7 +33,7 @@ public:
             add_joint_input();
         }
         tensors_.push_back(whole_tensor(*find(Role::transformer_bias), {"input.bias", {columns_}}));
-        for (size_t layer = 0; layer < shape.layers.size(); ++layer) {
+        for (size_t layer = 0; layer < shape.head.layers.size(); ++layer) {
             add_dense_layer(layer, naming == PytorchNaming::flat);
         }
     }
@@ -43,9 +42,8 @@ public:
 
 private:
     const train::TensorInfo* find(Role role, size_t layer = 0) const {
-        const auto found = std::ranges::find_if(
-            parameters_, [&](const Parameter& one) { return one.role == role && one.layer == layer; });
-        return found == parameters_.end() ? nullptr : &found->tensor;
+        const std::optional<size_t> index = parameters_.index_of(role, layer);
+        return index ? &parameters_[*index].tensor : nullptr;
     }
 
     void add_input(std::string name, size_t rows) {
@@ -78,12 +76,10 @@ private:
 
     void add_input_for_each_set() {
         size_t first = 0;
-        for (const size_t rows : {features_.threat_rows(), features_.pawn_pair_rows()}) {
-            if (rows > 0) {
-                add_input(fmt::format("input.features.{}.weight", tensors_.size()), rows);
-                place(Role::relation_weight, Role::relation_psqt, first, consecutive_rows(0, rows));
-                first += rows;
-            }
+        for (const InputBlock* block : features_.relations) {
+            add_input(fmt::format("input.features.{}.weight", tensors_.size()), block->rows);
+            place(Role::relation_weight, Role::relation_psqt, first, consecutive_rows(0, block->rows));
+            first += block->rows;
         }
         // Each bucket is laid out as the factors are.
         std::vector<size_t> rows(features_.rows());
@@ -98,10 +94,10 @@ private:
     }
 
     void add_dense_layer(size_t index, bool is_flat) {
-        const DenseLayer& layer = shape_.layers[index];
+        const DenseLayer& layer = shape_.head.layers[index];
         const std::string name =
             (shape_.stacks > 1 ? "layer_stacks." : "") +
-            (index + 1 == shape_.layers.size() ? "output" : fmt::format("l{}", index + 1));
+            (index + 1 == shape_.head.layers.size() ? "output" : fmt::format("l{}", index + 1));
         const auto add = [&](const std::string& module, Role weight, Role bias, size_t outputs) {
             tensors_.push_back(
                 whole_tensor(*find(weight, index), {module + ".weight", {outputs, layer.inputs}}));
@@ -117,7 +113,7 @@ private:
 
     const Shape& shape_;
     const FeatureSet& features_;
-    std::vector<Parameter> parameters_;
+    Parameters parameters_;
     size_t columns_;
     std::vector<PytorchTensor> tensors_;
 };
@@ -126,16 +122,16 @@ private:
 
 std::vector<PytorchNaming> pytorch_namings(const Shape& shape) {
     using enum PytorchNaming;
-    if (shape.lineage == Lineage::bullet) {
+    if (shape.is_headerless()) {
         return {own};
     }
     if (shape.features->kind == FeatureKind::half_kp) {
         return {flat};
     }
-    if (shape.features->threats == Threats::none) {
+    if (shape.features->threats() == Threats::none) {
         return {flat, nested, composed};
     }
-    if (shape.features->threats == Threats::sf18) {
+    if (shape.features->threats() == Threats::sf18) {
         return {nested, composed};
     }
     return {composed};
@@ -146,7 +142,7 @@ std::vector<PytorchTensor> pytorch_layout(const Shape& shape, PytorchNaming nami
         return LayoutBuilder(shape, naming).take();
     }
     std::vector<PytorchTensor> tensors;
-    for (const Parameter& parameter : parameters_of(shape)) {
+    for (const Parameter& parameter : Parameters(shape)) {
         tensors.push_back(whole_tensor(parameter.tensor, parameter.tensor));
     }
     return tensors;

@@ -1,11 +1,10 @@
 // Where an NNUE's parameters lie among the tensors of a PyTorch state dict.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "nnue/shape.h"
-#include "train/tensor_info.h"
+#include "train/model/tensor_info.h"
 
 namespace plyline::nnue {
 

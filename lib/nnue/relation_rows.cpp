@@ -8,8 +8,8 @@
 
 #include <hwy/highway.h>
 
-#include "nnue/relation_index.h"
-#include "nnue/threat_numbering.h"
+#include "nnue/model/input_blocks.h"
+#include "nnue/model/threat_numbering.h"
 
 namespace plyline::nnue {
 namespace {
@@ -195,8 +195,9 @@ struct RelationRowWriter::Rows {
 };
 
 RelationRowWriter::RelationRowWriter(const FeatureSet& features)
-    : has_threats_(features.threats != Threats::none),
-      has_pawn_pairs_(features.has_pawn_pairs),
+    : features_(features),
+      has_threats_(features.relations.front()->threats != Threats::none),
+      has_pawn_pairs_(features.relations.back() == &kPawnPairs),
       first_pair_row_(static_cast<uint16_t>(features.threat_rows() / 2)),
       lines_(kWaysOfMoving * kSquarePairs) {
     for (size_t piece = 0; piece < ThreatNumbering::kPieces; ++piece) {
@@ -206,7 +207,7 @@ RelationRowWriter::RelationRowWriter(const FeatureSet& features)
 
 void RelationRowWriter::tabulate(chess::Piece attacker, const FeatureSet& features) {
     using enum chess::PieceType;
-    const ThreatNumbering& numbering = threat_numbering(features.threats);
+    const ThreatNumbering& numbering = threat_numbering(features.threats());
     const chess::PieceType type = type_of(attacker);
     const size_t first_line = kSquarePairs * (type == pawn ? index_of(attacker) : index_of(type) + 1);
     const size_t high_start = color_of(attacker) == chess::Color::black ? features.threat_rows() / 2 : 0;
@@ -352,8 +353,26 @@ size_t RelationRowWriter::write_run(std::span<const data::Sample> run, const Wri
 
 #endif
 
+size_t RelationRowWriter::write_plainly(std::span<const data::Sample> run, const WritableSparseBatch& batch,
+                                        size_t first) const {
+    for (size_t view = 0; view < kPerspectives * run.size(); ++view) {
+        const data::Sample& sample = run[view / kPerspectives];
+        const chess::Color perspective =
+            view % kPerspectives == 0 ? sample.side_to_move() : opposite(sample.side_to_move());
+        std::vector<uint32_t> rows = active_relations(features_, sample.board.unpack(), perspective);
+        if (rows.size() > kMostRelations) {
+            return view / kPerspectives;
+        }
+        write_relations(batch, kPerspectives * first + view, std::move(rows));
+    }
+    return run.size();
+}
+
 size_t RelationRowWriter::write(std::span<const data::Sample> run, const WritableSparseBatch& batch,
                                 size_t first) const {
+    if (features_.relations.size() != (has_threats_ ? 1U : 0U) + (has_pawn_pairs_ ? 1U : 0U)) {
+        return write_plainly(run, batch, first);
+    }
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
         return write_run_with_bmi2(run, batch, first);

@@ -1,4 +1,5 @@
 // Turns packed samples into the threat and pawn-pair rows of a sparse batch: active_relations(), made fast.
+// Any other list of blocks takes the plain way.
 #pragma once
 
 #include <array>
@@ -42,6 +43,10 @@ private:
     size_t write_run_with_bmi2(std::span<const data::Sample> run, const WritableSparseBatch& batch,
                                size_t first) const;
 
+    size_t write_plainly(std::span<const data::Sample> run, const WritableSparseBatch& batch,
+                         size_t first) const;
+
+    FeatureSet features_;
     bool has_threats_;
     bool has_pawn_pairs_;
     uint16_t first_pair_row_;               // As stored.

@@ -66,6 +66,16 @@ SparseTensors<Byte>::SparseTensors(std::span<Byte> payload, size_t samples, cons
     }
 }
 
+void write_relations(const WritableSparseBatch& batch, size_t view, std::vector<uint32_t> rows) {
+    const auto high =
+        std::ranges::stable_partition(rows, [&](uint32_t row) { return row < batch.high_start; });
+    batch.relation_counts[2 * view] = static_cast<uint8_t>(rows.size());
+    batch.relation_counts[2 * view + 1] = static_cast<uint8_t>(rows.size() - high.size());
+    std::ranges::for_each(high, [&](uint32_t& row) { row -= batch.high_start; });
+    rows.resize(kMostRelations, kNoFeature);
+    std::ranges::copy(rows, &batch.relations[view * kMostRelations]);
+}
+
 template class SparseTensors<const std::byte>;
 template class SparseTensors<std::byte>;
 

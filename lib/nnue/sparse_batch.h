@@ -5,13 +5,11 @@
 #include <cstdint>
 #include <span>
 
-#include "nnue/feature_set.h"
+#include "nnue/model/feature_set.h"
 #include "stream/batch.h"
 
 namespace plyline::nnue {
 
-inline constexpr size_t kMostPieces = 32;
-inline constexpr size_t kPerspectives = 2;
 inline constexpr uint16_t kNoFeature = 0xFFFF;
 
 // Of one perspective. Played positions stay far below it.
@@ -62,5 +60,8 @@ public:
 
 using SparseBatch = SparseTensors<const std::byte>;
 using WritableSparseBatch = SparseTensors<std::byte>;
+
+// At most kMostRelations rows.
+void write_relations(const WritableSparseBatch& batch, size_t view, std::vector<uint32_t> rows);
 
 }  // namespace plyline::nnue

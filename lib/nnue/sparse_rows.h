@@ -7,7 +7,7 @@
 #include <span>
 
 #include "data/sample.h"
-#include "nnue/feature_index.h"
+#include "nnue/model/feature_index.h"
 #include "nnue/relation_rows.h"
 
 namespace plyline::nnue {

@@ -15,9 +15,4 @@ std::vector<std::string> stockfish_shape_names();
 // For one of those names.
 Shape stockfish_shape(train::ShapeOptions& options);
 
-// Version 16 or later, which are trained as nnue-pytorch trains today.
-inline bool is_current_stockfish(const Shape& shape) {
-    return shape.transformer_layout != TransformerLayout::plain;
-}
-
 }  // namespace plyline::nnue

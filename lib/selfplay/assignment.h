@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "train/model/tensor_info.h"
 #include "train/run/settings_record.h"
-#include "train/tensor_info.h"
 
 namespace plyline::selfplay {
 

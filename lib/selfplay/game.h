@@ -16,7 +16,7 @@
 #include "core/command.h"
 #include "core/options.h"
 #include "stream/batch.h"
-#include "train/tensor_info.h"
+#include "train/model/tensor_info.h"
 
 namespace plyline::selfplay {
 
@@ -63,8 +63,6 @@ struct ActorRequest {
     std::string device = "cpu";  // "cpu" or "cuda:N", and only one that exists.
 };
 
-// `options` has the learner's value of each of the catalogue's training_flags(), the recipe's included. It
-// also has self-play's own value of any of Game::actor_flags(), which comes first where a flag is both.
 using ActorFactory = std::unique_ptr<Actor> (*)(const ActorRequest& request, const Options& options);
 
 // The half that needs no libtorch.

@@ -123,14 +123,14 @@ private:
 
 std::unique_ptr<selfplay::Actor> make_actor_with(std::unique_ptr<PlayingNet> net,
                                                  const selfplay::ActorRequest& request,
-                                                 const Options& options) {
-    return std::make_unique<ChessActor>(std::move(net), request, parse_play_settings(options));
+                                                 const PlaySettings& settings) {
+    return std::make_unique<ChessActor>(std::move(net), request, settings);
 }
 
 std::unique_ptr<selfplay::Actor> make_tuned_actor(const selfplay::ActorRequest& request,
-                                                  const Options& options) {
+                                                  const PlaySettings& settings) {
     return make_actor_with(make_tuned_net(parse_steps(request.net), std::min(request.threads, request.games)),
-                           request, options);
+                           request, settings);
 }
 
 }  // namespace plyline::tinychess

@@ -1,17 +1,15 @@
 #include "tinychess/learner.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "chess/move_generation.h"
 #include "core/bytes.h"
-#include "core/error.h"
 #include "core/numbers.h"
 #include "core/thread_pool.h"
 #include "tinychess/ppo_loss.h"
 #include "tinychess/replay_buffer.h"
-#include "train/flat_store.h"
+#include "train/model/host_store.h"
 
 namespace plyline::tinychess {
 namespace {
@@ -46,24 +44,6 @@ struct Share {
     LossTerms terms;
 };
 
-std::vector<train::FlatTensor> flat_tensors() {
-    std::vector<train::FlatTensor> tensors;
-    size_t offset = 0;
-    for (const train::TensorInfo& tensor : parameter_tensors()) {
-        tensors.push_back({tensor, offset});
-        offset += tensor.size();
-    }
-    return tensors;
-}
-
-// The moments of a row that is seldom used would fade into denormal numbers, which are slow.
-void clear_faded(std::span<float> moments) {
-    constexpr float kLeastMoment = 1e-30F;
-    for (float& moment : moments) {
-        moment = std::abs(moment) < kLeastMoment ? 0 : moment;
-    }
-}
-
 // Of the games whose last move is among the samples.
 double share_of_games(std::span<const Experience> samples, Outcome outcome) {
     double games = 0;
@@ -77,14 +57,16 @@ double share_of_games(std::span<const Experience> samples, Outcome outcome) {
     return matching / games;
 }
 
-class PpoLearner final : public train::Learner {
+class PpoLearner final : public train::StoredLearner {
 public:
-    PpoLearner(const train::LearnerRequest& request, const Options& options)
-        : loss_settings_(parse_loss_settings(options)),
-          replay_(parse_replay_settings(options), request.batch_size, request.seed),
+    PpoLearner(const train::LearnerRequest& request, const Settings& settings)
+        : loss_settings_(settings.loss),
+          replay_(settings.replay, request.batch_size, request.seed),
           net_{.steps = parse_steps(request.net)},
-          store_(flat_tensors(), request.optimiser, net_.weights.all()),
-          pool_(std::min(request.threads, divide_up(request.batch_size, kLeastSamplesAThread))) {
+          pool_(std::min(request.threads, divide_up(request.batch_size, kLeastSamplesAThread))),
+          store_(
+              stored_parameters(), request.optimiser,
+              [](size_t index) { return train::plain_layout(parameter_tensors()[index], 1); }, pool_) {
         for (size_t thread = 0; thread < pool_.size(); ++thread) {
             shares_.emplace_back(net_);
         }
@@ -96,7 +78,7 @@ public:
 
     double gradient(const stream::Batch& batch, const train::Step& step) override {
         const double loss = measure(batch, true);
-        const std::span<float> sums = gradient_.all();
+        const std::span<float> sums = store_.all(train::Slot::gradient);
         if (step.part == 0) {
             std::ranges::fill(sums, 0.0F);
         }
@@ -110,49 +92,19 @@ public:
         return loss;
     }
 
-    void apply(const train::Step& step) override {
-        double squares = 0;
-        for (const float slope : gradient_.all()) {
-            squares += slope * slope;
-        }
-        const train::FlatUpdate update = store_.update(step, gradient_.all(), std::sqrt(squares));
-        update.apply(0, gradient_.all().size());
-        clear_faded(update.arrays.first_moment);
-        clear_faded(update.arrays.second_moment);
+    double validate(const stream::Batch& batch) override {
+        return store_.with_published_weights([&] { return measure(batch, false); });
     }
-
-    double validate(const stream::Batch& batch) override { return measure(batch, false); }
     std::span<const train::Figure> figures() const override { return figures_; }
     train::Replay* replay() override { return &replay_; }
 
-    std::optional<train::SharedMemory> gradient_memory() override {
-        return train::SharedMemory{.gradient = {gradient_.all()}};
-    }
-
-    std::vector<train::TensorInfo> tensors() const override { return store_.tensors(); }
-
-    void read_tensor(const std::string& name, std::span<float> values) const override {
-        store_.read_tensor(name, values);
-    }
-
-    void write_tensor(const std::string& name, std::span<const float> values) override {
-        store_.write_tensor(name, values);
-    }
-
-    void read_gradient(const std::string& name, std::span<float> values) const override {
-        store_.read_gradient(name, gradient_.all(), values);
-    }
-
-    void initialise(uint64_t seed) override {
-        const Parameters initial = initial_parameters(seed);
-        std::ranges::copy(initial.all(), net_.weights.all().begin());
-    }
-
-    void restart_optimiser() override { store_.restart_optimiser(); }
-
 private:
+    train::HostStore& store() const override { return store_; }
+
     double measure(const stream::Batch& batch, bool wants_gradient) {
         read_experience(batch, samples_);
+        std::copy_n(store_.all(train::Slot::weights).begin(), net_.weights.all().size(),
+                    net_.weights.all().begin());
         net_.pack();
         const PpoLoss loss(loss_settings_, samples_);
         pool_.run(shares_.size(), [&](size_t task, size_t /*thread*/) {
@@ -180,23 +132,14 @@ private:
     LossSettings loss_settings_;
     ReplayBuffer replay_;
     Net net_;
-    Parameters gradient_;
-    train::FlatStore store_;
     ThreadPool pool_;
+    mutable train::HostStore store_;
     std::vector<Share> shares_;
     std::vector<Experience> samples_;
     std::vector<train::Figure> figures_ = learner_figures();
 };
 
 }  // namespace
-
-void check_request(const train::LearnerRequest& request, const Options& options) {
-    require_dense_update(request.optimiser);
-    if (request.batch_size == 0) {
-        throw UsageError("tinychess needs --listen, or else a --batch-size");
-    }
-    parse_play_settings(options);  // So that a wrong one is refused here, and not by each actor.
-}
 
 std::vector<train::Figure> learner_figures() {
     return {{.name = "policy_loss"},
@@ -215,9 +158,8 @@ std::vector<double> experience_figures(std::span<const Experience> samples, uint
 }
 
 std::unique_ptr<train::Learner> make_tuned_learner(const train::LearnerRequest& request,
-                                                   const Options& options) {
-    check_request(request, options);
-    return std::make_unique<PpoLearner>(request, options);
+                                                   const Settings& settings) {
+    return std::make_unique<PpoLearner>(request, settings);
 }
 
 }  // namespace plyline::tinychess

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "tinychess/experience.h"
+#include "tinychess/settings.h"
 #include "train/learner.h"
 
 namespace plyline::tinychess {
-
-// Throws UsageError for what no back end can train with.
-void check_request(const train::LearnerRequest& request, const Options& options);
 
 // The policy's and the value's loss, the entropy, the halt's step and the clipped share; then those below.
 std::vector<train::Figure> learner_figures();
@@ -16,6 +14,6 @@ std::vector<train::Figure> learner_figures();
 std::vector<double> experience_figures(std::span<const Experience> samples, uint64_t dropped);
 
 std::unique_ptr<train::Learner> make_tuned_learner(const train::LearnerRequest& request,
-                                                   const Options& options);
+                                                   const Settings& settings);
 
 }  // namespace plyline::tinychess

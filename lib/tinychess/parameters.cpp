@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <map>
+
 #include "core/error.h"
 #include "core/random.h"
 #include "core/text.h"
@@ -29,6 +31,23 @@ template <typename Value>
 std::span<Value> part_of(std::span<Value> all, Part part) {
     const auto index = static_cast<size_t>(part);
     return all.first(part_starts()[index + 1]).subspan(part_starts()[index]);
+}
+
+void initialise(Part part, uint64_t seed, std::span<float> values) {
+    constexpr float kPolicyWeight = 0.3F;
+    const std::map<Part, double> deviations = {
+        {Part::board, 0.01}, {Part::up, 0.12}, {Part::down, 0.02}, {Part::context, 0.05}, {Part::move, 0.02}};
+    Random random(random_key(seed, part));
+    for (size_t index = 0; index < values.size(); ++index) {
+        if (deviations.contains(part)) {
+            values[index] = static_cast<float>(deviations.at(part) * random.normal());
+        } else if (part == Part::policy) {
+            // Were these zeros, no gradient would reach the moves' rows at first.
+            values[index] = index % 2 == 0 ? kPolicyWeight : -kPolicyWeight;
+        } else if (part == Part::halt_bias) {
+            values[index] = -1;
+        }
+    }
 }
 
 }  // namespace
@@ -59,6 +78,17 @@ const std::vector<train::TensorInfo>& parameter_tensors() {
     return tensors;
 }
 
+std::vector<train::Parameter> stored_parameters() {
+    std::vector<train::Parameter> parameters;
+    for (const train::TensorInfo& tensor : parameter_tensors()) {
+        const Part part = part_named(tensor.name);
+        const bool is_dense = part == Part::up || part == Part::down || part == Part::context;
+        parameters.push_back({tensor, is_dense ? train::Group::matrix : train::Group::other,
+                              std::bind_front(initialise, part)});
+    }
+    return parameters;
+}
+
 Parameters::Parameters() : values_(part_starts().back()) {}
 
 std::span<float> Parameters::operator[](Part part) {
@@ -76,28 +106,6 @@ Part part_named(std::string_view name) {
         throw Error("{} has no tensor {}", kNetName, quote(name));
     }
     return static_cast<Part>(found - tensors.begin());
-}
-
-Parameters initial_parameters(uint64_t seed) {
-    constexpr float kPolicyWeight = 0.3F;
-    Parameters parameters;
-    const auto scatter = [&](Part part, double deviation) {
-        Random random(random_key(seed, part));
-        for (float& weight : parameters[part]) {
-            weight = static_cast<float>(deviation * random.normal());
-        }
-    };
-    scatter(Part::board, 0.01);
-    scatter(Part::up, 0.12);
-    scatter(Part::down, 0.02);
-    scatter(Part::context, 0.05);
-    scatter(Part::move, 0.02);
-    // Were these zeros, no gradient would reach the moves' rows at first.
-    for (size_t unit = 0; unit < kMoveWidth; ++unit) {
-        parameters[Part::policy][unit] = unit % 2 == 0 ? kPolicyWeight : -kPolicyWeight;
-    }
-    parameters[Part::halt_bias][0] = -1;
-    return parameters;
 }
 
 }  // namespace plyline::tinychess

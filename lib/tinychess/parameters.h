@@ -1,13 +1,12 @@
 // The net's shape and tensors.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "train/tensor_info.h"
+#include "train/model/parameter.h"
 
 namespace plyline::tinychess {
 
@@ -46,6 +45,6 @@ private:
 Part part_named(std::string_view name);
 
 // A net that plays almost at random, values every position at 0 and runs all of four steps.
-Parameters initial_parameters(uint64_t seed);
+std::vector<train::Parameter> stored_parameters();
 
 }  // namespace plyline::tinychess

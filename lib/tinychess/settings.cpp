@@ -45,29 +45,23 @@ std::vector<Flag> training_flags() {
     return flags;
 }
 
-PlaySettings parse_play_settings(const Options& options) {
-    return {.max_plies = options.count("max-plies", 1, kMostGamePlies).value(),
-            .random_plies = options.count("random-plies", 0, kMostRandomPlies).value(),
-            .adjudication_weight = coefficient(options, "adjudication-weight", 0, 1),
-            .material_reward = coefficient(options, "material-reward", 0, 1),
-            .discount = coefficient(options, "discount", 0, 1),
-            .gae_lambda = coefficient(options, "gae-lambda", 0, 1)};
-}
-
-ReplaySettings parse_replay_settings(const Options& options) {
-    return {.size = options.count("replay-size", 1, kLargestReplay).value(),
-            .max_reuse = options.count("max-reuse", 1).value(),
-            .max_lag = options.count("max-lag").value()};
-}
-
-LossSettings parse_loss_settings(const Options& options) {
-    return {.clip = coefficient(options, "ppo-clip"),
-            .normalises_advantages = options.is_on("norm-adv"),
-            .value_cost = coefficient(options, "c-value"),
-            .entropy_bonus = coefficient(options, "c-entropy"),
-            .compute_cost = coefficient(options, "c-compute"),
-            .terminal_weight = coefficient(options, "terminal-weight"),
-            .terminal_tau = coefficient(options, "terminal-tau", 1e-3)};
+Settings parse_settings(const Options& options) {
+    return {.play = {.max_plies = options.count("max-plies", 1, kMostGamePlies).value(),
+                     .random_plies = options.count("random-plies", 0, kMostRandomPlies).value(),
+                     .adjudication_weight = coefficient(options, "adjudication-weight", 0, 1),
+                     .material_reward = coefficient(options, "material-reward", 0, 1),
+                     .discount = coefficient(options, "discount", 0, 1),
+                     .gae_lambda = coefficient(options, "gae-lambda", 0, 1)},
+            .replay = {.size = options.count("replay-size", 1, kLargestReplay).value(),
+                       .max_reuse = options.count("max-reuse", 1).value(),
+                       .max_lag = options.count("max-lag").value()},
+            .loss = {.clip = coefficient(options, "ppo-clip"),
+                     .normalises_advantages = options.is_on("norm-adv"),
+                     .value_cost = coefficient(options, "c-value"),
+                     .entropy_bonus = coefficient(options, "c-entropy"),
+                     .compute_cost = coefficient(options, "c-compute"),
+                     .terminal_weight = coefficient(options, "terminal-weight"),
+                     .terminal_tau = coefficient(options, "terminal-tau", 1e-3)}};
 }
 
 }  // namespace plyline::tinychess

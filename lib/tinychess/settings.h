@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "core/command.h"
@@ -36,10 +35,13 @@ struct LossSettings {
     float terminal_tau = 1;
 };
 
-std::vector<Flag> training_flags();
+struct Settings {
+    PlaySettings play;
+    ReplaySettings replay;
+    LossSettings loss;
+};
 
-PlaySettings parse_play_settings(const Options& options);
-ReplaySettings parse_replay_settings(const Options& options);
-LossSettings parse_loss_settings(const Options& options);
+std::vector<Flag> training_flags();
+Settings parse_settings(const Options& options);
 
 }  // namespace plyline::tinychess

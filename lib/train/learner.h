@@ -1,7 +1,6 @@
 // The part of a net family that turns batches into steps. The training loop knows a net only through this.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,12 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "core/options.h"
 #include "stream/batch.h"
 #include "train/figures.h"
-#include "train/optimiser.h"
+#include "train/model/parameter_store.h"
 #include "train/schedule.h"
-#include "train/tensor_info.h"
 
 namespace plyline::train {
 
@@ -26,6 +23,8 @@ struct Step {
     size_t part = 0;
     size_t parts = 1;
     uint64_t steps_done = 0;  // By the run, whatever became of its optimiser.
+    // If the loss is finite, apply() follows gradient() with nothing between. So that may begin the update.
+    bool is_fused = false;
 };
 
 // The experience that a learner keeps, so that a batch of the stream can become zero or more steps.
@@ -42,13 +41,6 @@ public:
 
     // Whether a limit of the family's own has been reached, which finishes the run as its total does.
     virtual bool is_finished() const { return false; }
-};
-
-// Where a learner keeps what the ranks of a data-parallel run must share. It is on the learner's device,
-// in any layout that is the same for equal settings. On a GPU, the default stream orders all work on it.
-struct SharedMemory {
-    std::vector<std::span<float>> gradient;    // All that apply() reads of the last gradient().
-    std::vector<std::span<float>> statistics;  // State that gradient() changes, such as batch norm's.
 };
 
 // The batches that a learner trained on without waiting for their losses.
@@ -72,23 +64,14 @@ public:
     // Clips the last gradient by norm if so set, and moves the weights by it.
     virtual void apply(const Step& step) = 0;
 
-    // Both, and faster where a back end can fuse them. If the loss is not finite, nothing is applied.
-    virtual double train(const stream::Batch& batch, const Step& step) {
-        const double loss = gradient(batch, step);
-        if (std::isfinite(loss)) {
-            apply(step);
-        }
-        return loss;
-    }
-
     // The mean loss by a measure that stays the same through the run. Changes nothing.
     virtual double validate(const stream::Batch& batch) = 0;
 
-    // Of the last gradient(), train() or validate(), and valid until the next.
+    // Of the last gradient() or validate(), and valid until the next.
     virtual std::span<const Figure> figures() const { return {}; }
 
-    // Lets the host run ahead of a GPU. If it returns true, gradient() and train() from then on return 0 and
-    // measure no figures, and the true values wait for collect_report(). Bad batches are refused at once.
+    // Lets the host run ahead of a GPU. If it returns true, gradient() from then on returns 0 and
+    // measures no figures, and the true values wait for collect_report(). Bad batches are refused at once.
     virtual bool defer_reports() { return false; }
 
     // Waits for the device, and returns what has been deferred since the last call.
@@ -114,6 +97,30 @@ public:
     virtual void restart_optimiser() = 0;
 };
 
+// One whose state is all in a store.
+class StoredLearner : public Learner {
+public:
+    void apply(const Step& step) override { store().apply(step.optimiser_step, step.learning_rate); }
+    std::optional<SharedMemory> gradient_memory() override { return store().shared_memory(); }
+    std::vector<TensorInfo> tensors() const final { return store().tensors(); }
+    void initialise(uint64_t seed) final { store().initialise(seed); }
+    void restart_optimiser() final { store().restart_optimiser(); }
+
+    void read_tensor(const std::string& name, std::span<float> values) const final {
+        store().read_tensor(name, values);
+    }
+    void write_tensor(const std::string& name, std::span<const float> values) final {
+        store().write_tensor(name, values);
+    }
+    void read_gradient(const std::string& name, std::span<float> values) const final {
+        store().read_gradient(name, values);
+    }
+
+private:
+    // Even reading may make it finish work that it has put off.
+    virtual ParameterStore& store() const = 0;
+};
+
 struct LearnerRequest {
     std::string net;  // As NetCatalogue::resolve() spells it.
     OptimiserSettings optimiser;
@@ -122,8 +129,5 @@ struct LearnerRequest {
     uint64_t seed = 0;
     size_t batch_size = 0;  // 0 if only the stream knows it.
 };
-
-// Reads the family's own training flags from `options`.
-using LearnerFactory = std::unique_ptr<Learner> (*)(const LearnerRequest& request, const Options& options);
 
 }  // namespace plyline::train

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/byte_reader.h"
-#include "train/tensor_info.h"
+#include "train/model/tensor_info.h"
 
 namespace plyline::train {
 

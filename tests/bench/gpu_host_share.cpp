@@ -14,6 +14,7 @@
 #include "core/error.h"
 #include "nnue/gpu/gpu_learner.h"
 #include "step_bench.h"
+#include "train/learning.h"
 
 namespace plyline {
 namespace {
@@ -59,7 +60,7 @@ void time_host(const BenchedNet& net) {
     net.for_each_batch([&](const stream::Batch& batch, const train::Step& step) {
         launches = 0;
         const double start = cpu_seconds();
-        learner->train(batch, step);
+        train_on(*learner, batch, step);
         speeds.push_back(static_cast<double>(batch.samples) / (cpu_seconds() - start));
     });
     if (speeds.empty()) {

@@ -15,8 +15,9 @@
 #include "core/error.h"
 #include "core/stopwatch.h"
 #include "core/thread_pool.h"
-#include "families/learners/learners.h"
+#include "families/learners/back_ends.h"
 #include "step_bench.h"
+#include "train/learning.h"
 
 namespace plyline {
 namespace {
@@ -56,7 +57,7 @@ void step_each(std::vector<Team>& teams, const stream::Batch& batch, const train
     for (Team& team : teams) {
         rehearsal = {.cores = team.cores};
         const Stopwatch whole;
-        team.learner->train(batch, step);
+        train_on(*team.learner, batch, step);
         const double serial = whole.seconds() - rehearsal.in_jobs;
         const double projected = serial + rehearsal.in_shared_jobs;
         alone = team.cores == 1 ? projected : alone;

@@ -38,3 +38,21 @@ load training
     ckpt-export run -o other.bin
     run -1 cmp one.bin other.bin
 }
+
+@test "groups of tensors keep their own optimisers through a stop, and a frozen one stays as it began" {
+    groups=(--optimizer-group 'transformer.*: lr-scale=0' --optimizer-group 'layer0.bias:optimizer=sgd, beta1=0.5')
+    pipeline --run start --steps 0
+    pipeline --run unbroken --steps 10 "${groups[@]}"
+    pipeline --run stopped --steps 10 --more-steps 4 "${groups[@]}"
+    pipeline --run stopped
+    same_export unbroken stopped
+    distance() { python3 "$BATS_TEST_DIRNAME/checkpoint_distance.py" "$1" start/checkpoints/* unbroken/checkpoints/*10.*; }
+    holds "$(distance transformer.weight) == 0 && $(distance layer0.weight) > 0"
+    run -1 grep -qa optimizer.second_moment.layer0.bias unbroken/checkpoints/*10.*
+
+    run -0 pipeline --run stopped --steps 12 --optimizer-group 'layer0.bias:optimizer=sgd'
+    [[ $output != *restarts* ]]
+    run -0 pipeline --run stopped --steps 14 --forget optimizer-group
+    [[ $output == *'the optimiser has changed, so its state restarts'* ]]
+    fails_with 2 "'l1*' matches no tensor of $NET" "${TRAIN[@]}" --run wrong --optimizer-group 'l1*:lr-scale=2' </dev/null
+}

@@ -159,6 +159,13 @@ survives_kills() {
     [[ $(metric a lr | tail -n 1) == 0.002 ]]
 }
 
+@test "a run of format 1 between two of RangerLite's lookaheads goes on to the loss that version 0.1.0 reaches" {
+    cp -r "$OWN_DATA/rangerlite-v1" a
+    chmod -R u+w a
+    "${STREAM[@]}" "$GAMES" | train-step --run a
+    holds "($(metric a loss | tail -n 1) - 0.154969377) ^ 2 < 1e-14"
+}
+
 @test "a run of format 1 in float16 goes on with its loss scale and its mean" {
     cp -r "$OWN_DATA/float16-v1" a
     chmod -R u+w a

@@ -15,7 +15,6 @@ resumes_exactly() {
     RANDOM=$((SEED + number))
     for index in "${!OPTIMISERS[@]}"; do
         is_full || ((index == number % 6)) || continue
-        [[ $net != leela* || ${OPTIMISERS[index]} != rangerlite ]] || continue
         read -ra more_flags <<<"${AVERAGES[(index + number / 2 + SEED) % 4]}"
         [[ $net == leela* ]] || read -ra more_flags <<<"${more_flags[*]} $NNUE_RAMPS"
         flags=(--net "$net" --threads 2 --steps 26 --epoch-size 128 --warmup-steps 12 --optimizer "${OPTIMISERS[index]}"

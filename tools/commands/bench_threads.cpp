@@ -1,6 +1,6 @@
 #include "commands/commands.h"
 #include "commands/foreign_flags.h"
-#include "train/optimiser.h"
+#include "train/optim/optimiser.h"
 
 namespace plyline {
 

@@ -56,7 +56,7 @@ const DistilRecipe& choose_recipe(const nnue::Shape& shape, const Options& optio
                                     ? threads * options.seconds("max-time").value_or(0) / 60
                                     : INFINITY;
     return *std::ranges::find_if(kDistilRecipes, [&](const DistilRecipe& recipe) {
-        return recipe.has_one_layer == (shape.layers.size() == 1) && core_minutes <= recipe.core_minutes;
+        return recipe.has_one_layer == (shape.head.layers.size() == 1) && core_minutes <= recipe.core_minutes;
     });
 }
 

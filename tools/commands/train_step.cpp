@@ -3,7 +3,7 @@
 #include "parallel/group_settings.h"
 #include "selfplay/actor_hub.h"
 #include "train/loop/train_settings.h"
-#include "train/optimiser.h"
+#include "train/optim/optimiser.h"
 
 namespace plyline {
 

@@ -99,25 +99,14 @@ at::Tensor move_values(const Tensors& net, const DeviceInputs& inputs) {
     return at::addmm(net[bias_of(kLayers)], flow.to(at::kFloat), net[kernel_of(kLayers)]).flatten();
 }
 
-std::vector<train::StoredTensor> stored_tensors(doudizhu::Seat seat) {
-    std::vector<train::StoredTensor> stored;
-    for (const train::TensorInfo& tensor : seat_tensors(seat)) {
-        stored.push_back({tensor});
-    }
-    return stored;
-}
-
 class ReferenceLearner final : public train::TorchLearner {
 public:
     ReferenceLearner(doudizhu::Seat seat, const train::LearnerRequest& request, train::Precision precision)
-        : TorchLearner(request, stored_tensors(seat), {}, precision,
-                       fmt::format("{}.{}", train::kLossScaleName, doudizhu::kSeatNames[seat])),
-          seat_(seat) {
+        : TorchLearner(request, seat_parameters(seat), {}, precision,
+                       fmt::format("{}.{}", train::kLossScaleName, doudizhu::kSeatNames[seat])) {
         std::ranges::transform(seat_tensors(seat), net_.begin(),
-                               [&](const train::TensorInfo& tensor) { return store().at(tensor.name); });
+                               [&](const train::TensorInfo& tensor) { return leaf(tensor.name); });
     }
-
-    void initialise(uint64_t seed) override { write_initial_weights(*this, seat_, seed); }
 
 private:
     Losses losses(const stream::Batch& batch, const train::Step* /*step*/) override {
@@ -131,7 +120,6 @@ private:
         return {move_values(net_, {taken, uploader()}).sub(wanted).square().mean()};
     }
 
-    doudizhu::Seat seat_;
     Tensors net_;
 };
 

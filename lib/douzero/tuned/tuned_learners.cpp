@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/bytes.h"
 #include "core/subnormals.h"
 #include "core/thread_pool.h"
 #include "douzero/tuned/training_pass.h"
-#include "train/flat_store.h"
+#include "train/model/host_store.h"
 
 namespace plyline::douzero::tuned {
 namespace {
@@ -16,33 +15,14 @@ namespace {
 // With fewer frames, a thread would cost more in adding up its gradient than it saves.
 constexpr size_t kLeastFramesAThread = 48;
 
-// A seat's tensors in one array, each from a multiple of kWidth, with zeros between.
-class FlatLayout {
-public:
-    explicit FlatLayout(doudizhu::Seat seat) {
-        for (const train::TensorInfo& tensor : seat_tensors(seat)) {
-            tensors_.push_back({tensor, size_});
-            size_ += round_up(tensor.size(), kWidth);
-        }
-    }
+// A seat's tensors lie in one array, each from a multiple of kWidth, with zeros between.
+train::LayoutMaker layouts_of(doudizhu::Seat seat) {
+    return
+        [tensors = seat_tensors(seat)](size_t index) { return train::plain_layout(tensors[index], kWidth); };
+}
 
-    size_t size() const { return size_; }
-    const std::vector<train::FlatTensor>& tensors() const { return tensors_; }
-
-    TensorSpans cut(PageBuffer<float>& flat) const {
-        TensorSpans spans;
-        for (size_t tensor = 0; tensor < kTensors; ++tensor) {
-            spans[tensor] = flat.span().subspan(tensors_[tensor].offset, tensors_[tensor].info.size());
-        }
-        return spans;
-    }
-
-private:
-    std::vector<train::FlatTensor> tensors_;
-    size_t size_ = 0;
-};
-
-// A share of the batch, with a gradient of its own. The first one's becomes the sum of all.
+// A share of the batch, with a gradient of its own. The first one's is the store's, and becomes the sum of
+// all.
 struct Share {
     TrainingPass pass;
     PageBuffer<float> gradient;
@@ -56,28 +36,27 @@ struct TrainingTeam {
     size_t prepare_shares(size_t frames) {
         const size_t count = std::clamp<size_t>(frames / kLeastFramesAThread, 1, pool.size());
         while (shares.size() < count) {
-            shares.push_back(
-                {TrainingPass(settings.precision), PageBuffer<float>(FlatLayout(doudizhu::kDown).size())});
+            shares.push_back({TrainingPass(settings.precision), PageBuffer<float>(gradient_size)});
         }
         return count;
     }
 
     TunedSettings settings;
     ThreadPool pool;
+    size_t gradient_size = 0;  // Of the largest seat.
     std::vector<Share> shares;
     TransposedKernels transposed;
 };
 
-class TunedLearner final : public train::Learner {
+class TunedLearner final : public train::StoredLearner {
 public:
     TunedLearner(doudizhu::Seat seat, std::shared_ptr<TrainingTeam> team,
                  const train::OptimiserSettings& optimiser)
-        : seat_(seat),
-          team_(std::move(team)),
-          layout_(seat),
+        : team_(std::move(team)),
           net_(seat, team_->settings.precision),
-          weights_(layout_.size()),
-          store_(layout_.tensors(), optimiser, weights_.span()) {}
+          store_(seat_parameters(seat), optimiser, layouts_of(seat), team_->pool) {
+        team_->gradient_size = std::max(team_->gradient_size, store_.all(train::Slot::gradient).size());
+    }
 
     std::string description() const override { return team_->settings.description(); }
 
@@ -85,42 +64,20 @@ public:
         return run_shares(checked_frames(batch), true);
     }
 
-    double validate(const stream::Batch& batch) override { return run_shares(checked_frames(batch), false); }
-
-    void apply(const train::Step& step) override {
-        const train::FlatUpdate update =
-            store_.update(step, team_->shares.front().gradient.span(), gradient_norm_);
-        for_each_slice([&](size_t /*slice*/, size_t begin, size_t end) {
-            const FlushSubnormals flush;
-            update.apply(begin, end);
-        });
+    double validate(const stream::Batch& batch) override {
+        return store_.with_published_weights([&] { return run_shares(checked_frames(batch), false); });
     }
-
-    std::vector<train::TensorInfo> tensors() const override { return store_.tensors(); }
-
-    void read_tensor(const std::string& name, std::span<float> values) const override {
-        store_.read_tensor(name, values);
-    }
-
-    void write_tensor(const std::string& name, std::span<const float> values) override {
-        store_.write_tensor(name, values);
-    }
-
-    void read_gradient(const std::string& name, std::span<float> values) const override {
-        store_.read_gradient(name, team_->shares.at(0).gradient.span(), values);
-    }
-
-    void initialise(uint64_t seed) override { write_initial_weights(*this, seat_, seed); }
-    void restart_optimiser() override { store_.restart_optimiser(); }
 
 private:
-    template <typename Work>
-    void for_each_slice(const Work& work) {
-        const size_t rows = layout_.size() / kWidth;
-        const size_t slices = team_->pool.size();
-        team_->pool.run(slices, [&](size_t slice, size_t /*thread*/) {
-            work(slice, rows * slice / slices * kWidth, rows * (slice + 1) / slices * kWidth);
-        });
+    train::HostStore& store() const override { return store_; }
+
+    TensorSpans cut(std::span<float> flat) const {
+        TensorSpans spans;
+        for (size_t tensor = 0; tensor < kTensors; ++tensor) {
+            spans[tensor] =
+                flat.subspan(store_.entries()[tensor].offset, store_.entries()[tensor].tensor.size());
+        }
+        return spans;
     }
 
     void pack(const TensorSpans& weights) {
@@ -136,16 +93,18 @@ private:
 
     // Returns the mean loss.
     double run_shares(std::span<const Frame> frames, bool wants_gradient) {
-        const TensorSpans weights = layout_.cut(weights_);
+        const TensorSpans weights = cut(store_.all(train::Slot::weights));
         pack(weights);
         const size_t count = team_->prepare_shares(frames.size());
         const float weight = 1 / static_cast<float>(frames.size());
         team_->pool.run(count, [&](size_t index, size_t /*thread*/) {
             const FlushSubnormals flush;
             Share& share = team_->shares[index];
+            const std::span<float> gradient =
+                index == 0 ? store_.all(train::Slot::gradient) : share.gradient.span();
             share.squared_errors = 0;
             if (wants_gradient) {
-                std::ranges::fill(share.gradient.span(), 0);
+                std::ranges::fill(gradient, 0);
             }
             const size_t parts = count * divide_up(frames.size(), count * TrainingPass::kMostFrames);
             for (size_t part = index; part < parts; part += count) {
@@ -154,13 +113,13 @@ private:
                     net_, frames.subspan(first, frames.size() * (part + 1) / parts - first));
                 if (wants_gradient) {
                     share.pass.backward(team_->transposed, weights[kernel_of(kLayers)], weight,
-                                        layout_.cut(share.gradient));
+                                        cut(gradient));
                 }
             }
         });
         const std::span<Share> shares = std::span(team_->shares).first(count);
         if (wants_gradient) {
-            add_gradients(shares);
+            add_gradients(shares.subspan(1));
         }
         double sum = 0;
         for (const Share& share : shares) {
@@ -169,31 +128,24 @@ private:
         return sum / static_cast<double>(frames.size());
     }
 
-    void add_gradients(std::span<Share> shares) {
-        squares_.assign(team_->pool.size(), 0);
-        for_each_slice([&](size_t slice, size_t begin, size_t end) {
+    void add_gradients(std::span<const Share> others) {
+        const std::span<float> gradient = store_.all(train::Slot::gradient);
+        const size_t rows = gradient.size() / kWidth;
+        const size_t slices = others.empty() ? 0 : team_->pool.size();
+        team_->pool.run(slices, [&](size_t slice, size_t /*thread*/) {
             const FlushSubnormals flush;
-            double squares = 0;
-            for (size_t first = begin; first < end; first += kWidth) {
-                float* sums = shares.front().gradient.data() + first;
-                for (const Share& share : shares.subspan(1)) {
-                    std::transform(sums, sums + kWidth, share.gradient.data() + first, sums, std::plus());
+            for (size_t row = rows * slice / slices; row < rows * (slice + 1) / slices; ++row) {
+                float* sums = &gradient[row * kWidth];
+                for (const Share& share : others) {
+                    std::transform(sums, sums + kWidth, &share.gradient[row * kWidth], sums, std::plus());
                 }
-                squares += dot(sums, sums);
             }
-            squares_[slice] = squares;
         });
-        gradient_norm_ = std::sqrt(std::accumulate(squares_.begin(), squares_.end(), 0.0));
     }
 
-    doudizhu::Seat seat_;
     std::shared_ptr<TrainingTeam> team_;
-    FlatLayout layout_;
     PackedNet net_;
-    PageBuffer<float> weights_;
-    train::FlatStore store_;
-    std::vector<double> squares_;
-    double gradient_norm_ = 0;
+    mutable train::HostStore store_;
 };
 
 }  // namespace

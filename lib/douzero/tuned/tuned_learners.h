@@ -6,7 +6,7 @@
 
 namespace plyline::douzero::tuned {
 
-// The three share their threads and their gradient, so one applies its step before another begins.
+// The three share their threads and their scratch space.
 // Results depend on the number of threads, and never on timing.
 SeatLearners make_learners(const TunedSettings& settings, const train::OptimiserSettings& optimiser);
 

@@ -7,7 +7,6 @@
 #include <ATen/ops/stack.h>
 
 #include "leela/parameters.h"
-#include "leela/tuned/tuned_learner.h"
 #include "train/torch/torch_learner.h"
 
 namespace plyline::leela {
@@ -18,14 +17,6 @@ using train::HostArray;
 
 // Its exponential is zero in float32.
 constexpr double kIllegalLogit = -1e4;
-
-std::vector<train::StoredTensor> stored_tensors(const Shape& shape) {
-    std::vector<train::StoredTensor> tensors;
-    for (const Parameter& parameter : parameters_of(shape)) {
-        tensors.push_back({parameter.tensor, parameter.is_trained()});
-    }
-    return tensors;
-}
 
 Tensor mean_cross_entropy(const Tensor& logits, const Tensor& targets) {
     return logits.log_softmax(1).mul(targets).sum(1).mean().neg();
@@ -86,15 +77,13 @@ struct DeviceBatch {
 class ReferenceLearner final : public train::TorchLearner {
 public:
     ReferenceLearner(const train::LearnerRequest& request, const LearnerSettings& settings)
-        : TorchLearner(request, stored_tensors(settings.shape), learner_figures(), settings.precision),
+        : TorchLearner(request, stored_parameters(settings.shape), learner_figures(), settings.precision),
           settings_(settings),
           layers_(layers_of(settings.shape)),
           head_offsets_(uploader().send(HostArray(policy_head_offsets(), at::kShort))[0].to(at::kLong)) {}
 
-    void initialise(uint64_t seed) override { write_initial_values(settings_.shape, seed, *this); }
-
 private:
-    const Tensor& tensor(const Layer& layer, Role role) const { return store().at(layer.tensor(role).name); }
+    const Tensor& tensor(const Layer& layer, Role role) const { return leaf(layer.tensor(role).name); }
 
     Tensor through(const Layer& layer, const Tensor& input, bool is_training) const {
         const Tensor bias = layer.finish == Finish::bias ? tensor(layer, Role::bias) : Tensor();

@@ -45,12 +45,12 @@ BoardSource planes_of(const BatchView& batch) {
     };
 }
 
-class TunedLearner final : public train::Learner {
+class TunedLearner final : public train::StoredLearner {
 public:
     TunedLearner(const train::LearnerRequest& request, const LearnerSettings& settings, const Layers& layers)
         : settings_(settings),
           team_(request.threads, widest_board(settings.shape)),
-          weights_(settings.shape, request.optimiser),
+          weights_(settings.shape, request.optimiser, team_),
           winograd_(team_),
           shop_{team_, weights_, winograd_,
                 settings.precision == train::Precision::bfloat16 ? kernels::Precision::bfloat16
@@ -80,16 +80,23 @@ public:
         forward(view, true);
         const double loss = measure(view, 1 / static_cast<double>(view.size() * step.parts), true);
         if (step.part == 0) {
-            weights_.clear_gradient(team_);
+            weights_.clear_gradient();
         }
         backward(view);
         return loss;
     }
 
-    void apply(const train::Step& step) override { weights_.apply(step, team_); }
-
     double validate(const stream::Batch& batch) override {
-        const BatchView view = checked_batch(batch, settings_.shape);
+        return weights_.with_published_weights(
+            [&] { return measure_in_parts(checked_batch(batch, settings_.shape)); });
+    }
+
+    std::span<const train::Figure> figures() const override { return figures_; }
+
+private:
+    FlatWeights& store() const override { return weights_; }
+
+    double measure_in_parts(const BatchView& view) {
         // The layers keep their boards, so a large batch is taken in parts.
         const size_t most = kValidatedByLane * team_.threads();
         train::FigureSums sums;
@@ -105,26 +112,6 @@ public:
         return loss;
     }
 
-    std::span<const train::Figure> figures() const override { return figures_; }
-    std::optional<train::SharedMemory> gradient_memory() override { return weights_.shared_memory(); }
-    std::vector<train::TensorInfo> tensors() const override { return weights_.tensors(); }
-
-    void read_tensor(const std::string& name, std::span<float> values) const override {
-        weights_.read_tensor(name, values);
-    }
-
-    void write_tensor(const std::string& name, std::span<const float> values) override {
-        weights_.write_tensor(name, values);
-    }
-
-    void read_gradient(const std::string& name, std::span<float> values) const override {
-        weights_.read_gradient(name, values);
-    }
-
-    void initialise(uint64_t seed) override { write_initial_values(settings_.shape, seed, *this); }
-    void restart_optimiser() override { weights_.restart_optimiser(); }
-
-private:
     // The input of that block. After the last comes the heads'.
     BoardSource tower_before(size_t block) const {
         return block == 0 ? stem_.rectified() : blocks_[block - 1].output();
@@ -209,7 +196,7 @@ private:
 
     LearnerSettings settings_;
     Team team_;
-    FlatWeights weights_;
+    mutable FlatWeights weights_;
     Winograd winograd_;
     Workshop shop_;
     ConvolutionLayer stem_;
@@ -230,15 +217,6 @@ private:
 std::unique_ptr<train::Learner> make_tuned_learner(const train::LearnerRequest& request,
                                                    const LearnerSettings& settings) {
     return std::make_unique<TunedLearner>(request, settings, layers_of(settings.shape));
-}
-
-void write_initial_values(const Shape& shape, uint64_t seed, train::Learner& learner) {
-    std::vector<float> values;
-    for (const Parameter& parameter : parameters_of(shape)) {
-        values.resize(parameter.tensor.size());
-        initial_values(parameter, seed, values);
-        learner.write_tensor(parameter.tensor.name, values);
-    }
 }
 
 }  // namespace plyline::leela

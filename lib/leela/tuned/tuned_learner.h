@@ -11,7 +11,4 @@ namespace plyline::leela {
 std::unique_ptr<train::Learner> make_tuned_learner(const train::LearnerRequest& request,
                                                    const LearnerSettings& settings);
 
-// Writes a new net's tensors into a learner of either back end.
-void write_initial_values(const Shape& shape, uint64_t seed, train::Learner& learner);
-
 }  // namespace plyline::leela

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "nnue/relation_index.h"
+#include "nnue/model/input_blocks.h"
 
 namespace plyline::nnue {
 

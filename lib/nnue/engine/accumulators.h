@@ -12,7 +12,7 @@
 
 #include "nnue/engine/inference_kernels.h"
 #include "nnue/engine/integer_net.h"
-#include "nnue/feature_index.h"
+#include "nnue/model/feature_index.h"
 
 namespace plyline::nnue {
 

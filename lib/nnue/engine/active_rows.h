@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "chess/position.h"
-#include "nnue/feature_set.h"
+#include "nnue/model/feature_set.h"
 
 namespace plyline::nnue {
 

@@ -22,8 +22,8 @@ constexpr std::string_view kBulletPadding = "bullet";
 // Calls visit(number, place) for each of a tensor's numbers, with its index in the file's order.
 template <typename Net, typename Visit>
 void visit_stored(Net& net, const StoredTensor& tensor, const Visit& visit) {
-    const bool is_dense = tensor.role == Role::layer_weight;
-    const size_t columns = is_dense ? net.shape.layers[tensor.layer].inputs : net.shape.width;
+    const size_t columns =
+        is_matrix(tensor.role) ? net.shape.head.layers[tensor.layer].inputs : net.shape.width;
     visit_tensor(net, tensor.role, tensor.layer, [&](auto numbers) {
         const size_t rows = numbers.size() / columns;
         for (size_t index = 0; index < numbers.size(); ++index) {
@@ -53,25 +53,27 @@ void with_number_type(NumberType type, const Visit& visit) {
 
 void read_stored(const std::string& name, const std::byte* bytes, const StoredTensor& tensor,
                  IntegerNet& net) {
-    with_number_type(tensor.type, [&]<typename Stored>(Stored /*zero*/) {
-        visit_stored(net, tensor, [&]<typename Held>(Held& number, size_t place) {
-            const auto stored = load_little<Stored>(bytes + place * sizeof(Stored));
-            if (!std::isfinite(stored)) {
-                throw Error(
-                    "{}: {} holds a value that is not finite; the file is damaged, or is not the net {}",
-                    name, tensor.name, net.shape.name);
-            }
-            number = static_cast<Held>(+stored);
+    with_number_type(
+        net.shape.quantisation.of(tensor.role, tensor.layer).type, [&]<typename Stored>(Stored /*zero*/) {
+            visit_stored(net, tensor, [&]<typename Held>(Held& number, size_t place) {
+                const auto stored = load_little<Stored>(bytes + place * sizeof(Stored));
+                if (!std::isfinite(stored)) {
+                    throw Error(
+                        "{}: {} holds a value that is not finite; the file is damaged, or is not the net {}",
+                        name, tensor.name, net.shape.name);
+                }
+                number = static_cast<Held>(+stored);
+            });
         });
-    });
 }
 
 void write_stored(const IntegerNet& net, const StoredTensor& tensor, std::byte* bytes) {
-    with_number_type(tensor.type, [&]<typename Stored>(Stored /*zero*/) {
-        visit_stored(net, tensor, [&](auto number, size_t place) {
-            store_little(bytes + place * sizeof(Stored), static_cast<Stored>(number));
-        });
-    });
+    with_number_type(net.shape.quantisation.of(tensor.role, tensor.layer).type,
+                     [&]<typename Stored>(Stored /*zero*/) {
+                         visit_stored(net, tensor, [&](auto number, size_t place) {
+                             store_little(bytes + place * sizeof(Stored), static_cast<Stored>(number));
+                         });
+                     });
 }
 
 std::string usual_padding(const Shape& shape) {
@@ -121,7 +123,7 @@ Shape stated_shape(train::NetFile& file) {
                          file.bytes.name(), size_hint(count_bytes_left(file.bytes), std::nullopt));
     }
     Shape shape = file.net ? parse_shape(*file.net) : read_shape_file(shape_file_path(file.path));
-    if (shape.lineage != Lineage::bullet) {
+    if (!shape.is_headerless()) {
         throw Error("{}: not a file of the net {}: it has no Stockfish header", file.bytes.name(),
                     shape.name);
     }
@@ -150,14 +152,14 @@ bool may_be_bullet_file(train::NetFile& file, const Shape& shape) {
         return false;
     }
     const uint64_t size = file.bytes.file().size();
-    return has_shape_file(file) || (shape.lineage == Lineage::bullet && has_size_of(shape, size)) ||
+    return has_shape_file(file) || (shape.is_headerless() && has_size_of(shape, size)) ||
            !size_hint(size, std::nullopt).empty();
 }
 
 std::string net_with_recorded_options(const train::NetFile& file) {
     const std::string& typed = *file.net;
     try {
-        if (!has_shape_file(file) || parse_shape(typed).lineage != Lineage::bullet) {
+        if (!has_shape_file(file) || !parse_shape(typed).is_headerless()) {
             return typed;
         }
         const size_t colon = typed.find(':');
@@ -216,7 +218,7 @@ IntegerNet read_bullet_file(train::NetFile& file) {
     }
     IntegerNet net(shape);
     size_t start = 0;
-    for (const StoredTensor& tensor : shape.file.tensors) {
+    for (const StoredTensor& tensor : shape.headerless_file().tensors) {
         read_stored(file.bytes.name(), &bytes[start], tensor, net);
         start += stored_bytes(shape, tensor);
     }
@@ -228,7 +230,7 @@ IntegerNet read_bullet_file(train::NetFile& file) {
 std::string bullet_file_bytes(const IntegerNet& net) {
     std::string bytes(padded_bytes(net.shape), '\0');
     size_t start = 0;
-    for (const StoredTensor& tensor : net.shape.file.tensors) {
+    for (const StoredTensor& tensor : net.shape.headerless_file().tensors) {
         write_stored(net, tensor, &std::as_writable_bytes(std::span(bytes))[start]);
         start += stored_bytes(net.shape, tensor);
     }

@@ -6,32 +6,15 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
-#include "nnue/engine/integer_net.h"
+#include "nnue/parameters.h"
 
 namespace plyline::nnue {
 namespace {
 
-size_t stored_count(const Shape& shape, const StoredTensor& tensor) {
-    const DenseLayer& layer = shape.layers[tensor.layer];
-    switch (tensor.role) {
-        case Role::transformer_weight:
-            return shape.features->rows() * shape.width;
-        case Role::relation_weight:
-            return shape.features->relation_rows() * shape.width;
-        case Role::layer_weight:
-            return shape.stacks * layer.outputs * layer.inputs;
-        case Role::layer_bias:
-            return shape.stacks * layer.outputs;
-        default:
-            return shape.width;
-    }
-}
-
 // Changes the width to a multiple of `step` that gives the size, if there is one.
 bool fit_width(Shape& shape, size_t step, uint64_t bytes) {
     const auto size_at = [&](size_t width) {
-        shape.width = width;
-        shape.layers.front().inputs = 2 * shape.activated_width();
+        shape.set_width(width);
         return unpadded_bytes(shape);
     };
     const size_t fixed = size_at(0);
@@ -83,19 +66,22 @@ std::string guess_buckets(const Shape& base, uint64_t bytes) {
 }  // namespace
 
 size_t stored_bytes(const Shape& shape, const StoredTensor& tensor) {
-    return stored_count(shape, tensor) * bytes_in(tensor.type);
+    const Parameters parameters(shape);
+    const std::optional<size_t> index = parameters.index_of(tensor.role, tensor.layer);
+    return (index ? parameters[*index].tensor.size() : 0) *
+           bytes_in(shape.quantisation.of(tensor.role, tensor.layer).type);
 }
 
 size_t unpadded_bytes(const Shape& shape) {
     size_t bytes = 0;
-    for (const StoredTensor& tensor : shape.file.tensors) {
+    for (const StoredTensor& tensor : shape.headerless_file().tensors) {
         bytes += stored_bytes(shape, tensor);
     }
     return bytes;
 }
 
 size_t padded_bytes(const Shape& shape) {
-    return round_up(unpadded_bytes(shape), shape.file.padding);
+    return round_up(unpadded_bytes(shape), shape.headerless_file().padding);
 }
 
 bool has_size_of(const Shape& shape, uint64_t bytes) {

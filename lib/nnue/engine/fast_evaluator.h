@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "nnue/engine/accumulators.h"
-#include "nnue/engine/bullet_head.h"
+#include "nnue/engine/integer_head.h"
 #include "search/evaluator.h"
 
 namespace plyline::nnue {
@@ -26,21 +26,6 @@ public:
     std::span<const int32_t> activations(const chess::Position& position);
 
 private:
-    // One layer of every stack, padded and ordered for InferenceKernels::dense.
-    struct PackedLayer {
-        // Without `own_biases`, they are 0.
-        PackedLayer(const DenseLayer& layer, std::span<const int32_t> own_weights,
-                    std::span<const int32_t> own_biases, size_t stacks);
-
-        size_t inputs;
-        size_t outputs;
-        PageBuffer<int8_t> weights;
-        std::vector<int32_t> biases;
-    };
-
-    // How the first dense layer is done: in bytes, as one sum of 16-bit products, or in plain loops.
-    enum class Path { bytes, products, plain };
-
     struct Views {
         std::array<const Accumulator*, kPerspectives> sides;  // The side to move's first.
         size_t stack;
@@ -48,28 +33,19 @@ private:
         int32_t psqt() const;
     };
 
-    static Path choose_path(const IntegerNet& net);
-
     Views sum_views(const chess::Position& position);
     std::span<const int32_t> activate_widely(const Views& views);
-    void activate_in_bytes(const Views& views);
-    void apply_packed(size_t index, const uint8_t* inputs, size_t stack);
-    void activate_layer(size_t index, uint8_t* outputs) const;
+    const uint8_t* activate_in_bytes(const Views& views);
     int32_t sum_products(const Views& views) const;
-    int32_t stockfish_value(const Views& views);
 
     std::shared_ptr<const IntegerNet> net_;
     TransformerArithmetic transformer_;
-    StockfishArithmetic stockfish_;
-    BulletHead bullet_;
-    Path path_;
     InferenceKernels kernels_;
+    IntegerHead head_;
     Accumulators accumulators_;
-    std::vector<PackedLayer> layers_;
-    std::vector<int16_t> product_weights_;
+    std::vector<int16_t> product_weights_;  // Empty unless the net is one sum of 16-bit products.
     PageBuffer<uint8_t> bytes_;
     std::vector<int32_t> wide_activations_;
-    std::vector<int32_t> sums_;
 };
 
 }  // namespace plyline::nnue

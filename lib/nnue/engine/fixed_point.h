@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
 #include "nnue/engine/integer_net.h"
 
@@ -29,29 +28,37 @@ struct TransformerArithmetic {
     int spare_bits;   // Of the 16. An engine that doubles its weights loses one.
 };
 
-// The dense layers of Stockfish's lineage.
-struct StockfishArithmetic {
-    struct Layer {
-        int shift;           // From a sum to an activation.
-        int square_shift;    // From a sum's square to an activation.
-        int64_t sum_of_one;  // The sum that stands for 1.
-    };
+// Takes an integer from one scale to another, rounding towards zero.
+class Ratio {
+public:
+    Ratio() = default;
+    // Each is an integer over a power of two, unless the two are equal.
+    Ratio(long double multiplier, long double divisor);
 
-    static constexpr int32_t kCeiling = 127;
+    // -1 unless it divides by a power of two.
+    int shift() const { return shift_; }
 
-    explicit StockfishArithmetic(const Shape& shape);
-
-    // A layer's skipping output, in the units of the last layer's sum.
-    int64_t skip_term(size_t layer, int64_t sum) const {
-        return sum * layers.back().sum_of_one / layers[layer].sum_of_one;
+    // What an engine holds before it divides. What 64 bits cannot hold is far beyond the 32 that matter.
+    int64_t product(int64_t value) const {
+        return static_cast<int64_t>(std::clamp(value * multiplier_, -kFar, kFar));
     }
 
-    // The engine's value, from the last layer's sum with the skipping outputs, and the psqt term.
-    int32_t value_of(int32_t sum, int32_t psqt) const;
+    int64_t operator()(int64_t value) const {
+        const Huge exact = value * multiplier_;
+        if (exact > -kFar && exact < kFar && divisor_ < kFar) {  // Several times as fast.
+            return divisor_ == 1 ? static_cast<int64_t>(exact)
+                                 : static_cast<int64_t>(exact) / static_cast<int64_t>(divisor_);
+        }
+        return static_cast<int64_t>(std::clamp(exact / divisor_, -kFar, kFar));
+    }
 
-    std::vector<Layer> layers;
-    int64_t output_scale;  // What stands for 1 in the two terms of the value.
-    bool divides_psqt_apart;
+private:
+    __extension__ using Huge = __int128;
+    static constexpr Huge kFar = Huge{1} << 62;
+
+    Huge multiplier_ = 1;
+    Huge divisor_ = 1;
+    int shift_ = 0;
 };
 
 // Engines for single-layer nets of products multiply one factor by the weight in 16 bits. These weights

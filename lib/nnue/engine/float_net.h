@@ -13,24 +13,26 @@ namespace plyline::nnue {
 class FloatNet {
 public:
     // Throws Error if a value is not finite.
-    explicit FloatNet(const train::Weights& weights);
+    explicit FloatNet(const train::Weights& weights) : FloatNet(parse_shape(weights.net), weights) {}
+    FloatNet(Shape shape, const train::Weights& weights);
 
     const Shape& shape() const { return shape_; }
-    const std::vector<Parameter>& parameters() const { return parameters_; }
+    const Parameters& parameters() const { return parameters_; }
 
-    // Empty if the shape has no such tensor.
-    std::span<const float> values(Role role, size_t layer = 0) const;
+    // Adds one line of a parameter to `sums`, with all that training adds to it, unless the shape has no such
+    // parameter.
+    void add_line(Role role, size_t layer, size_t line, std::span<double> sums) const;
 
     // For the side to move, in the engine's units.
     double evaluate(const ActiveRows& rows) const;
 
 private:
-    std::vector<double> sum_rows(const ActiveRows::View& view, Role own, Role factor, Role relation,
-                                 size_t width) const;
-    std::vector<double> apply_layer(size_t index, size_t stack, std::span<const double> inputs) const;
+    std::vector<double> sum_rows(const ActiveRows::View& view, Role own, Role relation, size_t width) const;
+    void apply_layer(size_t layer, size_t stack, const double* inputs, std::span<double> outputs) const;
 
     Shape shape_;
-    std::vector<Parameter> parameters_;
+    Parameters parameters_;
+    HeadProgram program_;
     std::vector<std::vector<float>> values_;
 };
 

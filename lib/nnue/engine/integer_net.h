@@ -21,7 +21,7 @@ struct IntegerLayer {
     bool operator==(const IntegerLayer&) const = default;
 };
 
-// Every integer fits the type that storage_of() gives its tensor. What the shape lacks is empty.
+// Every integer fits the type that the quantisation gives its tensor. What the shape lacks is empty.
 struct IntegerNet {
     // All zero.
     explicit IntegerNet(Shape net_shape);
@@ -36,17 +36,6 @@ struct IntegerNet {
     std::vector<int32_t> relation_psqt;       // [relation rows][stacks]
     std::vector<IntegerLayer> layers;
 };
-
-// How a shape's file keeps a tensor: each float is multiplied by the scale.
-struct Storage {
-    NumberType type;
-    double scale;
-};
-
-// Not for factors and shared parts.
-Storage storage_of(const Shape& shape, Role role, size_t layer = 0);
-
-size_t bytes_in(NumberType type);
 
 // Calls visit(span) with a tensor's numbers, unless it is a factor or a shared part.
 template <typename Net, typename Visit>

@@ -19,16 +19,11 @@ namespace {
 constexpr size_t kCheckedPositions = 1000;
 constexpr std::string_view kDefaultDescription = "Trained with plyline.";
 
-train::NetFormat format_of_lineage(Lineage lineage) {
-    const bool is_bullet = lineage == Lineage::bullet;
-    return {.name = is_bullet ? "bullet" : "nnue",
-            .extension = is_bullet ? ".bin" : ".nnue",
+train::NetFormat format_of_file(bool is_headerless) {
+    return {.name = is_headerless ? "bullet" : "nnue",
+            .extension = is_headerless ? ".bin" : ".nnue",
             .can_permute = true,
             .can_name_by_sha = true};
-}
-
-bool is_named_for(Lineage lineage, const train::NetFile& file) {
-    return file.path.ends_with(format_of_lineage(lineage).extension);
 }
 
 std::vector<chess::Position> positions_to_check(const train::ExportRequest& request) {
@@ -43,16 +38,16 @@ std::vector<chess::Position> positions_to_check(const train::ExportRequest& requ
 }
 
 // As Stockfish names its nets.
-std::string path_by_sha(const std::string& folder, Lineage lineage, std::string_view bytes) {
+std::string path_by_sha(const std::string& folder, const Shape& shape, std::string_view bytes) {
     constexpr size_t kDigits = 12;
     const std::string name =
-        "nn-" + sha256_digits(bytes).substr(0, kDigits) + format_of_lineage(lineage).extension;
+        "nn-" + sha256_digits(bytes).substr(0, kDigits) + format_of_file(shape.is_headerless()).extension;
     return (std::filesystem::path(folder) / name).string();
 }
 
 void commit_net(const Shape& shape, std::string_view bytes, const std::string& path, OutputFile& output) {
     output.write(bytes);
-    if (shape.lineage == Lineage::bullet && !output.is_direct()) {
+    if (shape.is_headerless() && !output.is_direct()) {
         // It appears first, so that whoever watches for the net finds both.
         OutputFile shape_file(shape_file_path(path));
         write_shape_file(shape, shape_file);
@@ -73,16 +68,16 @@ void report_permutation(const NeuronOrder& order, train::ExportReport& report) {
 class NnueFormats final : public train::NetFormats {
 public:
     std::vector<train::NetFormat> all() const override {
-        return {format_of_lineage(Lineage::stockfish), format_of_lineage(Lineage::bullet)};
+        return {format_of_file(false), format_of_file(true)};
     }
 
     train::NetFormat format_of(const std::string& net) const override {
-        return format_of_lineage(parse_shape(net).lineage);
+        return format_of_file(parse_shape(net).is_headerless());
     }
 
     bool recognises(train::NetFile& file) const override {
-        return is_stockfish_file(file) || has_shape_file(file) || is_named_for(Lineage::stockfish, file) ||
-               is_named_for(Lineage::bullet, file);
+        return is_stockfish_file(file) || has_shape_file(file) || file.path.ends_with(".nnue") ||
+               file.path.ends_with(".bin");
     }
 
     train::Weights read(train::NetFile& file) const override { return dequantise(read_integer_net(file)); }
@@ -95,7 +90,7 @@ public:
                                                                may_be_bullet_file(file, shape);
                                                     }}};
         std::error_code ignored;
-        if (shape.lineage == Lineage::bullet && path != "-" && !std::filesystem::is_other(path, ignored)) {
+        if (shape.is_headerless() && path != "-" && !std::filesystem::is_other(path, ignored)) {
             files.push_back({shape_file_path(path), "a shape file", is_shape_file});
         }
         return files;
@@ -141,13 +136,13 @@ public:
         if (order) {
             report_permutation(*order, report);
         }
-        if (weights.description && shape.lineage == Lineage::bullet) {
+        if (weights.description && shape.is_headerless()) {
             report.warnings.emplace_back(
                 "the bullet format has no place for a description, so it is left out");
         }
         const std::string bytes = file_bytes(quantised.net);
         if (request.names_by_sha) {
-            report.chosen_path = path_by_sha(request.path, shape.lineage, bytes);
+            report.chosen_path = path_by_sha(request.path, shape, bytes);
             output.emplace(*report.chosen_path);
         }
         commit_net(shape, bytes, report.chosen_path.value_or(request.path), *output);
@@ -170,13 +165,13 @@ const train::NetFormats& net_formats() {
 }
 
 std::string file_bytes(const IntegerNet& net) {
-    return net.shape.lineage == Lineage::bullet ? bullet_file_bytes(net) : stockfish_file_bytes(net);
+    return net.shape.is_headerless() ? bullet_file_bytes(net) : stockfish_file_bytes(net);
 }
 
 IntegerNet read_integer_net(train::NetFile& file) {
     // Other engines' authors call their headerless nets .nnue too, so the name counts last.
     const bool is_described = file.net || has_shape_file(file);
-    if (is_stockfish_file(file) || (!is_described && is_named_for(Lineage::stockfish, file))) {
+    if (is_stockfish_file(file) || (!is_described && file.path.ends_with(".nnue"))) {
         return read_stockfish_file(file);
     }
     return read_bullet_file(file);

@@ -2,53 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <memory>
 #include <utility>
 
-#include "core/error.h"
-
 namespace plyline::nnue {
 namespace {
-
-// One slice of a tensor, by its first index, with all that training adds to it.
-void fold_slice(const FloatNet& floats, const Parameter& parameter, size_t slice, std::span<double> folded) {
-    const auto add = [&](Role role, size_t index) {
-        const std::span<const float> values = floats.values(role, parameter.layer);
-        if (!values.empty()) {
-            std::ranges::transform(folded, values.subspan(index * folded.size()), folded.begin(),
-                                   std::plus());
-        }
-    };
-    const auto add_factors = [&](Role role) {
-        for (const uint16_t factor_row : factors_of(*floats.shape().features, slice)) {
-            if (factor_row != kNoFactor) {
-                add(role, factor_row);
-            }
-        }
-    };
-    std::ranges::fill(folded, 0);
-    add(parameter.role, slice);
-    if (parameter.role == Role::transformer_weight) {
-        add_factors(Role::transformer_factor);
-    } else if (parameter.role == Role::psqt_weight) {
-        add_factors(Role::psqt_factor);
-    } else if (parameter.role == Role::layer_weight) {
-        add(Role::shared_weight, 0);
-    } else if (parameter.role == Role::layer_bias) {
-        add(Role::shared_bias, 0);
-    }
-}
 
 // Calls visit(round) with the home trainer's way of rounding, so that the choice stays out of the loops.
 template <typename Visit>
 void with_rounding(const Shape& shape, NumberType type, const Visit& visit) {
     if (type == NumberType::f32) {
         visit([](double value) { return value; });
-    } else if (shape.lineage == Lineage::stockfish) {
+    } else if (shape.quantisation.rounding == RoundingMode::half_to_even) {
         visit([](double value) { return std::rint(value); });
-    } else if (shape.file.truncates) {
+    } else if (shape.quantisation.rounding == RoundingMode::truncate) {
         visit([](double value) { return std::trunc(value); });
     } else {
         visit([](double value) { return std::round(value); });
@@ -59,7 +27,7 @@ template <typename Number>
 TensorClipping quantise_tensor(const FloatNet& floats, const Parameter& parameter,
                                std::span<Number> numbers) {
     const Shape& shape = floats.shape();
-    const Storage storage = storage_of(shape, parameter.role, parameter.layer);
+    const Storage storage = shape.quantisation.of(parameter.role, parameter.layer);
     // Factors have the same limit as the rows that they are added to, and a sum can miss it by its rounding.
     const int terms = parameter.role == Role::transformer_weight && shape.is_factorised ? 2 : 1;
     const double near_limit = terms * double{parameter.limit} * (1 - 1e-6);
@@ -72,7 +40,8 @@ TensorClipping quantise_tensor(const FloatNet& floats, const Parameter& paramete
     std::vector<double> folded(numbers.size() / slices);
     auto output = numbers.begin();
     for (size_t slice = 0; slice < slices; ++slice) {
-        fold_slice(floats, parameter, slice, folded);
+        std::ranges::fill(folded, 0);
+        floats.add_line(parameter.role, parameter.layer, slice, folded);
         with_rounding(shape, storage.type, [&](auto round) {
             for (const double value : folded) {
                 const double rounded = round(value * storage.scale);
@@ -90,7 +59,7 @@ TensorClipping quantise_tensor(const FloatNet& floats, const Parameter& paramete
 // parted between them. These are the smallest factors that leave every bucket's own part within the limit.
 std::vector<int32_t> needed_factors(const IntegerNet& net) {
     const Shape& shape = net.shape;
-    const auto limit = static_cast<int32_t>(shape.transformer_limit * shape.transformer_scale);
+    const auto limit = static_cast<int32_t>(shape.quantisation.rows.limit * shape.quantisation.rows.scale);
     std::vector<int32_t> factors(shape.features->bucket_rows * shape.width);
     for (size_t index = 0; index < factors.size(); ++index) {
         int32_t least = 0;
@@ -107,7 +76,7 @@ std::vector<int32_t> needed_factors(const IntegerNet& net) {
 // Given a tensor's values with nothing in the factors.
 void part_with_factors(const IntegerNet& net, Role role, std::span<float> values) {
     const std::vector<int32_t> factors = needed_factors(net);
-    const double scale = (role == Role::transformer_factor ? 1 : -1) * net.shape.transformer_scale;
+    const double scale = (role == Role::transformer_factor ? 1 : -1) * net.shape.quantisation.rows.scale;
     for (size_t start = 0; start < values.size(); start += factors.size()) {
         std::ranges::transform(
             factors, values.subspan(start), &values[start],
@@ -117,22 +86,22 @@ void part_with_factors(const IntegerNet& net, Role role, std::span<float> values
 
 void dequantise_tensor(const IntegerNet& net, const train::TensorInfo& tensor, std::span<float> values) {
     const Shape& shape = net.shape;
-    const std::vector<Parameter> parameters = parameters_of(shape);
-    const auto parameter = std::ranges::find(parameters, tensor, &Parameter::tensor);
-    if (parameter == parameters.end()) {
-        throw Error("the net {} has no tensor {} of that shape", shape.name, tensor.name);
-    }
-    const Role role = parameter->role;
+    const Parameters parameters(shape);
+    const Parameter& parameter = parameters[parameters.index_of(tensor)];
+    const Role role = parameter.role;
     std::ranges::fill(values, 0.0F);
-    visit_tensor(net, role, parameter->layer, [&](auto numbers) {
-        const Storage storage = storage_of(shape, role, parameter->layer);
+    visit_tensor(net, role, parameter.layer, [&](auto numbers) {
+        const Storage storage = shape.quantisation.of(role, parameter.layer);
         // A float that fell just short of its integer would be truncated to the one before.
-        const double margin = shape.file.truncates && storage.type != NumberType::f32 ? 1.0 / 64 : 0;
+        const double margin =
+            shape.quantisation.rounding == RoundingMode::truncate && storage.type != NumberType::f32
+                ? 1.0 / 64
+                : 0;
         std::ranges::transform(numbers, values.begin(), [&](double number) {
             return static_cast<float>((number + std::copysign(margin, number)) / storage.scale);
         });
     });
-    if (shape.is_factorised && shape.transformer_limit > 0 &&
+    if (shape.is_factorised && std::isfinite(shape.quantisation.rows.limit) &&
         (role == Role::transformer_weight || role == Role::transformer_factor)) {
         part_with_factors(net, role, values);
     }
@@ -151,12 +120,10 @@ QuantisedNet quantise(const FloatNet& floats) {
 }
 
 train::Weights dequantise(IntegerNet net) {
-    train::Weights weights = {.net = net.shape.name, .padding = net.padding};
-    if (net.shape.lineage == Lineage::stockfish) {
+    train::Weights weights = {
+        .net = net.shape.name, .tensors = Parameters(net.shape).tensors(), .padding = net.padding};
+    if (!net.shape.is_headerless()) {
         weights.description = net.description;
-    }
-    for (const Parameter& parameter : parameters_of(net.shape)) {
-        weights.tensors.push_back(parameter.tensor);
     }
     const auto held = std::make_shared<const IntegerNet>(std::move(net));
     weights.read = [held](const train::TensorInfo& tensor, std::span<float> values) {

@@ -32,9 +32,9 @@ uint32_t stack_hash(const Shape& shape) {
     constexpr uint32_t kDenseMark = 0xCC03DAE4;
     constexpr uint32_t kActivationMark = 0x538D24C7;
     uint32_t hash = kInputMark ^ static_cast<uint32_t>(2 * shape.width);
-    for (const DenseLayer& layer : shape.layers) {
+    for (const DenseLayer& layer : shape.head.layers) {
         hash = (kDenseMark + static_cast<uint32_t>(layer.outputs)) ^ std::rotr(hash, 1);
-        hash += layer.activation == Activation::none ? 0 : kActivationMark;
+        hash += &layer == &shape.head.layers.back() ? 0 : kActivationMark;
     }
     return hash;
 }
@@ -59,25 +59,24 @@ void transfer_transformer(Net& net, Transfer& transfer) {
     const std::span psqt(net.psqt_weights);
     const std::span relations = net.relation_weights.span();
     const std::span relation_psqt(net.relation_psqt);
-    if (shape.transformer_layout == TransformerLayout::plain) {
+    if (shape.stockfish_file().layout == TransformerLayout::plain) {
         transfer.array(biases);
         transfer.array(weights);
         transfer.array(psqt);
         return;
     }
     transfer.block(biases);
-    if (shape.transformer_layout == TransformerLayout::joint_psqt) {
+    if (shape.stockfish_file().layout == TransformerLayout::joint_psqt) {
         transfer.bytes(relations);
         transfer.block(weights);
         transfer.block(relation_psqt, psqt);
         return;
     }
-    if (shape.transformer_layout == TransformerLayout::set_by_set) {
-        const size_t threats = shape.features->threat_rows();
-        transfer.bytes(relations.first(threats * shape.width));
-        transfer.block(relation_psqt.first(threats * shape.stacks));
-        transfer.bytes(relations.subspan(threats * shape.width));
-        transfer.block(relation_psqt.subspan(threats * shape.stacks));
+    size_t first = 0;
+    for (const InputBlock* block : shape.features->relations) {
+        transfer.bytes(relations.subspan(first * shape.width, block->rows * shape.width));
+        transfer.block(relation_psqt.subspan(first * shape.stacks, block->rows * shape.stacks));
+        first += block->rows;
     }
     transfer.block(weights);
     transfer.block(psqt);
@@ -91,8 +90,8 @@ void transfer_body(Net& net, Transfer& transfer) {
     transfer_transformer(net, transfer);
     for (size_t stack = 0; stack < shape.stacks; ++stack) {
         transfer.hash(stack_hash(shape));
-        for (size_t index = 0; index < shape.layers.size(); ++index) {
-            const DenseLayer& layer = shape.layers[index];
+        for (size_t index = 0; index < shape.head.layers.size(); ++index) {
+            const DenseLayer& layer = shape.head.layers[index];
             auto& integers = net.layers[index];
             const size_t first_row = stack * layer.outputs;
             transfer.array(std::span(integers.biases).subspan(first_row, layer.outputs));
@@ -244,10 +243,12 @@ struct StockfishHeader {
     bool is_compressed = false;
 
     bool has_hash_of(const Shape& shape) const {
-        return shape.file_version == version && file_hash(shape) == hash;
+        return !shape.is_headerless() && shape.stockfish_file().version == version &&
+               file_hash(shape) == hash;
     }
     bool fits(const Shape& shape) const {
-        return has_hash_of(shape) && is_compressed == (shape.transformer_layout != TransformerLayout::plain);
+        return has_hash_of(shape) &&
+               is_compressed == (shape.stockfish_file().layout != TransformerLayout::plain);
     }
 };
 
@@ -296,7 +297,7 @@ bool is_stockfish_file(train::NetFile& file) {
     const std::span<const std::byte> start = file.bytes.peek(sizeof(uint32_t));
     return start.size() == sizeof(uint32_t) &&
            std::ranges::any_of(stockfish_shapes(), [&](const Shape& shape) {
-               return shape.file_version == load_little<uint32_t>(start.data());
+               return shape.stockfish_file().version == load_little<uint32_t>(start.data());
            });
 }
 
@@ -344,7 +345,7 @@ std::string stockfish_file_bytes(const IntegerNet& net) {
     std::string bytes;
     bytes.reserve(3 * net.transformer_weights.size() + net.relation_weights.size());
     StockfishWriter writer(bytes, net.padding);
-    writer.word(net.shape.file_version);
+    writer.word(net.shape.stockfish_file().version);
     writer.word(file_hash(net.shape));
     writer.word(static_cast<uint32_t>(net.description.size()));
     writer.array(std::span(net.description));

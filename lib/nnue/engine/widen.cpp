@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/error.h"
 #include "nnue/engine/bullet_file.h"
 #include "nnue/engine/stockfish_file.h"
 #include "nnue/parameters.h"
@@ -25,22 +24,17 @@ void copy_blocks(std::span<const float> narrow, size_t narrow_block, std::span<f
     }
 }
 
-void read_widened(const train::Weights& weights, const Shape& wide, std::optional<uint64_t> seed,
-                  const train::TensorInfo& tensor, std::span<float> values) {
-    const Shape narrow = parse_shape(weights.net);
-    const std::vector<Parameter> parameters = parameters_of(wide);
-    const auto parameter = std::ranges::find(parameters, tensor, &Parameter::tensor);
-    if (parameter == parameters.end()) {
-        throw Error("the net {} has no tensor {} of that shape", wide.name, tensor.name);
-    }
-    const train::TensorInfo stored = parameters_of(narrow).at(parameter - parameters.begin()).tensor;
+void read_widened(const train::Weights& weights, const Shape& narrow, const Shape& wide,
+                  std::optional<uint64_t> seed, const train::TensorInfo& tensor, std::span<float> values) {
+    const Parameters parameters(wide);
+    const size_t index = parameters.index_of(tensor);
+    const train::TensorInfo stored = Parameters(narrow).at(index).tensor;
     if (stored == tensor) {
         weights.read(tensor, values);
         return;
     }
-    const bool is_outgoing = parameter->role == Role::layer_weight || parameter->role == Role::shared_weight;
-    if (seed && !is_outgoing) {
-        initial_values(wide, *parameter, *seed, values);
+    if (seed && !is_matrix(parameters[index].role)) {
+        initial_values(wide, parameters[index], *seed, values);
     } else {
         std::ranges::fill(values, 0.0F);
     }
@@ -54,7 +48,7 @@ void read_widened(const train::Weights& weights, const Shape& wide, std::optiona
 std::optional<std::string> narrower_net_in(train::NetFile& file) {
     const Shape stated = parse_shape(*file.net);
     const std::optional<size_t> width =
-        stated.lineage == Lineage::bullet ? recorded_width(file, stated) : hashed_width(file, stated);
+        stated.is_headerless() ? recorded_width(file, stated) : hashed_width(file, stated);
     if (!width || *width >= stated.width) {
         return std::nullopt;
     }
@@ -64,8 +58,8 @@ std::optional<std::string> narrower_net_in(train::NetFile& file) {
 std::optional<std::string> widened_net(const std::string& held, const std::string& wanted) {
     const Shape narrow = parse_shape(held);
     const Shape wide = parse_shape(wanted);
-    if (narrow.width >= wide.width || narrow.lineage != wide.lineage ||
-        narrow.activation != wide.activation) {
+    if (narrow.width >= wide.width || narrow.is_headerless() != wide.is_headerless() ||
+        narrow.activation.kind != wide.activation.kind) {
         return std::nullopt;
     }
     return parse_shape(at_width(held, wide.width)).name;
@@ -73,11 +67,9 @@ std::optional<std::string> widened_net(const std::string& held, const std::strin
 
 train::Weights widen(const train::Weights& weights, const std::string& net, std::optional<uint64_t> seed) {
     const Shape wide = parse_shape(net);
-    train::Weights widened = {.net = net, .description = weights.description};
-    std::ranges::transform(parameters_of(wide), std::back_inserter(widened.tensors), &Parameter::tensor);
-    widened.read = [weights, wide, seed](const train::TensorInfo& tensor, std::span<float> values) {
-        read_widened(weights, wide, seed, tensor, values);
-    };
+    train::Weights widened = {
+        .net = net, .description = weights.description, .tensors = Parameters(wide).tensors()};
+    widened.read = std::bind_front(read_widened, weights, parse_shape(weights.net), wide, seed);
     return widened;
 }
 

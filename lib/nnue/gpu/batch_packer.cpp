@@ -4,8 +4,6 @@
 #include <numeric>
 
 #include "core/bytes.h"
-#include "nnue/batch_result.h"
-#include "nnue/learner/nnue_learner.h"
 
 namespace plyline::nnue::on_gpu {
 namespace {
@@ -71,11 +69,7 @@ BatchPacker::BatchPacker(const LearnerSettings& settings, const Layout& layout)
       layout_(layout),
       score_weights_(position_weights(settings.loss)),
       next_places_(settings.shape.stacks),
-      stack_ends_(settings.shape.stacks) {
-    for (size_t pieces = 2; pieces <= kMostPieces; ++pieces) {
-        stack_of_[pieces] = static_cast<uint32_t>(settings.shape.stack_of(pieces));
-    }
-}
+      stack_ends_(settings.shape.stacks) {}
 
 size_t BatchPacker::most_rows(size_t positions) const {
     const size_t longest = kMostPieces + (features_.has_relations() ? kMostRelations : 0) + 1;
@@ -91,22 +85,16 @@ PackedBatch BatchPacker::pack(const stream::Batch& batch, const BatchLambda& lam
     const SparseBatch sparse(batch.payload, batch.samples, features_);
     count_stacks(sparse);
     const PackedArrays arrays(target.data(), batch.samples);
-    const float plain_lambda = lambda.of(0);
+    const LabelReader read_label = {settings_.loss.mates, score_weights_, lambda};
     PackedBatch packed = {.positions = static_cast<uint32_t>(batch.samples)};
     uint32_t written = 0;
     for (size_t position = 0; position < batch.samples; ++position) {
-        const uint32_t stack = stack_of_[pieces_[position]];
+        const uint32_t stack = settings_.shape.stack_by_pieces[pieces_[position]];
         const uint32_t place = next_places_[stack]++;
-        const int16_t score = sparse.scores[position];
-        const float weight = score_weights_.empty() ? 1 : score_weights_[static_cast<uint16_t>(score)];
-        const BatchResult result(sparse.results[position]);
-        packed.total_weight += weight;
+        const Label label = read_label(position, sparse.scores[position], sparse.results[position]);
+        packed.total_weight += label.weight;
         arrays.placements[place] = {stack, stack_ends_[stack]};
-        arrays.labels[place] = {
-            .score = settings_.loss.mates(score),
-            .points = result.points(),
-            .lambda = result.lambda(lambda.deviation > 0 ? lambda.of(position) : plain_lambda),
-            .weight = weight};
+        arrays.labels[place] = label;
         for (size_t side = 0; side < kPerspectives; ++side) {
             const uint32_t count = write_list(sparse, kPerspectives * position + side, arrays.rows + written);
             arrays.lists[kPerspectives * place + side] = {written, count};
@@ -123,7 +111,7 @@ void BatchPacker::count_stacks(const SparseBatch& batch) {
     std::ranges::fill(stack_ends_, 0);
     for (size_t position = 0; position < pieces_.size(); ++position) {
         check_labels(position, pieces_[position], batch.results[position]);
-        ++stack_ends_[stack_of_[pieces_[position]]];
+        ++stack_ends_[settings_.shape.stack_by_pieces[pieces_[position]]];
     }
     std::exclusive_scan(stack_ends_.begin(), stack_ends_.end(), next_places_.begin(), 0U);
     std::inclusive_scan(stack_ends_.begin(), stack_ends_.end(), stack_ends_.begin());

@@ -41,7 +41,6 @@ private:
     const FeatureSet& features_;
     const Layout& layout_;
     std::vector<float> score_weights_;
-    std::array<uint32_t, kMostPieces + 1> stack_of_ = {};  // By the number of pieces.
     // Another process can write to a batch, so what decides where we write is read only once.
     std::vector<uint8_t> pieces_;
     std::vector<uint32_t> next_places_;  // By stack, like the next.

@@ -3,88 +3,82 @@
 
 #include <array>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "gpu/device.h"
 #include "nnue/gpu/kernel.h"
 #include "nnue/gpu/layout.h"
-#include "nnue/learner/nnue_learner.h"
+#include "nnue/learner/learner_settings.h"
 
 namespace plyline::nnue::on_gpu {
 
-class DeviceNet {
+using train::Slot;
+
+class DeviceNet final : public train::ParameterStore {
 public:
     // All the arguments must outlive it.
-    DeviceNet(const LearnerSettings& settings, std::span<const Parameter> parameters, gpu::Device& device,
-              const Launcher& launch);
+    DeviceNet(const LearnerSettings& settings, gpu::Device& device, const Launcher& launch);
 
     const Layout& layout() const { return layout_; }
 
-    // These make the host wait.
-    void read(size_t parameter, State state, std::span<float> values) const;
-    void write(size_t parameter, State state, std::span<const float> values);
-    void restart_optimiser();
-
-    // Makes table() and published() stand for these weights, unless they do.
-    void publish(State weights);
-
+    // Makes table() and published() stand for the weights that are trained, or the published ones, unless
+    // they do.
+    void publish(bool is_training);
     bool has_integer_table() const { return integer_table_.size() > 0; }
     template <typename Cell>
-    Cell* table() const;
+    Cell* table() const {
+        return std::get<Cell*>(std::tuple(integer_table_.data(), float_table_.data()));
+    }
 
     // Null if the shape has no such parameter. Not for those of the table.
     const float* published(Role role, size_t layer = 0) const;
     float* gradient(Role role, size_t layer = 0) const;
 
-    const gpu::Buffer<float>& whole_gradient() const { return state_of(State::gradient); }
-
+    void clear_gradient() const { arrays_[Slot::gradient].clear(); }
     // Gives factors and shared parts their gradient, once that of the others is complete.
     void fold_gradients() const;
 
-    // `rules` are by parameter.
-    void update(std::span<const train::UpdateRule> rules, std::span<const float> relative_decays,
-                const NormEffects* effects);
+protected:
+    float* array(Slot slot) override { return arrays_[slot].data(); }
+    // These two make the host wait.
+    void lend(Slot slot, size_t offset, size_t size, Access access, const Visitor& visit) override;
+    std::optional<float> gradient_scale() override;
+    void measure_gradient(const train::NormRule& rule) override;
+    void update() override;
 
 private:
     // How a parameter's lines take their addends, and the same the other way round.
     struct AddendMap {
-        uint32_t line_size = 0;
+        size_t addend = 0;
+        uint32_t line_size = 0;  // 0 for a parameter without an addend.
         gpu::Buffer<AddendLines> lines;
         gpu::Buffer<uint32_t> starts;
         gpu::Buffer<uint32_t> members;
     };
 
     AddendMap map_addends(size_t parameter) const;
-    const gpu::Buffer<float>& state_of(State state) const { return states_[static_cast<size_t>(state)]; }
-    float* find(size_t parameter, State state) const;
-    std::optional<size_t> index_of(Role role, size_t layer) const;
+    // Null for an array that no optimiser keeps.
+    float* find(size_t parameter, size_t slot) const {
+        return arrays_[slot].size() > 0 ? arrays_[slot].data() + entries()[parameter].offset : nullptr;
+    }
     bool is_addend(size_t parameter) const;
-
     // Calls visit() with the parameter's Publish, of the type that it needs.
     template <typename Visit>
-    void with_publisher(size_t parameter, State weights, const Visit& visit) const;
+    void with_publisher(size_t parameter, bool is_training, const Visit& visit) const;
 
     const LearnerSettings& settings_;
-    std::span<const Parameter> parameters_;
+    Parameters parameters_;
     gpu::Device& device_;
     const Launcher& launch_;
     Layout layout_;
-    std::array<gpu::Buffer<float>, kStoredStates + 1> states_;
+    std::array<gpu::Buffer<float>, train::kStateSlots + 1> arrays_;
     std::vector<AddendMap> addend_maps_;  // By parameter.
     gpu::Buffer<int16_t> integer_table_;  // One of these two is empty.
     gpu::Buffer<float> float_table_;
     gpu::Buffer<float> published_;  // All that follows the table.
-    std::optional<State> published_from_;
+    gpu::Buffer<float> partial_sums_;
+    gpu::Buffer<train::NormEffects<float>> effects_;
+    std::optional<bool> is_published_for_training_;
 };
-
-template <typename Cell>
-Cell* DeviceNet::table() const {
-    if constexpr (std::is_same_v<Cell, float>) {
-        return float_table_.data();
-    } else {
-        return integer_table_.data();
-    }
-}
 
 }  // namespace plyline::nnue::on_gpu

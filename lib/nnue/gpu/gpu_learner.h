@@ -5,7 +5,7 @@
 
 #include "gpu/device.h"
 #include "nnue/gpu/kernel.h"
-#include "nnue/learner/nnue_learner.h"
+#include "nnue/learner/learner_settings.h"
 
 namespace plyline::nnue {
 

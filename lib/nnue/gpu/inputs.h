@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/warp.h"
+#include "nnue/learner/labels.h"
 
 namespace plyline::nnue::on_gpu {
 
@@ -26,13 +27,6 @@ struct alignas(8) Placement {
     uint32_t stack_end;  // The first position of a later stack.
 };
 
-struct alignas(16) Label {
-    float score;  // With mates mapped.
-    float points;
-    float lambda;
-    float weight;
-};
-
 // A view's part of Inputs::rows: those of its pieces and relations, and last the bias, which is a row too.
 struct alignas(8) RowList {
     uint32_t first;
@@ -49,6 +43,16 @@ struct Inputs {
 
     constexpr uint32_t views() const { return 2 * positions; }
 };
+
+// A Cell is what the transformer's rows and sums are stored as: int16_t or float.
+template <typename Cell>
+PLYLINE_ON_GPU Cell saturated(float value) {
+    if constexpr (std::is_same_v<Cell, float>) {
+        return value;
+    } else {
+        return static_cast<Cell>(fminf(fmaxf(value, INT16_MIN), INT16_MAX));
+    }
+}
 
 // Calls visit(stack, begin, end) for each run of positions with one stack, among `most` from `begin` on.
 template <typename Visit>

@@ -5,34 +5,30 @@
 // table; the PSQT rows of pieces and relations follow as another.
 #pragma once
 
-#include <optional>
-#include <span>
-#include <vector>
-
+#include "core/bytes.h"
 #include "nnue/gpu/inputs.h"
 #include "nnue/parameters.h"
 
 namespace plyline::nnue::on_gpu {
 
-uint32_t padded(size_t count);
+inline uint32_t padded(size_t count) {
+    return static_cast<uint32_t>(round_up(count, kLaneColumns));
+}
 
-struct Placed {
-    size_t offset = 0;
-    size_t runs = 0;
-    size_t run_size = 0;           // Without its padding.
-    std::optional<size_t> addend;  // The parameter, factors or a shared part, that is added to this one.
+// The two halves of a pairwise row, and the two sides of the first layer's inputs, are runs of their own.
+inline train::Layout padded_layout(const Shape& shape, const Parameter& parameter) {
+    const bool is_wide = is_summed(parameter.role) || (is_matrix(parameter.role) && parameter.layer == 0);
+    const size_t run_size = is_wide ? shape.activated_width() : parameter.tensor.shape.back();
+    const size_t runs = parameter.tensor.size() / run_size;
+    return train::strided_layout(runs * padded(run_size), {runs, run_size}, {padded(run_size), 1});
+}
 
-    size_t size() const { return runs * padded(run_size); }
-
-    std::vector<float> pad(std::span<const float> values) const;
-    void unpad(std::span<const float> from, std::span<float> values) const;
-};
-
+// Of the table.
 struct Layout {
-    Layout(const Shape& shape, std::span<const Parameter> parameters);
-
-    std::vector<Placed> places;  // By parameter.
-    size_t size = 0;
+    explicit Layout(const Shape& shape)
+        : columns(padded(shape.activated_width())),
+          stride(shape.activation.is_pairwise() ? 2 * columns : columns),
+          bias_row(static_cast<uint32_t>(shape.features->rows() + shape.features->relation_rows())) {}
 
     uint32_t columns = 0;  // Of a view's activations.
     uint32_t stride = 0;   // Of the table's rows.

@@ -4,9 +4,9 @@
 // None uses an atomic, so equal gradients give equal weights on every rank.
 #pragma once
 
-#include "nnue/gpu/arithmetic.h"
 #include "nnue/gpu/inputs.h"
-#include "train/optimiser.h"
+#include "nnue/model/activation.h"
+#include "train/optim/rule.h"
 
 namespace plyline::nnue::on_gpu {
 
@@ -64,9 +64,9 @@ struct SumSquares {
             Four squares = {};
             for (size_t place = (size_t{warp.number} * kLanes + lane) * 4; place < size;
                  place += size_t{kWarps} * kLanes * 4) {
-                const Four slopes = load<4>(gradient + place);
+                const Four gradients = load<4>(gradient + place);
                 squares = pack_of<4>(
-                    [&](uint32_t index) { return squares[index] + slopes[index] * slopes[index]; });
+                    [&](uint32_t index) { return squares[index] + gradients[index] * gradients[index]; });
             }
             return (squares[0] + squares[1]) + (squares[2] + squares[3]);
         });
@@ -74,23 +74,13 @@ struct SumSquares {
     }
 };
 
-// What a step takes from the whole gradient. The host reads it only for a checkpoint.
-struct NormEffects {
-    float gradient_scale;
-    float mean_second_moment;
-    float usual_slope;  // What RangerLite divides its decay by.
-};
-
-// NnueLearner::accept_gradient_norm(), without the host.
+// Takes the gradient's norm without the host.
 struct AcceptNorm {
     const float* partial_sums;
     uint32_t partial_count;
-    double clip_norm;
-    double parameter_count;
-    double beta2;
-    double root_correction;  // Of the second moment, at this step.
-    double epsilon;
-    NormEffects* effects;
+    train::NormRule rule;
+    float* mean_second_moment;
+    train::NormEffects<float>* effects;
 
     static constexpr uint32_t warps() { return 1; }
 
@@ -102,15 +92,7 @@ struct AcceptNorm {
             }
             return total;
         });
-        warp.once([&] {
-            const double norm = sqrt(double{squares});
-            const double scale = clip_norm > 0 && norm > clip_norm ? clip_norm / norm : 1;
-            const double mean_square = scale * norm * scale * norm / parameter_count;
-            const double mean = mean_square + beta2 * (effects->mean_second_moment - mean_square);
-            *effects = {.gradient_scale = static_cast<float>(scale),
-                        .mean_second_moment = static_cast<float>(mean),
-                        .usual_slope = static_cast<float>(fmax(sqrt(mean) / root_correction, epsilon))};
-        });
+        warp.once([&] { *effects = train::accept_norm(rule, sqrtf(squares), *mean_second_moment); });
     }
 };
 
@@ -125,7 +107,7 @@ struct Publish {
     const float* addends;  // Null if it has none.
     const AddendLines* addend_lines;
     uint32_t line_size;
-    Grid grid;
+    QuantisationScale rounding;
     bool is_in_units;
     Cell* published;  // Null for an addend.
 
@@ -154,41 +136,9 @@ struct Publish {
         }
         const Four sums = plus(plus(own, added[0]), added[1]);
         store(published + place, pack_of<4>([&](uint32_t index) {
-                  return saturated<Cell>(grid.nearest(sums[index]) * (is_in_units ? 1 : grid.unit));
+                  const float units = rounding.scale > 0 ? rintf(sums[index] * rounding.scale) : sums[index];
+                  return saturated<Cell>(units * (is_in_units ? 1 : rounding.unit));
               }));
-    }
-};
-
-// train::UpdateRule in single precision.
-struct StepRule {
-    train::UpdateForm form;
-    float beta1;
-    float rest_of_beta1;
-    float beta2;
-    float rest_of_beta2;
-    float epsilon;
-    float decay;
-    float relative_decay;  // RangerLite's: this over NormEffects::usual_slope comes off the decay.
-    float rate;
-    float penalty;
-    float contrast;
-    float slow_share;  // Of the weights after a lookahead.
-    bool is_adaptive;
-
-    // Moves the moments, and returns what the rate multiplies.
-    PLYLINE_ON_GPU float direction(float slope, float& first, float& second, float resting) const {
-        second = beta2 * second + rest_of_beta2 * slope * slope;
-        if (form == train::UpdateForm::nesterov) {
-            first = beta1 * first + slope;
-            return slope + beta1 * first;
-        }
-        const float root = sqrtf(second) + epsilon;
-        if (form == train::UpdateForm::rmsprop) {
-            first = beta1 * first + slope / root;
-            return first;
-        }
-        first = beta1 * first + rest_of_beta1 * slope;
-        return is_adaptive ? (first + contrast * (first - resting)) / root : first;
     }
 };
 
@@ -196,50 +146,41 @@ struct StepRule {
 template <typename Cell>
 struct Update {
     Publish<Cell> publish;
-    StepRule rule;
-    const NormEffects* effects;
+    train::Rule rule;
+    const train::NormEffects<float>* effects;
     const float* gradient;
-    float* weights;
-    float* first_moments;
-    float* second_moments;
-    const float* resting_moments;  // Null unless the form is alternating.
-    float* slow_weights;           // Null unless the step looks ahead.
-    float limit;
+    std::array<float*, train::kStateSlots> arrays;
     bool limits_sum;  // Of the weight and its addend.
 
     constexpr uint32_t warps() const { return publish.warps(); }
 
     PLYLINE_ON_GPU void operator()(Warp warp) const {
-        const NormEffects norm = *effects;
-        const float decay = rule.decay - rule.relative_decay / norm.usual_slope;
-        for_each_four(warp, publish.size, [&](size_t place) { move(place, norm.gradient_scale, decay); });
+        const train::NormEffects<float> norm = *effects;
+        for_each_four(warp, publish.size, [&](size_t place) { move(place, norm); });
     }
 
-    PLYLINE_ON_GPU void move(size_t place, float gradient_scale, float decay) const {
-        const Four slopes = load<4>(gradient + place);
-        const Four before = load<4>(weights + place);
-        Four first = load<4>(first_moments + place);
-        Four second = load<4>(second_moments + place);
-        const Four resting = resting_moments != nullptr ? load<4>(resting_moments + place) : Four{};
-        const Four slow = slow_weights != nullptr ? load<4>(slow_weights + place) : Four{};
+    PLYLINE_ON_GPU void move(size_t place, const train::NormEffects<float>& norm) const {
+        const Four gradients = load<4>(gradient + place);
         const gpu::Pack<Four, 2> added = publish.addends_at(place);
-        const Four after = pack_of<4>([&](uint32_t index) {
-            const float slope = gradient_scale * slopes[index] + rule.penalty * before[index];
-            float weight = decay * before[index] -
-                           rule.rate * rule.direction(slope, first[index], second[index], resting[index]);
-            if (slow_weights != nullptr) {
-                weight += rule.slow_share * (slow[index] - weight);
-            }
-            const float offset = limits_sum ? added[0][index] : 0;
-            return clamped(weight, -limit - offset, limit - offset);
+        const auto before = pack_of<train::kStateSlots>([&](uint32_t slot) {
+            return (rule.reads() & train::set_of(slot)) != 0 ? load<4>(arrays[slot] + place) : Four{};
         });
-        store(weights + place, after);
-        store(first_moments + place, first);
-        store(second_moments + place, second);
-        if (slow_weights != nullptr) {
-            store(slow_weights + place, after);
+        const auto after = pack_of<4>([&](uint32_t index) {
+            train::WeightState<float> state =
+                pack_of<train::kStateSlots>([&](uint32_t slot) { return before[slot][index]; }).items;
+            train::take_step(rule, norm, state, gradients[index], limits_sum ? added[0][index] : 0.0F);
+            return state;
+        });
+        const auto moved = [&](uint32_t slot) {
+            return pack_of<4>([&](uint32_t index) { return after[index][slot]; });
+        };
+        PLYLINE_UNROLLED
+        for (uint32_t slot = 0; slot < train::kStateSlots; ++slot) {
+            if ((rule.writes() & train::set_of(slot)) != 0) {
+                store(arrays[slot] + place, moved(slot));
+            }
         }
-        publish.write(place, after, added);
+        publish.write(place, moved(train::Slot::weights), added);
     }
 };
 

@@ -1,7 +1,5 @@
 #include "nnue/gpu/passes.h"
 
-#include <utility>
-
 #include "core/error.h"
 
 namespace plyline::nnue::on_gpu {
@@ -10,67 +8,16 @@ namespace {
 // So that 32 bits number the uses of rows, and the warps of any grid.
 constexpr size_t kMostPositions = size_t{1} << 22;
 
-HeadLayer describe_layer(const DenseLayer& layer, size_t depth, bool is_last, const DeviceNet& net) {
-    const size_t inputs = depth == 0 ? 0 : layer.inputs;
-    return {.weights = net.published(Role::layer_weight, depth),
-            .biases = net.published(Role::layer_bias, depth),
-            .weight_gradient = net.gradient(Role::layer_weight, depth),
-            .bias_gradient = net.gradient(Role::layer_bias, depth),
-            .inputs = static_cast<uint32_t>(inputs),
-            .padded_inputs = padded(inputs),
-            .outputs = static_cast<uint32_t>(layer.outputs),
-            .padded_outputs = padded(layer.outputs),
-            .activated_outputs = static_cast<uint32_t>(is_last ? 0 : layer.activated_outputs()),
-            .activation = layer.activation,
-            .has_skip = layer.has_skip,
-            .has_difference_skip = layer.has_difference_skip,
-            .also_feeds_last = layer.also_feeds_last};
-}
-
-// Deltas come first, where they are aligned. The last layer's inputs come last, so that they are adjacent.
-uint32_t lay_out_line(const Shape& shape, std::span<HeadLayer> layers) {
-    uint32_t width = 0;
-    const auto take = [&](size_t count) {
-        return std::exchange(width, width + static_cast<uint32_t>(count));
-    };
-    for (HeadLayer& layer : layers) {
-        layer.deltas_at = take(layer.padded_outputs);
-        layer.outputs_at = take(layer.padded_outputs);
+std::vector<HeadStep> describe_steps(const HeadProgram& program, const Shape& shape, DeviceNet& net) {
+    std::vector<HeadStep> steps;
+    for (const HeadProgram::Step& step : program.steps) {
+        const size_t layer = step.parameter;
+        const auto inputs = static_cast<uint32_t>(layer == 0 ? 0 : shape.head.layers[layer].inputs);
+        steps.push_back({step, net.published(Role::layer_weight, layer),
+                         net.published(Role::layer_bias, layer), net.gradient(Role::layer_weight, layer),
+                         net.gradient(Role::layer_bias, layer), inputs, padded(inputs), padded(step.width)});
     }
-    const size_t last = layers.size() - 1;
-    for (const bool feeds_last : {false, true}) {
-        layers[last].inputs_at = width;
-        for (size_t depth = 0; depth < last; ++depth) {
-            if (feeds_last == (layers[depth].also_feeds_last || depth + 1 == last)) {
-                layers[depth].activations_at = take(shape.layers[depth].activations());
-            }
-        }
-    }
-    for (size_t depth = 1; depth < last; ++depth) {
-        layers[depth].inputs_at = layers[depth - 1].activations_at;
-    }
-    return padded(width);
-}
-
-Head describe_head(const LearnerSettings& settings, const DeviceNet& net) {
-    const Shape& shape = settings.shape;
-    Head head = {.partial_count = 2 * warps_for(net.layout().columns, kTileColumns),
-                 .layer_count = static_cast<uint32_t>(shape.layers.size()),
-                 .hidden = {.ceiling = static_cast<float>(shape.hidden_ceiling),
-                            .square_scale = static_cast<float>(shape.square_scale),
-                            .grid = Grid::of(settings.activation_grid())},
-                 .psqt = {.table = net.published(Role::psqt_weight),
-                          .gradient = net.gradient(Role::psqt_weight),
-                          .stride = padded(shape.stacks),
-                          .unit = Grid::of(settings.weight_grid(Role::psqt_weight)).unit},
-                 .loss = settings.loss,
-                 .score_scale = static_cast<float>(shape.score_scale)};
-    for (size_t depth = 0; depth < shape.layers.size(); ++depth) {
-        head.layers.at(depth) =
-            describe_layer(shape.layers[depth], depth, depth + 1 == shape.layers.size(), net);
-    }
-    head.lines.width = lay_out_line(shape, std::span(head.layers).first(head.layer_count));
-    return head;
+    return steps;
 }
 
 }  // namespace
@@ -82,30 +29,42 @@ Passes::Passes(const LearnerSettings& settings, DeviceNet& net, gpu::Device& dev
       launch_(launch),
       packer_(settings, net.layout()),
       uploader_(device),
-      head_(describe_head(settings, net)),
+      program_(settings.shape.head),
+      steps_(describe_steps(program_, settings.shape, net)),
+      sent_steps_(gpu::Buffer<HeadStep>::of(device, steps_)),
       counters_(device, net.layout().zero_row() + 1) {}
 
 void Passes::run(const stream::Batch& batch, const train::Step* step, double* loss_sum) {
     reserve(batch.samples);
-    const PackedBatch packed =
-        packer_.pack(batch, step ? settings_.lambda.at(*step) : settings_.lambda.for_validation(),
-                     uploader_.reserve(packer_.most_bytes(batch.samples)));
-    Head head = head_;
-    head.inputs = packed.inputs(uploader_.send(packed.bytes));
-    head.partial_outputs = partial_outputs_.data();
-    head.lines.values = lines_.data();
-    head.share = static_cast<float>(1 / (packed.total_weight * static_cast<double>(step ? step->parts : 1)));
-    head.trains = step != nullptr;
-    head.loss_sum = loss_sum;
+    const PackedBatch packed = packer_.pack(batch, settings_.lambda.at_or_for_validation(step),
+                                            uploader_.reserve(packer_.most_bytes(batch.samples)));
+    const Head head = {
+        .inputs = packed.inputs(uploader_.send(packed.bytes)),
+        .partial_outputs = partial_outputs_.data(),
+        .partial_count = partial_count(),
+        .steps = sent_steps_.data(),
+        .step_count = static_cast<uint32_t>(steps_.size()),
+        .output_place = program_.output,
+        .rounding = QuantisationScale(settings_.activation_scale()),
+        .psqt = {.table = net_.published(Role::psqt_weight),
+                 .gradient = net_.gradient(Role::psqt_weight),
+                 .stride = padded(settings_.shape.stacks),
+                 .unit = QuantisationScale(settings_.weight_scale(Role::psqt_weight)).unit},
+        .lines = {lines_.data(), program_.line_width},
+        .loss = settings_.loss,
+        .score_scale = static_cast<float>(settings_.shape.score_scale),
+        .share = static_cast<float>(1 / (packed.total_weight * static_cast<double>(step ? step->parts : 1))),
+        .trains = step != nullptr,
+        .loss_sum = loss_sum};
 
-    net_.publish(step ? State::weights : published_state(settings_.optimiser));
+    net_.publish(step != nullptr);
     if (step && step->part == 0) {
-        net_.whole_gradient().clear();
+        net_.clear_gradient();
     }
     if (net_.has_integer_table()) {
-        run_kernels<int16_t>(head);
+        run_kernels<int16_t>(head, step);
     } else {
-        run_kernels<float>(head);
+        run_kernels<float>(head, step);
     }
     if (step && step->part + 1 == step->parts) {
         net_.fold_gradients();
@@ -120,41 +79,43 @@ void Passes::reserve(size_t positions) {
     const size_t values = kPerspectives * positions * net_.layout().stride;
     sums_.reserve(device_, values * (net_.has_integer_table() ? sizeof(int16_t) : sizeof(float)));
     sum_deltas_.reserve(device_, values);
-    partial_outputs_.reserve(device_, positions * head_.partial_count * head_.layers[0].outputs);
-    lines_.reserve(device_, positions * head_.lines.width);
+    partial_outputs_.reserve(device_, positions * partial_count() * steps_.front().width);
+    lines_.reserve(device_, positions * 2 * program_.line_width);
     uses_.reserve(device_, packer_.most_rows(positions));
 }
 
 template <typename Cell>
-void Passes::run_kernels(const Head& head) {
+void Passes::run_kernels(const Head& head, const train::Step* step) {
     const Shape& shape = settings_.shape;
     const Transformer<Cell> transformer = {
         .table = net_.table<Cell>(),
         .sums = reinterpret_cast<Cell*>(sums_.data()),
         .columns = net_.layout().columns,
         .activation = shape.activation,
-        .unit = Grid::of(settings_.weight_grid(Role::transformer_weight)).unit,
-        .ceiling = static_cast<float>(shape.transformer_ceiling),
-        .product_scale = static_cast<float>(shape.product_scale),
-        .product_grid = Grid::of(settings_.activation_grid())};
-    const HeadLayer& first = head.layers[0];
-    const FirstLayer layer = {.outputs = first.outputs,
+        .unit = QuantisationScale(settings_.weight_scale(Role::transformer_weight)).unit,
+        .rounding = head.rounding};
+    const HeadStep& first = steps_.front();
+    const FirstLayer layer = {.outputs = first.width,
                               .columns = transformer.columns,
                               .weights = first.weights,
                               .gradient = first.weight_gradient,
                               .partial_outputs = partial_outputs_.data(),
-                              .deltas = head.lines.values + first.deltas_at,
-                              .delta_stride = head.lines.width};
+                              .deltas = head.lines.gradients_of(0) + first.result,
+                              .delta_stride = size_t{2} * head.lines.width};
     launch_(SparseForward<Cell>{head.inputs, transformer, layer});
     launch_(head);
     if (!head.trains) {
         return;
     }
-    for (const HeadLayer& narrow : std::span(head.layers).first(head.layer_count)) {
-        launch_(HeadGradient{head.inputs, narrow, head.lines});
+    for (const HeadStep& narrow : steps_) {
+        if (narrow.kind == OperationKind::affine) {
+            launch_(HeadGradient{head.inputs, narrow, head.lines});
+        }
     }
     launch_(FirstLayerGradient<Cell>{head.inputs, transformer, layer});
-    launch_(SumDeltas<Cell>{head.inputs, transformer, layer, sum_deltas_.data()});
+    launch_(SumDeltas<Cell>{head.inputs, transformer, layer, sum_deltas_.data(),
+                            settings_.activation_gradient(head.inputs.positions, *step),
+                            static_cast<uint32_t>(shape.activated_width())});
     backward_rows(head.inputs);
 }
 

@@ -18,11 +18,12 @@ public:
     void run(const stream::Batch& batch, const train::Step* step, double* loss_sum);
 
 private:
+    uint32_t partial_count() const { return 2 * warps_for(net_.layout().columns, kTileColumns); }
     void reserve(size_t positions);
     void backward_rows(const Inputs& inputs) const;
 
     template <typename Cell>
-    void run_kernels(const Head& head);
+    void run_kernels(const Head& head, const train::Step* step);
 
     const LearnerSettings& settings_;
     DeviceNet& net_;
@@ -30,7 +31,9 @@ private:
     const Launcher& launch_;
     BatchPacker packer_;
     gpu::Uploader uploader_;
-    Head head_;  // With all that is the same for every batch.
+    HeadProgram program_;
+    std::vector<HeadStep> steps_;
+    gpu::Buffer<HeadStep> sent_steps_;
 
     gpu::Buffer<std::byte> sums_;
     gpu::Buffer<gpu::Bfloat16> sum_deltas_;

@@ -5,9 +5,8 @@
 // narrow as the rows; whoever needs the activations computes them again.
 #pragma once
 
-#include "nnue/gpu/arithmetic.h"
 #include "nnue/gpu/inputs.h"
-#include "nnue/shape.h"
+#include "nnue/model/activation.h"
 
 namespace plyline::nnue::on_gpu {
 
@@ -22,13 +21,11 @@ struct Transformer {
     const Cell* table;  // [row][stride()], with factors added, in units.
     Cell* sums;         // [view][stride()], in units.
     uint32_t columns;   // The padded width of a view's activations.
-    Activation activation;
+    TransformerFunction activation;
     float unit;
-    float ceiling;
-    float product_scale;
-    Grid product_grid;
+    QuantisationScale rounding;  // Of the activations.
 
-    constexpr bool is_pairwise() const { return activation == Activation::pairwise; }
+    constexpr bool is_pairwise() const { return activation.is_pairwise(); }
     constexpr size_t stride() const { return is_pairwise() ? 2 * columns : columns; }
     constexpr uint32_t tiles() const { return warps_for(columns, kTileColumns); }
 
@@ -43,24 +40,16 @@ struct Transformer {
 
     PLYLINE_ON_GPU Eight activate(const LaneSums& values) const {
         return pack_of<8>([&](uint32_t index) {
-            const float own = clamped(values.own[index], 0, ceiling);
-            if (is_pairwise()) {
-                return product_grid.round_down(own * clamped(values.partners[index], 0, ceiling) *
-                                               product_scale);
-            }
-            return activation == Activation::clipped_squared ? own * own : own;
+            return activation(values.own[index], values.partners[index], rounding).value;
         });
     }
 
     // From the gradient by the activations to that by `own`.
-    PLYLINE_ON_GPU gpu::Pack<gpu::Bfloat16, 8> chain(const Eight& slopes, const Eight& own,
+    PLYLINE_ON_GPU gpu::Pack<gpu::Bfloat16, 8> chain(const Eight& gradients, const Eight& own,
                                                      const Eight& partners) const {
         return pack_of<8>([&](uint32_t index) {
-            float factor = activation == Activation::clipped_squared ? 2 * own[index] : 1;
-            if (is_pairwise()) {
-                factor = product_scale * clamped(partners[index], 0, ceiling);
-            }
-            return gpu::Bfloat16::of(slopes[index] * factor * clip_slope(own[index], ceiling));
+            return gpu::Bfloat16::of(gradients[index] *
+                                     activation(own[index], partners[index], rounding).derivative);
         });
     }
 };
@@ -154,6 +143,8 @@ struct SumDeltas {
     Transformer<Cell> transformer;
     FirstLayer layer;
     gpu::Bfloat16* sum_deltas;  // Laid out as the sums are.
+    float activation_gradient;  // What the loss adds to that by each of the first `real_columns` activations.
+    uint32_t real_columns;
 
     constexpr uint32_t warps() const { return inputs.views() * transformer.tiles(); }
 
@@ -165,26 +156,27 @@ struct SumDeltas {
             if (column >= transformer.columns) {
                 return;
             }
-            const Eight slopes = activation_slopes(view, column);
+            const Eight gradients = activation_gradients(view, column);
             const LaneSums sums = transformer.load_sums(view, column);
             gpu::Bfloat16* target = sum_deltas + view * transformer.stride() + column;
-            store(target, transformer.chain(slopes, sums.own, sums.partners));
+            store(target, transformer.chain(gradients, sums.own, sums.partners));
             if (transformer.is_pairwise()) {
-                store(target + transformer.columns, transformer.chain(slopes, sums.partners, sums.own));
+                store(target + transformer.columns, transformer.chain(gradients, sums.partners, sums.own));
             }
         });
     }
 
-    PLYLINE_ON_GPU Eight activation_slopes(uint32_t view, uint32_t column) const {
+    PLYLINE_ON_GPU Eight activation_gradients(uint32_t view, uint32_t column) const {
         const uint32_t stack = inputs.placements[view / 2].stack;
         const float* deltas = layer.deltas + view / 2 * layer.delta_stride;
-        Eight slopes = {};
+        Eight gradients = pack_of<8>(
+            [&](uint32_t index) { return column + index < real_columns ? activation_gradient : 0; });
         for (uint32_t output = 0; output < layer.outputs; ++output) {
             const Eight weights = load<8>(layer.weights + layer.offset(stack, output, view % 2) + column);
             const float delta = deltas[output];
-            slopes = pack_of<8>([&](uint32_t index) { return slopes[index] + delta * weights[index]; });
+            gradients = pack_of<8>([&](uint32_t index) { return gradients[index] + delta * weights[index]; });
         }
-        return slopes;
+        return gradients;
     }
 };
 

@@ -1,6 +1,5 @@
 #include "nnue/learner/learner_settings.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/error.h"
@@ -8,16 +7,10 @@
 namespace plyline::nnue {
 namespace {
 
-bool is_stored_as_floats(const Shape& shape, Role role, size_t layer) {
-    return std::ranges::any_of(shape.file.tensors, [&](const StoredTensor& tensor) {
-        return tensor.role == role && tensor.layer == layer && tensor.type == NumberType::f32;
-    });
-}
-
 bool has_integer_accumulator(const Options& options, const Shape& shape) {
     const std::optional<std::string> type = options.text("accumulator");
     if (!type) {
-        return 4 * shape.transformer_scale <= kAccumulatorGrid;
+        return 4 * shape.quantisation.rows.scale <= kAccumulatorScale;
     }
     if (*type != "int16" && *type != "float32") {
         options.refuse("accumulator", "int16 or float32");
@@ -29,101 +22,80 @@ Rounding parse_rounding(const Options& options, const Shape& shape) {
     const Rounding rounding = {.of_weights = options.is_on("use-fake-weight-quantization"),
                                .of_activations = options.is_on("use-fake-act-quantization"),
                                .for_accumulator = has_integer_accumulator(options, shape)};
-    if (rounding.of_activations && shape.lineage != Lineage::stockfish) {
+    if (rounding.of_activations && !shape.quantisation.squares_sums) {
         throw UsageError("--use-fake-act-quantization rounds as Stockfish does, so it is not for {}",
                          shape.name);
     }
-    if (rounding.of_weights && shape.file.truncates) {
+    if (rounding.of_weights && shape.quantisation.rounding == RoundingMode::truncate) {
         throw UsageError("--use-fake-weight-quantization rounds to the nearest, but {} truncates",
                          shape.name);
     }
     return rounding;
 }
 
-double export_scale(const Shape& shape, Role role, size_t layer) {
-    switch (role) {
-        case Role::layer_weight:
-        case Role::shared_weight:
-            return shape.layers[layer].weight_scale;
-        case Role::layer_bias:
-        case Role::shared_bias:
-            return shape.layers[layer].bias_scale;
-        case Role::psqt_weight:
-        case Role::psqt_factor:
-        case Role::relation_psqt:
-            return shape.psqt_scale;
-        case Role::transformer_weight:
-        case Role::transformer_factor:
-        case Role::transformer_bias:
-        case Role::relation_weight:
-            break;
+std::optional<double> own_decay(const LearnerSettings& settings, Role role) {
+    const WeightDecays& decays = settings.decays;
+    if (settings.decays_buckets() && (role == Role::transformer_weight || role == Role::psqt_weight)) {
+        return decays.buckets;
     }
-    return shape.transformer_scale;
+    if (is_matrix(role)) {
+        return role == Role::layer_weight ? decays.dense : decays.shared;
+    }
+    return is_dense(role) || role == Role::transformer_bias ? std::nullopt : decays.transformer;
 }
 
 }  // namespace
 
-double LearnerSettings::decay_of(const Parameter& parameter) const {
-    if (decays_buckets() &&
-        (parameter.role == Role::transformer_weight || parameter.role == Role::psqt_weight)) {
-        return decays.buckets.value_or(0);
+std::vector<train::Parameter> LearnerSettings::stored_parameters() const {
+    std::vector<train::Parameter> stored;
+    for (const Parameter& parameter : Parameters(shape)) {
+        stored.emplace_back(parameter).weight_decay = own_decay(*this, parameter.role);
+        stored.back().initialise =
+            std::bind_front(decays_buckets() ? initial_values_in_factors : initial_values, shape, parameter);
     }
-    switch (parameter.role) {
-        case Role::transformer_weight:
-        case Role::transformer_factor:
-        case Role::psqt_weight:
-        case Role::psqt_factor:
-        case Role::relation_weight:
-        case Role::relation_psqt:
-            return decays.transformer.value_or(optimiser.weight_decay);
-        case Role::layer_weight:
-            return decays.dense.value_or(optimiser.weight_decay);
-        case Role::shared_weight:
-            return decays.shared.value_or(optimiser.weight_decay);
-        case Role::transformer_bias:
-        case Role::layer_bias:
-        case Role::shared_bias:
-            break;
-    }
-    return optimiser.weight_decay;
+    return stored;
 }
 
-float LearnerSettings::weight_grid(Role role, size_t layer) const {
-    if (rounding.of_weights && !is_stored_as_floats(shape, role, layer)) {
-        return static_cast<float>(export_scale(shape, role, layer));
+float LearnerSettings::activation_gradient(size_t positions, const train::Step& step) const {
+    return loss.activation_gradient /
+           static_cast<float>(positions * step.parts * shape.head.layers.front().inputs);
+}
+
+float LearnerSettings::weight_scale(Role role, size_t layer) const {
+    if (const Storage& storage = shape.quantisation.of(role, layer);
+        rounding.of_weights && storage.type != NumberType::f32) {
+        return static_cast<float>(storage.scale);
     }
     if (role == Role::layer_weight && layer == 0 && multiplies_integers()) {
-        return kProductGrid;
+        return kProductScale;
     }
-    const bool is_summed = role == Role::transformer_weight || role == Role::transformer_factor ||
-                           role == Role::transformer_bias || role == Role::relation_weight;
-    return rounding.for_accumulator && is_summed ? kAccumulatorGrid : 0;
+    return rounding.for_accumulator && is_summed(role) ? kAccumulatorScale : 0;
 }
 
 bool LearnerSettings::multiplies_integers() const {
-    const DenseLayer& first = shape.layers.front();
-    return rounding.for_accumulator && !rounding.of_weights && shape.activation == Activation::clipped &&
-           first.outputs > 1 && first.weight_limit > 0 && first.weight_limit < 2;
+    return rounding.for_accumulator && !rounding.of_weights &&
+           shape.activation.kind == TransformerActivation::crelu && shape.head.layers.front().outputs > 1 &&
+           shape.quantisation.layers.front().weights.limit < 2;
 }
 
-float LearnerSettings::activation_grid() const {
-    return rounding.of_activations ? static_cast<float>(shape.hidden_scale) : 0;
+float LearnerSettings::activation_scale() const {
+    return rounding.of_activations ? static_cast<float>(shape.quantisation.hidden_scale) : 0;
 }
 
-void round_to_grid(std::span<float> values, float grid) {
-    if (grid == 0) {
+void round_to_scale(std::span<float> values, float scale) {
+    if (scale == 0) {
         return;
     }
-    const float unit = 1 / grid;
+    const float unit = 1 / scale;
     for (float& value : values) {
-        value = std::nearbyint(value * grid) * unit;
+        value = std::nearbyint(value * scale) * unit;
     }
 }
 
 LearnerSettings parse_learner_settings(const train::LearnerRequest& request, const Options& options) {
     const Shape shape = parse_shape(request.net);
     return {.shape = shape,
-            .loss = parse_loss_settings(options, shape),
+            .loss = parse_loss_settings(options, shape.training.sigmoid_scale),
             .lambda = parse_lambda_schedule(options),
             .optimiser = request.optimiser,
             .threads = request.threads,

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "nnue/learner/lambda.h"
-#include "nnue/learner/loss.h"
+#include "nnue/model/lambda.h"
+#include "nnue/model/loss.h"
 #include "nnue/parameters.h"
 #include "nnue/shape.h"
 #include "train/learner.h"
@@ -18,17 +18,14 @@ struct Rounding {
     bool of_weights = false;      // To the nearest, after factors and shared parts are added.
     bool of_activations = false;  // Down: the pairwise products, and the dense layers' activations.
 
-    // For speed: the transformer's weights to kAccumulatorGrid, unless they are rounded as above.
+    // For speed: the transformer's weights to kAccumulatorScale, unless they are rounded as above.
     bool for_accumulator = false;
 };
 
 // 16 bits then hold sums up to 32, far beyond any activation's ceiling, in steps finer than an engine's.
-inline constexpr float kAccumulatorGrid = 1024;
+inline constexpr float kAccumulatorScale = 1024;
 // A tile's 128 activations up to 1, times weights up to 2, then have a sum that fits 32 bits.
-inline constexpr float kProductGrid = 8192;
-
-// Added before an activation is rounded down, so that a whole number does not fall by a float's error.
-inline constexpr float kFloorMargin = 1e-4F;
+inline constexpr float kProductScale = 8192;
 
 // Each replaces the optimiser's own decay for some weights. Biases always have the optimiser's.
 struct WeightDecays {
@@ -49,19 +46,22 @@ struct LearnerSettings {
     Rounding rounding;
 
     bool decays_buckets() const { return shape.is_factorised && decays.buckets.has_value(); }
-    double decay_of(const Parameter& parameter) const;
+    // With their own decays and starting values.
+    std::vector<train::Parameter> stored_parameters() const;
+    // What the loss adds to the gradient by each of the transformer's activations.
+    float activation_gradient(size_t positions, const train::Step& step) const;
 
-    // The forward pass rounds to whole multiples of 1 over these. 0 if it does not round.
-    float weight_grid(Role role, size_t layer = 0) const;
-    float activation_grid() const;
+    // The forward pass rounds to multiples of 1 over these. 0 if it does not round.
+    float weight_scale(Role role, size_t layer = 0) const;
+    float activation_scale() const;
 
     // Whether the activations are integer sums as they stand, and the first dense layer is put on
-    // kProductGrid.
+    // kProductScale.
     bool multiplies_integers() const;
 };
 
-// To the nearest whole multiple of 1 over `grid`, unless that is 0.
-void round_to_grid(std::span<float> values, float grid);
+// To the nearest multiple of 1 over `scale`, unless that is 0.
+void round_to_scale(std::span<float> values, float scale);
 
 LearnerSettings parse_learner_settings(const train::LearnerRequest& request, const Options& options);
 

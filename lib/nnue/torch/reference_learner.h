@@ -1,15 +1,15 @@
-// The reference back end: the net and its optimiser in plain libtorch, with gradients by autograd. It is slow
-// and evident, runs on any device, and is what the tuned back end is tested against.
+// The reference back end: the net and its loss in plain libtorch, with gradients by autograd. It is slow and
+// evident, runs on any device, and shares no formula of model/ with the back ends that are tested against it.
 #pragma once
 
 #include <memory>
 #include <string>
 
-#include "nnue/learner/nnue_learner.h"
+#include "nnue/learner/learner_settings.h"
 
 namespace plyline::nnue {
 
-// Throws UsageError if libtorch does not have the device.
-std::unique_ptr<train::Learner> make_reference_learner(LearnerSettings settings, const std::string& device);
+std::unique_ptr<train::Learner> make_reference_learner(const LearnerSettings& settings,
+                                                       const std::string& device);
 
 }  // namespace plyline::nnue

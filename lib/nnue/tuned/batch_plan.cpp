@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/bytes.h"
-#include "nnue/learner/nnue_learner.h"
+#include "nnue/learner/labels.h"
 
 namespace plyline::nnue::tuned {
 namespace {

@@ -1,22 +1,19 @@
-// The head: the small dense layers and the loss, forward and backward. A block of positions with one stack
+// The head: its program and the loss, forward and backward. A block of positions with one stack
 // makes the whole round trip in L1. Part of kernels.cpp.
 
 HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
-// The matrices in a head job's scratch space.
-struct HeadScratch {
-    const HeadJob& job;
+static_assert(HeadProgram::kBlock == kLine);
 
-    Rows matrix(size_t index) const {
-        return {job.scratch + index * kHeadBlock * job.row_stride, job.row_stride};
-    }
-    Rows output_gradients() const { return matrix(0); }
-    Rows input_gradients() const { return matrix(1); }
-    Rows last_input_gradients() const { return matrix(2); }
-    Rows inputs(size_t layer) const { return matrix(3 + 2 * layer); }
-    Rows outputs(size_t layer) const { return matrix(4 + 2 * layer); }
-};
+// A block's values from some place in their lines on, and the gradients by those.
+inline Rows values_at(const HeadJob& job, size_t place) {
+    return {job.scratch + place, line_stride(*job.program)};
+}
+
+inline Rows gradients_at(const HeadJob& job, size_t place) {
+    return values_at(job, kHeadBlock * line_stride(*job.program) + place);
+}
 
 // Sums the first dense layer's products over both views and all tiles.
 inline void gather_products(const HeadJob& job, std::span<const PlannedPosition> block, Rows outputs) {
@@ -51,183 +48,140 @@ inline void scatter_product_gradients(const HeadJob& job, std::span<const Planne
     const size_t width = exchange_width(job.layers[0].set);
     for (size_t index = 0; index < block.size(); ++index) {
         const auto [own, other] = block[index].slots;
-        const float gradient = width == 1
-                                   ? gradients[index][0]
-                                   : make_whole({gradients[index], width}, job.whole_gradients + own * width,
-                                                job.whole_gradients + other * width);
+        const float gradient =
+            width == 1 ? gradients[index][0]
+                       : make_integers({gradients[index], width}, job.integer_gradients + own * width,
+                                       job.integer_gradients + other * width);
         job.product_gradients[own] = gradient;
         job.product_gradients[other] = gradient;
     }
 }
 
-HWY_INLINE hn::Mask<Tag> lanes_below(size_t end, size_t column) {
-    return hn::FirstN(kTag, end > column ? end - column : 0);
-}
-
-// A dense layer's activation, and its gradient.
-struct HiddenActivation {
-    HiddenActivation(const HeadJob& job, const DenseLayer& layer)
-        : kind(layer.activation),
-          width(layer.activated_outputs()),
-          ceiling(static_cast<float>(job.shape->hidden_ceiling)),
-          square_scale(static_cast<float>(job.shape->square_scale)),
-          grid(job.activation_grid) {}
-
-    bool has_squares() const { return kind == Activation::squared_and_clipped; }
-    HWY_INLINE Vector rounded(Vector value) const { return grid.scale > 0 ? grid.round_down(value) : value; }
-    HWY_INLINE Vector square(Vector value) const {
-        return rounded(hn::Mul(hn::Mul(value, value), splat(square_scale)));
-    }
-
-    // Zeros follow the activations, or the padding of the next layer's weights would learn.
-    HWY_INLINE void forward(const float* outputs, float* activations) const {
-        for (size_t column = 0; has_squares() && column < width; column += kLanes) {
-            hn::StoreU(clip(square(load(outputs + column)), ceiling), kTag, activations + column);
-        }
-        activations += has_squares() ? width : 0;
-        for (size_t column = 0; column < width; column += kLanes) {
-            const Vector clipped = clip(rounded(load(outputs + column)), ceiling);
-            hn::StoreU(kind == Activation::clipped_squared ? hn::Mul(clipped, clipped) : clipped, kTag,
-                       activations + column);
-        }
-        for (size_t column = 0; column < kLine; column += kLanes) {
-            hn::StoreU(hn::Zero(kTag), kTag, activations + width + column);
-        }
-    }
-
-    HWY_INLINE void backward(const float* outputs, const float* incoming, std::span<float> gradients) const {
-        for (size_t column = 0; column < gradients.size(); column += kLanes) {
-            const Vector value = load(outputs + column);
-            Vector gradient = hn::LoadU(kTag, incoming + (has_squares() ? width : 0) + column);
-            if (kind == Activation::clipped_squared) {
-                gradient = hn::Mul(gradient, hn::Add(value, value));
-            }
-            gradient = unclip(rounded(value), ceiling, gradient);
-            if (has_squares()) {
-                gradient = hn::MulAdd(unclip(square(value), ceiling, hn::LoadU(kTag, incoming + column)),
-                                      hn::Mul(value, splat(2 * square_scale)), gradient);
-            }
-            store(hn::IfThenElseZero(lanes_below(width, column), gradient), &gradients[column]);
-        }
-    }
-
-    Activation kind;
-    size_t width;
-    float ceiling;
-    float square_scale;
-    Grid grid;
+// One head block's numbers, a position to a lane.
+struct alignas(kLine * sizeof(float)) LossBlock {
+    std::array<float, kHeadBlock> outputs;
+    std::array<float, kHeadBlock> scores;
+    std::array<float, kHeadBlock> points;
+    std::array<float, kHeadBlock> lambdas;
+    std::array<float, kHeadBlock> weights;
+    std::array<float, kHeadBlock> gradients;  // Of the step's mean loss, by the output.
 };
 
-// Where the activations of a layer that feeds the last one start among that one's inputs.
-inline size_t start_in_last(const Shape& shape, size_t depth) {
-    size_t start = 0;
-    for (size_t earlier = 0; earlier < depth; ++earlier) {
-        start += shape.layers[earlier].also_feeds_last ? shape.layers[earlier].activations() : 0;
-    }
-    return start;
-}
-
-// From the outputs of layer `depth` to the inputs of layer `fed`.
-inline void activate_hidden(const HeadJob& job, size_t depth, size_t fed, size_t count) {
-    const HiddenActivation activation(job, job.shape->layers[depth]);
-    const Rows outputs = HeadScratch{job}.outputs(depth);
-    const Rows inputs = HeadScratch{job}.inputs(fed);
-    const size_t start = fed + 1 == job.shape->layers.size() ? start_in_last(*job.shape, depth) : 0;
-    for (size_t index = 0; index < count; ++index) {
-        activation.forward(outputs[index], inputs[index] + start);
+inline void read_labels(const HeadJob& job, std::span<const PlannedPosition> positions, LossBlock& block) {
+    const LabelReader read_label = *job.labels;
+    for (size_t index = 0; index < positions.size(); ++index) {
+        const Label label =
+            read_label(positions[index].number, positions[index].score, positions[index].result);
+        block.scores[index] = label.score;
+        block.points[index] = label.points;
+        block.lambdas[index] = label.lambda;
+        block.weights[index] = label.weight;
     }
 }
 
-// From the gradients of the inputs that layer `depth` feeds to those of its outputs.
-inline void unactivate_hidden(const HeadJob& job, size_t depth, size_t count) {
-    const HeadScratch scratch = {job};
-    const DenseLayer& layer = job.shape->layers[depth];
-    const HiddenActivation activation(job, layer);
-    const Rows from_last = {scratch.last_input_gradients().values + start_in_last(*job.shape, depth),
-                            job.row_stride};
-    const Rows incoming = depth + 2 == job.shape->layers.size() ? from_last : scratch.input_gradients();
-    const Rows outputs = scratch.outputs(depth);
-    const Rows gradients = scratch.output_gradients();
-    const size_t added = layer.also_feeds_last ? layer.activations() : 0;
-    for (size_t index = 0; index < count; ++index) {
-        for (size_t column = 0; column < added; column += kLanes) {
-            float* sum = incoming[index] + column;
-            store(hn::Add(load(sum), hn::LoadU(kTag, from_last[index] + column)), sum);
+// Returns the weighted sum of the first `count` losses.
+inline float compute_losses(const HeadJob& job, size_t count, LossBlock& block) {
+    const auto score_scale = static_cast<float>(job.shape->score_scale);
+    Vector total = hn::Zero(kTag);
+    for (size_t index = 0; index < count; index += kLanes) {
+        const Real predicted = Real(load(&block.outputs[index])) * score_scale;
+        const Differentiated<Real> loss = loss_of<Real>(
+            *job.loss, predicted,
+            {load(&block.scores[index]), load(&block.points[index]), load(&block.lambdas[index])});
+        const Real weight = load(&block.weights[index]);
+        // A sigmoid hides an infinite output; zero times that does not.
+        const Real checked = mul_add(predicted, 0.0F, weight * loss.value);
+        total = hn::Add(total, hn::IfThenElseZero(lanes_below(count, index), checked.vector));
+        store((weight * loss.derivative * (score_scale * job.gradient_scale)).vector,
+              &block.gradients[index]);
+    }
+    return hn::ReduceSum(kTag, total);
+}
+
+// Backward, it adds to the gradients by the step's operands.
+template <bool kIsForward>
+void run_element_wise(const HeadJob& job, const HeadProgram::Step step, size_t count) {
+    const QuantisationScale rounding(job.activation_scale);
+    for (size_t column = 0; column < step.width; column += kLanes) {
+        const Rows values = values_at(job, column);
+        const Rows gradients = gradients_at(job, column);
+        const hn::Mask<Tag> is_real = lanes_below(step.width, column);
+        const auto add = [&](const Real& gradient, float* sum) HWY_ATTR {
+            hn::StoreU(hn::Add(hn::LoadU(kTag, sum), hn::IfThenElseZero(is_real, gradient.vector)), kTag,
+                       sum);
+        };
+        for (size_t index = 0; index < count; ++index) {
+            float* line = values[index];
+            const Partials<Real> result = element_wise<Real>(
+                step, rounding, hn::LoadU(kTag, line + step.first), hn::LoadU(kTag, line + step.second));
+            if constexpr (kIsForward) {
+                hn::StoreU(hn::IfThenElseZero(is_real, result.value.vector), kTag, line + step.result);
+            } else {
+                const Real gradient = hn::LoadU(kTag, gradients[index] + step.result);
+                add(gradient * result.by_first, gradients[index] + step.first);
+                if (step.kind != OperationKind::activate) {
+                    add(gradient * result.by_second, gradients[index] + step.second);
+                }
+            }
         }
-        activation.backward(outputs[index], incoming[index],
-                            {gradients[index], round_up(layer.outputs, kLine)});
     }
 }
 
 // Leaves the net's outputs in `losses`.
 inline void head_forward(const HeadJob& job, std::span<const PlannedPosition> block, LossBlock& losses) {
-    const HeadScratch scratch = {job};
-    const std::vector<DenseLayer>& layers = job.shape->layers;
-    const size_t last = layers.size() - 1;
     const size_t stack = block.front().stack;
-    for (size_t index = 0; index < block.size(); ++index) {
-        const PlannedPosition& position = block[index];
-        losses.outputs[index] =
-            job.psqt ? 0.5F * (job.psqt[position.slots[0]] - job.psqt[position.slots[1]]) : 0;
-    }
-    gather_products(job, block, scratch.outputs(0));
-    for (size_t depth = 0; depth <= last; ++depth) {
-        const HeadLayer& layer = job.layers[depth];
-        const Rows outputs = scratch.outputs(depth);
-        if (depth > 0) {
-            activate_hidden(job, depth - 1, depth, block.size());
+    for (const HeadProgram::Step& step : job.program->steps) {
+        if (step.kind != OperationKind::affine) {
+            run_element_wise<true>(job, step, block.size());
+            continue;
+        }
+        const HeadLayer& layer = job.layers[step.parameter];
+        const Rows outputs = values_at(job, step.result);
+        if (step.parameter == 0) {
+            gather_products(job, block, outputs);
+        } else {
             dense_forward(layer.set, layer.transposed + stack * layer.set.transposed_size(), block.size(),
-                          scratch.inputs(depth), outputs);
+                          values_at(job, step.first), outputs);
         }
         for (size_t index = 0; index < block.size(); ++index) {
             add_rows(layer.bias + stack * layer.set.padded_outputs, 1, 0,
                      {outputs[index], layer.set.padded_outputs});
         }
-        const size_t end = layer.set.outputs;
-        for (size_t index = 0; (layers[depth].has_skip || depth == last) && index < block.size(); ++index) {
-            losses.outputs[index] += outputs[index][end - 1];
-        }
-        for (size_t index = 0; layers[depth].has_difference_skip && index < block.size(); ++index) {
-            losses.outputs[index] += outputs[index][end - 2] - outputs[index][end - 1];
-        }
-        if (layers[depth].also_feeds_last) {
-            activate_hidden(job, depth, last, block.size());
-        }
+    }
+    const Rows outputs = values_at(job, job.program->output);
+    for (size_t index = 0; index < block.size(); ++index) {
+        const auto [own, other] = block[index].slots;
+        losses.outputs[index] = *outputs[index] + (job.psqt ? 0.5F * (job.psqt[own] - job.psqt[other]) : 0);
     }
 }
 
 inline void head_backward(const HeadJob& job, std::span<const PlannedPosition> block,
                           const LossBlock& losses) {
-    const HeadScratch scratch = {job};
-    const std::vector<DenseLayer>& layers = job.shape->layers;
-    const size_t last = layers.size() - 1;
     const size_t stack = block.front().stack;
-    const Rows gradients = scratch.output_gradients();
+    const Rows lines = gradients_at(job, 0);
+    std::fill_n(lines.values, block.size() * lines.stride, 0.0F);
     for (size_t index = 0; index < block.size(); ++index) {
-        std::fill_n(gradients[index], kLine, 0.0F);
+        lines[index][job.program->output] = losses.gradients[index];
     }
-    for (size_t depth = layers.size(); depth-- > 0;) {
-        const HeadLayer& layer = job.layers[depth];
-        const size_t end = layer.set.outputs;
-        for (size_t index = 0; (layers[depth].has_skip || depth == last) && index < block.size(); ++index) {
-            gradients[index][end - 1] = losses.gradients[index];
+    for (const HeadProgram::Step& step : std::views::reverse(job.program->steps)) {
+        if (step.kind != OperationKind::affine) {
+            run_element_wise<false>(job, step, block.size());
+            continue;
         }
-        for (size_t index = 0; layers[depth].has_difference_skip && index < block.size(); ++index) {
-            gradients[index][end - 2] += losses.gradients[index];
-            gradients[index][end - 1] -= losses.gradients[index];
+        const HeadLayer& layer = job.layers[step.parameter];
+        const Rows gradients = gradients_at(job, step.result);
+        const size_t matrix = stack * layer.set.matrix_size();
+        if (layer.bias_gradient) {
+            add_rows(gradients.values, block.size(), gradients.stride,
+                     {layer.bias_gradient + stack * layer.set.padded_outputs, layer.set.padded_outputs});
         }
-        add_rows(gradients.values, block.size(), gradients.stride,
-                 {layer.bias_gradient + stack * layer.set.padded_outputs, layer.set.padded_outputs});
-        if (depth > 0) {
-            const size_t matrix = stack * layer.set.matrix_size();
-            dense_backward(layer.set, layer.weights + matrix, block.size(), scratch.inputs(depth),
-                           gradients.values, gradients.stride,
-                           depth == last ? scratch.last_input_gradients() : scratch.input_gradients(),
-                           layer.weight_gradient + matrix);
-            unactivate_hidden(job, depth - 1, block.size());
+        if (step.parameter == 0) {
+            scatter_product_gradients(job, block, gradients);
+        } else {
+            dense_backward(layer.set, layer.weights + matrix, block.size(), values_at(job, step.first),
+                           gradients, gradients_at(job, step.first), layer.weight_gradient + matrix);
         }
     }
-    scatter_product_gradients(job, block, gradients);
     for (size_t index = 0; job.psqt && index < block.size(); ++index) {
         job.psqt_gradients[block[index].slots[0]] = 0.5F * losses.gradients[index];
         job.psqt_gradients[block[index].slots[1]] = -0.5F * losses.gradients[index];
@@ -235,12 +189,11 @@ inline void head_backward(const HeadJob& job, std::span<const PlannedPosition> b
 }
 
 inline void clear_head_gradients(const HeadJob& job) {
-    for (size_t depth = 0; depth < job.shape->layers.size(); ++depth) {
-        const HeadLayer& layer = job.layers[depth];
-        std::fill_n(layer.bias_gradient, job.shape->stacks * layer.set.padded_outputs, 0.0F);
-        if (depth > 0) {
-            std::fill_n(layer.weight_gradient, job.shape->stacks * layer.set.matrix_size(), 0.0F);
-        }
+    for (const HeadLayer& layer : job.layers) {
+        std::fill_n(layer.bias_gradient,
+                    layer.bias_gradient ? job.shape->stacks * layer.set.padded_outputs : 0, 0.0F);
+        std::fill_n(layer.weight_gradient,
+                    layer.weight_gradient ? job.shape->stacks * layer.set.matrix_size() : 0, 0.0F);
     }
 }
 
@@ -249,6 +202,7 @@ inline double run_head(const HeadJob& job) {
     if (wants_gradient) {
         clear_head_gradients(job);
     }
+    std::fill_n(job.scratch, head_scratch_size(*job.program), 0.0F);
     double loss = 0;
     LossBlock losses = {};
     for (std::span<const PlannedPosition> left = job.positions; !left.empty();) {

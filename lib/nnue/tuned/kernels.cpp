@@ -5,10 +5,9 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <numbers>
+#include <ranges>
 
 #include "core/bytes.h"
-#include "nnue/batch_result.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "nnue/tuned/kernels.cpp"
@@ -20,13 +19,14 @@
 
 // These have no include guards, since each target needs its own copy. Each may use those above it.
 // clang-format off
+#include "kernels/real-inl.h"
+#include "train/optim/vector_rule-inl.h"
 #include "nnue/tuned/vectors-inl.h"
 #include "nnue/tuned/halves-inl.h"
 #include "nnue/tuned/prefetcher-inl.h"
 #include "nnue/tuned/multiply-inl.h"
 #include "nnue/tuned/update-inl.h"
-#include "nnue/tuned/loss-inl.h"
-#include "nnue/tuned/whole_numbers-inl.h"
+#include "nnue/tuned/integer_sums-inl.h"
 #include "nnue/tuned/paired_products-inl.h"
 #include "nnue/tuned/head-inl.h"
 #include "nnue/tuned/relations-inl.h"
@@ -50,8 +50,6 @@ Kernels target_kernels() {
             .backward_relations = backward_relations,
             .run_head = run_head,
             .add_copies = add_copies,
-            .squared_norm = squared_norm,
-            .update = update_weights,
             .update_rows = update_rows,
             .catch_up = catch_up_rows};
 }

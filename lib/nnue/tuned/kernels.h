@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "nnue/learner/labels.h"
 #include "nnue/learner/learner_settings.h"
 #include "nnue/tuned/backlog.h"
 #include "nnue/tuned/batch_plan.h"
@@ -17,24 +18,14 @@ namespace plyline::nnue::tuned {
 // of these.
 using Packed = uint32_t;
 
-// One parameter's arrays, as the optimiser sees them.
-struct Optimised {
-    float* weights = nullptr;
-    float* first_moment = nullptr;
-    float* second_moment = nullptr;
-    float* slow_weights = nullptr;  // Null if the optimiser has none.
-    float* other_moment = nullptr;  // Likewise.
-    float limit = 0;
-};
-
 // One tile of a table of rows, of which a batch uses only some.
 struct RowTile {
-    Optimised arrays;
+    train::SlotArrays arrays = {};
     const float* weights = nullptr;    // What the forward pass reads: the fast weights or the slow ones.
     const Backlog* backlog = nullptr;  // It first brings the rows that it uses up to date.
 
     // If set, each used row is updated as soon as its gradient is known, and the rest is left alone.
-    const Rule* rule = nullptr;
+    const HostRule* rule = nullptr;
     float* gradient = nullptr;
     const uint8_t* has_gradient = nullptr;  // By row: whether an earlier batch of the step has left one.
     float* squared_norms = nullptr;         // By row, of its gradient.
@@ -42,7 +33,7 @@ struct RowTile {
 
 // One tile of the relation rows as integers, [row][kTileWidth]. If the forward pass rounds
 // weights, one of these is set. Bytes keep four times as many rows in the caches as floats do.
-struct WholeRows {
+struct IntegerRows {
     int8_t* bytes = nullptr;
     int16_t* shorts = nullptr;
 };
@@ -52,8 +43,8 @@ struct RelationJob {
     const RelationPlan* plan = nullptr;
     std::span<const uint32_t> used_rows;
     RowTile rows;
-    WholeRows whole;
-    float weight_grid = 0;
+    IntegerRows integers;
+    float weight_scale = 0;
     const Packed* sum_gradients = nullptr;  // By slot.
 };
 
@@ -78,13 +69,13 @@ struct TileJob {
     float* scratch = nullptr;
     // More scratch space: a row for each view of a chunk. Null puts the gradients in place of `sums`.
     Packed* sum_gradients = nullptr;
-    float weight_grid = 0;  // As in LearnerSettings.
-    float activation_grid = 0;
+    float weight_scale = 0;  // As in LearnerSettings.
+    float activation_scale = 0;
 
     RowTile rows;
     const RelationPlan* relations = nullptr;  // Null without any. Their rows are up to date.
     const float* relation_weights = nullptr;
-    WholeRows whole_relations;
+    IntegerRows integer_relations;
     const float* factors = nullptr;  // Null without factors.
     const float* bias = nullptr;
     MatrixSet dense;
@@ -101,7 +92,10 @@ struct TileJob {
 
     // The backward pass reads these, as HeadJob leaves them, and writes the rest and the gradient of `rows`.
     const float* product_gradients = nullptr;
-    const int16_t* whole_gradients = nullptr;
+    const int16_t* integer_gradients = nullptr;
+    float activation_gradient =
+        0;  // What the loss adds to that by each of the first `real_columns` activations.
+    size_t real_columns = 0;
     float* factor_gradient = nullptr;
     float* bias_gradient = nullptr;
     float* dense_gradient = nullptr;
@@ -126,40 +120,44 @@ struct HeadLayer {
     const float* weights = nullptr;
     const float* transposed = nullptr;
     const float* bias = nullptr;
-    float* weight_gradient = nullptr;
-    float* bias_gradient = nullptr;
+    float* weight_gradient = nullptr;  // Null for the first layer, whose products are the tiles' work.
+    float* bias_gradient = nullptr;    // Null for a layer without a bias.
 };
 
-inline constexpr size_t kMostLayers = 5;
 inline constexpr size_t kHeadBlock = 64;  // Positions that go through the head together.
 
 // Everything from the first dense layer's products to the loss and back, for some positions.
 struct HeadJob {
     const Shape* shape = nullptr;
+    const HeadProgram* program = nullptr;
+    std::span<const HeadLayer> layers;
     std::span<const PlannedPosition> positions;
-    std::array<HeadLayer, kMostLayers> layers;  // Of the first, only the bias is the head's.
     float* scratch = nullptr;
-    size_t row_stride = 0;  // Of the matrices in the scratch space.
 
     const float* products = nullptr;  // [tile][slot][exchange width]
     size_t tiles = 0;
     size_t tile_stride = 0;
     const float* psqt = nullptr;  // By slot.
+    float activation_scale = 0;
 
-    float activation_grid = 0;
     const LossSettings* loss = nullptr;
-    BatchLambda lambda;
-    const float* score_weights = nullptr;  // By a score's 16 bits. Null if every position weighs 1.
-    float gradient_scale = 1;              // 1 over the weight of all the step's positions.
+    const LabelReader* labels = nullptr;
+    float gradient_scale = 1;  // 1 over the weight of all the step's positions.
 
     // By slot. Null for the loss alone.
-    float* product_gradients = nullptr;  // The gradient of a lone output, or else the unit of the next.
-    int16_t* whole_gradients = nullptr;  // [slot][exchange width]
+    float* product_gradients = nullptr;    // The gradient of a lone output, or else the unit of the next.
+    int16_t* integer_gradients = nullptr;  // [slot][exchange width]
     float* psqt_gradients = nullptr;
 };
 
-inline size_t head_scratch_size(size_t row_stride) {
-    return (2 * kMostLayers + 3) * kHeadBlock * row_stride;
+// Of the head's lines. An odd number of cache lines spreads a block over all of L1, and leaves room for a
+// vector that starts at the end of one.
+inline size_t line_stride(const HeadProgram& program) {
+    return program.line_width == kLine ? kLine : ((program.line_width / kLine + 1) | 1) * kLine;
+}
+
+inline size_t head_scratch_size(const HeadProgram& program) {
+    return 2 * kHeadBlock * line_stride(program);
 }
 
 struct Kernels {
@@ -180,12 +178,8 @@ struct Kernels {
     // Adds `copies` arrays, `stride` apart, to `sum` or to zero, and leaves that in `sum`.
     void (*add_copies)(const float* first, size_t copies, size_t stride, std::span<float> sum,
                        bool keeps_sum);
-    double (*squared_norm)(std::span<const float> values);
-    // Updates the weights from `offset` on.
-    void (*update)(const Optimised& arrays, const Rule& rule, size_t offset, std::span<const float> gradient,
-                   float gradient_scale);
     // Updates these rows by their stored gradients and the tile's rule.
-    void (*update_rows)(const RowTile& tile, std::span<const uint32_t> rows, float gradient_scale);
+    void (*update_rows)(const RowTile& tile, std::span<const uint32_t> rows);
     // Brings some rows up to date.
     void (*catch_up)(const RowTile& tile, Range rows);
 };

@@ -143,13 +143,13 @@ inline void dense_forward(const MatrixSet& set, const float* transposed, size_t 
                      outputs.stride, samples, set.padded_inputs, set.padded_outputs, false, prefetcher});
 }
 
-// Sets the inputs' gradients and adds to the weights'.
+// Adds to the inputs' gradients and to the weights'.
 inline void dense_backward(const MatrixSet& set, const float* weights, size_t samples, Rows inputs,
-                           const float* output_gradients, size_t output_stride, Rows input_gradients,
-                           float* weight_gradient) {
-    multiply<float>({output_gradients, output_stride, 1, weights, set.padded_inputs, input_gradients.values,
-                     input_gradients.stride, samples, set.outputs, set.padded_inputs, false, nullptr});
-    multiply<float>({output_gradients, 1, output_stride, inputs.values, inputs.stride, weight_gradient,
+                           Rows gradients, Rows input_gradients, float* weight_gradient) {
+    multiply<float>({gradients.values, gradients.stride, 1, weights, set.padded_inputs,
+                     input_gradients.values, input_gradients.stride, samples, set.outputs, set.padded_inputs,
+                     true, nullptr});
+    multiply<float>({gradients.values, 1, gradients.stride, inputs.values, inputs.stride, weight_gradient,
                      set.padded_inputs, set.outputs, samples, set.padded_inputs, true, nullptr});
 }
 

@@ -13,7 +13,7 @@ static_assert(kBlockViews * kMostGradient * kMostActivation < kMostSum);
 inline constexpr float kLeastRange = 0x1p-48F;
 
 // Of a number that fits 16 bits once scaled. They are the low ones of each word.
-HWY_INLINE Words scale_to_whole(Vector value, float scale) {
+HWY_INLINE Words scale_to_integers(Vector value, float scale) {
     return hn::BitCast(kWordTag, hn::MulAdd(value, splat(scale), splat(kUnitInLastPlace)));
 }
 
@@ -30,7 +30,7 @@ inline void pair_inputs(const MatrixSet& set, const float* transposed, Packed* p
     const size_t half = set.transposed_size() / 2;
     for (size_t index = 0; index < half; index += kLanes) {
         const Shorts pair =
-            round_pair(load(transposed + index), load(transposed + half + index), kProductGrid);
+            round_pair(load(transposed + index), load(transposed + half + index), kProductScale);
         store(hn::BitCast(kWordTag, pair), pairs + index);
     }
 }
@@ -53,9 +53,9 @@ inline float pair_outputs(const MatrixSet& set, const float* weights, Packed* pa
         const float* low = weights + output * set.padded_inputs;
         const float* high = weights + std::min(output + 1, set.outputs - 1) * set.padded_inputs;
         for (size_t input = 0; input < set.padded_inputs; input += kLanes) {
-            store(
-                pair_up(scale_to_whole(load(high + input), scale), scale_to_whole(load(low + input), scale)),
-                pairs + output / 2 * set.padded_inputs + input);
+            store(pair_up(scale_to_integers(load(high + input), scale),
+                          scale_to_integers(load(low + input), scale)),
+                  pairs + output / 2 * set.padded_inputs + input);
         }
     }
     return 1 / scale;
@@ -64,13 +64,13 @@ inline float pair_outputs(const MatrixSet& set, const float* weights, Packed* pa
 using NarrowTag = hn::Rebind<int16_t, Tag>;
 
 // Each position's gradients have a unit of their own, which this returns.
-HWY_INLINE float make_whole(std::span<const float> gradients, int16_t* own, int16_t* other) {
+HWY_INLINE float make_integers(std::span<const float> gradients, int16_t* own, int16_t* other) {
     const float unit = largest_of(gradients) / kMostGradient;
     for (size_t output = 0; output < gradients.size(); output += kLanes) {
-        const auto whole =
+        const auto integers =
             hn::DemoteTo(NarrowTag(), hn::NearestInt(hn::Mul(load(&gradients[output]), splat(1 / unit))));
-        hn::Store(whole, NarrowTag(), own + output);
-        hn::Store(whole, NarrowTag(), other + output);
+        hn::Store(integers, NarrowTag(), own + output);
+        hn::Store(integers, NarrowTag(), other + output);
     }
     return unit;
 }

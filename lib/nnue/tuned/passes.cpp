@@ -9,18 +9,15 @@
 namespace plyline::nnue::tuned {
 namespace {
 
-// Wide enough for any head layer's inputs or outputs, and for a line that starts anywhere within them.
-size_t head_row_stride(const Shape& shape) {
-    size_t widest = 0;
-    for (size_t layer = 0; layer < shape.layers.size(); ++layer) {
-        const MatrixSet set = matrix_set(shape, layer);
-        widest = std::max({widest, set.padded_outputs, layer > 0 ? set.padded_inputs : 0});
+std::vector<HeadLayer> head_layers_of(TiledNet& net, size_t layers, size_t share) {
+    std::vector<HeadLayer> all;
+    for (size_t layer = 0; layer < layers; ++layer) {
+        const MergedLayer& merged = net.merged(layer);
+        all.push_back({merged.set, merged.weights.data(), merged.transposed.data(), merged.bias.data(),
+                       layer > 0 ? net.gradient_part(Role::layer_weight, share, layer) : nullptr,
+                       net.gradient_part(Role::layer_bias, share, layer)});
     }
-    return widest + kLine;
-}
-
-bool relations_fit_bytes(const Shape& shape, float grid) {
-    return shape.relation_limit > 0 && shape.relation_limit * grid < std::numeric_limits<int8_t>::max() + 0.5;
+    return all;
 }
 
 }  // namespace
@@ -33,9 +30,9 @@ Passes::Passes(const LearnerSettings& settings, TiledNet& net, Team& team, const
       kernels_(kernels),
       plan_(shape_, team),
       relation_plan_(*shape_.features, team),
+      program_(shape_.head),
       tiles_(tile_count(shape_)),
-      row_stride_(head_row_stride(shape_)),
-      scratch_size_(std::max(tile_scratch_size(shape_), head_scratch_size(row_stride_))),
+      scratch_size_(std::max(tile_scratch_size(shape_), head_scratch_size(program_))),
       scratch_(team.threads() * scratch_size_),
       sum_gradients_(team.threads() * kChunkViews * kHalfTile),
       part_tables_(tiles_ * plan_.most_parts() * shape_.features->bucket_rows * kTileWidth),
@@ -44,17 +41,21 @@ Passes::Passes(const LearnerSettings& settings, TiledNet& net, Team& team, const
         factors_of_row_.push_back(factors_of(*shape_.features, row));
     }
     score_weights_ = position_weights(settings.loss);
-    if (const float grid = settings.weight_grid(Role::relation_weight); has_relations() && grid > 0) {
-        const size_t size = net.relation_rows().tensor().size;
-        relation_bytes_ = PageBuffer<int8_t>(relations_fit_bytes(shape_, grid) ? size : 0);
-        relation_shorts_ = PageBuffer<int16_t>(relations_fit_bytes(shape_, grid) ? 0 : size);
+    if (const float scale = settings.weight_scale(Role::relation_weight); has_relations() && scale > 0) {
+        const size_t size = tiles_ * shape_.features->relation_rows() * kTileWidth;
+        const bool fits_bytes =
+            shape_.quantisation.relations.limit * scale < std::numeric_limits<int8_t>::max() + 0.5;
+        relation_bytes_ = PageBuffer<int8_t>(fits_bytes ? size : 0);
+        relation_shorts_ = PageBuffer<int16_t>(fits_bytes ? 0 : size);
+    }
+    for (size_t share = 0; share < team.head_shares(); ++share) {
+        head_layers_.push_back(head_layers_of(net, shape_.head.layers.size(), share));
     }
 }
 
 double Passes::forward(const stream::Batch& batch, const train::Step* step) {
-    weights_ = step ? State::weights : published_state(settings_.optimiser);
     plan_batch(batch);
-    net_.merge_layers(weights_);
+    net_.prepare(step != nullptr);
     if (has_relations()) {
         stage_relations();
     }
@@ -62,11 +63,13 @@ double Passes::forward(const stream::Batch& batch, const train::Step* step) {
     return run_head(step);
 }
 
-void Passes::backward(FusedRules rules) {
-    backward_tiles(rules.pieces);
+void Passes::backward(const train::Step& step) {
+    net_.begin_gradient(step);
+    backward_tiles(settings_.activation_gradient(plan_.positions().size(), step));
     if (has_relations()) {
-        backward_relations(rules.relations);
+        backward_relations();
     }
+    net_.sum_gradients(step);
 }
 
 void Passes::reserve_exchange(size_t views) {
@@ -98,16 +101,16 @@ void Passes::stage_relations() {
     const size_t psqt_tasks = shape_.has_psqt ? team_.head_shares() : 0;
     team_.run(psqt_tasks + tiles_ * relation_plan_.bands(), [&](size_t task, size_t /*thread*/) {
         if (task >= psqt_tasks) {
-            kernels_.stage_relations(relation_job(task - psqt_tasks, nullptr));
+            kernels_.stage_relations(relation_job(task - psqt_tasks));
             return;
         }
         forward_relation_psqt(relation_plan_,
                               even_part(kPerspectives * plan_.positions().size(), task, psqt_tasks),
-                              shape_.stacks, net_.find(Role::relation_psqt)->array(weights_),
-                              settings_.weight_grid(Role::relation_psqt), exchange_.psqt.data());
+                              shape_.stacks, net_.weights(Role::relation_psqt),
+                              settings_.weight_scale(Role::relation_psqt), exchange_.psqt.data());
     });
     for (size_t band = 0; band < relation_plan_.bands(); ++band) {
-        net_.relation_rows().mark_up_to_date(relation_plan_.used_rows(band));
+        net_.rows(Role::relation_weight).mark_up_to_date(relation_plan_.used_rows(band));
     }
 }
 
@@ -127,7 +130,8 @@ void Passes::forward_tiles(bool keeps_sums) {
     // Several tasks will read these rows, so none of them could bring them up to date.
     for (const SplitBucket& split : plan_.split_buckets()) {
         const size_t bucket_rows = shape_.features->bucket_rows;
-        net_.piece_rows().catch_up({split.bucket * bucket_rows, (split.bucket + 1) * bucket_rows});
+        net_.rows(Role::transformer_weight)
+            .catch_up({split.bucket * bucket_rows, (split.bucket + 1) * bucket_rows});
     }
     run_sparse(
         [&](size_t tile, size_t share, size_t thread) {
@@ -136,35 +140,26 @@ void Passes::forward_tiles(bool keeps_sums) {
             kernels_.forward_tile(job);
         },
         [&](size_t share, size_t thread) {
-            TiledTensor* factors = net_.find(Role::psqt_factor);
-            forward_psqt(psqt_job(share), net_.find(Role::psqt_weight)->array(weights_),
-                         factors ? factors->array(weights_) : nullptr, scratch_of(thread),
-                         exchange_.psqt.data());
+            forward_psqt(psqt_job(share), net_.weights(Role::psqt_weight), net_.weights(Role::psqt_factor),
+                         scratch_of(thread), exchange_.psqt.data());
         });
-    net_.piece_rows().mark_up_to_date(plan_.used_rows());
-}
-
-double Passes::total_weight() const {
-    if (score_weights_.empty()) {
-        return static_cast<double>(plan_.positions().size());
-    }
-    double total = 0;
-    for (const PlannedPosition& position : plan_.positions()) {
-        total += score_weights_[static_cast<uint16_t>(position.score)];
-    }
-    return total;
+    net_.rows(Role::transformer_weight).mark_up_to_date(plan_.used_rows());
 }
 
 double Passes::run_head(const train::Step* step) {
-    const BatchLambda lambda = step ? settings_.lambda.at(*step) : settings_.lambda.for_validation();
-    const double weight = total_weight();
+    const LabelReader labels = {settings_.loss.mates, score_weights_,
+                                settings_.lambda.at_or_for_validation(step)};
+    auto weight = static_cast<double>(score_weights_.empty() ? plan_.positions().size() : 0);
+    for (size_t index = 0; !score_weights_.empty() && index < plan_.positions().size(); ++index) {
+        weight += labels.weight_of(plan_.positions()[index].score);
+    }
     team_.run(team_.head_shares(), [&](size_t share, size_t thread) {
         HeadJob job = head_job(share, thread);
-        job.lambda = lambda;
+        job.labels = &labels;
         if (step) {
             job.gradient_scale = static_cast<float>(1 / (weight * static_cast<double>(step->parts)));
             job.product_gradients = exchange_.product_gradients.data();
-            job.whole_gradients = exchange_.whole_gradients.data();
+            job.integer_gradients = exchange_.integer_gradients.data();
             job.psqt_gradients = exchange_.psqt_gradients.data();
         }
         head_losses_[share] = kernels_.run_head(job);
@@ -172,24 +167,23 @@ double Passes::run_head(const train::Step* step) {
     return std::accumulate(head_losses_.begin(), head_losses_.end(), 0.0) / weight;
 }
 
-void Passes::backward_tiles(const Rule* rule) {
+void Passes::backward_tiles(float activation_gradient) {
     run_sparse(
         [&](size_t tile, size_t share, size_t thread) {
             TileJob job = tile_job(tile, share, thread);
-            job.rows.rule = rule;
+            job.activation_gradient = activation_gradient;
             kernels_.backward_tile(job);
         },
         [&](size_t share, size_t /*thread*/) {
-            TiledTensor* factors = net_.find(Role::psqt_factor);
             backward_psqt(psqt_job(share), exchange_.psqt_gradients.data(),
-                          net_.find(Role::psqt_weight)->gradient_part(share),
-                          factors ? factors->gradient_part(share) : nullptr);
+                          net_.gradient_part(Role::psqt_weight, share),
+                          net_.gradient_part(Role::psqt_factor, share));
         });
-    finish_split_buckets(rule);
-    net_.piece_rows().mark_gradient(plan_.used_rows(), rule != nullptr);
+    finish_split_buckets();
+    net_.rows(Role::transformer_weight).mark_gradient(plan_.used_rows(), net_.is_fusing());
 }
 
-void Passes::finish_split_buckets(const Rule* rule) {
+void Passes::finish_split_buckets() {
     const std::span<const SplitBucket> splits = plan_.split_buckets();
     const size_t bands = team_.sparse_shares();
     team_.run(splits.size() * tiles_ * bands, [&](size_t task, size_t /*thread*/) {
@@ -197,7 +191,7 @@ void Passes::finish_split_buckets(const Rule* rule) {
         const size_t tile = task / bands % tiles_;
         const std::span<const uint16_t> rows = plan_.used_rows(split);
         const Range band = even_part(rows.size(), task % bands, bands);
-        kernels_.finish_split_rows({.rows = net_.piece_rows().tile(tile, weights_, rule),
+        kernels_.finish_split_rows({.rows = net_.row_tile(Role::transformer_weight, tile),
                                     .used_rows = rows.subspan(band.begin, band.size()),
                                     .bucket_rows = shape_.features->bucket_rows,
                                     .part_tables = part_table(tile, split.parts.begin),
@@ -211,24 +205,23 @@ float* Passes::part_table(size_t tile, size_t part) {
 }
 
 // Tile by tile, so that the threads share one tile's gradients in L3.
-void Passes::backward_relations(const Rule* rule) {
+void Passes::backward_relations() {
     const size_t tile_tasks = tiles_ * relation_plan_.bands();
-    team_.run(tile_tasks + (shape_.has_psqt ? relation_plan_.bands() : 0),
-              [&](size_t task, size_t /*thread*/) {
-                  if (task < tile_tasks) {
-                      kernels_.backward_relations(relation_job(task, rule));
-                      return;
-                  }
-                  backward_relation_psqt(relation_plan_, task - tile_tasks, shape_.stacks,
-                                         exchange_.psqt_gradients.data(),
-                                         net_.find(Role::relation_psqt)->gradient_part(0));
-              });
+    team_.run(tile_tasks + (shape_.has_psqt ? relation_plan_.bands() : 0), [&](size_t task,
+                                                                               size_t /*thread*/) {
+        if (task < tile_tasks) {
+            kernels_.backward_relations(relation_job(task));
+            return;
+        }
+        backward_relation_psqt(relation_plan_, task - tile_tasks, shape_.stacks,
+                               exchange_.psqt_gradients.data(), net_.gradient_part(Role::relation_psqt, 0));
+    });
     for (size_t band = 0; band < relation_plan_.bands(); ++band) {
-        net_.relation_rows().mark_gradient(relation_plan_.used_rows(band), rule != nullptr);
+        net_.rows(Role::relation_weight).mark_gradient(relation_plan_.used_rows(band), net_.is_fusing());
     }
 }
 
-WholeRows Passes::whole_relations(size_t tile) {
+IntegerRows Passes::integer_relations(size_t tile) {
     const size_t offset = tile * shape_.features->relation_rows() * kTileWidth;
     return {relation_bytes_.size() > 0 ? &relation_bytes_[offset] : nullptr,
             relation_shorts_.size() > 0 ? &relation_shorts_[offset] : nullptr};
@@ -236,84 +229,71 @@ WholeRows Passes::whole_relations(size_t tile) {
 
 PsqtJob Passes::psqt_job(size_t share) const {
     return {&shape_, &plan_, plan_.segments_of(share), factors_of_row_,
-            settings_.weight_grid(Role::psqt_weight)};
+            settings_.weight_scale(Role::psqt_weight)};
 }
 
 TileJob Passes::tile_job(size_t tile, size_t share, size_t thread) {
-    TiledTensor& bias = *net_.find(Role::transformer_bias);
-    TiledTensor* factors = net_.find(Role::transformer_factor);
     const MergedLayer& dense = net_.merged(0);
-    const auto start_in = [&](const TiledTensor& tensor) { return tile * tensor.size / tiles_; };
-    return {.shape = &shape_,
-            .plan = &plan_,
-            .segments = plan_.segments_of(share),
-            .factors_of_row = factors_of_row_,
-            .scratch = scratch_of(thread),
-            .sum_gradients = has_relations() ? nullptr : &sum_gradients_[thread * kChunkViews * kHalfTile],
-            .weight_grid = settings_.weight_grid(Role::transformer_weight),
-            .activation_grid = settings_.activation_grid(),
-            .rows = net_.piece_rows().tile(tile, weights_),
-            .relations = has_relations() ? &relation_plan_ : nullptr,
-            .relation_weights = has_relations() ? net_.relation_rows().tile(tile, weights_).weights : nullptr,
-            .whole_relations = whole_relations(tile),
-            .factors = factors ? factors->array(weights_, start_in(*factors)) : nullptr,
-            .bias = bias.array(weights_, start_in(bias)),
-            .dense = dense.set,
-            .tiles = tiles_,
-            .dense_weights = &dense.weights[tile * dense.set.matrix_size()],
-            .dense_transposed = &dense.transposed[tile * dense.set.transposed_size()],
-            .dense_input_pairs = settings_.multiplies_integers()
-                                     ? &dense.input_pairs[tile * dense.set.transposed_size() / 2]
-                                     : nullptr,
-            .dense_output_pairs = &dense.output_pairs[tile * dense.set.paired_size()],
-            .dense_units = &dense.units[tile],
-            .sums = sums_of(tile),
-            .products = &exchange_.products[tile * exchange_.views * exchanged()],
-            .product_gradients = exchange_.product_gradients.data(),
-            .whole_gradients = exchange_.whole_gradients.data(),
-            .factor_gradient = factors ? factors->gradient_part(share) + start_in(*factors) : nullptr,
-            .bias_gradient = bias.gradient_part(share) + start_in(bias),
-            .dense_gradient =
-                net_.find(Role::layer_weight)->gradient_part(share) + tile * dense.set.matrix_size(),
-            .part_tables = part_table(tile, 0)};
+    const size_t columns = activated_tile_width(shape_);
+    return {
+        .shape = &shape_,
+        .plan = &plan_,
+        .segments = plan_.segments_of(share),
+        .factors_of_row = factors_of_row_,
+        .scratch = scratch_of(thread),
+        .sum_gradients = has_relations() ? nullptr : &sum_gradients_[thread * kChunkViews * kHalfTile],
+        .weight_scale = settings_.weight_scale(Role::transformer_weight),
+        .activation_scale = settings_.activation_scale(),
+        .rows = net_.row_tile(Role::transformer_weight, tile),
+        .relations = has_relations() ? &relation_plan_ : nullptr,
+        .relation_weights = has_relations() ? net_.row_tile(Role::relation_weight, tile).weights : nullptr,
+        .integer_relations = integer_relations(tile),
+        .factors = net_.weights(Role::transformer_factor, tile),
+        .bias = net_.weights(Role::transformer_bias, tile),
+        .dense = dense.set,
+        .tiles = tiles_,
+        .dense_weights = &dense.weights[tile * dense.set.matrix_size()],
+        .dense_transposed = &dense.transposed[tile * dense.set.transposed_size()],
+        .dense_input_pairs = settings_.multiplies_integers()
+                                 ? &dense.input_pairs[tile * dense.set.transposed_size() / 2]
+                                 : nullptr,
+        .dense_output_pairs = &dense.output_pairs[tile * dense.set.paired_size()],
+        .dense_units = &dense.units[tile],
+        .sums = sums_of(tile),
+        .products = &exchange_.products[tile * exchange_.views * exchanged()],
+        .product_gradients = exchange_.product_gradients.data(),
+        .integer_gradients = exchange_.integer_gradients.data(),
+        .real_columns = std::min(columns, shape_.activated_width() - tile * columns),
+        .factor_gradient = net_.gradient_part(Role::transformer_factor, share, 0, tile),
+        .bias_gradient = net_.gradient_part(Role::transformer_bias, share, 0, tile),
+        .dense_gradient = net_.gradient_part(Role::layer_weight, share) + tile * dense.set.matrix_size(),
+        .part_tables = part_table(tile, 0)};
 }
 
-RelationJob Passes::relation_job(size_t task, const Rule* rule) {
+RelationJob Passes::relation_job(size_t task) {
     const size_t tile = task / relation_plan_.bands();
     return {.plan = &relation_plan_,
             .used_rows = relation_plan_.used_rows(task % relation_plan_.bands()),
-            .rows = net_.relation_rows().tile(tile, weights_, rule),
-            .whole = whole_relations(tile),
-            .weight_grid = settings_.weight_grid(Role::relation_weight),
+            .rows = net_.row_tile(Role::relation_weight, tile),
+            .integers = integer_relations(tile),
+            .weight_scale = settings_.weight_scale(Role::relation_weight),
             .sum_gradients = sums_of(tile)};
 }
 
 HeadJob Passes::head_job(size_t share, size_t thread) {
     const std::span<const PlannedPosition> positions = plan_.positions();
     const Range part = even_part(positions.size(), share, team_.head_shares());
-    HeadJob job = {.shape = &shape_,
-                   .positions = positions.subspan(part.begin, part.size()),
-                   .scratch = scratch_of(thread),
-                   .row_stride = row_stride_,
-                   .products = exchange_.products.data(),
-                   .tiles = tiles_,
-                   .tile_stride = exchange_.views * exchanged(),
-                   .psqt = shape_.has_psqt ? exchange_.psqt.data() : nullptr,
-                   .activation_grid = settings_.activation_grid(),
-                   .loss = &settings_.loss,
-                   .score_weights = score_weights_.empty() ? nullptr : score_weights_.data()};
-    for (size_t layer = 0; layer < shape_.layers.size(); ++layer) {
-        const MergedLayer& merged = net_.merged(layer);
-        job.layers.at(layer) = {
-            .set = merged.set,
-            .weights = merged.weights.data(),
-            .transposed = merged.transposed.data(),
-            .bias = merged.bias.data(),
-            .weight_gradient =
-                layer > 0 ? net_.find(Role::layer_weight, layer)->gradient_part(share) : nullptr,
-            .bias_gradient = net_.find(Role::layer_bias, layer)->gradient_part(share)};
-    }
-    return job;
+    return {.shape = &shape_,
+            .program = &program_,
+            .layers = head_layers_[share],
+            .positions = positions.subspan(part.begin, part.size()),
+            .scratch = scratch_of(thread),
+            .products = exchange_.products.data(),
+            .tiles = tiles_,
+            .tile_stride = exchange_.views * exchanged(),
+            .psqt = shape_.has_psqt ? exchange_.psqt.data() : nullptr,
+            .activation_scale = settings_.activation_scale(),
+            .loss = &settings_.loss};
 }
 
 }  // namespace plyline::nnue::tuned

@@ -11,12 +11,6 @@
 
 namespace plyline::nnue::tuned {
 
-// Plain rules by which the backward pass updates the large matrices on its way.
-struct FusedRules {
-    const Rule* pieces = nullptr;
-    const Rule* relations = nullptr;
-};
-
 class Passes {
 public:
     Passes(const LearnerSettings& settings, TiledNet& net, Team& team, const Kernels& kernels);
@@ -24,8 +18,8 @@ public:
     // Returns the mean loss. Without a step it validates the published weights, and no backward() may follow.
     double forward(const stream::Batch& batch, const train::Step* step);
 
-    // Without rules it stores the rows' gradients. The rest is left in the tensors' parts.
-    void backward(FusedRules rules);
+    // In a fused step it updates the large matrices on its way, and otherwise stores their gradients.
+    void backward(const train::Step& step);
 
 private:
     // What passes between the stages, by slot.
@@ -34,7 +28,7 @@ private:
         PageBuffer<Packed> sums;     // [tile][slot][kHalfTile]. With relations, later their gradients.
         PageBuffer<float> products;  // [tile][slot][exchange width]
         PageBuffer<float> product_gradients;
-        PageBuffer<int16_t> whole_gradients;
+        PageBuffer<int16_t> integer_gradients;
         PageBuffer<float> psqt;
         PageBuffer<float> psqt_gradients;
     };
@@ -44,17 +38,16 @@ private:
     float* scratch_of(size_t thread) { return &scratch_[thread * scratch_size_]; }
     Packed* sums_of(size_t tile) { return &exchange_.sums[tile * exchange_.views * kHalfTile]; }
     float* part_table(size_t tile, size_t part);
-    WholeRows whole_relations(size_t tile);
-    double total_weight() const;
+    IntegerRows integer_relations(size_t tile);
 
     void reserve_exchange(size_t views);
     void plan_batch(const stream::Batch& batch);
     void stage_relations();
     void forward_tiles(bool keeps_sums);
     double run_head(const train::Step* step);
-    void backward_tiles(const Rule* rule);
-    void finish_split_buckets(const Rule* rule);
-    void backward_relations(const Rule* rule);
+    void backward_tiles(float activation_gradient);
+    void finish_split_buckets();
+    void backward_relations();
 
     // Runs tile_work(tile, share, thread) for every tile and share, and psqt_work(share, thread) in the gaps.
     template <typename TileWork, typename PsqtWork>
@@ -62,7 +55,7 @@ private:
 
     PsqtJob psqt_job(size_t share) const;
     TileJob tile_job(size_t tile, size_t share, size_t thread);
-    RelationJob relation_job(size_t task, const Rule* rule);
+    RelationJob relation_job(size_t task);
     HeadJob head_job(size_t share, size_t thread);
 
     const LearnerSettings& settings_;
@@ -72,9 +65,9 @@ private:
     Kernels kernels_;
     BatchPlan plan_;
     RelationPlan relation_plan_;
-    State weights_ = State::weights;  // Those that the current pass reads.
+    HeadProgram program_;
+    std::vector<std::vector<HeadLayer>> head_layers_;  // By share.
     size_t tiles_;
-    size_t row_stride_;
     size_t scratch_size_;
     PageBuffer<float> scratch_;
     PageBuffer<Packed> sum_gradients_;
@@ -83,7 +76,7 @@ private:
     PageBuffer<int16_t> relation_shorts_;
     std::vector<double> head_losses_;
     std::vector<std::array<uint16_t, 2>> factors_of_row_;
-    std::vector<float> score_weights_;  // As in HeadJob.
+    std::vector<float> score_weights_;
     Exchange exchange_;
 };
 

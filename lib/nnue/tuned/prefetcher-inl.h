@@ -18,24 +18,19 @@ HWY_INLINE void prefetch_row(const Item* row) {
 }
 
 // What the optimiser needs of a row to take these steps.
-HWY_INLINE void prefetch_state(const Optimised& tile, size_t row, std::span<const Rule> steps) {
-    if (steps.empty()) {
-        return;
-    }
-    prefetch_row(tile.weights + row * kTileWidth);
-    prefetch_row(tile.first_moment + row * kTileWidth);
-    prefetch_row(tile.second_moment + row * kTileWidth);
-    if (tile.other_moment) {
-        prefetch_row(tile.other_moment + row * kTileWidth);
-    }
-    if (std::ranges::any_of(steps, &Rule::looks_ahead)) {
-        prefetch_row(tile.slow_weights + row * kTileWidth);
+HWY_INLINE void prefetch_state(const train::SlotArrays& tile, size_t row, std::span<const HostRule> steps) {
+    const train::SlotSet slots = steps.empty() ? 0 : slots_of(steps);
+    HWY_UNROLL(8)
+    for (size_t slot = 0; slot < train::kStateSlots; ++slot) {
+        if ((slots & train::set_of(slot)) != 0) {
+            prefetch_row(tile[slot] + row * kTileWidth);
+        }
     }
 }
 
 // What the forward pass needs of a row, which it first brings up to date.
 HWY_INLINE void prefetch_for_reading(const RowTile& tile, size_t row) {
-    const std::span<const Rule> steps = tile.backlog->owed_by(row);
+    const std::span<const HostRule> steps = tile.backlog->owed_by(row);
     prefetch_state(tile.arrays, row, steps);
     if (steps.empty()) {
         prefetch_row(tile.weights + row * kTileWidth);
@@ -87,7 +82,8 @@ public:
     }
 
 private:
-    HWY_INLINE void fetch_row() {
+    // Inlined, it would take registers from the products that call it.
+    HWY_NOINLINE void fetch_row() {
         const size_t row = rows_[next_++];
         if (is_forward_) {
             prefetch_for_reading(job_->rows, row);

@@ -46,7 +46,7 @@ void forward_psqt(const PsqtJob& job, const float* weights, const float* factors
         std::copy_n(weights + segment.bucket * bucket_size, bucket_size, scratch);
         for_each_factor_value(job, segment.bucket,
                               [&](size_t own, size_t factor) { scratch[own] += factors[factor]; });
-        round_to_grid({scratch, bucket_size}, job.weight_grid);
+        round_to_scale({scratch, bucket_size}, job.weight_scale);
         for (const Block& block : job.plan->blocks_of(segment)) {
             const float* column = scratch + block.group / kPerspectives;
             for (size_t slot = block.slots.begin; slot < block.slots.end; ++slot) {
@@ -83,15 +83,15 @@ void backward_psqt(const PsqtJob& job, const float* sum_gradients, float* weight
 }
 
 void forward_relation_psqt(const RelationPlan& plan, Range slots, size_t stacks, const float* weights,
-                           float weight_grid, float* sums) {
+                           float weight_scale, float* sums) {
     for (size_t slot = slots.begin; slot < slots.end; ++slot) {
         const float* column = weights + plan.stack_in(slot);
         float sum = 0;
         for (const size_t row : plan.rows_of(slot)) {
             const float weight = column[row * stacks];
-            sum += weight_grid > 0 ? std::nearbyint(weight * weight_grid) : weight;
+            sum += weight_scale > 0 ? std::nearbyint(weight * weight_scale) : weight;
         }
-        sums[slot] = weight_grid > 0 ? sum / weight_grid : sum;
+        sums[slot] = weight_scale > 0 ? sum / weight_scale : sum;
     }
 }
 

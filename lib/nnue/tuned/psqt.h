@@ -14,7 +14,7 @@ struct PsqtJob {
     const BatchPlan* plan = nullptr;
     std::span<const Segment> segments;
     std::span<const std::array<uint16_t, 2>> factors_of_row;  // Empty without factors.
-    float weight_grid = 0;                                    // As in LearnerSettings.
+    float weight_scale = 0;                                   // As in LearnerSettings.
 };
 
 // Writes each slot's sum, or adds it to that of its relations if the net has any. `scratch` holds one bucket.
@@ -27,7 +27,7 @@ void backward_psqt(const PsqtJob& job, const float* sum_gradients, float* weight
 
 // Writes the sums of some slots' relations.
 void forward_relation_psqt(const RelationPlan& plan, Range slots, size_t stacks, const float* weights,
-                           float weight_grid, float* sums);
+                           float weight_scale, float* sums);
 
 // Writes the gradient of one band's rows.
 void backward_relation_psqt(const RelationPlan& plan, size_t band, size_t stacks, const float* sum_gradients,

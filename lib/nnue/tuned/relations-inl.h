@@ -20,7 +20,7 @@ HWY_INLINE size_t later_in_list(const uint32_t& entry) {
 
 inline void stage_relations(const RelationJob& job) {
     const std::span<const uint32_t> rows = job.used_rows;
-    const bool rounds = job.weight_grid > 0;
+    const bool rounds = job.weight_scale > 0;
     size_t fetched = 0;
     for (size_t index = 0; index < rows.size(); ++index) {
         for (; fetched < std::min(index + kLeadRows, rows.size()); ++fetched) {
@@ -30,19 +30,20 @@ inline void stage_relations(const RelationJob& job) {
         }
         const size_t offset = rows[index] * kTileWidth;
         catch_up_row(job.rows, rows[index]);
-        if (job.whole.bytes) {
-            round_row(job.rows.weights + offset, job.weight_grid, job.whole.bytes + offset);
-        } else if (job.whole.shorts) {
-            round_row(job.rows.weights + offset, job.weight_grid, job.whole.shorts + offset);
+        if (job.integers.bytes) {
+            round_row(job.rows.weights + offset, job.weight_scale, job.integers.bytes + offset);
+        } else if (job.integers.shorts) {
+            round_row(job.rows.weights + offset, job.weight_scale, job.integers.shorts + offset);
         }
     }
 }
 
-template <typename Whole>
-HWY_INLINE void add_whole_relations(const Whole* table, std::span<const uint32_t> rows, WholeSums& sums) {
+template <typename Integer>
+HWY_INLINE void add_integer_relations(const Integer* table, std::span<const uint32_t> rows,
+                                      IntegerSums& sums) {
     for (const uint32_t& row : rows) {
         prefetch_soon<kTileWidth>(table + later_in_list(row) * kTileWidth);
-        add_whole_row(table + row * kTileWidth, sums);
+        add_integer_row(table + row * kTileWidth, sums);
     }
 }
 

@@ -8,12 +8,14 @@
 
 namespace plyline::nnue::tuned {
 
-RowTable::RowTable(TiledTensor& tensor, size_t tiles, Team& team, const Kernels& kernels)
-    : tensor_(tensor),
+RowTable::RowTable(train::HostStore& store, size_t parameter, size_t tiles, Team& team,
+                   const Kernels& kernels)
+    : store_(store),
+      offset_(store.entries()[parameter].offset),
       team_(team),
       kernels_(kernels),
       tiles_(tiles),
-      rows_(tensor.size / tiles / kTileWidth),
+      rows_(store.entries()[parameter].layout.size / tiles / kTileWidth),
       bands_(divide_up(rows_, kBandRows)),
       backlog_(rows_),
       gradients_(rows_),
@@ -28,15 +30,21 @@ void RowTable::for_each_band(const Work& work) {
     });
 }
 
-RowTile RowTable::tile(size_t tile, State weights, const Rule* rule) {
-    const size_t offset = tile * rows_ * kTileWidth;
-    return {.arrays = tensor_.optimised(offset),
-            .weights = tensor_.array(weights, offset),
+RowTile RowTable::tile(size_t tile, Slot weights, const HostRule* rule) {
+    const size_t offset = offset_ + tile * rows_ * kTileWidth;
+    return {.arrays = store_.arrays_at(offset),
+            .weights = &store_.all(weights)[offset],
             .backlog = &backlog_,
             .rule = rule,
-            .gradient = tensor_.array(State::gradient, offset),
+            .gradient = &store_.all(Slot::gradient)[offset],
             .has_gradient = gradients_.data(),
             .squared_norms = &squared_norms_[tile * rows_]};
+}
+
+void RowTable::make_room_for(const HostRule& rule) {
+    if (!backlog_.has_room_for(rule)) {
+        catch_up();
+    }
 }
 
 void RowTable::clear_gradient() {
@@ -60,7 +68,7 @@ double RowTable::squared_gradient_norm() {
     for_each_band([&](const RowTile& part, Range rows, size_t task) {
         if (is_complete_) {
             band_norms_[task] =
-                kernels_.squared_norm({part.gradient + rows.begin * kTileWidth, rows.size() * kTileWidth});
+                train::sum_of_squares({part.gradient + rows.begin * kTileWidth, rows.size() * kTileWidth});
             return;
         }
         double sum = 0;
@@ -72,7 +80,8 @@ double RowTable::squared_gradient_norm() {
     return std::accumulate(band_norms_.begin(), band_norms_.end(), 0.0);
 }
 
-void RowTable::update(const Rule& rule, float gradient_scale) {
+void RowTable::update(const HostRule& rule) {
+    make_room_for(rule);
     if (std::ranges::find(gradients_, kStored) != gradients_.end()) {
         for_each_band([&](RowTile part, Range rows, size_t /*task*/) {
             std::array<uint32_t, kBandRows> stored;
@@ -82,13 +91,10 @@ void RowTable::update(const Rule& rule, float gradient_scale) {
                 count += gradients_[row] == kStored ? 1 : 0;
             }
             part.rule = &rule;
-            kernels_.update_rows(part, {stored.data(), count}, gradient_scale);
+            kernels_.update_rows(part, {stored.data(), count});
         });
     }
     backlog_.add(rule, gradients_);
-    if (backlog_.is_full()) {
-        catch_up();
-    }
 }
 
 void RowTable::catch_up() {

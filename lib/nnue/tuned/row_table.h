@@ -5,19 +5,18 @@
 #include <span>
 #include <vector>
 
+#include "nnue/tuned/kernels.h"
 #include "nnue/tuned/team.h"
-#include "nnue/tuned/tiled_tensor.h"
+#include "train/model/host_store.h"
 
 namespace plyline::nnue::tuned {
 
 class RowTable {
 public:
-    RowTable(TiledTensor& tensor, size_t tiles, Team& team, const Kernels& kernels);
-
-    const TiledTensor& tensor() const { return tensor_; }
+    RowTable(train::HostStore& store, size_t parameter, size_t tiles, Team& team, const Kernels& kernels);
 
     // The forward pass reads `weights`. Given a rule, the backward pass updates the rows that it finishes.
-    RowTile tile(size_t tile, State weights = State::weights, const Rule* rule = nullptr);
+    RowTile tile(size_t tile, Slot weights = Slot::weights, const HostRule* rule = nullptr);
 
     // After a forward pass over these rows.
     template <typename Row>
@@ -40,8 +39,10 @@ public:
     void complete_gradient();
     double squared_gradient_norm();
 
+    // In the backlog. A fused step needs it before the backward pass.
+    void make_room_for(const HostRule& rule);
     // One step of the optimiser, by the stored gradients.
-    void update(const Rule& rule, float gradient_scale);
+    void update(const HostRule& rule);
     // Brings every row, or these, up to date.
     void catch_up();
     void catch_up(Range rows);
@@ -56,7 +57,8 @@ private:
     template <typename Work>
     void for_each_band(const Work& work);
 
-    TiledTensor& tensor_;
+    train::HostStore& store_;
+    size_t offset_;
     Team& team_;
     Kernels kernels_;
     size_t tiles_;

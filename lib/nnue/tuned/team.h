@@ -27,6 +27,7 @@ class Team {
 public:
     Team(const Shape& shape, size_t threads);
 
+    ThreadPool& pool() { return pool_; }
     size_t threads() const { return pool_.size(); }
     size_t sparse_shares() const { return sparse_shares_; }
     size_t head_shares() const { return head_shares_; }

@@ -14,43 +14,43 @@ struct Columns {
 };
 
 // Float sums are kept for the backward pass as multiples of 1 over this.
-inline constexpr float kKeptGrid = 16384;
+inline constexpr float kKeptScale = 16384;
 
 // A pairwise activation has only a first half; the second is then zero, and is never stored.
-template <Activation kActivation, bool kRoundsDown = false>
+template <TransformerActivation kActivation, bool kRoundsDown = false>
 struct TileActivation {
-    static constexpr bool kIsPairwise = kActivation == Activation::pairwise;
+    static constexpr bool kIsPairwise = kActivation == TransformerActivation::pairwise;
     static constexpr size_t kWidth = kIsPairwise ? kHalfTile : kTileWidth;
 
     explicit TileActivation(const TileJob& job)
-        : ceiling(static_cast<float>(job.shape->transformer_ceiling)),
-          product_scale(kIsPairwise ? static_cast<float>(job.shape->product_scale) : 1),
-          unit(1 / (job.weight_grid > 0 ? job.weight_grid : kKeptGrid)),
-          whole_ceiling(static_cast<int16_t>(std::lround(ceiling / unit))),
-          grid(job.activation_grid) {}
+        : ceiling(job.shape->activation.ceiling),
+          product_scale(kIsPairwise ? job.shape->activation.product_scale : 1),
+          unit(1 / (job.weight_scale > 0 ? job.weight_scale : kKeptScale)),
+          integer_ceiling(static_cast<int16_t>(std::lround(ceiling / unit))),
+          rounding(job.activation_scale) {}
 
     // Rounding must not bring a sum that was clipped back into range, where it would get a gradient.
     HWY_INLINE Shorts keep(Columns sums) const {
         const auto marked = [this](Vector sum) HWY_ATTR {
             return hn::IfThenElse(hn::Eq(clip(sum, ceiling), sum), sum, hn::CopySign(splat(2), sum));
         };
-        return round_pair(marked(sums.first), marked(sums.second), kKeptGrid);
+        return round_pair(marked(sums.first), marked(sums.second), kKeptScale);
     }
 
     HWY_INLINE Columns forward(Columns sums) const {
         return of_clipped({clip(sums.first, ceiling), clip(sums.second, ceiling)}, 1);
     }
 
-    HWY_INLINE Columns forward(Shorts sums) const { return of_clipped(widen(clip_whole(sums)), unit); }
+    HWY_INLINE Columns forward(Shorts sums) const { return of_clipped(widen(clip_integers(sums)), unit); }
 
     // Turns the activations' gradient into that of the sums.
     HWY_INLINE Words backward(Shorts sums, Columns gradient) const {
-        const Shorts clipped = clip_whole(sums);
+        const Shorts clipped = clip_integers(sums);
         const Columns values = widen(clipped);
         if constexpr (kIsPairwise) {
             const Vector scaled = hn::Mul(gradient.first, splat(product_scale * unit));
             gradient = {hn::Mul(scaled, values.second), hn::Mul(scaled, values.first)};
-        } else if constexpr (kActivation == Activation::clipped_squared) {
+        } else if constexpr (kActivation == TransformerActivation::screlu) {
             gradient = {hn::Mul(hn::Mul(gradient.first, splat(2 * unit)), values.first),
                         hn::Mul(hn::Mul(gradient.second, splat(2 * unit)), values.second)};
         }
@@ -58,8 +58,8 @@ struct TileActivation {
         return hn::BitCast(kWordTag, hn::IfThenElseZero(hn::Eq(clipped, sums), packed));
     }
 
-    HWY_INLINE Shorts clip_whole(Shorts sums) const {
-        return hn::Min(hn::Max(sums, hn::Zero(kShortTag)), hn::Set(kShortTag, whole_ceiling));
+    HWY_INLINE Shorts clip_integers(Shorts sums) const {
+        return hn::Min(hn::Max(sums, hn::Zero(kShortTag)), hn::Set(kShortTag, integer_ceiling));
     }
 
     // Of numbers that are not negative.
@@ -71,18 +71,19 @@ struct TileActivation {
 
     // `clipped` counts in steps of this size.
     HWY_INLINE Columns of_clipped(Columns clipped, float step) const {
-        const Vector scale = splat(kActivation == Activation::clipped ? step : step * step * product_scale);
+        const Vector scale =
+            splat(kActivation == TransformerActivation::crelu ? step : step * step * product_scale);
         if constexpr (kIsPairwise) {
             const Vector product = hn::Mul(hn::Mul(clipped.first, clipped.second), scale);
-            return {kRoundsDown ? grid.round_down(product) : product, hn::Zero(kTag)};
-        } else if constexpr (kActivation == Activation::clipped_squared) {
+            return {kRoundsDown ? rounding.round_down<Real>(product).vector : product, hn::Zero(kTag)};
+        } else if constexpr (kActivation == TransformerActivation::screlu) {
             clipped = {hn::Mul(clipped.first, clipped.first), hn::Mul(clipped.second, clipped.second)};
         }
         return {hn::Mul(clipped.first, scale), hn::Mul(clipped.second, scale)};
     }
 
     float largest() const {
-        return kActivation == Activation::clipped ? ceiling : ceiling * ceiling * product_scale;
+        return kActivation == TransformerActivation::crelu ? ceiling : ceiling * ceiling * product_scale;
     }
 
     // Of a row that is kWidth wide.
@@ -100,21 +101,21 @@ struct TileActivation {
     float ceiling;
     float product_scale;
     float unit;  // Of the integer sums.
-    int16_t whole_ceiling;
-    Grid grid;
+    int16_t integer_ceiling;
+    QuantisationScale rounding;
 };
 
-// Calls Pass::run(job, activation) with the shape's activation as a type.
+// Calls pass(activation) with the shape's activation as a type.
 template <typename Pass>
-void with_activation(const TileJob& job) {
-    if (job.shape->activation == Activation::pairwise && job.activation_grid > 0) {
-        Pass::run(job, TileActivation<Activation::pairwise, true>(job));
-    } else if (job.shape->activation == Activation::pairwise) {
-        Pass::run(job, TileActivation<Activation::pairwise>(job));
-    } else if (job.shape->activation == Activation::clipped_squared) {
-        Pass::run(job, TileActivation<Activation::clipped_squared>(job));
+void with_activation(const TileJob& job, const Pass& pass) {
+    if (job.shape->activation.kind == TransformerActivation::pairwise && job.activation_scale > 0) {
+        pass(TileActivation<TransformerActivation::pairwise, true>(job));
+    } else if (job.shape->activation.kind == TransformerActivation::pairwise) {
+        pass(TileActivation<TransformerActivation::pairwise>(job));
+    } else if (job.shape->activation.kind == TransformerActivation::screlu) {
+        pass(TileActivation<TransformerActivation::screlu>(job));
     } else {
-        Pass::run(job, TileActivation<Activation::clipped>(job));
+        pass(TileActivation<TransformerActivation::crelu>(job));
     }
 }
 
@@ -127,8 +128,8 @@ struct TileScratch {
           paired_gradients(reinterpret_cast<Packed*>(table + job.shape->features->bucket_rows * kTileWidth)),
           paired_activations(reinterpret_cast<Packed*>(activations)),
           first_sums(activation_gradients),
-          whole_bias(reinterpret_cast<int16_t*>(first_sums + kTileWidth)),
-          whole_table(reinterpret_cast<int16_t*>(table)) {}
+          integer_bias(reinterpret_cast<int16_t*>(first_sums + kTileWidth)),
+          integer_table(reinterpret_cast<int16_t*>(table)) {}
 
     float* activations;           // Of a block.
     float* activation_gradients;  // Of a block.
@@ -138,8 +139,8 @@ struct TileScratch {
     // These overlie the first three.
     Packed* paired_activations;
     float* first_sums;  // Of one view, before the rows in `table`.
-    int16_t* whole_bias;
-    int16_t* whole_table;
+    int16_t* integer_bias;
+    int16_t* integer_table;
 };
 
 }  // namespace plyline::nnue::tuned::HWY_NAMESPACE

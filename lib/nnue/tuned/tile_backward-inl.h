@@ -5,8 +5,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
+// What the loss adds to the gradient by the activations. Padding gets none.
+HWY_INLINE Columns direct_gradient(const TileJob& job, size_t column) {
+    const Vector gradient = splat(job.activation_gradient);
+    return {hn::IfThenElseZero(lanes_below(job.real_columns, column), gradient),
+            hn::IfThenElseZero(lanes_below(job.real_columns, column + kHalfTile), gradient)};
+}
+
 // With one output, the dense layer is a multiplication by one number and needs no pass of its own.
-template <typename Activate>
+template <bool kHasDirect, typename Activate>
 void backward_narrow_block(const TileJob& job, Activate activate, const Block& block, Packed* sum_gradients) {
     const float* weights = job.dense_weights + block.group * job.tiles * Activate::kWidth;
     float* weight_gradient = job.dense_gradient + block.group * job.tiles * Activate::kWidth;
@@ -15,6 +22,7 @@ void backward_narrow_block(const TileJob& job, Activate activate, const Block& b
     const size_t count = block.slots.size();
     for (size_t column = 0; column < kHalfTile; column += kLanes) {
         const Columns weight = Activate::load_activated(weights + column);
+        const Columns direct = direct_gradient(job, column);
         Columns total = Activate::load_activated(weight_gradient + column);
         for (size_t index = 0; index < count; ++index) {
             const size_t offset = index * kHalfTile + column;
@@ -24,8 +32,11 @@ void backward_narrow_block(const TileJob& job, Activate activate, const Block& b
             const Columns values = activate.forward(sum);
             total = {hn::MulAdd(gradient, values.first, total.first),
                      hn::MulAdd(gradient, values.second, total.second)};
-            store(activate.backward(sum, {hn::Mul(gradient, weight.first), hn::Mul(gradient, weight.second)}),
-                  sum_gradients + offset);
+            const Columns incoming =
+                kHasDirect ? Columns{hn::MulAdd(gradient, weight.first, direct.first),
+                                     hn::MulAdd(gradient, weight.second, direct.second)}
+                           : Columns{hn::Mul(gradient, weight.first), hn::Mul(gradient, weight.second)};
+            store(activate.backward(sum, incoming), sum_gradients + offset);
         }
         Activate::store_activated(total, weight_gradient + column);
     }
@@ -45,10 +56,11 @@ HWY_INLINE float pair_activations(const Activate& activate, const Packed* sums, 
             const Columns low = activate.forward(load_sums(sums + view * kHalfTile + column));
             const Columns high = activate.forward(load_sums(sums + next * kHalfTile + column));
             Packed* place = pairs + view / 2 * Activate::kWidth + column;
-            store(pair_up(scale_to_whole(high.first, high_scale), scale_to_whole(low.first, low_scale)),
+            store(pair_up(scale_to_integers(high.first, high_scale), scale_to_integers(low.first, low_scale)),
                   place);
             if constexpr (!Activate::kIsPairwise) {
-                store(pair_up(scale_to_whole(high.second, high_scale), scale_to_whole(low.second, low_scale)),
+                store(pair_up(scale_to_integers(high.second, high_scale),
+                              scale_to_integers(low.second, low_scale)),
                       place + kHalfTile);
             }
         }
@@ -64,7 +76,7 @@ void backward_wide_block(const TileJob& job, Activate activate, const TileScratc
     const size_t matrix = block.group * job.tiles;
     const size_t count = block.slots.size();
     const Packed* sums = job.sums + block.slots.begin * kHalfTile;
-    const int16_t* incoming = job.whole_gradients + block.slots.begin * set.padded_outputs;
+    const int16_t* incoming = job.integer_gradients + block.slots.begin * set.padded_outputs;
     const float* units = job.product_gradients + block.slots.begin;
     const Rows gradients = {scratch.activation_gradients, kWidth};
     prefetch_row<kBlockViews>(units + kBlockViews);
@@ -78,6 +90,12 @@ void backward_wide_block(const TileJob& job, Activate activate, const TileScratc
                       job.dense_output_pairs + matrix * set.paired_size(), kWidth, gradients.values, kWidth,
                       count, divide_up(set.outputs, 2), kWidth, false, &prefetcher, job.dense_units[matrix],
                       units});
+    for (size_t column = 0; job.activation_gradient != 0 && column < kWidth; column += kLanes) {
+        const Vector direct = direct_gradient(job, column).first;
+        for (size_t index = 0; index < count; ++index) {
+            store(hn::Add(load(gradients[index] + column), direct), gradients[index] + column);
+        }
+    }
     for (size_t index = 0; index < count; ++index) {
         HWY_UNROLL(4)
         for (size_t column = 0; column < kHalfTile; column += kLanes) {
@@ -111,7 +129,8 @@ void backward_chunk(const TileJob& job, Activate activate, const TileScratch& sc
         Packed* gradients =
             sum_gradients_of(job, chunk) + (block.slots.begin - chunk.slots.begin) * kHalfTile;
         if (job.dense.outputs == 1) {
-            backward_narrow_block(job, activate, block, gradients);
+            job.activation_gradient == 0 ? backward_narrow_block<false>(job, activate, block, gradients)
+                                         : backward_narrow_block<true>(job, activate, block, gradients);
         } else {
             backward_wide_block(job, activate, scratch, block, gradients, prefetcher);
         }
@@ -205,37 +224,35 @@ inline void clear_tile_gradients(const TileJob& job) {
     }
 }
 
-struct BackwardPass {
-    template <typename Activate>
-    static void run(const TileJob& job, Activate activate) {
-        const TileScratch scratch(job);
-        const size_t table_size = job.shape->features->bucket_rows * kTileWidth;
-        clear_tile_gradients(job);
-        Prefetcher prefetcher(job, false);
-        for (const Segment& segment : job.segments) {
-            float* table = segment.part ? job.part_tables + *segment.part * table_size : scratch.table;
-            for (size_t chunk = segment.chunks.begin; chunk < segment.chunks.end; ++chunk) {
-                const bool finishes = !segment.part && chunk + 1 == segment.chunks.end;
-                if (finishes) {
-                    prefetcher.allow(job.plan->used_rows(segment));
-                }
-                backward_chunk(job, activate, scratch, job.plan->chunks()[chunk], prefetcher);
-                if (finishes) {
-                    finish_rows(job, scratch, segment, prefetcher);
-                } else {
-                    gather_rows(job, chunk, chunk == segment.chunks.begin, table);
-                }
+template <typename Activate>
+void backward_segments(const TileJob& job, Activate activate) {
+    const TileScratch scratch(job);
+    const size_t table_size = job.shape->features->bucket_rows * kTileWidth;
+    clear_tile_gradients(job);
+    Prefetcher prefetcher(job, false);
+    for (const Segment& segment : job.segments) {
+        float* table = segment.part ? job.part_tables + *segment.part * table_size : scratch.table;
+        for (size_t chunk = segment.chunks.begin; chunk < segment.chunks.end; ++chunk) {
+            const bool finishes = !segment.part && chunk + 1 == segment.chunks.end;
+            if (finishes) {
+                prefetcher.allow(job.plan->used_rows(segment));
             }
-            if (segment.part && job.factors) {
-                add_part_to_factor_gradients(job, segment, table);
+            backward_chunk(job, activate, scratch, job.plan->chunks()[chunk], prefetcher);
+            if (finishes) {
+                finish_rows(job, scratch, segment, prefetcher);
+            } else {
+                gather_rows(job, chunk, chunk == segment.chunks.begin, table);
             }
         }
-        hwy::FlushStream();
+        if (segment.part && job.factors) {
+            add_part_to_factor_gradients(job, segment, table);
+        }
     }
-};
+    hwy::FlushStream();
+}
 
 inline void backward_tile(const TileJob& job) {
-    with_activation<BackwardPass>(job);
+    with_activation(job, [&](auto activate) HWY_ATTR { backward_segments(job, activate); });
 }
 
 inline void finish_split_rows(const SplitJob& job) {

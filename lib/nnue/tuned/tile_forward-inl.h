@@ -22,14 +22,14 @@ inline void merge_rows(const TileJob& job, const Segment& segment, const TileScr
                 }
             }
             const size_t start = local_row * kTileWidth + column;
-            if (job.weight_grid == 0) {
+            if (job.weight_scale == 0) {
                 store_strip(strip, scratch.table + start);
                 continue;
             }
             HWY_UNROLL(4)
             for (size_t index = 0; index < kHalfStrip; ++index) {
-                store_whole(round_pair(strip[index], strip[kHalfStrip + index], job.weight_grid),
-                            scratch.whole_table + start + column + index * kShortLanes);
+                store_integers(round_pair(strip[index], strip[kHalfStrip + index], job.weight_scale),
+                               scratch.integer_table + start + column + index * kShortLanes);
             }
         }
     }
@@ -57,7 +57,7 @@ struct ViewOutput {
         } else if constexpr (kHandover == Handover::floats) {
             Activate::store_activated(activate.forward(sums), activations + column);
         } else {
-            store(hn::BitCast(kWordTag, activate.clip_whole(sums)),
+            store(hn::BitCast(kWordTag, activate.clip_integers(sums)),
                   reinterpret_cast<Packed*>(activations) + column);
         }
     }
@@ -70,17 +70,17 @@ struct ViewOutput {
 
 // Much of a step's time goes to these additions, each with a load from L1 or L2.
 template <typename Activate, typename Output>
-HWY_INLINE void forward_whole_view(const TileJob& job, const Activate& activate, const TileScratch& scratch,
-                                   size_t slot, Output& output) {
-    WholeSums sums;
-    load_whole_row(scratch.whole_bias, sums);
+HWY_INLINE void forward_integer_view(const TileJob& job, const Activate& activate, const TileScratch& scratch,
+                                     size_t slot, Output& output) {
+    IntegerSums sums;
+    load_integer_row(scratch.integer_bias, sums);
     for (const size_t row : job.plan->rows_of(slot)) {
-        add_whole_row(scratch.whole_table + row * kTileWidth, sums);
+        add_integer_row(scratch.integer_table + row * kTileWidth, sums);
     }
-    if (job.whole_relations.bytes) {
-        add_whole_relations(job.whole_relations.bytes, job.relations->rows_of(slot), sums);
-    } else if (job.whole_relations.shorts) {
-        add_whole_relations(job.whole_relations.shorts, job.relations->rows_of(slot), sums);
+    if (job.integer_relations.bytes) {
+        add_integer_relations(job.integer_relations.bytes, job.relations->rows_of(slot), sums);
+    } else if (job.integer_relations.shorts) {
+        add_integer_relations(job.integer_relations.shorts, job.relations->rows_of(slot), sums);
     }
     HWY_UNROLL(16)
     for (size_t index = 0; index < sums.size(); ++index) {
@@ -115,7 +115,7 @@ HWY_INLINE void forward_float_view(const TileJob& job, const Activate& activate,
 }
 
 // By value, so that no store can seem to change them.
-template <Handover kHandover, bool kIsWhole, typename Activate>
+template <Handover kHandover, bool kIsInteger, typename Activate>
 HWY_NOINLINE void forward_views(const TileJob& job, const Activate activate, const TileScratch scratch,
                                 const Block block) {
     const float* weights = job.dense_weights + block.group * job.tiles * job.dense.matrix_size();
@@ -125,8 +125,8 @@ HWY_NOINLINE void forward_views(const TileJob& job, const Activate activate, con
             .weights = weights,
             .activations = scratch.activations + (slot - block.slots.begin) * Activate::kWidth,
             .dot = {hn::Zero(kTag), hn::Zero(kTag)}};
-        if constexpr (kIsWhole) {
-            forward_whole_view(job, activate, scratch, slot, output);
+        if constexpr (kIsInteger) {
+            forward_integer_view(job, activate, scratch, slot, output);
         } else {
             forward_float_view(job, activate, scratch, slot, output);
         }
@@ -138,7 +138,7 @@ HWY_NOINLINE void forward_views(const TileJob& job, const Activate activate, con
 
 template <Handover kHandover, typename Activate>
 void sum_views(const TileJob& job, Activate activate, const TileScratch& scratch, const Block& block) {
-    if (job.weight_grid > 0) {
+    if (job.weight_scale > 0) {
         forward_views<kHandover, true>(job, activate, scratch, block);
     } else {
         forward_views<kHandover, false>(job, activate, scratch, block);
@@ -159,7 +159,7 @@ void forward_block(const TileJob& job, Activate activate, const TileScratch& scr
         forward_views<Handover::integers, true>(job, activate, scratch, block);
         multiply<Packed>({scratch.paired_activations, Activate::kWidth, 1, job.dense_input_pairs + matrix / 2,
                           width, products.values, width, block.slots.size(), kHalfTile, width, false,
-                          &prefetcher, activate.unit / kProductGrid});
+                          &prefetcher, activate.unit / kProductScale});
         return;
     }
     sum_views<Handover::floats>(job, activate, scratch, block);
@@ -172,29 +172,27 @@ inline bool is_near_end(const TileJob& job, const Segment& segment, const Block&
     return block.slots.begin + 2 * kChunkViews >= job.plan->chunks()[segment.chunks.end - 1].slots.end;
 }
 
-struct ForwardPass {
-    template <typename Activate>
-    static void run(const TileJob& job, Activate activate) {
-        const TileScratch scratch(job);
-        Prefetcher prefetcher(job, true);
-        if (job.weight_grid > 0) {
-            round_row(job.bias, job.weight_grid, scratch.whole_bias);
-        }
-        for (const Segment& segment : job.segments) {
-            merge_rows(job, segment, scratch, prefetcher);
-            for (const Block& block : job.plan->blocks_of(segment)) {
-                if (is_near_end(job, segment, block) && &segment != &job.segments.back()) {
-                    prefetcher.allow(job.plan->used_rows(*(&segment + 1)));
-                }
-                forward_block(job, activate, scratch, block, prefetcher);
-            }
-        }
-        hwy::FlushStream();
+template <typename Activate>
+void forward_segments(const TileJob& job, Activate activate) {
+    const TileScratch scratch(job);
+    Prefetcher prefetcher(job, true);
+    if (job.weight_scale > 0) {
+        round_row(job.bias, job.weight_scale, scratch.integer_bias);
     }
-};
+    for (const Segment& segment : job.segments) {
+        merge_rows(job, segment, scratch, prefetcher);
+        for (const Block& block : job.plan->blocks_of(segment)) {
+            if (is_near_end(job, segment, block) && &segment != &job.segments.back()) {
+                prefetcher.allow(job.plan->used_rows(*(&segment + 1)));
+            }
+            forward_block(job, activate, scratch, block, prefetcher);
+        }
+    }
+    hwy::FlushStream();
+}
 
 inline void forward_tile(const TileJob& job) {
-    with_activation<ForwardPass>(job);
+    with_activation(job, [&](auto activate) HWY_ATTR { forward_segments(job, activate); });
 }
 
 }  // namespace plyline::nnue::tuned::HWY_NAMESPACE

@@ -1,7 +1,6 @@
-// An NNUE's weights, gradients and optimiser state in the tiled layout, and everything done to them alone.
+// An NNUE's weights, gradients and optimiser state in the tiled layout.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "nnue/tuned/row_table.h"
@@ -21,55 +20,60 @@ struct MergedLayer {
     PageBuffer<float> units;
 };
 
-class TiledNet {
+class TiledNet final : public train::HostStore {
 public:
+    // All the arguments must outlive it.
     TiledNet(const LearnerSettings& settings, Team& team, const Kernels& kernels);
 
-    // Null if the shape has none.
-    TiledTensor* find(Role role, size_t layer = 0);
+    // Makes merged(), weights() and row_tile() stand for the weights that are trained, or for the published
+    // ones.
+    void prepare(bool is_training);
     const MergedLayer& merged(size_t layer) const { return merged_[layer]; }
-    RowTable& piece_rows() { return tables_.front(); }
-    RowTable& relation_rows() { return tables_.back(); }  // Of a shape that has them.
+    // These two are null if the shape has no such parameter. The second is where a share adds up its part of
+    // a batch's gradient. With a tile, they are that one's part of a tensor of the transformer.
+    const float* weights(Role role, size_t tile = 0);
+    float* gradient_part(Role role, size_t share, size_t layer = 0, size_t tile = 0);
 
-    void read(size_t parameter, State state, std::span<float> values);
-    void write(size_t parameter, State state, std::span<const float> values);
-    void restart_optimiser();
+    // For the piece rows or the relation rows. While is_fusing, a tile has its rule.
+    RowTable& rows(Role role) { return tables_[static_cast<size_t>(role)]; }
+    RowTile row_tile(Role role, size_t tile);
+    bool is_fusing() const { return !fused_rules_.empty(); }
 
-    // Makes merged() of these weights.
-    void merge_layers(State weights);
+    // Before and after a backward pass. The second adds the shares' parts to the step's gradient so far.
+    void begin_gradient(const train::Step& step);
+    void sum_gradients(const train::Step& step);
 
-    // Before the backward pass of a step's first batch.
-    void clear_row_gradients();
-    // After each backward pass: adds the shares' parts to the gradient so far, or to zero.
-    void sum_gradients(bool keeps_sum);
-    double gradient_norm();
-    std::vector<std::span<float>> gradient_memory();
+    train::SharedMemory shared_memory() override;
 
-    // With a rule for each parameter.
-    void update(std::span<const Rule> rules, double gradient_scale);
+protected:
+    void lend(Slot slot, size_t offset, size_t size, Access access, const Visitor& visit) override;
+    double squared_gradient_norm() override;
+    void update() override;
 
 private:
-    // A task's part of a tensor that is updated whole.
-    struct Piece {
-        size_t tensor;
-        Range range;
-        double squared_norm = 0;
+    // The gradient of one batch. A row table, or a shared part, has none.
+    struct Parts {
+        size_t count = 0;
+        PageBuffer<float> values;
     };
 
-    void catch_up();
-    void merge_values(Role own, Role shared, size_t layer, State weights, Range range, float* merged);
-    void merge_matrix(size_t layer, State weights, size_t matrix);
-    void sum_shared_gradient(Role own_role, Role shared_role, size_t layer);
-    void limit_shared_sums(size_t layer, bool looks_ahead);
+    Slot read_slot(size_t parameter) const {
+        return is_training_ ? Slot::weights : entries()[parameter].published();
+    }
+    void merge_values(Role role, size_t layer, Range range, float* merged);
+    void merge_matrix(size_t layer, size_t matrix);
 
     const LearnerSettings& settings_;
     const Shape& shape_;
+    Parameters parameters_;
     Team& team_;
     Kernels kernels_;
-    std::vector<TiledTensor> tensors_;
-    std::vector<RowTable> tables_;
-    std::vector<Piece> pieces_;
+    std::vector<RowTable> tables_;                     // They are the first parameters.
+    std::vector<HostRule> fused_rules_;                // By table.
+    std::vector<Parts> parts_;                         // By parameter.
+    std::vector<std::pair<size_t, Range>> stretches_;  // Of parameters that have parts: a task each.
     std::vector<MergedLayer> merged_;
+    bool is_training_ = true;
 };
 
 }  // namespace plyline::nnue::tuned

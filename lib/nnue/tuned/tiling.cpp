@@ -3,16 +3,11 @@
 #include <algorithm>
 
 #include "core/bytes.h"
-#include "nnue/sparse_batch.h"
 
 namespace plyline::nnue::tuned {
 namespace {
 
-using StretchVisitor = std::function<void(size_t, size_t, size_t)>;
-
-size_t activated_tile_width(const Shape& shape) {
-    return shape.activation == Activation::pairwise ? kTileWidth / 2 : kTileWidth;
-}
+using train::StretchVisitor;
 
 void visit_transformer(const Shape& shape, size_t rows, const StretchVisitor& visit) {
     const size_t part_width = shape.activated_width();
@@ -30,7 +25,7 @@ void visit_transformer(const Shape& shape, size_t rows, const StretchVisitor& vi
 
 void visit_matrices(const Shape& shape, size_t layer, size_t stacks, const StretchVisitor& visit) {
     const MatrixSet set = matrix_set(shape, layer);
-    const size_t inputs = shape.layers[layer].inputs;
+    const size_t inputs = shape.head.layers[layer].inputs;
     const size_t side_inputs = layer == 0 ? inputs / kPerspectives : inputs;
     for (size_t row = 0; row < stacks * set.outputs; ++row) {
         size_t matrix = row / set.outputs * set.per_stack;
@@ -45,10 +40,6 @@ void visit_matrices(const Shape& shape, size_t layer, size_t stacks, const Stret
     }
 }
 
-size_t stacks_in(const Shape& shape, const Parameter& parameter) {
-    return parameter.role == Role::layer_weight || parameter.role == Role::layer_bias ? shape.stacks : 1;
-}
-
 }  // namespace
 
 size_t tile_count(const Shape& shape) {
@@ -56,60 +47,29 @@ size_t tile_count(const Shape& shape) {
 }
 
 MatrixSet matrix_set(const Shape& shape, size_t layer) {
-    const DenseLayer& dense = shape.layers[layer];
+    const DenseLayer& dense = shape.head.layers[layer];
     return {.per_stack = layer == 0 ? kPerspectives * tile_count(shape) : 1,
             .outputs = dense.outputs,
             .padded_outputs = round_up(dense.outputs, kLine),
             .padded_inputs = layer == 0 ? activated_tile_width(shape) : round_up(dense.inputs, kLine)};
 }
 
-size_t tiled_size(const Shape& shape, const Parameter& parameter) {
+train::Layout tiled_layout(const Shape& shape, const Parameter& parameter) {
     const MatrixSet set = matrix_set(shape, parameter.layer);
-    switch (parameter.role) {
-        case Role::transformer_weight:
-        case Role::transformer_factor:
-        case Role::transformer_bias:
-        case Role::relation_weight:
-            return parameter.tensor.size() / shape.width * tile_count(shape) * kTileWidth;
-        case Role::layer_weight:
-        case Role::shared_weight:
-            return stacks_in(shape, parameter) * set.per_stack * set.matrix_size();
-        case Role::layer_bias:
-        case Role::shared_bias:
-            return stacks_in(shape, parameter) * set.padded_outputs;
-        case Role::psqt_weight:
-        case Role::psqt_factor:
-        case Role::relation_psqt:
-            break;
+    const size_t stacks =
+        parameter.role == Role::layer_weight || parameter.role == Role::layer_bias ? shape.stacks : 1;
+    if (is_summed(parameter.role)) {
+        const size_t rows = parameter.tensor.size() / shape.width;
+        return {rows * tile_count(shape) * kTileWidth,
+                std::bind_front(visit_transformer, std::cref(shape), rows)};
     }
-    return round_up(parameter.tensor.size(), kLine);
-}
-
-void for_each_stretch(const Shape& shape, const Parameter& parameter, const StretchVisitor& visit) {
-    const MatrixSet set = matrix_set(shape, parameter.layer);
-    switch (parameter.role) {
-        case Role::transformer_weight:
-        case Role::transformer_factor:
-        case Role::transformer_bias:
-        case Role::relation_weight:
-            visit_transformer(shape, parameter.tensor.size() / shape.width, visit);
-            break;
-        case Role::layer_weight:
-        case Role::shared_weight:
-            visit_matrices(shape, parameter.layer, stacks_in(shape, parameter), visit);
-            break;
-        case Role::layer_bias:
-        case Role::shared_bias:
-            for (size_t stack = 0; stack < stacks_in(shape, parameter); ++stack) {
-                visit(stack * set.outputs, stack * set.padded_outputs, set.outputs);
-            }
-            break;
-        case Role::psqt_weight:
-        case Role::psqt_factor:
-        case Role::relation_psqt:
-            visit(0, 0, parameter.tensor.size());
-            break;
+    if (is_matrix(parameter.role)) {
+        return {stacks * set.per_stack * set.matrix_size(),
+                std::bind_front(visit_matrices, std::cref(shape), parameter.layer, stacks)};
     }
+    return is_dense(parameter.role) ? train::strided_layout(stacks * set.padded_outputs,
+                                                            {stacks, set.outputs}, {set.padded_outputs, 1})
+                                    : train::plain_layout(parameter.tensor, kLine);
 }
 
 }  // namespace plyline::nnue::tuned

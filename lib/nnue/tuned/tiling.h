@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 
 #include "nnue/parameters.h"
 #include "nnue/shape.h"
@@ -37,11 +36,11 @@ struct MatrixSet {
 size_t tile_count(const Shape& shape);
 MatrixSet matrix_set(const Shape& shape, size_t layer);
 
-// The floats that a parameter takes. The transformer's are [tile][row][kTileWidth].
-size_t tiled_size(const Shape& shape, const Parameter& parameter);
+inline size_t activated_tile_width(const Shape& shape) {
+    return shape.activation.is_pairwise() ? kHalfTile : kTileWidth;
+}
 
-// Calls visit(plain offset, tiled offset, length) for each stretch that is contiguous in both layouts.
-void for_each_stretch(const Shape& shape, const Parameter& parameter,
-                      const std::function<void(size_t, size_t, size_t)>& visit);
+// The transformer's tensors are [tile][row][kTileWidth]. The shape must outlive it.
+train::Layout tiled_layout(const Shape& shape, const Parameter& parameter);
 
 }  // namespace plyline::nnue::tuned

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "nnue/learner/nnue_learner.h"
+#include "nnue/learner/learner_settings.h"
 
 namespace plyline::nnue {
 

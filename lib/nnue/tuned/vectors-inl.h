@@ -5,7 +5,8 @@ namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Tag = hn::CappedTag<float, kLine>;
+using kernels::HWY_NAMESPACE::Real;
+using Tag = kernels::HWY_NAMESPACE::RealTag;
 using Vector = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr size_t kLanes = hn::MaxLanes(kTag);
@@ -33,31 +34,17 @@ HWY_INLINE void store(Vector value, float* target) {
     hn::Store(value, kTag, target);
 }
 
-// In this order of operands, x86 lets a NaN through, so that a diverged net shows in its loss.
 HWY_INLINE Vector clamp(Vector value, Vector least, Vector most) {
-    return hn::Min(most, hn::Max(least, value));
+    return clamped<Real, Real>(value, least, most).vector;
 }
 
 HWY_INLINE Vector clip(Vector value, float ceiling) {
     return clamp(value, hn::Zero(kTag), splat(ceiling));
 }
 
-// The gradient of clip(), which passes at both ends of the range, as in PyTorch.
-HWY_INLINE Vector unclip(Vector value, float ceiling, Vector gradient) {
-    return hn::IfThenElseZero(hn::Eq(clip(value, ceiling), value), gradient);
+HWY_INLINE hn::Mask<Tag> lanes_below(size_t count, size_t start) {
+    return hn::FirstN(kTag, count > start ? count - start : 0);
 }
-
-// The whole multiples of 1 over a number.
-struct Grid {
-    explicit Grid(float steps) : scale(steps), unit(steps > 0 ? 1 / steps : 0) {}
-
-    HWY_INLINE Vector round_down(Vector value) const {
-        return hn::Mul(hn::Floor(hn::Add(hn::Mul(value, splat(scale)), splat(kFloorMargin))), splat(unit));
-    }
-
-    float scale;
-    float unit;
-};
 
 HWY_INLINE void zero_strip(Strip& strip) {
     HWY_UNROLL(8)

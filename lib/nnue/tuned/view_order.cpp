@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "nnue/learner/nnue_learner.h"
+#include "nnue/learner/labels.h"
 
 namespace plyline::nnue::tuned {
 

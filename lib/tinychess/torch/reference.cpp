@@ -20,34 +20,20 @@ namespace {
 
 using at::Tensor;
 
-std::vector<train::StoredTensor> stored_tensors() {
-    std::vector<train::StoredTensor> stored;
-    for (const train::TensorInfo& tensor : parameter_tensors()) {
-        stored.push_back({tensor});
-    }
-    return stored;
-}
-
 class ReferenceLearner final : public train::TorchLearner {
 public:
-    ReferenceLearner(const train::LearnerRequest& request, const Options& options, train::Precision precision)
-        : TorchLearner(request, stored_tensors(), learner_figures(), precision),
-          settings_(parse_loss_settings(options)),
-          replay_(parse_replay_settings(options), request.batch_size, request.seed),
+    ReferenceLearner(const train::LearnerRequest& request, const Settings& settings,
+                     train::Precision precision)
+        : TorchLearner(request, stored_parameters(), learner_figures(), precision),
+          settings_(settings.loss),
+          replay_(settings.replay, request.batch_size, request.seed),
           pass_(parse_steps(request.net)) {
         for (const train::TensorInfo& tensor : parameter_tensors()) {
-            weights_.push_back(store().at(tensor.name));
+            weights_.push_back(leaf(tensor.name));
         }
     }
 
     train::Replay* replay() override { return &replay_; }
-
-    void initialise(uint64_t seed) override {
-        const Parameters initial = initial_parameters(seed);
-        for (const train::TensorInfo& tensor : parameter_tensors()) {
-            write_tensor(tensor.name, initial[part_named(tensor.name)]);
-        }
-    }
 
 private:
     // Each is a column, with a row for each sample.
@@ -170,9 +156,8 @@ private:
 }  // namespace
 
 std::unique_ptr<train::Learner> make_reference_learner(const train::LearnerRequest& request,
-                                                       const Options& options, train::Precision precision) {
-    check_request(request, options);
-    return std::make_unique<ReferenceLearner>(request, options, precision);
+                                                       const Settings& settings, train::Precision precision) {
+    return std::make_unique<ReferenceLearner>(request, settings, precision);
 }
 
 std::unique_ptr<PlayingNet> make_reference_net(const selfplay::ActorRequest& request,

@@ -11,7 +11,7 @@
 #include "core/error.h"
 #include "core/input_file.h"
 #include "core/page_buffer.h"
-#include "train/tensor_info.h"
+#include "train/model/tensor_info.h"
 
 namespace plyline::train {
 

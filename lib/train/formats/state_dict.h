@@ -12,7 +12,7 @@
 
 #include "core/input_file.h"
 #include "train/formats/stored_zip.h"
-#include "train/tensor_info.h"
+#include "train/model/tensor_info.h"
 
 namespace plyline::train {
 

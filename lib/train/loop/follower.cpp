@@ -84,11 +84,12 @@ private:
 
     // What a step that is not sound means for the run is for rank 0 to say.
     void take_step(const Step& step) {
-        const Learnt own = learn_batches(*learner_, parts_.batches(), step, [&] {
+        const auto note_figures = [&] {
             figures_.add(learner_->figures());
             ++unreported_batches_;
-        });
-        finish_step(group_, *learner_, step, own);
+        };
+        learn_step(*learner_, parts_.batches(), step, note_figures,
+                   [&](const Learnt& own) { return add_ranks(group_, *learner_, own); });
         parts_.clear();
         answer_ = {};
     }

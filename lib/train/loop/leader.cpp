@@ -40,8 +40,8 @@ bool Leader::begin_step(const Step& step, const stream::Batch& last_batch) {
     return true;
 }
 
-Learnt Leader::finish_step(Learner& learner, const Step& step, const Learnt& own) {
-    return train::finish_step(group_, learner, step, own);
+Learnt Leader::add_ranks(Learner& learner, const Learnt& own) {
+    return train::add_ranks(group_, learner, own);
 }
 
 LateReport Leader::collect_reports(const LateReport& own) {

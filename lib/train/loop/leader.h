@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "core/log.h"
@@ -24,10 +23,10 @@ public:
     // Hears of the others' streams and signals.
     void stand_by();
 
-    // Whether every rank has its batches; if so, finish_step() must follow. Throws Error if the ranks'
+    // Whether every rank has its batches; if so, add_ranks() must follow. Throws Error if the ranks'
     // streams do not go together.
     bool begin_step(const Step& step, const stream::Batch& last_batch);
-    Learnt finish_step(Learner& learner, const Step& step, const Learnt& own);
+    Learnt add_ranks(Learner& learner, const Learnt& own);
 
     // Of the last call.
     const Roll& roll() const { return roll_; }

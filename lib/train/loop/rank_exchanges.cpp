@@ -65,7 +65,7 @@ Roll call_roll(parallel::Group& group, RollAnswer own, const std::string& fault)
     return roll;
 }
 
-Learnt finish_step(parallel::Group& group, Learner& learner, const Step& step, const Learnt& own) {
+Learnt add_ranks(parallel::Group& group, Learner& learner, const Learnt& own) {
     struct Share {
         double loss = 0;
         bool is_refused = false;
@@ -89,7 +89,6 @@ Learnt finish_step(parallel::Group& group, Learner& learner, const Step& step, c
     // The step's parts count every rank's batches, so the sum is the mean.
     group.sum(memory->gradient);
     group.broadcast(memory->statistics);
-    learner.apply(step);
     return all;
 }
 

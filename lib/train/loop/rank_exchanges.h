@@ -3,12 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "parallel/group.h"
-#include "train/loop/learning.h"
+#include "train/learning.h"
 
 namespace plyline::train {
 
@@ -47,8 +46,8 @@ struct Roll {
 // `fault` goes with a broken supply. A stop signal that any rank has had becomes every rank's.
 Roll call_roll(parallel::Group& group, RollAnswer own, const std::string& fault = "");
 
-// Adds up what the ranks have learnt and, if all is sound, their gradients, and applies those.
-Learnt finish_step(parallel::Group& group, Learner& learner, const Step& step, const Learnt& own);
+// Adds up what the ranks have learnt and, if all is sound, their gradients.
+Learnt add_ranks(parallel::Group& group, Learner& learner, const Learnt& own);
 
 // Every tensor of rank 0's learner goes to the others'. Throws UsageError if they have other tensors.
 void copy_state(parallel::Group& group, Learner& learner);

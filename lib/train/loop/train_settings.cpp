@@ -8,6 +8,8 @@
 #include <ranges>
 #include <thread>
 
+#include <fmt/ranges.h>
+
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
@@ -212,7 +214,10 @@ SettingsRecord make_record(const Options& options, const NetCatalogue& catalogue
             }
         }
     }
-    if (record["optimizer"] == "rangerlite" && !options.given("weight-decay")) {
+    if (options.given("optimizer-group")) {
+        record["optimizer-group"] = fmt::format("{}", fmt::join(options.all_texts("optimizer-group"), ";"));
+    }
+    if (optimiser_named(record["optimizer"]).has_relative_decay && !options.given("weight-decay")) {
         record.erase("weight-decay");
     }
     if (options.given("validate")) {

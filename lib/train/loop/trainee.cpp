@@ -54,7 +54,11 @@ void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint,
     } else if (checkpoint.metadata().contains(kAveragedKey)) {
         log.info("averaging is now off, so the mean of the weights is dropped");
     }
-    if (state.settings["optimizer"] == settings.record.at("optimizer")) {
+    Options before;
+    for (const auto& [name, value] : state.settings) {
+        before.add(name, value, checkpoint.name());
+    }
+    if (settings.learner.optimiser.has_state_of(parse_optimiser_settings(before))) {
         load_all_tensors(checkpoint, learner);
         return;
     }

@@ -70,8 +70,8 @@ void report_stop(const Summary& summary, Log& log) {
 }
 
 // RangerLite publishes its slow weights, which stand still until its first lookahead.
-void warn_of_unmoved_weights(const OptimiserSettings& optimiser, uint64_t steps, Log& log) {
-    if (optimiser.is_ranger_lite() && steps > 0 && steps < optimiser.lookahead_steps) {
+void warn_of_unmoved_weights(const Optimiser& optimiser, uint64_t steps, Log& log) {
+    if (optimiser.publishes_slow_weights && steps > 0 && steps < optimiser.lookahead_steps) {
         log.warn(
             "an export would hold the weights that rangerlite started from: it has taken {} of the {} "
             "steps after which they first change (--lookahead-steps)",
@@ -170,7 +170,7 @@ Summary train_locked_run(const TrainSettings& settings, const TrainerParts& part
     try {
         const Summary summary = train_until_stopped(run, trainee, parts, invoked);
         report_overfitting(run);
-        warn_of_unmoved_weights(settings.learner.optimiser, state.optimiser_steps, log);
+        warn_of_unmoved_weights(settings.learner.optimiser.usual, state.optimiser_steps, log);
         report_stop(summary, log);
         return summary;
     } catch (const NotFinite& fault) {

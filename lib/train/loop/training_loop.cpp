@@ -7,7 +7,7 @@
 #include "core/signals.h"
 #include "stream/cursor.h"
 #include "stream/waiting.h"
-#include "train/loop/learning.h"
+#include "train/learning.h"
 #include "train/loop/steering.h"
 #include "train/loop/step_parts.h"
 
@@ -194,12 +194,12 @@ private:
 
     // The mean loss. Nothing if a learner refuses a batch.
     std::optional<double> learn(std::span<const stream::Batch> batches, const Step& step) {
-        Learnt learnt = learn_batches(*run_.learner, batches, step, [this] { recorder_->note_figures(); });
-        if (run_.leader) {
-            learnt = run_.leader->finish_step(*run_.learner, step, learnt);
-        } else if (learnt.is_sound() && step.parts > 1) {
-            run_.learner->apply(step);
-        }
+        const auto add_ranks = [this](const Learnt& own) {
+            return run_.leader->add_ranks(*run_.learner, own);
+        };
+        const Learnt learnt = learn_step(
+            *run_.learner, batches, step, [this] { recorder_->note_figures(); },
+            run_.leader ? RankSum(add_ranks) : nullptr);
         if (learnt.refusal) {
             fault_ = learnt.refusal;
             return std::nullopt;

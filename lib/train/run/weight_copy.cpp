@@ -29,14 +29,7 @@ void WeightCopy::load(const Checkpoint& checkpoint, std::string_view prefix) {
 }
 
 void WeightCopy::lend_to(Learner& learner, const std::function<void()>& work) {
-    exchange(learner);
-    try {
-        work();
-    } catch (...) {
-        exchange(learner);
-        throw;
-    }
-    exchange(learner);
+    while_exchanged([&] { exchange(learner); }, work);
 }
 
 void WeightCopy::exchange(Learner& learner) {

@@ -8,7 +8,7 @@
 namespace plyline::train {
 
 std::string resolve_device(const std::string& name, size_t local_rank) {
-    if (name == "cpu") {
+    if (name != "auto" && !name.starts_with("cuda")) {
         return name;
     }
     const bool has_cuda = c10::impl::hasDeviceGuardImpl(c10::kCUDA);

@@ -1,11 +1,8 @@
 #include "train/torch/loss_scale.h"
 
-#include <ATen/ops/ones.h>
-#include <ATen/ops/zeros.h>
-
 namespace plyline::train {
 
-LossScale::LossScale(at::Device device) : state_(at::zeros({2}, device)), last_used_(at::ones({}, device)) {
+LossScale::LossScale(at::Tensor state) : state_(std::move(state)), last_used_(state_.new_ones({})) {
     restart();
 }
 

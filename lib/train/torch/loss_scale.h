@@ -13,7 +13,10 @@ public:
     static constexpr double kMost = 0x1p24;
     static constexpr double kStepsToDouble = 2000;
 
-    explicit LossScale(at::Device device);
+    // The state is the scale, and the steps since it changed.
+    static constexpr size_t kStateSize = 2;
+
+    explicit LossScale(at::Tensor state);
 
     void restart();
 
@@ -26,9 +29,6 @@ public:
     // without that. Returns whether to skip the step. At kLeast none is skipped: the run has diverged, and
     // must say so.
     at::Tensor adapt(const at::Tensor& norm);
-
-    // The scale, and the steps since it changed.
-    const at::Tensor& state() const { return state_; }
 
 private:
     at::Tensor state_;

@@ -40,13 +40,13 @@ std::vector<double> fetched(const at::Tensor& values) {
 
 }  // namespace
 
-TorchLearner::TorchLearner(const LearnerRequest& request, std::vector<StoredTensor> tensors,
+TorchLearner::TorchLearner(const LearnerRequest& request, const std::vector<Parameter>& parameters,
                            std::vector<Figure> figures, Precision precision, std::string_view scale_name)
     : device_(used_device(request.device)),
       threads_(request.threads),
       precision_(resolve_precision(precision, request.device)),
       uploader_(device_),
-      store_(std::move(tensors), request.optimiser, device_,
+      store_(parameters, request.optimiser, device_,
              precision_ == Precision::float16 ? std::optional<std::string>(scale_name) : std::nullopt),
       figures_(std::move(figures)) {
     keep_freed_memory();
@@ -70,13 +70,13 @@ double TorchLearner::gradient(const stream::Batch& batch, const Step& step) {
 
 void TorchLearner::apply(const Step& step) {
     const at::NoGradGuard no_gradient;
-    store_.apply(step);
+    StoredLearner::apply(step);
     constrain();
 }
 
 double TorchLearner::validate(const stream::Batch& batch) {
     const at::NoGradGuard no_gradient;
-    return report(forward(batch, nullptr));
+    return store_.with_published_weights([&] { return report(forward(batch, nullptr)); });
 }
 
 std::span<const Figure> TorchLearner::figures() const {
@@ -102,18 +102,6 @@ LateReport TorchLearner::collect_report() {
     late.figures = late_figures_.results();
     late_figures_.clear();
     return late;
-}
-
-void TorchLearner::read_tensor(const std::string& name, std::span<float> values) const {
-    store_.read_tensor(name, values);
-}
-
-void TorchLearner::write_tensor(const std::string& name, std::span<const float> values) {
-    store_.write_tensor(name, values);
-}
-
-void TorchLearner::read_gradient(const std::string& name, std::span<float> values) const {
-    store_.read_gradient(name, values);
 }
 
 TorchLearner::Losses TorchLearner::forward(const stream::Batch& batch, const Step* step) {

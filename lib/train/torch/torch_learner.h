@@ -6,12 +6,12 @@
 
 #include "train/learner.h"
 #include "train/precision.h"
-#include "train/torch/parameter_store.h"
+#include "train/torch/torch_store.h"
 #include "train/torch/uploader.h"
 
 namespace plyline::train {
 
-class TorchLearner : public Learner {
+class TorchLearner : public StoredLearner {
 public:
     std::string description() const override;
     double gradient(const stream::Batch& batch, const Step& step) override;
@@ -20,13 +20,6 @@ public:
     std::span<const Figure> figures() const override;
     bool defer_reports() override;
     LateReport collect_report() override;
-    std::optional<SharedMemory> gradient_memory() override { return store_.shared_memory(); }
-
-    std::vector<TensorInfo> tensors() const override { return store_.tensors(); }
-    void read_tensor(const std::string& name, std::span<float> values) const override;
-    void write_tensor(const std::string& name, std::span<const float> values) override;
-    void read_gradient(const std::string& name, std::span<float> values) const override;
-    void restart_optimiser() override { store_.restart_optimiser(); }
 
 protected:
     // Each tensor is a float32 of no dimensions. The figures are those given to the constructor, in order:
@@ -38,14 +31,15 @@ protected:
     };
 
     // Learners that share a checkpoint each need their own `scale_name`, which starts with kLossScaleName.
-    TorchLearner(const LearnerRequest& request, std::vector<StoredTensor> tensors,
+    TorchLearner(const LearnerRequest& request, const std::vector<Parameter>& parameters,
                  std::vector<Figure> figures, Precision precision,
                  std::string_view scale_name = kLossScaleName);
 
     const Uploader& uploader() const { return uploader_; }
-    const ParameterStore& store() const { return store_; }
+    const at::Tensor& leaf(const std::string& name) const { return store_.at(name); }
 
 private:
+    TorchStore& store() const override { return store_; }
     // The means over the batch. `step` is null for a validation, which changes nothing. Autocast is on
     // if the precision is mixed. Throws Error for a batch that the encoding does not allow. Neither this nor
     // constrain() may wait for the device: no item(), no shape that depends on values, no copy but
@@ -64,7 +58,7 @@ private:
     size_t threads_;
     Precision precision_;
     Uploader uploader_;
-    ParameterStore store_;
+    mutable TorchStore store_;
     std::vector<Figure> figures_;
     bool has_figures_ = true;
 

@@ -1,8 +1,8 @@
 #include "devices/subjects.h"
 #include "douzero/frame.h"
 #include "douzero/parameters.h"
-#include "douzero/torch/back_ends.h"
 #include "douzero/torch/reference.h"
+#include "douzero/tuned/tuned_nets.h"
 #include "tinychess/experience.h"
 
 namespace plyline {
@@ -56,7 +56,7 @@ TEST_P(Actors, OfDouZeroValueEveryLegalMoveAsTheTunedBackEndDoes) {
         }
         return all;
     };
-    const Values expected = values_by(douzero::make_exact_nets("cpu", 1));
+    const Values expected = values_by(douzero::tuned::make_nets({kernels::Precision::float32, 1}));
     EXPECT_TRUE(are_close(values_by(douzero::make_reference_nets(GetParam(), 1, train::Precision::float32)),
                           expected, 1e-5));
     const train::Precision narrow =

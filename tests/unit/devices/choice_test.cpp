@@ -59,30 +59,35 @@ TEST(DeviceChoice, WithoutAGpuAutoIsTheCpu) {
 }
 
 TEST(BackEndChoice, APrecisionThatTheTunedOneLacksTakesTheReferenceUnlessTunedWasAskedFor) {
-    const auto choose = [](const std::string& flags, TunedPrecisions offered) {
+    const auto choose = [](const std::string& flags, TunedKernels offered) {
         return choose_back_end(options_from(flags), "cpu", offered);
     };
-    EXPECT_TRUE(choose("precision=bfloat16", TunedPrecisions::float32_and_bfloat16).is_tuned);
-    EXPECT_FALSE(choose("precision=bfloat16", TunedPrecisions::float32).is_tuned);
-    EXPECT_EQ(choose("precision=float16", TunedPrecisions::float32).precision, Precision::float16);
-    EXPECT_TRUE(fails_with([&] { choose("precision=float16 backend=tuned", TunedPrecisions::float32); },
-                           "has no float16"));
+    EXPECT_TRUE(choose("precision=bfloat16", {.has_bfloat16 = true}).is_tuned);
+    EXPECT_FALSE(choose("precision=bfloat16", {}).is_tuned);
+    EXPECT_EQ(choose("precision=float16", {}).precision, Precision::float16);
+    EXPECT_TRUE(fails_with([&] { choose("precision=float16 backend=tuned", {}); }, "has no float16"));
 }
 
-TEST(BackEndChoice, AnActorPassesOverTheFlagsThatSuitOnlyItsLearnersDevice) {
+TEST(BackEndChoice, OnAGpuTheTunedOneIsTheDefaultOnlyIfItHasKernelsForThat) {
+    EXPECT_TRUE(choose_back_end({}, real_gpu, {.has_cuda = true}).is_tuned);
+    EXPECT_FALSE(choose_back_end(options_from("backend=reference"), real_gpu, {.has_cuda = true}).is_tuned);
+    EXPECT_FALSE(choose_back_end({}, real_gpu, {}).is_tuned);
+    EXPECT_TRUE(
+        choose_back_end(options_from("precision=float16"), "cpu", {.ignores_precision = true}).is_tuned);
+}
+
+TEST(BackEndChoice, AnActorIgnoresTheFlagsThatSuitOnlyItsLearnersDevice) {
     Options of_gpu_learner;
     of_gpu_learner.set_default("precision", "float16");
-    const BackEnd on_cpu = choose_actor_back_end(of_gpu_learner, "cpu", TunedPrecisions::float32);
+    const BackEnd on_cpu = choose_actor_back_end(of_gpu_learner, "cpu", {});
     EXPECT_TRUE(on_cpu.is_tuned);
     EXPECT_EQ(on_cpu.precision, Precision::automatic);
-    EXPECT_EQ(choose_actor_back_end(of_gpu_learner, real_gpu, TunedPrecisions::float32).precision,
-              Precision::float16);
+    EXPECT_EQ(choose_actor_back_end(of_gpu_learner, real_gpu, {}).precision, Precision::float16);
 
     Options of_cpu_learner;
     of_cpu_learner.set_default("backend", "tuned");
-    EXPECT_FALSE(choose_actor_back_end(of_cpu_learner, real_gpu, TunedPrecisions::float32).is_tuned);
-    EXPECT_THROW(choose_actor_back_end(options_from("backend=tuned"), real_gpu, TunedPrecisions::float32),
-                 UsageError);
+    EXPECT_FALSE(choose_actor_back_end(of_cpu_learner, real_gpu, {}).is_tuned);
+    EXPECT_THROW(choose_actor_back_end(options_from("backend=tuned"), real_gpu, {}), UsageError);
 }
 
 TEST(LibtorchFailure, IsOneLineAndALackOfDeviceMemoryNamesTheBatchSize) {

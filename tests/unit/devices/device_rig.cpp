@@ -26,15 +26,9 @@ int& sync_debug_mode() {
 }  // namespace
 
 Options options_from(const std::string& flags, const std::string& net) {
-    Options options;
-    for (const std::string_view word : split_words(flags)) {
-        const std::vector<std::string_view> sides = split(word, '=');
-        options.add(std::string(sides.front()), std::string(sides.back()));
-    }
-    if (!net.empty()) {
-        for (const auto& [name, value] : family_of(net).catalogue->recipe(net)) {
-            options.set_default(name, value);
-        }
+    Options options = options_from(flags);
+    for (const auto& [name, value] : family_of(net).catalogue->recipe(net)) {
+        options.set_default(name, value);
     }
     return options;
 }

@@ -10,6 +10,7 @@
 
 #include "core/options.h"
 #include "devices/simulated_gpu.h"
+#include "train/flag_words.h"
 #include "train/torch/device.h"
 
 namespace plyline {
@@ -22,8 +23,8 @@ inline const std::string real_gpu = "cuda:0";
     if ((device) == real_gpu && ::plyline::train::resolve_device("auto") == "cpu") \
     GTEST_SKIP() << "there is no GPU"
 
-// `flags` are such as "optimizer=adam clip-norm=2". With a net, over its recipe.
-Options options_from(const std::string& flags, const std::string& net = "");
+// Over the net's recipe.
+Options options_from(const std::string& flags, const std::string& net);
 
 // In L2 distance, as a share of the expected length.
 testing::AssertionResult are_close(std::span<const float> found, std::span<const float> expected,

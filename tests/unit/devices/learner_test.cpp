@@ -3,6 +3,7 @@
 #include "devices/subjects.h"
 #include "douzero/frame.h"
 #include "support/test_files.h"
+#include "train/learning.h"
 #include "train/run/run_state.h"
 
 namespace plyline::train {
@@ -89,6 +90,26 @@ TEST_P(Learners, HaveTheLossAndGradientOfTheTunedBackEnd) {
     EXPECT_TRUE(are_close(joined_gradient(subject, *found), joined_gradient(subject, *expected), 2e-3));
 }
 
+// The first steps of Adam and RMSprop have one length whatever the gradient, so only a wide epsilon keeps the
+// rounding of the smallest from showing.
+TEST_P(Learners, TakeEveryOptimiserAsTheTunedBackEndDoes) {
+    for (const std::string optimiser : {"adamw", "ranger", "rangerlite", "rmsprop", "sgd"}) {
+        const std::string flags = " epsilon=1e-3 lookahead-steps=2 optimizer=" + optimiser;
+        const auto expected = subject.learner("cpu", "backend=tuned" + flags);
+        const auto found = subject.learner(device, flags);
+        ASSERT_EQ(found->tensors(), expected->tensors());
+        const double untrained = expected->validate(subject.batch(0));
+        for (size_t step = 1; step <= 3; ++step) {
+            train_on(*found, subject.batch(0), step_number(step));
+            train_on(*expected, subject.batch(0), step_number(step));
+        }
+        const double trained = expected->validate(subject.batch(0));
+        EXPECT_NE(trained, untrained) << optimiser;
+        EXPECT_NEAR(found->validate(subject.batch(0)), trained, 0.02 * std::abs(trained - untrained))
+            << optimiser;
+    }
+}
+
 TEST_P(Learners, TakeTheStepsOfTheTunedBackEndAndMeasureItsFigures) {
     const auto start = tuned();
     const auto expected = tuned();
@@ -97,7 +118,8 @@ TEST_P(Learners, TakeTheStepsOfTheTunedBackEndAndMeasureItsFigures) {
     FigureSums expected_figures;
     for (size_t step = 1; step <= 2 * kSubjectBatches; ++step) {
         const stream::Batch batch = subject.batch(step % kSubjectBatches);
-        EXPECT_NEAR(found->train(batch, step_number(step)), expected->train(batch, step_number(step)), 2e-3);
+        EXPECT_NEAR(train_on(*found, batch, step_number(step)), train_on(*expected, batch, step_number(step)),
+                    2e-3);
         found_figures.add(found->figures());
         expected_figures.add(expected->figures());
     }
@@ -136,11 +158,11 @@ TEST_P(Learners, StayNearFloat32InSixteenBits) {
 
 TEST_P(Learners, MoveThroughCheckpointsBetweenDevicesBackEndsAndPrecisions) {
     const auto first = tuned();
-    first->train(subject.batch(0), step_number(1));
+    train_on(*first, subject.batch(0), step_number(1));
     const auto second = moved(*first, device, "precision=float16");
     expect_equal_tensors(*second, *first);
-    EXPECT_NEAR(second->train(subject.batch(1), step_number(2)),
-                first->train(subject.batch(1), step_number(2)), 0.05);
+    EXPECT_NEAR(train_on(*second, subject.batch(1), step_number(2)),
+                train_on(*first, subject.batch(1), step_number(2)), 0.05);
 
     const auto third = moved(*second, "cpu", "precision=float16");
     ASSERT_EQ(third->tensors(), second->tensors());
@@ -162,11 +184,11 @@ TEST_P(GpuLearners, StepWithoutWaitingOrKeepingTheBatchAndReportLater) {
             for (size_t index = 0; index < kSubjectBatches; ++index) {
                 const Step step = step_number(interval * kSubjectBatches + index + 1);
                 stream::Batch batch = subject.batch(index);
-                losses += prompt->train(batch, step);
+                losses += train_on(*prompt, batch, step);
                 figures.add(prompt->figures());
                 std::vector<std::byte> slot(batch.payload.begin(), batch.payload.end());
                 batch.payload = slot;
-                EXPECT_FALSE(waits_for(device, [&] { EXPECT_EQ(late->train(batch, step), 0); }));
+                EXPECT_FALSE(waits_for(device, [&] { EXPECT_EQ(train_on(*late, batch, step), 0); }));
                 std::ranges::fill(slot, std::byte{0xFF});
                 EXPECT_TRUE(late->figures().empty());
             }
@@ -191,7 +213,7 @@ TEST(SimulatedTraffic, ABatchTravelsCompactAndOnTheCopyStream) {
         const auto learner = subject.learner(simulated_gpu);
         const stream::Batch batch = subject.batch(0);
         const SimulatedActivity& activity = simulated_activity() = {};
-        learner->train(batch, step_number(1));
+        train_on(*learner, batch, step_number(1));
         EXPECT_GT(activity.overlapped_copies, 0) << subject;
         EXPECT_LE(activity.overlapped_copies, 2) << subject;
         EXPECT_EQ(activity.protected_blocks, activity.overlapped_copies) << subject;

@@ -3,20 +3,22 @@
 
 #include "core/random.h"
 #include "devices/device_rig.h"
-#include "train/dense_update.h"
-#include "train/torch/parameter_store.h"
+#include "train/model/host_store.h"
+#include "train/torch/torch_store.h"
 #include "train/torch/uploader.h"
 
 namespace plyline::train {
 namespace {
 
-constexpr size_t kStoreWeights = 37;
+constexpr size_t kStoreWeights = 39;
+const Parameter store_matrix = {{"w", {3, 13}}, Group::matrix};
 const std::string scale_name(kLossScaleName);
 
 constexpr std::array kOptimisers = {"optimizer=adam",
                                     "optimizer=adam weight-decay=0.1 clip-norm=2 bias-correction=false",
                                     "optimizer=adamw weight-decay=0.5 epsilon=0.1",
                                     "optimizer=ranger weight-decay=0.5 clip-norm=100",
+                                    "optimizer=rangerlite weight-decay=0.1 clip-norm=3",
                                     "optimizer=sgd weight-decay=0.1",
                                     "optimizer=sgd beta1=0 clip-norm=1",
                                     "optimizer=rmsprop weight-decay=0.1",
@@ -30,28 +32,29 @@ Values random_values(uint64_t seed) {
 }
 
 // Of one tensor, "w".
-class OneTensorStore : public ParameterStore {
+class OneTensorStore : public TorchStore {
 public:
     OneTensorStore(const OptimiserSettings& optimiser, const std::string& device, bool scales)
-        : ParameterStore({{{"w", {kStoreWeights}}}}, optimiser, at::Device(device),
-                         scales ? std::optional(scale_name) : std::nullopt),
+        : TorchStore({store_matrix}, optimiser, at::Device(device),
+                     scales ? std::optional(scale_name) : std::nullopt),
           uploader_(at::Device(device)) {
         write_tensor("w", random_values(0));
         restart_optimiser();
     }
 
     void step_along(const Values& gradient, const Step& step) {
-        add_gradient(at("w").mul(uploader_.send(HostArray(gradient, at::kFloat))[0]).sum(), step);
-        apply(step);
+        add_gradient(at("w").flatten().mul(uploader_.send(HostArray(gradient, at::kFloat))[0]).sum(), step);
+        apply(step.optimiser_step, step.learning_rate);
     }
 
-    Values operator[](const std::string& name) const {
-        Values values(name == scale_name ? 2 : kStoreWeights);
+    Values operator[](const std::string& name) {
+        const std::vector<TensorInfo> all = tensors();
+        Values values(std::ranges::find(all, name, &TensorInfo::name)->size());
         read_tensor(name, values);
         return values;
     }
 
-    std::vector<Values> all_but_the_scale() const {
+    std::vector<Values> all_but_the_scale() {
         std::vector<Values> all;
         for (const TensorInfo& tensor : tensors()) {
             if (tensor.name != scale_name) {
@@ -71,29 +74,23 @@ protected:
 
     static void expect_dense_steps(const OptimiserSettings& optimiser, bool scales) {
         OneTensorStore store(optimiser, GetParam(), scales);
-        Values weights = random_values(0);
-        Values first(kStoreWeights);
-        Values second(kStoreWeights);
-        Values slow = weights;
+        ThreadPool pool(1);
+        HostStore plain(
+            std::array{store_matrix}, optimiser,
+            [](size_t /*index*/) { return plain_layout(store_matrix.tensor, 1); }, pool);
+        plain.write_tensor("w", random_values(0));
+        plain.restart_optimiser();
         for (uint64_t step = 1; step <= 13; ++step) {
-            const Values gradient = random_values(step);
             const double rate = step == 3 ? 0 : 0.05;
-            const double norm =
-                std::sqrt(std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0));
-            update_dense(update_rule(optimiser, step, rate),
-                         static_cast<float>(clipping_factor(optimiser, norm)),
-                         {weights, gradient, first, second, slow});
-            store.step_along(gradient, {step, rate});
+            std::ranges::copy(random_values(step), plain.all(Slot::gradient).begin());
+            plain.apply(step, rate);
+            store.step_along(random_values(step), {step, rate});
         }
-        EXPECT_TRUE(are_close(store["w"], weights, 1e-5));
-        if (optimiser.kind != OptimiserKind::rmsprop || optimiser.beta1 > 0) {
-            EXPECT_TRUE(are_close(store["optimizer.first_moment.w"], first, 1e-5));
-        }
-        if (optimiser.has_second_moment()) {
-            EXPECT_TRUE(are_close(store["optimizer.second_moment.w"], second, 1e-4));
-        }
-        if (optimiser.has_slow_weights()) {
-            EXPECT_TRUE(are_close(store["optimizer.slow.w"], slow, 1e-5));
+        for (const TensorInfo& tensor : plain.tensors()) {
+            Values expected(tensor.size());
+            plain.read_tensor(tensor.name, expected);
+            const bool is_of_squares = tensor.name.find("second_moment") != std::string::npos;
+            EXPECT_TRUE(are_close(store[tensor.name], expected, is_of_squares ? 1e-4 : 1e-5)) << tensor.name;
         }
     }
 };
@@ -101,14 +98,14 @@ protected:
 TEST_P(Store, EveryOptimiserTakesTheStepsOfThePlainLoopsWithOrWithoutALossScale) {
     for (const char* flags : kOptimisers) {
         SCOPED_TRACE(flags);
-        expect_dense_steps(parse_optimiser_settings(options_from(flags)), false);
-        expect_dense_steps(parse_optimiser_settings(options_from(flags)), true);
+        expect_dense_steps(optimiser_of(flags), false);
+        expect_dense_steps(optimiser_of(flags), true);
     }
 }
 
 TEST_P(Store, AStepThatOverflowsChangesNothingButTheScale) {
     for (const char* flags : kOptimisers) {
-        OneTensorStore store(parse_optimiser_settings(options_from(flags)), GetParam(), true);
+        OneTensorStore store(optimiser_of(flags), GetParam(), true);
         store.step_along(random_values(1), {1, 0.1});
         const std::vector<Values> before = store.all_but_the_scale();
         Values gradient = random_values(2);
@@ -123,7 +120,7 @@ TEST_P(Store, AStepThatOverflowsChangesNothingButTheScale) {
 }
 
 TEST_P(Store, TheScaleDoublesAfterCalmStepsAndAtItsLeastHidesNoDivergence) {
-    OneTensorStore store({.kind = OptimiserKind::adam}, GetParam(), true);
+    OneTensorStore store(optimiser_of("optimizer=adam"), GetParam(), true);
     store.write_tensor(scale_name, Values{512, 1998});
     store.step_along(random_values(1), {1, 0.1});
     EXPECT_EQ(store[scale_name], (Values{512, 1999}));
@@ -142,7 +139,7 @@ class GpuStore : public Store {};
 
 TEST_P(GpuStore, NoOptimiserMakesTheHostWait) {
     for (const char* flags : kOptimisers) {
-        OneTensorStore store(parse_optimiser_settings(options_from(flags)), GetParam(), true);
+        OneTensorStore store(optimiser_of(flags), GetParam(), true);
         EXPECT_FALSE(waits_for(GetParam(), [&] {
             store.step_along(random_values(1), {1, 0.1});
             store.step_along(random_values(2), {6, 0.1});

@@ -4,9 +4,7 @@
 
 #include "bench/built_in_games.h"
 #include "core/random.h"
-#include "douzero/torch/back_ends.h"
-#include "leela/torch/back_ends.h"
-#include "tinychess/torch/back_ends.h"
+#include "families/learners/back_ends.h"
 
 namespace plyline {
 namespace {
@@ -113,17 +111,16 @@ Payload Subject::play(const std::string& device, const std::string& flags) const
 stream::Batch Subject::batch(size_t index) const {
     static std::map<std::string, std::vector<Payload>> payloads;
     if (!payloads.contains(net)) {
-        payloads[net] = make_actor ? drawn_payloads(*this) : streamed_payloads(*this);
+        payloads[net] = plays ? drawn_payloads(*this) : streamed_payloads(*this);
     }
     return {.samples = kSubjectSamples, .payload = payloads[net].at(index)};
 }
 
 const std::vector<Subject>& subjects() {
     static const std::vector<Subject> all = {
-        {"leela", "leela:blocks=1,filters=8,value-channels=8,value-hidden=8,moves-left-hidden=8",
-         leela::make_leela_learner},
-        {"douzero", "douzero", douzero::make_douzero_learner, douzero::make_douzero_actor},
-        {"tinychess", "tinychess", tinychess::make_tinychess_learner, tinychess::make_tinychess_actor}};
+        {"leela", "leela:blocks=1,filters=8,value-channels=8,value-hidden=8,moves-left-hidden=8"},
+        {"douzero", "douzero", true},
+        {"tinychess", "tinychess", true}};
     return all;
 }
 

@@ -13,8 +13,7 @@ namespace plyline {
 struct Subject {
     std::string name;
     std::string net;
-    train::LearnerFactory make_learner = nullptr;
-    selfplay::ActorFactory make_actor = nullptr;
+    bool plays = false;
 
     // Unless `flags` say otherwise, the reference back end in float32. Its tensors are unset.
     std::unique_ptr<train::Learner> blank_learner(const std::string& device,

@@ -5,6 +5,7 @@
 #include "douzero/parameters.h"
 #include "douzero/sample_play.h"
 #include "support/test_files.h"
+#include "train/learning.h"
 
 namespace plyline::douzero {
 namespace {
@@ -56,7 +57,7 @@ std::vector<doudizhu::Seat> train_on_all_drawn(train::Learner& learner, train::R
     std::vector<doudizhu::Seat> seats;
     while (const std::optional<stream::Batch> batch = learner.replay()->draw(done)) {
         seats.push_back(checked_frames(*batch).front().view.seat);
-        learner.train(*batch, kUsualStep);
+        train_on(learner, *batch, kUsualStep);
         done.samples += batch->samples;
     }
     std::ranges::sort(seats);
@@ -84,7 +85,7 @@ TEST(TunedLearner, TakesClippedStepsOfRmspropWithMomentum) {
     double square = 0;
     double momentum = 0;
     for (int step = 0; step < 3; ++step) {
-        learner->train(batch_of(frames), kUsualStep);
+        train_on(*learner, batch_of(frames), kUsualStep);
         double norm = 0;
         for (const train::TensorInfo& tensor : seat_tensors(doudizhu::kDown)) {
             for (const double slope : gradient_of(*learner, tensor)) {
@@ -106,7 +107,7 @@ TEST(TableLearner, AStepMovesOneSeatsNetAndReportsItsEpisodes) {
     frames[1].target = 4;
     frames[3].target = -1;
     frames[1].ends_episode = frames[3].ends_episode = 1;
-    const double loss = learner->train(batch_of(frames), kUsualStep);
+    const double loss = train_on(*learner, batch_of(frames), kUsualStep);
     for (doudizhu::Seat seat = 0; seat < doudizhu::kSeats; ++seat) {
         EXPECT_EQ(values_of(*learner, seat_tensors(seat).back()) != initial_values(seat, kTensors - 1, 1),
                   seat == doudizhu::kUp);

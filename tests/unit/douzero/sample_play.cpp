@@ -4,7 +4,7 @@
 
 #include "douzero/parameters.h"
 #include "douzero/settings.h"
-#include "douzero/torch/back_ends.h"
+#include "families/learners/back_ends.h"
 
 namespace plyline::douzero {
 
@@ -74,9 +74,12 @@ SeatNets with_synthetic_weights(SeatNets nets, float bias_drop) {
 std::unique_ptr<train::Learner> new_learner(Flags flags, size_t batch_size, size_t threads) {
     flags.insert({{"optimizer", "rmsprop"}, {"precision", "float32"}});
     const Options options = options_of(flags);
-    std::unique_ptr<train::Learner> learner = make_douzero_learner(
-        {.optimiser = train::parse_optimiser_settings(options), .threads = threads, .batch_size = batch_size},
-        options);
+    std::unique_ptr<train::Learner> learner =
+        make_learner({.net = "douzero",
+                      .optimiser = train::parse_optimiser_settings(options),
+                      .threads = threads,
+                      .batch_size = batch_size},
+                     options);
     learner->initialise(1);
     learner->restart_optimiser();
     return learner;

@@ -9,8 +9,10 @@
 #include "chess/varied_positions.h"
 #include "core/random.h"
 #include "engine/sample_nets.h"
+#include "learner/engine_heads.h"
 #include "nnue/engine/fast_evaluator.h"
 #include "nnue/engine/plain_inference.h"
+#include "nnue/engine/quantise.h"
 #include "support/test_files.h"
 
 namespace plyline::nnue {
@@ -85,6 +87,28 @@ TEST(Inference, IncrementalSimdEqualsAPlainRefreshThroughRandomGamesOnEveryTarge
     std::ranges::copy(chess::varied_positions(120), std::back_inserter(positions));
     for (const char* name : tested_nets()) {
         expect_fast_equals_plain(seeded_net(name), positions);
+    }
+}
+
+// The float net shares only the head's program with the integer one, and the learners' tests hold that to
+// autograd.
+TEST(Inference, AnyHeadGivesTheFloatNetsValuesInIntegersAndInFloats) {
+    const std::vector<Position> positions = chess::varied_positions(60);
+    for (const Head& head : {gated_head(), joined_head(), two_sided_head()}) {
+        for (const std::string types : {"", ",l1b=i32,l2w=i16,l2b=i32"}) {
+            Shape shape = with_head(parse_shape("chess768:hidden=32,layers=2,shift=0" + types), head);
+            const IntegerNet net = seeded_net(shape);
+            const FloatNet floats(shape, dequantise(seeded_net(shape)));
+            double errors = 0;
+            double sizes = 0;
+            for (const Position& position : positions) {
+                const double expected = floats.evaluate(ActiveRows(*shape.features, position));
+                errors += std::abs(plain_value(net, position) - expected);
+                sizes += std::abs(expected);
+            }
+            EXPECT_LT(errors, 0.03 * sizes) << shape.name << ", " << head.operations.size() << " operations";
+            expect_fast_equals_plain(seeded_net(shape), positions);
+        }
     }
 }
 

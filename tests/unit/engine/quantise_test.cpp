@@ -92,10 +92,13 @@ TEST(Quantise, ALargeWeightIsPartedSoThatTrainingClipsNeitherItsRowNorItsFactor)
     net.transformer_weights[0] = 500;
     net.transformer_weights[bucket + 1] = -300;
     net.transformer_weights[2 * bucket + 1] = 200;
-    const FloatNet floats(dequantise(std::move(net)));
+    const train::Weights weights = dequantise(std::move(net));
+    const FloatNet floats(weights);
     for (const Role role : {Role::transformer_weight, Role::transformer_factor}) {
-        EXPECT_TRUE(
-            std::ranges::all_of(floats.values(role), [](float value) { return std::abs(value) <= 0.99F; }));
+        const train::TensorInfo& tensor = floats.parameters()[*floats.parameters().index_of(role)].tensor;
+        std::vector<float> values(tensor.size());
+        weights.read(tensor, values);
+        EXPECT_TRUE(std::ranges::all_of(values, [](float value) { return std::abs(value) <= 0.99F; }));
     }
     const IntegerNet again = quantise(floats).net;
     EXPECT_EQ(again.transformer_weights[0], 500);

@@ -32,8 +32,8 @@ void fill_floats(std::span<float> values, double most, Random& random) {
 
 }  // namespace
 
-IntegerNet seeded_net(const std::string& name) {
-    IntegerNet net(parse_shape(name));
+IntegerNet seeded_net(const Shape& shape) {
+    IntegerNet net(shape);
     Random random(1);
     fill_between(net.transformer_weights.span(), -25, 25, random);
     fill_between(std::span(net.transformer_biases), 0, 120, random);
@@ -43,9 +43,10 @@ IntegerNet seeded_net(const std::string& name) {
         const bool feeds_activations = index == 0 && net.layers.size() > 1;
         const int64_t most = feeds_activations ? 5 : 127;
         fill_between(std::span(layer.weights), -most, most, random);
-        fill_between(std::span(layer.biases), -4000, 4000, random);
+        const int has_bias = shape.head.layers[index].has_bias ? 1 : 0;
+        fill_between(std::span(layer.biases), -4000 * has_bias, 4000 * has_bias, random);
         fill_floats(layer.float_weights, static_cast<double>(most) / 64, random);
-        fill_floats(layer.float_biases, 0.5, random);
+        fill_floats(layer.float_biases, 0.5 * has_bias, random);
     }
     fill_between(net.relation_weights.span(), -20, 20, random);
     fill_between(std::span(net.relation_psqt), -1000, 1000, random);
@@ -55,13 +56,13 @@ IntegerNet seeded_net(const std::string& name) {
 IntegerNet overflowing_net(const std::string& name) {
     IntegerNet net(parse_shape(name));
     Random random(2);
-    for (const Parameter& parameter : parameters_of(net.shape)) {
+    for (const Parameter& parameter : Parameters(net.shape)) {
         visit_tensor(net, parameter.role, parameter.layer, [&](auto numbers) {
             // Larger hidden biases would leave every activation at an end of its range.
             const bool is_hidden =
                 parameter.role == Role::layer_bias && parameter.layer + 1 < net.layers.size();
             const size_t bytes =
-                is_hidden ? 2 : bytes_in(storage_of(net.shape, parameter.role, parameter.layer).type);
+                is_hidden ? 2 : bytes_in(net.shape.quantisation.of(parameter.role, parameter.layer).type);
             const int64_t half = int64_t{1} << (8 * bytes - 1);
             fill_between(numbers, -half, half - 1, random);
         });
@@ -70,7 +71,7 @@ IntegerNet overflowing_net(const std::string& name) {
 }
 
 EditableWeights::EditableWeights(const std::string& net) : net_(net) {
-    for (const Parameter& parameter : parameters_of(parse_shape(net))) {
+    for (const Parameter& parameter : Parameters(parse_shape(net))) {
         values_[parameter.tensor.name].resize(parameter.tensor.size());
     }
 }

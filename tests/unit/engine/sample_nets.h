@@ -26,7 +26,10 @@ inline constexpr std::array kVariedBulletNets = {
     "chess768:hidden=8,threats=1,pawn-pairs=1,l0t=i8"};
 
 // Sized so that some activations are 0, some 1 and most between, and nothing overflows.
-IntegerNet seeded_net(const std::string& name);
+IntegerNet seeded_net(const Shape& shape);
+inline IntegerNet seeded_net(const std::string& name) {
+    return seeded_net(parse_shape(name));
+}
 
 // Every weight anywhere in its type's range, so that sums overflow everywhere.
 IntegerNet overflowing_net(const std::string& name);

@@ -7,6 +7,7 @@
 #include "learner/flag_settings.h"
 #include "nnue/tuned/tuned_learner.h"
 #include "support/test_files.h"
+#include "train/learning.h"
 
 namespace plyline::nnue {
 namespace {
@@ -75,8 +76,8 @@ TEST_P(GpuBackEnd, ARunMovesToTheGpuAndBackAndEndsAsOneThatStayedOnTheCpu) {
                 moved = std::move(next);
             }
             const RandomBatch batch(settings.shape, 100, step);
-            const double expected = stayed->train(batch.view(), {step, 1e-4});
-            EXPECT_NEAR(moved->train(batch.view(), {step, 1e-4}), expected, 1e-3 * expected) << flags;
+            const double expected = train_on(*stayed, batch.view(), {step, 1e-4});
+            EXPECT_NEAR(train_on(*moved, batch.view(), {step, 1e-4}), expected, 1e-3 * expected) << flags;
         }
         const std::vector<float> end = tensor_of(*stayed, rows);
         EXPECT_LT(distance(tensor_of(*moved, rows), end), 3e-2 * distance(start, end)) << flags;
@@ -92,7 +93,7 @@ TEST_P(GpuBackEnd, AnImpossibleBatchIsRefusedAtOnceAndChangesNothing) {
     const auto is_refused = [&](const auto& damage) {
         RandomBatch batch = sound;
         damage(batch.tensors());
-        return fails_with([&] { learner->train(batch.view(), {1, 1e-3}); }, "sample 41 of");
+        return fails_with([&] { train_on(*learner, batch.view(), {1, 1e-3}); }, "sample 41 of");
     };
     EXPECT_TRUE(is_refused([](WritableSparseBatch batch) { batch.pieces[40] = 33; }));
     EXPECT_TRUE(is_refused([](WritableSparseBatch batch) { batch.results[40] = 2; }));
@@ -111,11 +112,11 @@ TEST_P(GpuBackEnd, AnInfiniteOutputShowsInTheLossAtOnceOrLate) {
     const train::TensorInfo rows = learner->tensors().front();
     const std::vector<float> before = tensor_of(*learner, rows);
     const RandomBatch batch(settings.shape, 64, 1);
-    EXPECT_FALSE(std::isfinite(learner->train(batch.view(), {1, 1e-3})));
+    EXPECT_FALSE(std::isfinite(train_on(*learner, batch.view(), {1, 1e-3})));
     EXPECT_TRUE(tensor_of(*learner, rows) == before);
     learner->defer_reports();
-    learner->train(batch.view(), {1, 1e-3});
-    learner->train(batch.view(), {2, 1e-3});
+    train_on(*learner, batch.view(), {1, 1e-3});
+    train_on(*learner, batch.view(), {2, 1e-3});
     EXPECT_FALSE(std::isfinite(learner->collect_report().loss_sum));
 }
 

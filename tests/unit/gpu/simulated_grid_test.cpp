@@ -4,8 +4,10 @@
 #include "gpu/gpu_learner_cases.h"
 #include "gpu/simulated_device.h"
 #include "learner/flag_settings.h"
+#include "learner/trajectories.h"
 #include "nnue/gpu/gpu_learner.h"
 #include "train/device_memory.h"
+#include "train/learning.h"
 
 namespace plyline::nnue {
 namespace {
@@ -34,6 +36,13 @@ INSTANTIATE_TEST_SUITE_P(DISABLED_SimulatedAtFullSize, GpuKernels,
                          label_of);
 INSTANTIATE_TEST_SUITE_P(Simulated, GpuBackEnd, testing::Values(std::tuple(kSimulatedGpu)));
 
+TEST(SimulatedGpu, TheOptimisersFollowThoseOfOtherPrograms) {
+    const auto device = std::make_shared<gpu::SimulatedDevice>();
+    expect_outside_trajectories(
+        [&](const LearnerSettings& settings) { return simulated_learner(settings, device); },
+        [&] { device->finish(); });
+}
+
 TEST(SimulatedGpu, AStepDoesNotMakeTheHostWaitForTheDevice) {
     for (const std::string& flags : {std::string("optimizer=adamw"), todays_recipe}) {
         const LearnerSettings settings = settings_of("sf-small:hidden=32,factors=0", flags);
@@ -43,7 +52,7 @@ TEST(SimulatedGpu, AStepDoesNotMakeTheHostWaitForTheDevice) {
         const size_t finishes = device->finishes();
         size_t first_step = 0;
         for (uint64_t step = 1; step <= 8; ++step) {
-            learner->train(RandomBatch(settings.shape, 40, step).view(), {step, 1e-3});
+            train_on(*learner, RandomBatch(settings.shape, 40, step).view(), {step, 1e-3});
             first_step = step == 1 ? device->backlog(gpu::Stream::compute) : first_step;
         }
         EXPECT_EQ(device->finishes(), finishes);
@@ -79,12 +88,12 @@ TEST(SimulatedGpu, ABatchThatDoesNotFitNamesTheBatchSizeAndASmallerOneWorks) {
     const auto learner = simulated_learner(
         settings, std::make_shared<gpu::SimulatedDevice>(gpu::SimulatedDevice::Copies::late, 4 << 20));
     try {
-        learner->train(RandomBatch(settings.shape, 4000, 1).view(), {1, 1e-3});
+        train_on(*learner, RandomBatch(settings.shape, 4000, 1).view(), {1, 1e-3});
         ADD_FAILURE() << "it fitted";
     } catch (const train::DeviceOutOfMemory& error) {
         EXPECT_TRUE(std::string_view(error.what()).find("--batch-size") != std::string_view::npos);
     }
-    EXPECT_GT(learner->train(RandomBatch(settings.shape, 100, 1).view(), {1, 1e-3}), 0);
+    EXPECT_GT(train_on(*learner, RandomBatch(settings.shape, 100, 1).view(), {1, 1e-3}), 0);
 }
 
 }  // namespace

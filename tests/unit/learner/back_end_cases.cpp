@@ -4,9 +4,11 @@
 
 #include <gtest/gtest.h>
 
+#include "learner/engine_heads.h"
 #include "learner/flag_settings.h"
 #include "nnue/batch_result.h"
 #include "nnue/torch/reference_learner.h"
+#include "train/learning.h"
 
 namespace plyline::nnue {
 namespace {
@@ -17,9 +19,9 @@ constexpr uint64_t kSteps = 12;  // Past Ranger's plain first steps and two look
 // Two trajectories part quickly once a dense weight rounds differently, or under long early steps of fixed
 // size.
 double gentle_rate(const LearnerSettings& settings) {
-    const train::OptimiserSettings& optimiser = settings.optimiser;
-    const bool starts_fast = !optimiser.corrects_bias || optimiser.kind == train::OptimiserKind::rmsprop;
-    return settings.weight_grid(Role::layer_weight) > 0 || starts_fast ? 5e-5 : 1e-3;
+    const train::Optimiser& optimiser = settings.optimiser.usual;
+    const bool starts_fast = !optimiser.corrects_bias || optimiser.name == "rmsprop";
+    return settings.weight_scale(Role::layer_weight) > 0 || starts_fast ? 5e-5 : 1e-3;
 }
 
 // The first two layers' gradients pass through bfloat16, whose rounding is up to 2^-8 of each term.
@@ -39,6 +41,15 @@ RandomBatch with_lone_labels(RandomBatch batch) {
     return batch;
 }
 
+LearnerSettings settings_for(const Case& tested) {
+    LearnerSettings settings =
+        settings_of(tested.net, tested.flags + " start-lambda=0.9 end-lambda=0.4", tested.threads);
+    if (tested.head != nullptr) {
+        settings.shape = with_head(settings.shape, tested.head());
+    }
+    return settings;
+}
+
 }  // namespace
 
 double distance(std::span<const float> from, std::span<const float> to) {
@@ -51,8 +62,7 @@ double distance(std::span<const float> from, std::span<const float> to) {
 }
 
 ReferenceRun::ReferenceRun(const Case& tested)
-    : settings_(settings_of(tested.net, tested.flags + " start-lambda=0.9 end-lambda=0.4", tested.threads)),
-      start_(lively_weights(settings_.shape)) {
+    : settings_(settings_for(tested)), start_(lively_weights(settings_.shape)) {
     LearnerSettings single = settings_;
     single.threads = 1;
     reference_ = exercise(*make_reference_learner(single, "cpu"));
@@ -78,10 +88,10 @@ ReferenceRun::Outcome ReferenceRun::exercise(train::Learner& learner) const {
                                       .learning_rate = rate,
                                       .progress = static_cast<double>(step - 1) / kSteps,
                                       .steps_done = step - 1};
-        outcome.losses.push_back(learner.train(RandomBatch(shape, kSamples, step).view(), settings));
+        outcome.losses.push_back(train_on(learner, RandomBatch(shape, kSamples, step).view(), settings));
     }
     outcome.losses.push_back(learner.validate(RandomBatch(shape, kSamples, 97).view()));
-    for (const Parameter& parameter : parameters_of(shape)) {
+    for (const Parameter& parameter : Parameters(shape)) {
         outcome.weights[parameter.tensor.name] = tensor_of(learner, parameter.tensor);
     }
     return outcome;
@@ -147,6 +157,14 @@ std::vector<Case> all_cases() {
         {"byte_pairs", "chess768:hidden=16,pawn-pairs=1,l0t=i8",
          bullet + " use-fake-weight-quantization=true", 1},
         {"float_pairs", "chess768:hidden=16,pawn-pairs=1", bullet + " accumulator=float32", 1},
+        {"gated", "chess768:hidden=32,output-buckets=2,layers=2", bullet, 2, gated_head},
+        {"joined", "chess768:hidden=32,activation=pairwise,layers=2", bullet, 2, joined_head},
+        {"two_sided", "chess768:hidden=32,output-buckets=3,layers=2", "loss=squared", 2, two_sided_head},
+        {"groups", "sf15.1:hidden=32",
+         "optimizer=adamw epsilon=1e-7 "
+         "optimizer-group=*.factor:optimizer=rangerlite,epsilon=1e-7,weight-decay=1e-4;layer1.*:optimizer="
+         "sgd,lr-scale=30,lookahead-steps=2",
+         2},
     };
 }
 

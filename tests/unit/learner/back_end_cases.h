@@ -15,6 +15,7 @@ struct Case {
     std::string net;
     std::string flags;
     size_t threads;
+    Head (*head)() = nullptr;  // In place of the net's own.
 };
 
 std::vector<Case> all_cases();

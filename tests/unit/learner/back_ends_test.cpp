@@ -5,6 +5,8 @@
 #include <hwy/targets.h>
 
 #include "learner/back_end_cases.h"
+#include "learner/trajectories.h"
+#include "nnue/torch/reference_learner.h"
 #include "nnue/tuned/tuned_learner.h"
 
 namespace plyline::nnue {
@@ -31,6 +33,19 @@ TEST_P(TunedBackEnd, FollowsTheReferenceInLossGradientsAndWeights) {
         descriptions.push_back(tuned->description());
         reference.expect_alike(*tuned);
     }
+}
+
+TEST(Optimisers, OfTheTunedBackEndFollowThoseOfOtherProgramsOnEveryTarget) {
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        hwy::SetSupportedTargetsForTest(target);
+        expect_outside_trajectories(make_tuned_learner);
+    }
+    hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Optimisers, OfTheReferenceFollowThoseOfOtherPrograms) {
+    expect_outside_trajectories(
+        [](const LearnerSettings& settings) { return make_reference_learner(settings, "cpu"); });
 }
 
 INSTANTIATE_TEST_SUITE_P(Shapes, TunedBackEnd, testing::ValuesIn(all_cases()),

@@ -1,26 +1,27 @@
-#include "nnue/learner/lambda.h"
+#include "nnue/model/lambda.h"
 
 #include <cmath>
 
 #include "learner/flag_settings.h"
-#include "nnue/training_flags.h"
+#include "nnue/catalogue.h"
 #include "support/test_files.h"
 
 namespace plyline::nnue {
 namespace {
 
 LambdaSchedule schedule_of(const std::string& flags) {
-    return parse_lambda_schedule(options_of(flags));
+    return parse_lambda_schedule(options_from(flags));
 }
 
 TEST(Lambda, AWdlWeightIsOneMinusLambdaAndBeatsTheRecipe) {
-    Options options = options_of("wdl=0.25 end-wdl=1");
+    Options options = options_from("wdl=0.25 end-wdl=1");
     options.set_default("lambda", "0.5");
     const LambdaSchedule schedule = parse_lambda_schedule(options);
     EXPECT_EQ(schedule.at({}).mean, 0.75);
     EXPECT_EQ(schedule.at({.progress = 0.5}).mean, 0.375);
-    EXPECT_EQ(schedule.for_validation().mean, 0);
-    EXPECT_EQ(describe_validation_loss(options), describe_validation_loss(options_of("lambda=0")));
+    EXPECT_EQ(schedule.at_or_for_validation(nullptr).mean, 0);
+    EXPECT_EQ(catalogue().validation_measure(options),
+              catalogue().validation_measure(options_from("lambda=0")));
 }
 
 TEST(Lambda, TheBumpRisesAndFallsInHalfCosinesOnTheLine) {
@@ -61,7 +62,8 @@ TEST(LearnerSettings, FlagsThatCannotTakeEffectAreRefused) {
     EXPECT_TRUE(refuses("sf16", "wdl=0.2 lambda=0.8", "give one of them"));
     EXPECT_TRUE(refuses("sf16", "loss=squared pow-exp=2", "needs --loss power"));
     EXPECT_TRUE(refuses("sf16", "lambda-cycle-delta=0.1", "needs --lambda-schedule-steps"));
-    EXPECT_TRUE(refuses("sf16", "lookahead-steps=3", "needs --optimizer rangerlite"));
+    EXPECT_TRUE(refuses("sf16", "pnm-momentum=3", "needs --optimizer rangerlite"));
+    EXPECT_TRUE(refuses("sf16", "optimizer=adam lookahead-alpha=0.3", "needs --lookahead-steps"));
     EXPECT_TRUE(refuses("chess768", "use-fake-act-quantization=true", "as Stockfish does"));
     EXPECT_TRUE(refuses("chess768:rounding=truncate", "use-fake-weight-quantization=true", "truncates"));
     EXPECT_TRUE(refuses("sf16", "accumulator=int8", "int16 or float32"));

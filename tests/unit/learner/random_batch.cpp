@@ -23,22 +23,6 @@ std::vector<uint32_t> random_relations(const FeatureSet& features, Random& rando
 
 }  // namespace
 
-void write_relations(const WritableSparseBatch& batch, size_t view, std::span<const uint32_t> rows) {
-    const std::span<uint16_t> stored = batch.relations.subspan(view * kMostRelations, kMostRelations);
-    std::ranges::fill(stored, kNoFeature);
-    size_t low_count = 0;
-    size_t first_high = rows.size();
-    for (const uint32_t row : rows) {
-        if (row < batch.high_start) {
-            stored[low_count++] = static_cast<uint16_t>(row);
-        } else {
-            stored[--first_high] = static_cast<uint16_t>(row - batch.high_start);
-        }
-    }
-    batch.relation_counts[2 * view] = static_cast<uint8_t>(rows.size());
-    batch.relation_counts[2 * view + 1] = static_cast<uint8_t>(low_count);
-}
-
 RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
     : features_(shape.features),
       samples_(samples),
@@ -71,9 +55,17 @@ RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
 Tensors lively_weights(const Shape& shape) {
     Tensors tensors;
     Random random(7);
-    for (const Parameter& parameter : parameters_of(shape)) {
-        const bool is_matrix = parameter.role == Role::layer_weight || parameter.role == Role::shared_weight;
-        const double spread = is_matrix ? 1.5 / std::sqrt(parameter.tensor.shape.back()) : 0.15;
+    // The tolerances of the tests were set for the weights that this order draws.
+    constexpr std::array kOrder = {Role::transformer_weight, Role::transformer_factor, Role::relation_weight,
+                                   Role::transformer_bias,   Role::psqt_weight,        Role::psqt_factor,
+                                   Role::relation_psqt};
+    Parameters parameters(shape);
+    std::ranges::stable_sort(parameters, {}, [&](const Parameter& parameter) {
+        return std::ranges::find(kOrder, parameter.role);
+    });
+    for (const Parameter& parameter : parameters) {
+        const double spread =
+            is_matrix(parameter.role) ? 1.5 / std::sqrt(parameter.tensor.shape.back()) : 0.15;
         const double mean = parameter.role == Role::transformer_bias ? 0.3 : 0;
         std::vector<float>& values = tensors[parameter.tensor.name];
         values.resize(parameter.tensor.size());

@@ -12,9 +12,6 @@
 
 namespace plyline::nnue {
 
-// At most kMostRelations rows.
-void write_relations(const WritableSparseBatch& batch, size_t view, std::span<const uint32_t> rows);
-
 class RandomBatch {
 public:
     // One bucket is so popular that it takes several chunks, and some stay empty.

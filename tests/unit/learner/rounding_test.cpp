@@ -8,6 +8,7 @@
 #include "nnue/engine/plain_inference.h"
 #include "nnue/engine/quantise.h"
 #include "nnue/tuned/tuned_learner.h"
+#include "train/learning.h"
 
 namespace plyline::nnue {
 namespace {
@@ -43,7 +44,7 @@ double distance_from_engine(const Shape& shape, const std::string& flags) {
     }
     learner->restart_optimiser();
     RandomBatch batch(shape, 200, 1);
-    learner->train(batch.view(), {});  // Which brings the weights within their limits.
+    train_on(*learner, batch.view(), {});  // Which brings the weights within their limits.
     const auto read = [&](const train::TensorInfo& tensor, std::span<float> values) {
         learner->read_tensor(tensor.name, values);
     };
@@ -63,7 +64,7 @@ TEST(Rounding, TheForwardPassGivesTheEnginesValueWithinItsLastTruncations) {
 
 TEST(Rounding, SumsAreIntegersOnlyWhereThatIsFinerThanTheExport) {
     const auto grid = [](const std::string& net, const std::string& flags) {
-        return settings_of(net, flags).weight_grid(Role::transformer_weight);
+        return settings_of(net, flags).weight_scale(Role::transformer_weight);
     };
     EXPECT_EQ(grid("sf15.1", ""), 1024);
     EXPECT_EQ(grid("chess768", ""), 1024);

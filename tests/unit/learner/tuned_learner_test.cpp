@@ -10,6 +10,7 @@
 #include "learner/flag_settings.h"
 #include "learner/random_batch.h"
 #include "support/test_files.h"
+#include "train/learning.h"
 
 namespace {
 std::atomic<size_t> allocations = 0;
@@ -44,14 +45,20 @@ std::unique_ptr<train::Learner> fresh_learner(const Shape& shape, size_t threads
     return learner;
 }
 
+double decay_of(const LearnerSettings& settings, const train::TensorInfo& tensor) {
+    const std::optional<double> own =
+        settings.stored_parameters()[Parameters(settings.shape).index_of(tensor)].weight_decay;
+    return settings.optimiser.for_tensor(tensor.name, false, own).weight_decay;
+}
+
 TEST(BucketDecay, ReachesOnlyTheBucketsOwnRowsAndLeavesTheStartToTheFactors) {
     const std::string flags = "optimizer=adamw weight-decay=0.25 bucket-weight-decay=4";
     const LearnerSettings settings = settings_of("sf15.1:hidden=32", flags);
     const std::unique_ptr<train::Learner> learner = fresh_learner(settings.shape, 1, flags);
-    for (const Parameter& parameter : parameters_of(settings.shape)) {
+    for (const Parameter& parameter : Parameters(settings.shape)) {
         const std::string& name = parameter.tensor.name;
         const bool is_buckets = name == "transformer.weight" || name == "psqt.weight";
-        EXPECT_EQ(settings.decay_of(parameter), is_buckets ? 4 : 0.25) << name;
+        EXPECT_EQ(decay_of(settings, parameter.tensor), is_buckets ? 4 : 0.25) << name;
         const std::vector<float> values = tensor_of(*learner, parameter.tensor);
         if (is_buckets || name == "transformer.factor") {
             EXPECT_EQ(std::ranges::all_of(values, [](float value) { return value == 0; }), is_buckets)
@@ -62,7 +69,7 @@ TEST(BucketDecay, ReachesOnlyTheBucketsOwnRowsAndLeavesTheStartToTheFactors) {
         }
     }
     const LearnerSettings plain = settings_of("chess768", flags);
-    EXPECT_EQ(plain.decay_of(parameters_of(plain.shape).front()), 0.25);
+    EXPECT_EQ(decay_of(plain, Parameters(plain.shape).front().tensor), 0.25);
 }
 
 void expect_same_state(const train::Learner& one, const train::Learner& other) {
@@ -111,13 +118,14 @@ TEST(TunedLearner, ALoneLabelIsTheWholeTargetWhateverLambdaIs) {
 TEST(TunedLearner, AFusedStepEqualsGradientAndApplyToTheBit) {
     const Shape shape = parse_shape("chess768:hidden=32,pawn-pairs=1,layers=8," + four_buckets);
     for (const char* flags :
-         {"optimizer=ranger", "optimizer=adamw weight-decay=0.1", "optimizer=sgd weight-decay=0.1"}) {
+         {"optimizer=ranger", "optimizer=adamw weight-decay=0.1", "optimizer=sgd weight-decay=0.1",
+          "optimizer=adamw lookahead-steps=4 optimizer-group=relation*:optimizer=rmsprop"}) {
         const auto fused = fresh_learner(shape, 2, flags);
         const auto unfused = fresh_learner(shape, 2, flags);
         for (uint64_t number = 1; number <= 55; ++number) {
             const RandomBatch batch(shape, 10, number);
             const train::Step step = {number, 1e-3 / static_cast<double>(number)};
-            EXPECT_EQ(fused->train(batch.view(), step), unfused->gradient(batch.view(), step));
+            EXPECT_EQ(train_on(*fused, batch.view(), step), unfused->gradient(batch.view(), step));
             unfused->gradient_memory();
             unfused->apply(step);
         }
@@ -133,7 +141,7 @@ TEST(TunedLearner, ACopyOfItsTensorsContinuesIdenticallyWhateverCameBetween) {
         const auto original = fresh_learner(shape, 5, flags);
         const auto copy = make_tuned_learner(settings_of(net, flags, 5));
         for (uint64_t step = 1; step <= 3; ++step) {
-            original->train(RandomBatch(shape, 500, step).view(), {step, 1e-3});
+            train_on(*original, RandomBatch(shape, 500, step).view(), {step, 1e-3});
         }
         for (const train::TensorInfo& tensor : original->tensors()) {
             copy->write_tensor(tensor.name, tensor_of(*original, tensor));
@@ -141,7 +149,8 @@ TEST(TunedLearner, ACopyOfItsTensorsContinuesIdenticallyWhateverCameBetween) {
         for (uint64_t step = 4; step <= 8; ++step) {
             copy->validate(RandomBatch(shape, 300 * step, 0).view());
             const RandomBatch batch(shape, 500, step);
-            EXPECT_EQ(original->train(batch.view(), {step, 1e-3}), copy->train(batch.view(), {step, 1e-3}));
+            EXPECT_EQ(train_on(*original, batch.view(), {step, 1e-3}),
+                      train_on(*copy, batch.view(), {step, 1e-3}));
         }
         expect_same_state(*original, *copy);
     }
@@ -173,7 +182,7 @@ TEST(TunedLearner, RangerLiteShowsItsSlowWeights) {
     for (uint64_t step = 1; step <= 5; ++step) {
         EXPECT_EQ(learner->validate(batch.view()), untrained);
         EXPECT_TRUE(tensor_of(*learner, learner->tensors().front()) == start);
-        learner->train(batch.view(), {step, 1e-3});
+        train_on(*learner, batch.view(), {step, 1e-3});
     }
     EXPECT_LT(learner->validate(batch.view()), untrained);
 }
@@ -182,18 +191,19 @@ TEST(TunedLearner, ARelationThatTheNetLacksIsRefused) {
     const Shape shape = parse_shape("chess768:hidden=16,pawn-pairs=1");
     RandomBatch batch(shape, 100, 3);
     write_relations(batch.tensors(), 81, std::vector<uint32_t>{7, 4560});
-    EXPECT_TRUE(fails_with([&] { fresh_learner(shape, 2)->train(batch.view(), {1, 1e-3}); }, "sample 41 of"));
+    EXPECT_TRUE(
+        fails_with([&] { train_on(*fresh_learner(shape, 2), batch.view(), {1, 1e-3}); }, "sample 41 of"));
 }
 
 TEST(TunedLearner, AStepAfterTheFirstAllocatesNothing) {
     for (const char* net : {"sf15.1:hidden=32", "chess768", "chess768:pawn-pairs=1"}) {
         const Shape shape = parse_shape(net);
         const auto learner = fresh_learner(shape, 2);
-        learner->train(RandomBatch(shape, 2000, 0).view(), {1, 1e-3});
+        train_on(*learner, RandomBatch(shape, 2000, 0).view(), {1, 1e-3});
         for (uint64_t step = 2; step <= 6; ++step) {
             const RandomBatch batch(shape, 2000, step);
             const size_t before = allocations;
-            learner->train(batch.view(), {step, 1e-3});
+            train_on(*learner, batch.view(), {step, 1e-3});
             EXPECT_EQ(allocations, before) << net;
         }
     }
@@ -207,7 +217,7 @@ TEST(TunedLearner, AnImpossibleBatchIsRefused) {
         batch.tensors().pieces[40] = 5;
         std::ranges::fill(batch.tensors().features.subspan(80 * kMostPieces, 2 * kMostPieces), 700);
         damage(batch.tensors());
-        return fails_with([&] { learner->train(batch.view(), {1, 1e-3}); }, message);
+        return fails_with([&] { train_on(*learner, batch.view(), {1, 1e-3}); }, message);
     };
     EXPECT_FALSE(refusal([](WritableSparseBatch /*batch*/) {}, ""));
     EXPECT_TRUE(refusal([](WritableSparseBatch batch) { batch.pieces[40] = 33; }, "sample 41 of"));
@@ -224,7 +234,7 @@ TEST(TunedLearner, ALossThatIsNotFiniteMovesNoWeight) {
     learner->write_tensor("layer2.bias", std::vector{std::numeric_limits<float>::infinity()});
     const train::TensorInfo rows = learner->tensors().front();
     const std::vector<float> before = tensor_of(*learner, rows);
-    EXPECT_FALSE(std::isfinite(learner->train(RandomBatch(shape, 64, 1).view(), {1, 1e-3})));
+    EXPECT_FALSE(std::isfinite(train_on(*learner, RandomBatch(shape, 64, 1).view(), {1, 1e-3})));
     EXPECT_TRUE(tensor_of(*learner, rows) == before);
 }
 

@@ -7,7 +7,9 @@
 #include "leela/torch/reference_learner.h"
 #include "leela/tuned/tuned_learner.h"
 #include "support/test_files.h"
+#include "train/flag_words.h"
 #include "train/formats/state_dict.h"
+#include "train/learning.h"
 
 namespace plyline::leela {
 namespace {
@@ -94,7 +96,7 @@ Shape tiny_shape(const std::string& options) {
 }
 
 LearnerPointer started(Maker make, const LearnerSettings& settings, size_t threads = 1,
-                       const train::OptimiserSettings& optimiser = {.kind = train::OptimiserKind::adam}) {
+                       const train::OptimiserSettings& optimiser = optimiser_of("optimizer=adam")) {
     LearnerPointer learner = make({.optimiser = optimiser, .threads = threads}, settings);
     learner->initialise(3);
     if (settings.shape.has_moves_left()) {
@@ -152,7 +154,8 @@ TEST_P(LeelaBackEnd, LossesGradientAndStatisticsAreThoseOfAnIndependentPyTorchMo
     for (size_t index = 0; index < 3; ++index) {
         EXPECT_NEAR(learner->figures()[index].value, losses[index], 1e-5);
     }
-    for (const auto& [tensor, role, layer] : parameters_of(shape)) {
+    for (const Parameter& parameter : parameters_of(shape)) {
+        const auto& [tensor, role, layer] = std::tie(parameter.tensor, parameter.role, parameter.layer);
         if (role == Role::norm_mean || role == Role::norm_variance) {
             expect_close(tensor_of(*learner, tensor), oracle["statistics." + tensor.name], 1e-4, tensor.name);
         } else {
@@ -164,7 +167,7 @@ TEST_P(LeelaBackEnd, LossesGradientAndStatisticsAreThoseOfAnIndependentPyTorchMo
 TEST_P(LeelaBackEnd, AStepKeepsEachKernelWithinItsNormAndTheMoveWithinTheClip) {
     const Shape shape = tiny_shape("filters=8");
     const LearnerPointer learner =
-        started(GetParam(), {shape}, 1, {.kind = train::OptimiserKind::sgd, .beta1 = 0, .clip_norm = 0.01});
+        started(GetParam(), {shape}, 1, optimiser_of("optimizer=sgd beta1=0 clip-norm=0.01"));
     const auto all_weights = [&] {
         Values all;
         for (const Parameter& parameter : parameters_of(shape)) {
@@ -176,19 +179,19 @@ TEST_P(LeelaBackEnd, AStepKeepsEachKernelWithinItsNormAndTheMoveWithinTheClip) {
     };
     const OwnedBatch batch(4, 1);
     // A step of no length applies the limits, and halving then leaves room under them.
-    learner->train(batch.batch(), {});
+    train_on(*learner, batch.batch(), {});
     for (const Parameter& parameter : parameters_of(shape)) {
         Values values = tensor_of(*learner, parameter.tensor);
         std::ranges::for_each(values, [](float& value) { value /= 2; });
         learner->write_tensor(parameter.tensor.name, values);
     }
     const Values before = all_weights();
-    learner->train(batch.batch(), {.learning_rate = 2});
+    train_on(*learner, batch.batch(), {.learning_rate = 2});
     EXPECT_NEAR(length_of(minus(all_weights(), before)), 0.02, 1e-5);
 
     const train::TensorInfo stem = {"stem.weight", {8, 112, 3, 3}};
     learner->write_tensor(stem.name, Values(stem.size(), 1));
-    learner->train(batch.batch(), kFirstStep);
+    train_on(*learner, batch.batch(), kFirstStep);
     EXPECT_NEAR(length_of(tensor_of(*learner, stem)), std::sqrt(2.0 * 1008 * 8 / (1008 + 8)), 1e-3);
 }
 
@@ -232,13 +235,13 @@ TEST_P(LeelaBackEnd, ValidationChangesNothingAndABadBatchIsRefused) {
     learner->validate(batch.batch());
     batch.tensors().input_formats[1] = 3;
     EXPECT_TRUE(
-        fails_with([&] { learner->train(batch.batch(), kFirstStep); }, "input format 3 and the net 1"));
+        fails_with([&] { train_on(*learner, batch.batch(), kFirstStep); }, "input format 3 and the net 1"));
     batch.tensors().input_formats[1] = 1;
     batch.tensors().moves[kMostMoves] = 5000;
-    EXPECT_TRUE(fails_with([&] { learner->train(batch.batch(), kFirstStep); }, "sample 2 of the batch"));
+    EXPECT_TRUE(fails_with([&] { train_on(*learner, batch.batch(), kFirstStep); }, "sample 2 of the batch"));
 
     const OwnedBatch sound(2, 2);
-    EXPECT_EQ(learner->train(sound.batch(), kFirstStep), untouched->train(sound.batch(), kFirstStep));
+    EXPECT_EQ(train_on(*learner, sound.batch(), kFirstStep), train_on(*untouched, sound.batch(), kFirstStep));
     for (const train::TensorInfo& tensor : learner->tensors()) {
         EXPECT_EQ(tensor_of(*learner, tensor), tensor_of(*untouched, tensor)) << tensor.name;
     }
@@ -254,14 +257,15 @@ TEST_P(LeelaShape, TheTunedBackEndFollowsTheReferenceThroughAStep) {
     const LearnerSettings settings = {
         tiny_shape(GetParam()),
         {.policy_weight = 0.7, .value_weight = 2, .moves_left_weight = 3, .q_ratio = 0.6}};
-    const train::OptimiserSettings optimiser = {
-        .kind = train::OptimiserKind::adamw, .epsilon = 1e-2, .weight_decay = 0.1, .clip_norm = 1};
+    const train::OptimiserSettings optimiser =
+        optimiser_of("optimizer=adamw epsilon=1e-2 weight-decay=0.1 clip-norm=1");
     const LearnerPointer reference = started(make_reference_learner, settings, 1, optimiser);
     const LearnerPointer tuned = started(make_tuned_learner, settings, 2, optimiser);
     ASSERT_EQ(tuned->tensors(), reference->tensors());
 
     const OwnedBatch batch(53, 1);
-    EXPECT_NEAR(tuned->train(batch.batch(), kFirstStep), reference->train(batch.batch(), kFirstStep), 1e-4);
+    EXPECT_NEAR(train_on(*tuned, batch.batch(), kFirstStep), train_on(*reference, batch.batch(), kFirstStep),
+                1e-4);
     // A ReLU whose input is within rounding of zero may pass its gradient in one and not in the other.
     for (const train::TensorInfo& tensor : reference->tensors()) {
         expect_close(tensor_of(*tuned, tensor), tensor_of(*reference, tensor), 1e-2, tensor.name);

@@ -7,7 +7,7 @@
 #include "chess/fen.h"
 #include "core/checksum.h"
 #include "data/format.h"
-#include "nnue/relation_index.h"
+#include "nnue/model/input_blocks.h"
 #include "nnue/shape.h"
 #include "nnue/sparse_rows.h"
 #include "support/captured_log.h"
@@ -113,6 +113,28 @@ RelationsByView encoded_relations(const FeatureSet& features, std::span<const da
     return views;
 }
 
+// The block that plyline-architecture(7) adds.
+void list_open_files(const chess::Position& position, chess::Color perspective, uint32_t first_row,
+                     std::vector<uint32_t>& rows) {
+    const int flip = relation_flip(perspective, position.king(perspective)) & kFlipFiles;
+    for (int file = 0; file < 8; ++file) {
+        if ((position.pieces(chess::PieceType::pawn) & chess::file_squares(file)) == 0) {
+            rows.push_back(first_row + (file ^ flip));
+        }
+    }
+}
+constexpr InputBlock kOpenFiles = {"Open_Files", 8, list_open_files};
+
+TEST(InputBlocks, AreNumberedInTheOrderOfTheirList) {
+    const chess::Position position = chess::parse_fen("4k3/8/8/8/8/8/P1PPP1PP/1K6 w - - 0 1");
+    const auto rows_of = [&](std::vector<const InputBlock*> blocks) {
+        return active_relations(with_relations({}, std::move(blocks)), position, chess::Color::white);
+    };
+    EXPECT_EQ(rows_of({&kOpenFiles}), (std::vector<uint32_t>{1, 5}));
+    EXPECT_EQ(rows_of({&kPawnPairs, &kOpenFiles}).back(), 4560 + 5);
+    EXPECT_EQ(rows_of({&kOpenFiles, &kPawnPairs}).back(), 8 + rows_of({&kPawnPairs}).back());
+}
+
 TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
     std::vector<data::Entry> entries;
     const auto reader = data::binpack_format().open_reader(ByteReader(own_data("games.binpack")));
@@ -123,8 +145,12 @@ TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
          {"7k/3pp3/3pp3/3pp3/3PP3/3PP3/3PP3/K7 w - - 0 1", "k7/8/2qrq3/2rQn3/2bnb3/8/8/7K w - - 0 1"}) {
         entries.push_back({.position = chess::parse_fen(fen)});
     }
+    std::vector sets = {
+        with_relations(feature_set(FeatureKind::chess768), {&kPawnPairs, &kThreats, &kOpenFiles})};
     for (const char* net : {"sf18", "sf-dev-2026-08", "chess768:threats=1", "chess768:pawn-pairs=1"}) {
-        const FeatureSet features = *parse_shape(net).features;
+        sets.push_back(*parse_shape(net).features);
+    }
+    for (const FeatureSet& features : sets) {
         const RelationsByView views = encoded_relations(features, entries);
         for (size_t view = 0; view < views.size(); ++view) {
             const chess::Position& position = entries[view / 2].position;
@@ -132,7 +158,7 @@ TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
             std::vector<uint32_t> rows =
                 active_relations(features, position, view % 2 == 0 ? mover : opposite(mover));
             std::ranges::sort(rows);
-            ASSERT_EQ(views[view], rows) << net << " " << to_fen(position);
+            ASSERT_EQ(views[view], rows) << features.name << " " << to_fen(position);
         }
     }
 }

@@ -16,7 +16,7 @@ namespace {
 // Each value is its own index, plus a fraction that tells the tensors apart.
 train::Weights numbered_weights(const std::string& net) {
     train::Weights weights = {.net = parse_shape(net).name};
-    for (const Parameter& parameter : parameters_of(parse_shape(net))) {
+    for (const Parameter& parameter : Parameters(parse_shape(net))) {
         weights.tensors.push_back(parameter.tensor);
     }
     weights.read = [](const train::TensorInfo& tensor, std::span<float> values) {

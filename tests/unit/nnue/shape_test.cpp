@@ -14,8 +14,8 @@ constexpr std::string_view kTenBuckets = "0/1/2/3/4/4/5/5/6/6/6/6/7/7/7/7/8/8/8/
 // "32x1024 32x64 1x128".
 std::string dense_layers_of(const Shape& shape) {
     std::vector<std::string> layers;
-    layers.reserve(shape.layers.size());
-    for (const DenseLayer& layer : shape.layers) {
+    layers.reserve(shape.head.layers.size());
+    for (const DenseLayer& layer : shape.head.layers) {
         layers.push_back(fmt::format("{}x{}", layer.outputs, layer.inputs));
     }
     return fmt::format("{}", fmt::join(layers, " "));
@@ -24,10 +24,12 @@ std::string dense_layers_of(const Shape& shape) {
 // "l0w:i16*255 ...", with a T after a transposed one.
 std::string stored_tensors_of(const std::string& net) {
     std::vector<std::string> tensors;
-    for (const StoredTensor& tensor : parse_shape(net).file.tensors) {
+    const Shape shape = parse_shape(net);
+    for (const StoredTensor& tensor : shape.headerless_file().tensors) {
+        const Storage& storage = shape.quantisation.of(tensor.role, tensor.layer);
         constexpr std::array<std::string_view, 4> kTypes = {"i8", "i16", "i32", "f32"};
-        tensors.push_back(fmt::format("{}:{}*{}{}", tensor.name, kTypes[static_cast<size_t>(tensor.type)],
-                                      tensor.scale, tensor.is_transposed ? "T" : ""));
+        tensors.push_back(fmt::format("{}:{}*{}{}", tensor.name, kTypes[static_cast<size_t>(storage.type)],
+                                      storage.scale, tensor.is_transposed ? "T" : ""));
     }
     return fmt::format("{}", fmt::join(tensors, " "));
 }
@@ -76,15 +78,15 @@ TEST(Shape, BulletsMultiLayerExampleIsStoredAsThere) {
     EXPECT_EQ(stored_tensors_of(net),
               "l0w:i16*255 l0b:i16*255 l1w:i8*64 l1b:f32*1 l2w:f32*1 l2b:f32*1 l3w:f32*1 l3b:f32*1");
     // A row and its factor.
-    EXPECT_FLOAT_EQ(parameters_of(shape)[0].limit, 0.99F);
-    EXPECT_FLOAT_EQ(parameters_of(shape)[1].limit, 0.99F);
+    EXPECT_FLOAT_EQ(Parameters(shape)[0].limit, 0.99F);
+    EXPECT_FLOAT_EQ(Parameters(shape)[2].limit, 0.99F);
 }
 
 TEST(Shape, QuantisationAndTensorOrderAreTheUsersToSet) {
     EXPECT_EQ(stored_tensors_of("chess768"), "l0w:i16*255 l0b:i16*255 l1w:i16*64 l1b:i16*16320");
     EXPECT_EQ(stored_tensors_of("chess768:qa=181,qb=32,l1w=i8 input-major,l1b=i32,order=l1b l1w l0b l0w"),
               "l1b:i32*5792 l1w:i8*32T l0b:i16*181 l0w:i16*181");
-    EXPECT_DOUBLE_EQ(parse_shape("chess768:qb=128,l1w=i8").layers[0].weight_limit, 127.0 / 128);
+    EXPECT_DOUBLE_EQ(parse_shape("chess768:qb=128,l1w=i8").quantisation.layers[0].weights.limit, 127.0 / 128);
 }
 
 TEST(Shape, EveryWayOfTypingANetHasOneSpellingWhichReadsBack) {

@@ -10,6 +10,7 @@
 #include "support/test_files.h"
 #include "tinychess/net.h"
 #include "tinychess/played_batch.h"
+#include "train/learning.h"
 
 namespace plyline::tinychess {
 namespace {
@@ -106,7 +107,7 @@ protected:
                                            .optimiser = train::parse_optimiser_settings(options),
                                            .threads = threads,
                                            .batch_size = kSamples},
-                                          options);
+                                          parse_settings(options));
         learner->initialise(1);
         learner->restart_optimiser();
         return learner;
@@ -125,7 +126,7 @@ protected:
     std::unique_ptr<train::Learner> trained(const FlagValues& flags, uint64_t steps = 10) const {
         std::unique_ptr<train::Learner> learner = learner_with(flags);
         for (uint64_t step = 1; step <= steps; ++step) {
-            learner->train(batch.view(), {step, 3e-3});
+            train_on(*learner, batch.view(), {step, 3e-3});
         }
         return learner;
     }

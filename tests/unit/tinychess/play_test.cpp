@@ -18,7 +18,7 @@ namespace {
 // Every position is valued at 0.25. The last move, and no other, must end the game.
 std::vector<Experience> episode_of(const FlagValues& flags, const std::vector<std::string>& moves,
                                    const chess::Position& start = chess::Position::start()) {
-    Episode episode(parse_play_settings(options_with(flags)), chess::Game(start));
+    Episode episode(parse_settings(options_with(flags)).play, chess::Game(start));
     for (const std::string& move : moves) {
         EXPECT_EQ(episode.play(parse_uci(episode.game().position(), move).value(), -1, 0.25),
                   &move == &moves.back());
@@ -128,7 +128,7 @@ TEST(ExperienceBatch, WithAnImpossibleSampleIsRefusedAndNamesIt) {
 }
 
 TEST(ReplayBuffer, WaitsUntilItIsFullAndUsesEachSampleAsOftenAsItMay) {
-    ReplayBuffer replay(parse_replay_settings(options_with({{"replay-size", "300"}, {"max-reuse", "3"}})), 50,
+    ReplayBuffer replay(parse_settings(options_with({{"replay-size", "300"}, {"max-reuse", "3"}})).replay, 50,
                         1);
     PlayedBatch batch = play_batch(1);
     std::map<float, int> uses;
@@ -153,7 +153,7 @@ TEST(ReplayBuffer, WaitsUntilItIsFullAndUsesEachSampleAsOftenAsItMay) {
 }
 
 TEST(ReplayBuffer, DropsTheGenerationsThatAreTooOld) {
-    ReplayBuffer replay(parse_replay_settings(options_with({{"replay-size", "1"}, {"max-lag", "10"}})), 50,
+    ReplayBuffer replay(parse_settings(options_with({{"replay-size", "1"}, {"max-lag", "10"}})).replay, 50,
                         1);
     PlayedBatch batch = play_batch(1);
     replay.absorb(batch.view());

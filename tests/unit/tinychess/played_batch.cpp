@@ -16,13 +16,22 @@ Options options_with(const FlagValues& flags) {
     return options;
 }
 
+Parameters initial_parameters(uint64_t seed) {
+    Parameters weights;
+    for (const train::Parameter& parameter : stored_parameters()) {
+        parameter.initialise(seed, weights[part_named(parameter.tensor.name)]);
+    }
+    return weights;
+}
+
 std::unique_ptr<selfplay::Actor> actor_with(const Parameters& weights, const selfplay::ActorRequest& request,
                                             const FlagValues& flags) {
     selfplay::WeightsUpdate update = {.generation = 7};
     for (const train::TensorInfo& tensor : parameter_tensors()) {
         update.changed.push_back({tensor, weights[part_named(tensor.name)]});
     }
-    std::unique_ptr<selfplay::Actor> actor = make_tuned_actor(request, options_with(flags));
+    std::unique_ptr<selfplay::Actor> actor =
+        make_tuned_actor(request, parse_settings(options_with(flags)).play);
     actor->take_weights(update);
     return actor;
 }

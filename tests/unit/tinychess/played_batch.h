@@ -17,6 +17,8 @@ using FlagValues = std::map<std::string, std::string>;
 Options options_with(const FlagValues& flags = {});
 
 // With weights of generation 7.
+Parameters initial_parameters(uint64_t seed);
+
 std::unique_ptr<selfplay::Actor> actor_with(const Parameters& weights, const selfplay::ActorRequest& request,
                                             const FlagValues& flags = {});
 

@@ -12,7 +12,7 @@
 #include "core/command_line.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "train/dense_update.h"
+#include "train/model/host_store.h"
 #include "train/run/run_checkpoints.h"
 
 namespace plyline::train {
@@ -35,32 +35,25 @@ public:
 };
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): both are interfaces, with a few defaults.
-class ToyLearner : public Learner, public Replay {
+class ToyLearner : public StoredLearner, public Replay {
 public:
     explicit ToyLearner(const LearnerRequest& request)
-        : optimiser_(request.optimiser), is_replaying_(request.net == "toy:replay") {}
+        : store_(
+              std::array{Parameter{{"weight", {1}}}}, request.optimiser,
+              [](size_t /*index*/) { return plain_layout({"weight", {1}}, 1); }, pool_),
+          is_replaying_(request.net == "toy:replay") {}
 
     std::string description() const override { return "toy"; }
 
     double gradient(const stream::Batch& batch, const Step& step) override {
-        gradient_ = (step.part == 0 ? 0 : gradient_) + 2 * miss(batch) / static_cast<double>(step.parts);
+        float& sum = value_in(Slot::gradient);
+        sum = (step.part == 0 ? 0 : sum) +
+              static_cast<float>(2 * miss(batch) / static_cast<double>(step.parts));
         return validate(batch);
     }
 
-    void apply(const Step& step) override {
-        weight_.update(update_rule(optimiser_, step.optimiser_step, step.learning_rate), gradient_);
-    }
-
-    double train(const stream::Batch& batch, const Step& step) override {
-        const double loss = gradient(batch, step);
-        if (std::isfinite(loss)) {
-            apply(step);
-        }
-        return loss;
-    }
-
     double validate(const stream::Batch& batch) override {
-        figures_[0].value = weight_.value;
+        figures_[0].value = value_in(Slot::weights);
         return miss(batch) * miss(batch);
     }
 
@@ -83,48 +76,20 @@ public:
         return stream::Batch{.samples = 1, .payload = kept_};
     }
 
-    std::vector<TensorInfo> tensors() const override {
-        std::vector<TensorInfo> tensors = {
-            {"weight", {1}}, {"optimizer.first", {1}}, {"optimizer.second", {1}}};
-        if (optimiser_.has_slow_weights()) {
-            tensors.push_back({"optimizer.slow", {1}});
-        }
-        return tensors;
-    }
-
-    void read_tensor(const std::string& name, std::span<float> values) const override {
-        values[0] = weight_.*field(name);
-    }
-    void write_tensor(const std::string& name, std::span<const float> values) override {
-        weight_.*field(name) = values[0];
-    }
-    void read_gradient(const std::string& /*name*/, std::span<float> values) const override {
-        values[0] = static_cast<float>(gradient_);
-    }
-    void initialise(uint64_t /*seed*/) override { weight_.value = 0; }
-    void restart_optimiser() override { weight_ = {.value = weight_.value, .slow = weight_.value}; }
-
 private:
-    static float ToyWeight::* field(const std::string& name) {
-        const std::map<std::string, float ToyWeight::*> fields = {
-            {"weight", &ToyWeight::value},
-            {"optimizer.first", &ToyWeight::first_moment},
-            {"optimizer.second", &ToyWeight::second_moment},
-            {"optimizer.slow", &ToyWeight::slow}};
-        return fields.at(name);
-    }
+    HostStore& store() const override { return store_; }
+    float& value_in(Slot slot) const { return store_.all(slot).front(); }
 
     double miss(const stream::Batch& batch) const {
-        return weight_.value - load_little<float>(batch.payload.data());
+        return value_in(Slot::weights) - load_little<float>(batch.payload.data());
     }
 
-    OptimiserSettings optimiser_;
+    ThreadPool pool_ = ThreadPool(1);
+    mutable HostStore store_;
     bool is_replaying_;
     std::vector<std::byte> kept_;
     int uses_left_ = 0;
     std::array<Figure, 1> figures_ = {{{"weight"}}};
-    ToyWeight weight_;
-    double gradient_ = 0;
 };
 
 class LateToyLearner final : public ToyLearner {
@@ -211,11 +176,6 @@ stream::ValidationSet toy_validation_set(float sample) {
 }
 
 }  // namespace
-
-void ToyWeight::update(const UpdateRule& rule, double gradient) {
-    const auto slope = static_cast<float>(gradient);
-    update_dense(rule, 1, {{&value, 1}, {&slope, 1}, {&first_moment, 1}, {&second_moment, 1}, {&slow, 1}});
-}
 
 Summary ToyRun::train(const std::string& flags, const ToyStream& stream, bool names_net) {
     Command command = {.name = "toy", .flags = training_flags()};

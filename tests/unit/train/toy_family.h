@@ -14,16 +14,6 @@ namespace plyline::train {
 // Thrown by a test to leave a run as SIGKILL would.
 struct Killed {};
 
-// One weight with its optimiser's state.
-struct ToyWeight {
-    float value = 0;
-    float first_moment = 0;
-    float second_moment = 0;
-    float slow = 0;
-
-    void update(const UpdateRule& rule, double gradient);
-};
-
 struct ToyStream {
     uint64_t fingerprint = 1;
     size_t batch_size = 4;

@@ -1,0 +1,311 @@
+#include "nnue/engine/integer_head.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/bytes.h"
+#include "core/error.h"
+
+namespace plyline::nnue {
+namespace {
+
+constexpr size_t kBlock = HeadProgram::kBlock;
+static_assert(kBlock == kOutputBlock);
+
+// In whole blocks, which the compiler turns into SIMD. The bytes are for a layer that the kernels do.
+template <typename Function>
+void map_blocks(const int32_t* values, size_t count, int32_t* results, uint8_t* bytes,
+                const Function& function) {
+    for (size_t first = 0; first < count; first += kBlock) {
+        std::array<int32_t, kBlock> block{};
+        std::transform(values + first, values + first + kBlock, block.begin(), function);
+        std::ranges::copy(block, results + first);
+        std::ranges::transform(block, bytes + first,
+                               [](int32_t value) { return static_cast<uint8_t>(value); });
+    }
+}
+
+float as_float(int32_t integer, double one) {
+    return static_cast<float>(integer) * static_cast<float>(1 / one);
+}
+
+}  // namespace
+
+IntegerHead::IntegerHead(const IntegerNet& net, const InferenceKernels* kernels)
+    : net_(net), quantisation_(net.shape.quantisation), kernels_(kernels) {
+    const HeadProgram program(net.shape.head);
+    const TransformerArithmetic transformer(net.shape);
+    const Held transformed = {false, quantisation_.input_scale,
+                              std::in_range<uint8_t>(transformer.ceiling) &&
+                                  std::in_range<int8_t>(transformer.largest_activation())};
+    std::vector<Held> line(program.line_width);
+    const auto held_in = [&](size_t place, size_t width) {
+        const auto differs = [](const Held& one, const Held& next) {
+            return one.is_float != next.is_float || one.one != next.one;
+        };
+        const std::span<const Held> all = std::span(line).subspan(place, width);
+        if (std::ranges::adjacent_find(all, differs) != all.end()) {
+            throw Error("the net {} concatenates values of different scales", net.shape.name);
+        }
+        return std::ranges::min(all, {}, &Held::fits_bytes);
+    };
+    for (const HeadProgram::Step& planned : program.steps) {
+        Step step = {planned};
+        if (step.kind == OperationKind::affine) {
+            step.held_first = steps_.empty()
+                                  ? transformed
+                                  : held_in(step.first, net.shape.head.layers[step.parameter].inputs);
+            plan_affine(step);
+        } else {
+            step.held_first = held_in(step.first, step.width);
+            step.held_second = held_in(step.second, step.width);
+            plan_activation(step);
+        }
+        std::fill_n(&line[step.result], step.width, step.held_result);
+        steps_.push_back(std::move(step));
+    }
+    output_ = program.output;
+    held_output_ = line[output_];
+    output_ratio_ = Ratio(quantisation_.value_divisor * net.shape.score_scale, held_output_.one);
+    integers_.resize(program.line_width + kBlock);
+    floats_.resize(2 * integers_.size() + net.shape.head.layers.front().inputs);
+    bytes_.resize(integers_.size());
+}
+
+// Integer sums are brought to their biases' scale. Those of squares so lose their extra factor.
+void IntegerHead::plan_affine(Step& step) const {
+    const auto& [weights, biases] = quantisation_.layers[step.parameter];
+    const bool is_float =
+        step.held_first.is_float || weights.type == NumberType::f32 || biases.type == NumberType::f32;
+    step.held_result = {is_float, is_float ? 1 : biases.scale};
+    step.ratio = Ratio(biases.scale, static_cast<long double>(weights.scale) * step.held_first.one);
+    if (kernels_ && step.held_first.fits_bytes && weights.type == NumberType::i8) {
+        step.packed = pack(step);
+    }
+}
+
+// And any other step that goes element by element.
+void IntegerHead::plan_activation(Step& step) const {
+    const double scale = step.held_first.one;
+    const double one = quantisation_.hidden_scale;
+    const Activation kind = step.activation.kind;
+    if (step.held_first.is_float || step.held_second.is_float) {
+        step.held_result = {.is_float = true};
+    } else if (kind == Activation::crelu || kind == Activation::screlu ||
+               kind == Activation::clipped_square) {
+        const bool squares_sum = kind == Activation::clipped_square && quantisation_.squares_sums;
+        step.ratio =
+            squares_sum ? Ratio(one * step.activation.square_scale, scale * scale) : Ratio(one, scale);
+        step.ceiling = static_cast<int32_t>(std::lround(one * step.activation.ceiling));
+        step.held_result = kind == Activation::screlu ? Held{false, one * one}
+                                                      : Held{false, one, std::in_range<int8_t>(step.ceiling)};
+    } else {
+        step.ratio = Ratio(step.kind == OperationKind::multiply ? 1 : scale, step.held_second.one);
+        step.held_result = {false, scale};
+    }
+}
+
+IntegerHead::PackedLayer IntegerHead::pack(const Step& step) const {
+    const DenseLayer& layer = net_.shape.head.layers[step.parameter];
+    const IntegerLayer& stored = net_.layers[step.parameter];
+    PackedLayer packed = {.inputs = round_up(layer.inputs, kInputGroup),
+                          .outputs = round_up(layer.outputs, kOutputBlock),
+                          .has_biases = !step.held_result.is_float && step.ratio.shift() == 0};
+    packed.biases.resize(net_.shape.stacks * packed.outputs);
+    packed.weights = PageBuffer<int8_t>(packed.biases.size() * packed.inputs);
+    for (size_t row = 0; row < net_.shape.stacks * layer.outputs; ++row) {
+        const size_t packed_row = row / layer.outputs * packed.outputs + row % layer.outputs;
+        const size_t lane = packed_row % kOutputBlock;
+        int8_t* block = &packed.weights[(packed_row - lane) * packed.inputs];
+        packed.biases[packed_row] = packed.has_biases ? stored.biases[row] : 0;
+        for (size_t input = 0; input < layer.inputs; ++input) {
+            const size_t place =
+                (input / kInputGroup * kOutputBlock + lane) * kInputGroup + input % kInputGroup;
+            block[place] = static_cast<int8_t>(stored.weights[row * layer.inputs + input]);
+        }
+    }
+    return packed;
+}
+
+// A layer's padding inputs hold whatever came before; their weights are zero.
+inline void IntegerHead::multiply_bytes(const Step& step, const uint8_t* inputs, size_t stack) {
+    const PackedLayer& packed = *step.packed;
+    const size_t first_row = stack * packed.outputs;
+    const bool is_sparse = step.parameter == 0 && packed.inputs % kSparseInputMultiple == 0 &&
+                           packed.inputs >= kFewestSparseInputs && packed.inputs <= kMostSparseInputs;
+    (is_sparse ? kernels_->sparse : kernels_->dense)(
+        {inputs, packed.inputs}, &packed.weights[first_row * packed.inputs], &packed.biases[first_row],
+        {&integers_[step.result], packed.outputs});
+    if (!packed.has_biases) {
+        add_biases(step, stack);
+    }
+}
+
+// Integers are converted into a second line.
+const float* IntegerHead::floats_of(const Held& held, size_t place, const int32_t* integers, size_t count) {
+    if (held.is_float) {
+        return &floats_[place];
+    }
+    float* floats = &floats_[integers_.size() + place];
+    std::transform(integers, integers + count, floats,
+                   [one = held.one](int32_t integer) { return as_float(integer, one); });
+    return floats;
+}
+
+void IntegerHead::multiply_plainly(const Step& step, const int32_t* inputs, size_t stack) {
+    const size_t count = net_.shape.head.layers[step.parameter].inputs;
+    const IntegerLayer& stored = net_.layers[step.parameter];
+    const bool sums_floats = step.held_first.is_float || stored.weights.empty();
+    const float* floats = sums_floats ? floats_of(step.held_first, step.first, inputs, count) : nullptr;
+    const auto dot = [count]<typename Sum>(const auto* values, const auto* weights, Sum zero) {
+        return std::inner_product(
+            values, values + count, weights, zero, std::plus(),
+            [](auto value, auto weight) { return static_cast<Sum>(value) * static_cast<Sum>(weight); });
+    };
+    for (size_t output = 0; output < step.width; ++output) {
+        const size_t start = (stack * step.width + output) * count;
+        if (sums_floats) {
+            floats_[step.result + output] = stored.weights.empty()
+                                                ? dot(floats, &stored.float_weights[start], 0.0F)
+                                                : dot(floats, &stored.weights[start], 0.0F);
+        } else {
+            // Unsigned, so that it may wrap round.
+            integers_[step.result + output] = peaks_.hold_in_32_bits(
+                static_cast<int64_t>(dot(inputs, &stored.weights[start], uint64_t{0})));
+        }
+    }
+    add_biases(step, stack);
+}
+
+inline void IntegerHead::add_biases(const Step& step, size_t stack) {
+    const IntegerLayer& stored = net_.layers[step.parameter];
+    const auto& [weights, biases] = quantisation_.layers[step.parameter];
+    const bool are_floats = step.held_first.is_float || stored.weights.empty();
+    for (size_t output = 0; output < step.width; ++output) {
+        const size_t row = stack * step.width + output;
+        int32_t& integer = integers_[step.result + output];
+        if (!step.held_result.is_float) {
+            integer = peaks_.hold_in_32_bits(step.ratio(integer) + stored.biases[row]);
+            continue;
+        }
+        float& sum = floats_[step.result + output];
+        const float bias =
+            stored.biases.empty() ? stored.float_biases[row] : static_cast<float>(stored.biases[row]);
+        sum = (are_floats ? sum / static_cast<float>(weights.scale)
+                          : as_float(integer, step.held_first.one * weights.scale)) +
+              bias / static_cast<float>(biases.scale);
+    }
+}
+
+// The clipped activations, as engines do them. `reduce` applies the step's ratio to a number that is not
+// negative.
+template <typename Reduce>
+void IntegerHead::activate_integers(const Step& step, const Reduce& reduce) {
+    // Its square fits in 31 bits, and is above the ceiling after the shift of any shape.
+    static constexpr int32_t kLargestRoot = 46340;
+    const auto map = [&](const auto& function) {
+        map_blocks(&integers_[step.first], step.width, &integers_[step.result], &bytes_[step.result],
+                   function);
+    };
+    const auto clip = [reduce, ceiling = step.ceiling](int32_t sum) {
+        return std::min(reduce(std::max(sum, 0)), ceiling);
+    };
+    if (step.activation.kind == Activation::crelu) {
+        map(clip);
+    } else if (step.activation.kind == Activation::screlu) {
+        map([clip](int32_t sum) { return clip(sum) * clip(sum); });
+    } else if (quantisation_.squares_sums) {
+        map([clip](int32_t sum) {
+            const int32_t root = std::clamp(sum, -kLargestRoot, kLargestRoot);
+            return clip(root * root);
+        });
+    } else {
+        map([clip, one = static_cast<int32_t>(quantisation_.hidden_scale)](int32_t sum) {
+            const int32_t size = clip(std::abs(std::max(sum, -INT32_MAX)));
+            return size * size / one;
+        });
+    }
+}
+
+inline void IntegerHead::element_wise(const Step& step) {
+    if (step.held_result.is_float) {
+        const float* first = floats_of(step.held_first, step.first, &integers_[step.first], step.width);
+        const float* second = floats_of(step.held_second, step.second, &integers_[step.second], step.width);
+        std::transform(first, first + step.width, second, &floats_[step.result],
+                       [operation = Operation(step)](float one, float other) {
+                           return nnue::element_wise(operation, QuantisationScale(), one, other).value;
+                       });
+        return;
+    }
+    for (size_t unit = 0; unit < step.width; ++unit) {
+        const int64_t first = integers_[step.first + unit];
+        const int64_t second = integers_[step.second + unit];
+        int32_t& result = integers_[step.result + unit];
+        if (step.kind == OperationKind::add) {
+            raise_peak(peaks_.sum, step.ratio.product(second));
+            result = peaks_.hold_in_32_bits(first + step.ratio(second));
+        } else if (step.kind == OperationKind::multiply) {
+            result = peaks_.hold_in_32_bits(step.ratio(first * second));
+        } else {
+            // An activation that has no integer form keeps its operand's scale.
+            const double one = step.held_first.one;
+            result = peaks_.hold_in_32_bits(std::llrint(
+                one *
+                activate(step.activation, QuantisationScale(), static_cast<double>(first) / one).value));
+        }
+    }
+}
+
+// All that follows the first layer.
+int32_t IntegerHead::run(size_t stack, int32_t psqt) {
+    for (const Step& step : std::span(steps_).subspan(1)) {
+        if (step.packed) {
+            multiply_bytes(step, &bytes_[step.first], stack);
+        } else if (step.kind == OperationKind::affine) {
+            multiply_plainly(step, &integers_[step.first], stack);
+        } else if (step.ceiling == 0) {
+            element_wise(step);
+        } else if (const int shift = step.ratio.shift(); shift >= 0) {
+            activate_integers(step, [shift](int32_t sum) { return sum >> shift; });
+        } else {
+            activate_integers(step, [&](int32_t sum) {
+                return static_cast<int32_t>(std::min<int64_t>(step.ratio(sum), INT32_MAX));
+            });
+        }
+    }
+    if (held_output_.is_float) {
+        constexpr double kLargest = std::numeric_limits<int32_t>::max();
+        const double value = floats_[output_] * static_cast<float>(net_.shape.score_scale);
+        return std::isnan(value) ? 0 : static_cast<int32_t>(std::clamp(value, -kLargest, kLargest));
+    }
+    const int64_t sum = integers_[output_];
+    const auto positional = static_cast<int32_t>(output_ratio_(sum));
+    const int32_t divisor = quantisation_.value_divisor;
+    if (divisor == 1) {
+        raise_peak(peaks_.sum, sum * static_cast<int64_t>(net_.shape.score_scale));
+        return positional;
+    }
+    raise_peak(peaks_.sum, sum + psqt);
+    if (quantisation_.divides_psqt_apart) {
+        return positional / divisor + psqt / divisor;
+    }
+    return static_cast<int32_t>(int64_t{positional} + psqt) / divisor;
+}
+
+int32_t IntegerHead::evaluate(std::span<const int32_t> activations, size_t stack, int32_t psqt) {
+    multiply_plainly(steps_.front(), activations.data(), stack);
+    return run(stack, psqt);
+}
+
+int32_t IntegerHead::evaluate(const uint8_t* activations, size_t stack, int32_t psqt) {
+    multiply_bytes(steps_.front(), activations, stack);
+    return run(stack, psqt);
+}
+
+int32_t IntegerHead::finish(int32_t sum, size_t stack, int32_t psqt) {
+    integers_[steps_.front().result] = sum;
+    add_biases(steps_.front(), stack);
+    return run(stack, psqt);
+}
+
+}  // namespace plyline::nnue
