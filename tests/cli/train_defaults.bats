@@ -230,6 +230,8 @@ OVERFIT=(--lambda 0 --weight-decay 0 --lr 1e-2 --schedule constant --validate-ev
 
 @test "the fitted decay ends with the optimiser that it was fitted for, also if that was named" {
     pipeline --run a --steps 1 --optimizer adamw
+    pipeline --run muon --steps 1 --optimizer muon
+    [[ $(setting muon weight-decay) == "$(setting a weight-decay)" ]]
     holds "$(setting a weight-decay) > 0.1"
     pipeline --run a --steps 2 --optimizer sgd
     [[ $(setting a weight-decay) == 0.01 ]]

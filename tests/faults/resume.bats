@@ -3,7 +3,7 @@
 
 load faults
 
-OPTIMISERS=(rangerlite adam ranger sgd adamw rmsprop)
+OPTIMISERS=(rangerlite adam ranger sgd adamw rmsprop muon)
 SCHEDULES=(one-cycle cosine step linear exponential constant)
 AVERAGES=('--average-every 3' '--average-every 2 --average-cap 3' '--average-from 1' '--accumulate 2 --clip-norm 0.01')
 NNUE_RAMPS='--start-lambda 1 --end-lambda 0.5 --lambda-cycle-delta -0.1 --jitter-lambda-sample 0.05'
@@ -14,7 +14,7 @@ resumes_exactly() {
     local number=$1 net=$2 data=$3 index stops reached more_flags flags
     RANDOM=$((SEED + number))
     for index in "${!OPTIMISERS[@]}"; do
-        is_full || ((index == number % 6)) || continue
+        is_full || ((index == number % ${#OPTIMISERS[@]})) || continue
         read -ra more_flags <<<"${AVERAGES[(index + number / 2 + SEED) % 4]}"
         [[ $net == leela* ]] || read -ra more_flags <<<"${more_flags[*]} $NNUE_RAMPS"
         flags=(--net "$net" --threads 2 --steps 26 --epoch-size 128 --warmup-steps 12 --optimizer "${OPTIMISERS[index]}"

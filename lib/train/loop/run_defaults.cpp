@@ -21,8 +21,10 @@ double recipe_samples(const SettingsRecord& recipe, double epoch_size) {
     return recipe.contains("epochs") ? number_in(recipe, "epochs") * epoch_size : INFINITY;
 }
 
+// Muon has AdamW's decay.
 bool has_optimiser_of(const SettingsRecord& record, const Options& options) {
-    return !options.given("optimizer") || to_lower(*options.text("optimizer")) == record.at("optimizer");
+    const std::string name = to_lower(options.text("optimizer").value_or(""));
+    return !options.given("optimizer") || (name == "muon" ? "adamw" : name) == record.at("optimizer");
 }
 
 // A trained net is only being tuned, and a strong decay would wipe out what it knows.

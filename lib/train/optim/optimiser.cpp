@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "train/optim/muon.h"
 
 namespace plyline::train {
 namespace {
@@ -63,6 +64,11 @@ void ranger_lite(const Optimiser& optimiser, double step, double rate, Rule& rul
     rule.contrast = narrow(optimiser.pnm_momentum);
 }
 
+void muon(const Optimiser& optimiser, double /*step*/, double rate, Rule& rule) {
+    rule.form = Form::given;
+    rule.decay = narrow(1 - optimiser.weight_decay * rate);
+}
+
 template <Form kForm>
 void with_penalty(const Optimiser& optimiser, double /*step*/, double /*rate*/, Rule& rule) {
     rule.form = kForm;
@@ -73,6 +79,7 @@ void with_penalty(const Optimiser& optimiser, double /*step*/, double /*rate*/, 
 constexpr std::array kOptimisers = {
     Optimiser{.name = "adam", .complete = adam},
     Optimiser{.name = "adamw", .complete = adamw},
+    Optimiser{.name = "muon", .complete = muon, .matrix_rule = muon_direction},
     Optimiser{.name = "ranger", .complete = radam, .lookahead_steps = 6},
     Optimiser{.name = "rangerlite",
               .complete = ranger_lite,

@@ -93,7 +93,7 @@ TEST_P(Learners, HaveTheLossAndGradientOfTheTunedBackEnd) {
 // The first steps of Adam and RMSprop have one length whatever the gradient, so only a wide epsilon keeps the
 // rounding of the smallest from showing.
 TEST_P(Learners, TakeEveryOptimiserAsTheTunedBackEndDoes) {
-    for (const std::string optimiser : {"adamw", "ranger", "rangerlite", "rmsprop", "sgd"}) {
+    for (const std::string optimiser : {"adamw", "muon", "ranger", "rangerlite", "rmsprop", "sgd"}) {
         const std::string flags = " epsilon=1e-3 lookahead-steps=2 optimizer=" + optimiser;
         const auto expected = subject.learner("cpu", "backend=tuned" + flags);
         const auto found = subject.learner(device, flags);

@@ -20,7 +20,8 @@ constexpr uint64_t kSteps = 12;  // Past Ranger's plain first steps and two look
 // size.
 double gentle_rate(const LearnerSettings& settings) {
     const train::Optimiser& optimiser = settings.optimiser.usual;
-    const bool starts_fast = !optimiser.corrects_bias || optimiser.name == "rmsprop";
+    const bool starts_fast =
+        !optimiser.corrects_bias || optimiser.name == "rmsprop" || optimiser.matrix_rule != nullptr;
     return settings.weight_scale(Role::layer_weight) > 0 || starts_fast ? 5e-5 : 1e-3;
 }
 
@@ -160,6 +161,7 @@ std::vector<Case> all_cases() {
         {"gated", "chess768:hidden=32,output-buckets=2,layers=2", bullet, 2, gated_head},
         {"joined", "chess768:hidden=32,activation=pairwise,layers=2", bullet, 2, joined_head},
         {"two_sided", "chess768:hidden=32,output-buckets=3,layers=2", "loss=squared", 2, two_sided_head},
+        {"muon", "sf15.1:hidden=32", "optimizer=muon epsilon=1e-7 weight-decay=0.1 clip-norm=0.01", 2},
         {"groups", "sf15.1:hidden=32",
          "optimizer=adamw epsilon=1e-7 "
          "optimizer-group=*.factor:optimizer=rangerlite,epsilon=1e-7,weight-decay=1e-4;layer1.*:optimizer="

@@ -118,7 +118,8 @@ TEST(TunedLearner, ALoneLabelIsTheWholeTargetWhateverLambdaIs) {
 TEST(TunedLearner, AFusedStepEqualsGradientAndApplyToTheBit) {
     const Shape shape = parse_shape("chess768:hidden=32,pawn-pairs=1,layers=8," + four_buckets);
     for (const char* flags :
-         {"optimizer=ranger", "optimizer=adamw weight-decay=0.1", "optimizer=sgd weight-decay=0.1",
+         {"optimizer=ranger", "optimizer=muon", "optimizer=adamw weight-decay=0.1",
+          "optimizer=sgd weight-decay=0.1",
           "optimizer=adamw lookahead-steps=4 optimizer-group=relation*:optimizer=rmsprop"}) {
         const auto fused = fresh_learner(shape, 2, flags);
         const auto unfused = fresh_learner(shape, 2, flags);

@@ -93,6 +93,48 @@ TEST(ParameterStore, RangerLiteDividesItsDecayByTheUsualGradient) {
     EXPECT_LT(net.store.all(Slot::weights)[1], 2);
 }
 
+// The expected values are those of PyTorch 2.14's Muon with adjust_lr_fn="match_rms_adamw", kept in float32.
+// The second of the two matrices is the first's negative, and a tall matrix moves as its transpose does.
+TEST(Muon, FollowsThatOfPyTorchOnEachMatrixWideOrTall) {
+    const std::vector<Parameter> parameters = {{{"wide", {2, 4, 16}}, Group::matrices},
+                                               {{"tall", {16, 4}}, Group::matrix}};
+    const std::map<uint64_t, std::array<double, 5>> expected = {
+        {1, {0.4957190, 0.4996296, 0.4982205, 0.5003977, 0.5008382}},
+        {12, {0.4897774, 0.4882527, 0.4976428, 0.4884262, 0.4891477}}};
+    constexpr std::array<size_t, 5> kPlaces = {0, 7, 21, 42, 63};
+    const auto layout_of = [&](size_t index) {
+        return index == 0 ? plain_layout(parameters[0].tensor, 1) : strided_layout(64, {16, 4}, {1, 16});
+    };
+    ThreadPool pool(1);
+    HostStore store(parameters, optimiser_of("optimizer=muon weight-decay=0.1"), layout_of, pool);
+    const std::span<float> weights = store.all(Slot::weights).first(192);
+    const auto sign_at = [](size_t index) { return index / 64 == 1 ? -1.0 : 1.0; };
+    for (size_t index = 0; index < weights.size(); ++index) {
+        weights[index] = static_cast<float>(0.5 * sign_at(index));
+    }
+    for (uint64_t step = 1; step <= 12; ++step) {
+        for (size_t index = 0; index < weights.size(); ++index) {
+            const auto angle = static_cast<double>(step + (index % 64) * (index % 64));
+            store.all(Slot::gradient)[index] = static_cast<float>(sign_at(index) * std::sin(angle) / 10);
+        }
+        store.apply(step, 1e-2);
+        for (size_t check = 0; expected.contains(step) && check < 3 * kPlaces.size(); ++check) {
+            const size_t index = check / kPlaces.size() * 64 + kPlaces[check % kPlaces.size()];
+            EXPECT_NEAR(sign_at(index) * weights[index], expected.at(step)[check % kPlaces.size()], 1e-6)
+                << step << ", " << index;
+        }
+    }
+}
+
+TEST(Muon, LeavesAllButDenseMatricesToAdamW) {
+    SmallNet muon("optimizer=muon weight-decay=0.1");
+    SmallNet adamw("optimizer=adamw weight-decay=0.1");
+    muon.step(1, 0.25);
+    adamw.step(1, 0.25);
+    EXPECT_EQ(muon.names(), adamw.names());
+    EXPECT_EQ(muon.only_value_of("last"), adamw.only_value_of("last"));
+}
+
 TEST(ParameterStore, RefusesATensorThatItLacksOrOfAnotherSize) {
     SmallNet net("optimizer=adam");
     float value = 0;
