@@ -9,7 +9,7 @@
 
 namespace plyline::nnue {
 
-enum class Activation : uint8_t { identity, negate, relu, crelu, screlu, clipped_square };
+enum class Activation : uint8_t { identity, negate, relu, crelu, screlu, clipped_square, hard_swish };
 
 struct NamedActivation {
     std::string_view name;
@@ -21,6 +21,7 @@ inline constexpr auto kNamedActivations = std::to_array<NamedActivation>({
     {"screlu", Activation::screlu},
     {"crelu", Activation::crelu},
     {"relu", Activation::relu},
+    {"hard-swish", Activation::hard_swish},
 });
 
 struct ActivationFunction {
@@ -68,6 +69,10 @@ PLYLINE_FORMULA Differentiated<Real> activate(const ActivationFunction& function
         case Activation::screlu: {
             const Differentiated<Real> clipped = crelu(rounding.round_down(x), function.ceiling);
             return {clipped.value * clipped.value, 2 * clipped.value * clipped.derivative};
+        }
+        case Activation::hard_swish: {
+            const Differentiated<Real> gate = crelu<Real>(x / 6 + 0.5F, 1);
+            return {x * gate.value, gate.value + x * gate.derivative / 6};
         }
         case Activation::clipped_square: {
             const Differentiated<Real> clipped =

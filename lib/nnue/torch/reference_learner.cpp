@@ -5,6 +5,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/embedding_bag.h>
+#include <ATen/ops/hardswish.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/log_sigmoid.h>
 
@@ -110,6 +111,8 @@ Tensor activated(const Tensor& x, const ActivationFunction& function, float scal
             return clip_to(round_down(x, scale), function.ceiling);
         case Activation::screlu:
             return clip_to(round_down(x, scale), function.ceiling).square();
+        case Activation::hard_swish:
+            return at::hardswish(x);
         case Activation::clipped_square:
             return clip_to(round_down(x.square() * function.square_scale, scale), function.ceiling);
     }

@@ -135,6 +135,20 @@ TEST(Inference, TheBoundOnAccumulatorsHoldsAndCountsOnePieceASquare) {
     EXPECT_EQ(accumulator_bound(net), 7 + 1000 + 31 * 10);
 }
 
+// A hidden layer of two units that are these biases alone. The value is the first less the second, times 400.
+int32_t value_with_biases(const std::string& activation, float first, float second) {
+    IntegerNet net(parse_shape("chess768:hidden=2,layers=2,layer-activation=" + activation));
+    net.layers[0].float_biases = {first, second};
+    net.layers[1].float_weights = {1, -1};
+    return plain_value(net, Position::start());
+}
+
+TEST(Inference, HardSwishIsZeroBelowMinusThreeAndLinearAboveThree) {
+    EXPECT_EQ(value_with_biases("hard-swish", 4, -4), 4 * 400);
+    EXPECT_EQ(value_with_biases("hard-swish", 1.5, 0), 1.5 * 0.75 * 400);
+    EXPECT_EQ(value_with_biases("hard-swish", 0, -1.5), 1.5 * 0.25 * 400);
+}
+
 // The expected values were worked out from plyline-nets(5). Both accumulators are 200 and 300, clamped to
 // 255.
 TEST(Inference, EachKindOfBulletNetFollowsTheManualsArithmetic) {

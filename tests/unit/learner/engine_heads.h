@@ -8,9 +8,10 @@ namespace plyline::nnue {
 // As in Viridithas: b = gated(L2 a) + a. The halves do not start on a block.
 inline Head gated_head() {
     Head head;
-    const Head::Value a = head.activate(head.affine(Head::kTransformer, {.outputs = 12}), {Activation::relu});
+    const Head::Value a =
+        head.activate(head.affine(Head::kTransformer, {.outputs = 12}), {Activation::hard_swish});
     const Head::Value sums = head.affine(a, {.outputs = 24, .has_shared_part = true});
-    const Head::Value gate = head.activate(head.slice(sums, 0, 12), {Activation::relu});
+    const Head::Value gate = head.activate(head.slice(sums, 0, 12), {Activation::hard_swish});
     head.affine(head.add(head.multiply(gate, head.slice(sums, 12, 12)), a), {.outputs = 1});
     return head;
 }
