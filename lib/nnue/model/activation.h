@@ -9,7 +9,16 @@
 
 namespace plyline::nnue {
 
-enum class Activation : uint8_t { identity, negate, relu, crelu, screlu, clipped_square, hard_swish };
+enum class Activation : uint8_t {
+    identity,
+    negate,
+    relu,
+    crelu,
+    screlu,
+    clipped_square,
+    hard_swish,
+    squared_relu
+};
 
 struct NamedActivation {
     std::string_view name;
@@ -21,6 +30,7 @@ inline constexpr auto kNamedActivations = std::to_array<NamedActivation>({
     {"screlu", Activation::screlu},
     {"crelu", Activation::crelu},
     {"relu", Activation::relu},
+    {"squared-relu", Activation::squared_relu},
     {"hard-swish", Activation::hard_swish},
 });
 
@@ -70,6 +80,8 @@ PLYLINE_FORMULA Differentiated<Real> activate(const ActivationFunction& function
             const Differentiated<Real> clipped = crelu(rounding.round_down(x), function.ceiling);
             return {clipped.value * clipped.value, 2 * clipped.value * clipped.derivative};
         }
+        case Activation::squared_relu:
+            return {clamp_min(x, 0) * x, 2 * clamp_min(x, 0)};
         case Activation::hard_swish: {
             const Differentiated<Real> gate = crelu<Real>(x / 6 + 0.5F, 1);
             return {x * gate.value, gate.value + x * gate.derivative / 6};

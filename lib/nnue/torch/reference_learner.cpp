@@ -111,6 +111,8 @@ Tensor activated(const Tensor& x, const ActivationFunction& function, float scal
             return clip_to(round_down(x, scale), function.ceiling);
         case Activation::screlu:
             return clip_to(round_down(x, scale), function.ceiling).square();
+        case Activation::squared_relu:
+            return x.relu().square();
         case Activation::hard_swish:
             return at::hardswish(x);
         case Activation::clipped_square:

@@ -143,6 +143,11 @@ int32_t value_with_biases(const std::string& activation, float first, float seco
     return plain_value(net, Position::start());
 }
 
+TEST(Inference, SquaredReluHasNoCeiling) {
+    EXPECT_EQ(value_with_biases("squared-relu", 3, -2), 9 * 400);
+    EXPECT_EQ(value_with_biases("screlu", 3, -2), 400);
+}
+
 TEST(Inference, HardSwishIsZeroBelowMinusThreeAndLinearAboveThree) {
     EXPECT_EQ(value_with_biases("hard-swish", 4, -4), 4 * 400);
     EXPECT_EQ(value_with_biases("hard-swish", 1.5, 0), 1.5 * 0.75 * 400);

@@ -30,10 +30,10 @@ inline Head joined_head() {
 inline Head two_sided_head() {
     Head head;
     const Head::Value sums = head.affine(Head::kTransformer, {.outputs = 16});
-    const Head::Value positive = head.activate(sums, {Activation::relu});
+    const Head::Value positive = head.activate(sums, {Activation::squared_relu});
     const Head::Value a = head.concatenate(
-        positive, head.activate(head.activate(sums, {Activation::negate}), {Activation::relu}));
-    const Head::Value b = head.activate(head.affine(a, {.outputs = 7}), {Activation::screlu});
+        positive, head.activate(head.activate(sums, {Activation::negate}), {Activation::squared_relu}));
+    const Head::Value b = head.activate(head.affine(a, {.outputs = 7}), {Activation::relu});
     const Head::Value output = head.affine(b, {.outputs = 1});
     head.add(output, head.affine(a, {.outputs = 1, .has_bias = false}));
     return head;
