@@ -59,6 +59,8 @@ std::vector<Flag> loss_flags() {
         {"qp-asymmetry", "X", "The power loss is 1 + X times as large where the net expects too much."},
         {"w1", "X", "Weigh a position by 1 + (2^X - 1) ((P - 1/2)^2 P (1 - P))^w2 (default 0)."},
         {"w2", "X", "The exponent in that weight (default 0.5)."},
+        {"sparsity-penalty", "X",
+         "Train as if the loss had X times the mean of the first layer's outputs too."},
         {"tb-remap-base", "X",
          "A mate in n plies counts as the score X + scale decay^n; 0 leaves it as it is."},
         {"tb-remap-scale", "X", "That scale (default 4000)."},
@@ -80,6 +82,7 @@ LossSettings parse_loss_settings(const Options& options, float sigmoid_scale) {
     read("qp-asymmetry", -1, 100, settings.asymmetry);
     settings.boost = std::exp2(options.real("w1", -32, 32).value_or(0)) - 1;
     read("w2", 0, 8, settings.boost_exponent);
+    read("sparsity-penalty", 0, 1, settings.activation_gradient);
     read("tb-remap-base", 0, kLargestScore, settings.mates.base);
     read("tb-remap-scale", 0, kLargestScore, settings.mates.scale);
     read("tb-remap-decay", 0, 1, settings.mates.decay);

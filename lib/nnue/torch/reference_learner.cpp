@@ -190,8 +190,10 @@ private:
                               settings_.weight_scale(Role::psqt_weight));
             output = output + (psqt.select(1, 0) - psqt.select(1, 1)).gather(1, stacks.unsqueeze(1)) / 2;
         }
-        return {mean_loss(settings_.loss, output.squeeze(1) * shape_.score_scale,
-                          labels.view({output.size(0), -1}))};
+        const Tensor loss = mean_loss(settings_.loss, output.squeeze(1) * shape_.score_scale,
+                                      labels.view({output.size(0), -1}));
+        // The penalty is no part of the loss that is reported.
+        return {straight_through(loss, loss + settings_.loss.activation_gradient * activations.mean())};
     }
 
     // Undefined if the shape has none.

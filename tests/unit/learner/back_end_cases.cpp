@@ -162,6 +162,10 @@ std::vector<Case> all_cases() {
         {"joined", "chess768:hidden=32,activation=pairwise,layers=2", bullet, 2, joined_head},
         {"two_sided", "chess768:hidden=32,output-buckets=3,layers=2", "loss=squared", 2, two_sided_head},
         {"muon", "sf15.1:hidden=32", "optimizer=muon epsilon=1e-7 weight-decay=0.1 clip-norm=0.01", 2},
+        {"sparse_pairs", "chess768:hidden=150,activation=pairwise,layers=16",
+         "loss=squared sparsity-penalty=0.2", 2},
+        {"sparse_odd_width", "chess768:hidden=75,activation=crelu",
+         "loss=squared sparsity-penalty=0.2 clip-norm=0.01", 2},
         {"groups", "sf15.1:hidden=32",
          "optimizer=adamw epsilon=1e-7 "
          "optimizer-group=*.factor:optimizer=rangerlite,epsilon=1e-7,weight-decay=1e-4;layer1.*:optimizer="

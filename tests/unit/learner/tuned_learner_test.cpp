@@ -174,6 +174,26 @@ TEST(TunedLearner, ApplyTakesTheGradientThatIsWrittenToItsMemory) {
     expect_same_state(*giver, *taker);
 }
 
+// With no weights after it, only the penalty moves the first layer. Every sum is its bias, 1/2, so each of
+// the 2 x 20 outputs has the gradient 0.01 / 40 by itself, and 1 times that by its bias.
+TEST(TunedLearner, TheSparsityPenaltyIsOnTheMeanOfTheFirstLayersOutputsAndIsNotReported) {
+    const Shape shape = parse_shape("chess768:hidden=20");
+    const RandomBatch batch(shape, 50, 1);
+    std::vector<float> gradient(20);
+    const auto loss_with = [&](const std::string& flags) {
+        const auto learner = make_tuned_learner(settings_of(shape.name, flags));
+        learner->write_tensor("transformer.bias", std::vector(20, 0.5F));
+        const double loss = learner->gradient(batch.view(), {});
+        learner->read_gradient("transformer.bias", gradient);
+        return loss;
+    };
+    const double plain_loss = loss_with("");
+    EXPECT_EQ(loss_with("sparsity-penalty=0.01"), plain_loss);
+    for (const float value : gradient) {
+        EXPECT_NEAR(value, 2 * 0.01 / 40, 4e-3 * value);
+    }
+}
+
 TEST(TunedLearner, RangerLiteShowsItsSlowWeights) {
     const Shape shape = parse_shape("chess768:hidden=16");
     const auto learner = fresh_learner(shape, 1, "optimizer=rangerlite");
