@@ -15,13 +15,20 @@ LossSettings default_loss(const Options& options, float sigmoid_scale) {
     const std::map<std::string, LossSettings> losses = {
         {"power", {.kind = LossKind::power, .net = {270, 340}, .data = {270, 380}}},
         {"cross-entropy", {.kind = LossKind::cross_entropy, .net = {0, 361}, .data = {0, 361}}},
-        {"squared", {.kind = LossKind::squared, .net = plain, .data = plain}}};
+        {"squared", {.kind = LossKind::squared, .net = plain, .data = plain}},
+        {"lopsided", {.kind = LossKind::lopsided, .net = plain, .data = plain, .asymmetry = 0.15F}}};
     const auto names = std::views::keys(losses);
     const std::string name = options.choice("loss", {names.begin(), names.end()}).value_or("power");
-    for (const char* flag : {"in-offset", "out-offset", "pow-exp", "qp-asymmetry", "w1", "w2"}) {
+    for (const char* flag : {"in-offset", "out-offset", "pow-exp", "w1", "w2"}) {
         if (options.given(flag) && name != "power") {
             throw UsageError("--{} needs --loss power, not {}", flag, name);
         }
+    }
+    if (options.given("qp-asymmetry") && name != "power" && name != "lopsided") {
+        throw UsageError("--qp-asymmetry needs --loss power or lopsided, not {}", name);
+    }
+    if (options.given("draw-asymmetry") && name != "lopsided") {
+        throw UsageError("--draw-asymmetry needs --loss lopsided, not {}", name);
     }
     return losses.at(name);
 }
@@ -49,14 +56,16 @@ std::vector<float> position_weights(const LossSettings& settings) {
 
 std::vector<Flag> loss_flags() {
     return {
-        {"loss", "NAME", "power, cross-entropy or squared (default: the net's recipe)."},
+        {"loss", "NAME", "power, cross-entropy, squared or lopsided (default: the net's recipe)."},
         {"in-scaling", "X", "What the loss divides the net's score by (power: 340)."},
         {"out-scaling", "X", "What it divides the data's score by (power: 380)."},
         {"in-offset", "X",
          "The net's score at which the power loss expects a win half the time (default 270)."},
         {"out-offset", "X", "The same for the data's score (default 270)."},
         {"pow-exp", "X", "The power loss's exponent (default 2.5)."},
-        {"qp-asymmetry", "X", "The power loss is 1 + X times as large where the net expects too much."},
+        {"qp-asymmetry", "X", "The loss is 1 + X times as large where the net expects too much."},
+        {"draw-asymmetry", "X",
+         "The lopsided loss adds up to X to that, as the target nears a draw (default 0)."},
         {"w1", "X", "Weigh a position by 1 + (2^X - 1) ((P - 1/2)^2 P (1 - P))^w2 (default 0)."},
         {"w2", "X", "The exponent in that weight (default 0.5)."},
         {"sparsity-penalty", "X",
@@ -80,6 +89,7 @@ LossSettings parse_loss_settings(const Options& options, float sigmoid_scale) {
     read("out-offset", 0, kLargestScore, settings.data.offset);
     read("pow-exp", 1, 8, settings.exponent);
     read("qp-asymmetry", -1, 100, settings.asymmetry);
+    read("draw-asymmetry", 0, 100, settings.draw_asymmetry);
     settings.boost = std::exp2(options.real("w1", -32, 32).value_or(0)) - 1;
     read("w2", 0, 8, settings.boost_exponent);
     read("sparsity-penalty", 0, 1, settings.activation_gradient);

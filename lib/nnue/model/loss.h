@@ -16,6 +16,7 @@ enum class LossKind {
     power,          // |T - Q|^exponent
     cross_entropy,  // lambda KL(P || Q) + (1 - lambda) KL(r || Q)
     squared,        // (T - Q)^2
+    lopsided,       // The same, and more where Q > T.
 };
 
 // The expected result of a score v. For the power loss it is (1 + sig((v - offset) / scale) -
@@ -47,7 +48,8 @@ struct LossSettings {
     ScoreMapping data;
     MateMapping mates;
     float exponent = 2.5;
-    float asymmetry = 0;  // The loss is 1 + this times as large where Q > T.
+    float asymmetry = 0;       // The loss is 1 + this times as large where Q > T,
+    float draw_asymmetry = 0;  // and this times 1 - |2 T - 1| more.
     // The batch's mean weighs a position by 1 + boost ((P - 1/2)^2 P (1 - P))^boost_exponent.
     double boost = 0;
     double boost_exponent = 0.5;
@@ -117,6 +119,11 @@ PLYLINE_FORMULA Differentiated<Real> loss_of(const LossSettings& loss, const Rea
             const Real entropy = targets.mix(cross_entropy(targets.score, loss.data.scale, teacher),
                                              where(targets.points == 0.5F, Real(kEntropyOfADraw), Real(0)));
             return {cross_entropy(predicted, loss.net.scale, target) - entropy, error * (1 / loss.net.scale)};
+        }
+        case LossKind::lopsided: {
+            const Real gain = where(
+                error > 0, 1 + loss.asymmetry + loss.draw_asymmetry * (1 - abs(2 * target - 1)), Real(1));
+            return {gain * error * error, 2 * gain * error * expected.derivative};
         }
         case LossKind::power:
         case LossKind::squared:

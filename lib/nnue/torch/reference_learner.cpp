@@ -161,7 +161,10 @@ Tensor mean_loss(const LossSettings& loss, const Tensor& predicted, const Tensor
     if (loss.kind == LossKind::cross_entropy) {
         return (lambda * divergence(teacher, logit) + (1 - lambda) * divergence(points, logit)).mean();
     }
-    return (lambda * teacher + (1 - lambda) * points - logit.sigmoid()).square().mean();
+    const Tensor target = lambda * teacher + (1 - lambda) * points;
+    const Tensor error = logit.sigmoid() - target;
+    const Tensor excess = loss.asymmetry + loss.draw_asymmetry * 2 * target.minimum(1 - target);
+    return (error.square() * (1 + excess * (error > 0))).mean();
 }
 
 class ReferenceLearner final : public train::TorchLearner {

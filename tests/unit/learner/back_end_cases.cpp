@@ -166,6 +166,7 @@ std::vector<Case> all_cases() {
          "loss=squared sparsity-penalty=0.2", 2},
         {"sparse_odd_width", "chess768:hidden=75,activation=crelu",
          "loss=squared sparsity-penalty=0.2 clip-norm=0.01", 2},
+        {"lopsided", "chess768:hidden=24", "loss=lopsided draw-asymmetry=0.5", 1},
         {"groups", "sf15.1:hidden=32",
          "optimizer=adamw epsilon=1e-7 "
          "optimizer-group=*.factor:optimizer=rangerlite,epsilon=1e-7,weight-decay=1e-4;layer1.*:optimizer="

@@ -102,6 +102,14 @@ TEST(TunedLearner, TheOtherLossesHaveTheirTextbookValues) {
     EXPECT_NEAR(loss_of("loss=cross-entropy lambda=1", 200, 200, -1), 0, 1e-6);
 }
 
+// A net's score of 0 expects half a point, and one of 400 ln 3 three quarters.
+TEST(TunedLearner, TheLopsidedLossIsLargerOnlyWhereTheNetExpectsTooMuch) {
+    const std::string flags = "loss=lopsided wdl=1 draw-asymmetry=0.15";
+    EXPECT_NEAR(loss_of(flags, 0, 0, 1), 0.25, 1e-7);
+    EXPECT_NEAR(loss_of(flags, 0, 0, -1), 1.15 * 0.25, 1e-7);
+    EXPECT_NEAR(loss_of(flags, 400 * std::log(3), 0, 0), 1.3 * 0.0625, 1e-7);
+}
+
 // The bytes are those of plyline-stream(5).
 TEST(TunedLearner, ALoneLabelIsTheWholeTargetWhateverLambdaIs) {
     for (const std::string loss : {"loss=power ", "loss=squared ", "loss=cross-entropy "}) {
