@@ -33,6 +33,8 @@ load training
     run -0 pipeline --run run --optimizer rangerlite --steps 4
     [[ $output == *'warning: an export would hold the weights that rangerlite started from: it has taken 4 of the 5'* ]]
     same_export start run
+    run -0 pipeline --run group --optimizer-group 'layer*:optimizer=rangerlite' --steps 4
+    [[ $output == *'it has taken 4 of the 5'* ]]
     run -0 pipeline --run run --optimizer rangerlite --steps 5
     [[ $output != *warning* ]]
     ckpt-export run -o other.bin

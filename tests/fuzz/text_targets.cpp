@@ -94,6 +94,12 @@ void read_training_recipe(const std::string& input) {
     train::parse_train_settings(options, *family_of(options.required_text("net")).catalogue, log);
 }
 
+void read_optimiser_groups(const std::string& input) {
+    Options options;
+    options.add("optimizer-group", input);
+    train::parse_optimiser_settings(options).for_tensor("layer0.weight", true, std::nullopt).rule(1, 1e-3);
+}
+
 void read_stream_recipe(const std::string& input) {
     const ScratchFolder folder;
     const Options options = options_for("batch-stream", {"--config", folder.write("recipe", input)});
@@ -158,6 +164,9 @@ Targets text_targets() {
                       {"net = sf15.1\n", "net = \"chess768:hidden=8\" # small\nnet.output-buckets = 8\n",
                        "net = leela\nsave-every = 30m\n", "net = douzero\n", "net = tinychess\n"}),
         recipe_target("batch-stream", read_stream_recipe, {"net = sf15.1\n", "filters = viriformat\n"}),
+        {"optimizer-group", read_optimiser_groups,
+         seed_texts({"layer?.w*:optimiser=muon, "
+                     "lr_scale=2;!(layer*|psqt.[fw]*):optimizer=rangerlite,pnm-momentum=0"})},
         {"command-line", read_command_line, seed_texts({"in.pgn\n-o\nout.vf\n--shuffle\n--seed=3\n--\n-x"})},
         {"flag-record", read_kept_flags,
          seed_texts(

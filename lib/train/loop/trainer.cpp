@@ -70,12 +70,19 @@ void report_stop(const Summary& summary, Log& log) {
 }
 
 // RangerLite publishes its slow weights, which stand still until its first lookahead.
-void warn_of_unmoved_weights(const Optimiser& optimiser, uint64_t steps, Log& log) {
-    if (optimiser.publishes_slow_weights && steps > 0 && steps < optimiser.lookahead_steps) {
+void warn_of_unmoved_weights(const OptimiserSettings& settings, uint64_t steps, Log& log) {
+    const auto wait_of = [](const Optimiser& optimiser) {
+        return optimiser.publishes_slow_weights ? optimiser.lookahead_steps : 0;
+    };
+    uint64_t wait = wait_of(settings.usual);
+    for (const OptimiserSettings::Group& group : settings.groups) {
+        wait = std::max(wait, wait_of(group.optimiser));
+    }
+    if (steps > 0 && steps < wait) {
         log.warn(
             "an export would hold the weights that rangerlite started from: it has taken {} of the {} "
             "steps after which they first change (--lookahead-steps)",
-            format_count(steps), format_count(optimiser.lookahead_steps));
+            format_count(steps), format_count(wait));
     }
 }
 
@@ -170,7 +177,7 @@ Summary train_locked_run(const TrainSettings& settings, const TrainerParts& part
     try {
         const Summary summary = train_until_stopped(run, trainee, parts, invoked);
         report_overfitting(run);
-        warn_of_unmoved_weights(settings.learner.optimiser.usual, state.optimiser_steps, log);
+        warn_of_unmoved_weights(settings.learner.optimiser, state.optimiser_steps, log);
         report_stop(summary, log);
         return summary;
     } catch (const NotFinite& fault) {

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include <fmt/ranges.h>
@@ -128,11 +129,21 @@ Optimiser parse_optimiser(const Options& options, Optimiser optimiser) {
     return optimiser;
 }
 
+// From each way to write it to the flag's own name.
+std::map<std::string, std::string> group_keys() {
+    std::map<std::string, std::string> keys = {{"lr-scale", "lr-scale"}};
+    for (const Flag& flag : optimiser_flags()) {
+        if (flag.name != "optimizer-group" && flag.name != "clip-norm") {
+            keys[flag.name] = flag.name;
+            std::ranges::for_each(flag.aliases, [&](const std::string& alias) { keys[alias] = flag.name; });
+        }
+    }
+    return keys;
+}
+
 // "PATTERN:KEY=VALUE,KEY=VALUE".
 OptimiserSettings::Group parse_group(std::string_view text, const Optimiser& usual) {
-    const std::vector<std::string> keys = {
-        "optimizer", "lr-scale",        "weight-decay",    "beta1",           "beta2",
-        "epsilon",   "bias-correction", "lookahead-steps", "lookahead-alpha", "pnm-momentum"};
+    const std::map<std::string, std::string> keys = group_keys();
     const size_t colon = text.find(':');
     Options options;
     for (const std::string_view setting :
@@ -140,11 +151,14 @@ OptimiserSettings::Group parse_group(std::string_view text, const Optimiser& usu
         const size_t equals = setting.find('=');
         std::string key = to_lower(trim(setting.substr(0, equals)));
         std::ranges::replace(key, '_', '-');
-        if (equals == std::string::npos || std::ranges::count(keys, key) == 0) {
-            throw UsageError("--optimizer-group: {} is not PATTERN:KEY=VALUE,... with keys among {}",
-                             quote(text), fmt::join(keys, ", "));
+        if (equals == std::string::npos) {
+            throw UsageError("it is not PATTERN:KEY=VALUE,...");
         }
-        options.add(key, std::string(trim(setting.substr(equals + 1))), "--optimizer-group");
+        if (!keys.contains(key)) {
+            throw UsageError("{} is not among the keys {}", quote(key),
+                             fmt::join(std::views::keys(keys), ", "));
+        }
+        options.add(keys.at(key), std::string(trim(setting.substr(equals + 1))));
     }
     return {std::string(trim(text.substr(0, colon))), parse_optimiser(options, usual),
             options.given("optimizer") || options.given("weight-decay")};
@@ -153,12 +167,13 @@ OptimiserSettings::Group parse_group(std::string_view text, const Optimiser& usu
 }  // namespace
 
 SlotSet Optimiser::slots() const {
-    return complete ? set_of(Slot::first_moment) | rule(std::max<uint64_t>(lookahead_steps, 1), 0).reads()
-                    : set_of(Slot::weights);
+    const SlotSet slow = lookahead_steps > 0 ? set_of(Slot::slow_weights) : 0;
+    return complete ? set_of(Slot::first_moment) | rule(1, 0).reads() | slow : set_of(Slot::weights);
 }
 
 Rule Optimiser::rule(uint64_t step, double learning_rate) const {
-    const bool looks_ahead = lookahead_steps > 0 && step % lookahead_steps == 0;
+    // Frozen weights do not go back towards the slow ones either.
+    const bool looks_ahead = rate_scale > 0 && lookahead_steps > 0 && step % lookahead_steps == 0;
     Rule rule = {.beta1 = narrow(beta1),
                  .first_gain = narrow(1 - beta1),
                  .beta2 = narrow(beta2),
@@ -175,7 +190,7 @@ const Optimiser& optimiser_named(std::string_view name) {
 }
 
 bool OptimiserSettings::Group::matches(const std::string& tensor) const {
-    return fnmatch(pattern.c_str(), tensor.c_str(), 0) == 0;
+    return fnmatch(pattern.c_str(), tensor.c_str(), FNM_EXTMATCH) == 0;
 }
 
 Optimiser OptimiserSettings::for_tensor(const std::string& name, bool is_matrix,
@@ -243,7 +258,11 @@ OptimiserSettings parse_optimiser_settings(const Options& options) {
     settings.clip_norm = options.real("clip-norm", 0).value_or(0);
     for (const std::string& groups : options.all_texts("optimizer-group")) {
         for (const std::string_view group : split(groups, ';')) {
-            settings.groups.push_back(parse_group(group, settings.usual));
+            try {
+                settings.groups.push_back(parse_group(group, settings.usual));
+            } catch (const UsageError& error) {
+                throw UsageError("--optimizer-group {}: {}", quote(group), error.what());
+            }
         }
     }
     return settings;

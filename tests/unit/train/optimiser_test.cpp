@@ -16,7 +16,7 @@ TEST(Optimiser, RangerLiteTakesNoDecayFromANetsRecipe) {
 TEST(OptimiserGroup, KeepsTheRunsSettingsUnlessItNamesAnOptimiser) {
     const OptimiserSettings settings = optimiser_of(
         "optimizer=adamw weight-decay=0.1 beta1=0.8 optimizer-group=a*:lr_scale=2 "
-        "optimizer-group=b*:optimizer=RangerLite");
+        "optimizer-group=b*:optimiser=RangerLite");
     const auto of = [&](const std::string& name, std::optional<double> own_decay) {
         const Optimiser optimiser = settings.for_tensor(name, false, own_decay);
         return std::tuple(optimiser.name, optimiser.rate_scale, optimiser.beta1, optimiser.weight_decay);
@@ -27,13 +27,20 @@ TEST(OptimiserGroup, KeepsTheRunsSettingsUnlessItNamesAnOptimiser) {
     EXPECT_EQ(of("c1", std::nullopt), std::tuple("adamw", 1, 0.8, 0.1));
 }
 
+TEST(OptimiserGroup, APatternCanNameAllButSomeTensors) {
+    const OptimiserSettings::Group group = optimiser_of("optimizer-group=!(layer*):lr-scale=0").groups.at(0);
+    EXPECT_TRUE(group.matches("relation.weight"));
+    EXPECT_FALSE(group.matches("layer0.bias"));
+}
+
 TEST(OptimiserGroup, AMistakeIsNamed) {
     const auto refuses = [](const std::string& group, std::string_view message) {
         return fails_with([&] { optimiser_of("optimizer-group=" + group); }, message);
     };
     EXPECT_TRUE(refuses("layer0", "is not PATTERN:KEY=VALUE"));
-    EXPECT_TRUE(refuses("a:lr=2", "keys among optimizer, lr-scale"));
-    EXPECT_TRUE(refuses("a:optimizer=adamm", "--optimizer-group: optimizer: 'adamm' is not one of"));
+    EXPECT_TRUE(refuses("a:lr=2", "'lr' is not among the keys"));
+    EXPECT_TRUE(
+        refuses("a:optimizer=adamm", "group 'a:optimizer=adamm': --optimizer: 'adamm' is not one of"));
     EXPECT_TRUE(refuses("a:lr-scale=-1", "at least 0"));
 }
 

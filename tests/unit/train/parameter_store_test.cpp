@@ -81,6 +81,14 @@ TEST(ParameterStore, LookaheadWrapsAnyOptimiser) {
     EXPECT_EQ(net.only_value_of("last"), 2.5);
 }
 
+TEST(ParameterStore, AFrozenTensorIsNotDrawnBackToItsSlowWeights) {
+    SmallNet net("optimizer=ranger weight-decay=1 optimizer-group=last:lr-scale=0");
+    net.store.write_tensor("last", std::array{5.0F});
+    net.step(6, 0.25);
+    EXPECT_EQ(net.only_value_of("last"), 5);
+    EXPECT_EQ(net.only_value_of("optimizer.slow.last"), 3);
+}
+
 // The gradient's root mean square over the three weights is sqrt(25 / 3). The second weight has none of its
 // own.
 TEST(ParameterStore, RangerLiteDividesItsDecayByTheUsualGradient) {
