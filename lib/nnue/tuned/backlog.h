@@ -17,13 +17,6 @@ namespace plyline::nnue::tuned {
 using train::HostRule;
 using train::Slot;
 
-// All that these steps, which have one form, read between them.
-inline train::SlotSet slots_of(std::span<const HostRule> steps) {
-    const bool looks_ahead =
-        std::ranges::any_of(steps, [](const HostRule& step) { return step.lookahead_alpha != 0; });
-    return train::Rule{.form = steps.front().form, .lookahead_alpha = looks_ahead ? 1.0F : 0.0F}.reads();
-}
-
 class Backlog {
 public:
     explicit Backlog(size_t rows) : taken_(rows) { steps_.reserve(kMostSteps); }
@@ -39,9 +32,18 @@ public:
     }
     std::span<const HostRule> owed_by(size_t row) const { return std::span(steps_).subspan(taken_[row]); }
 
+    // All that those steps read between them.
+    train::SlotSet slots_owed_by(size_t row) const {
+        if (taken_[row] == steps_.size()) {
+            return 0;
+        }
+        return steps_[taken_[row] < lookahead_end_ ? lookahead_end_ - 1 : taken_[row]].reads();
+    }
+
     // A row whose mark is not 0 has taken the step, and all before it.
     void add(const HostRule& step, std::span<const uint8_t> marks) {
         steps_.push_back(step);
+        lookahead_end_ = step.lookahead_alpha != 0 ? steps_.size() : lookahead_end_;
         const auto all = static_cast<uint8_t>(steps_.size());
         std::ranges::transform(marks, taken_, taken_.begin(),
                                [all](uint8_t mark, uint8_t taken) { return mark != 0 ? all : taken; });
@@ -52,14 +54,16 @@ public:
     // Once every row is up to date.
     void clear() {
         steps_.clear();
+        lookahead_end_ = 0;
         std::ranges::fill(taken_, 0);
     }
 
 private:
     static constexpr size_t kMostSteps = 48;
 
-    std::vector<HostRule> steps_;
-    std::vector<uint8_t> taken_;  // By row.
+    std::vector<HostRule> steps_;  // They have one form.
+    size_t lookahead_end_ = 0;     // One past the last that looks ahead.
+    std::vector<uint8_t> taken_;   // By row.
 };
 
 }  // namespace plyline::nnue::tuned

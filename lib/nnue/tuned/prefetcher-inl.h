@@ -17,9 +17,7 @@ HWY_INLINE void prefetch_row(const Item* row) {
     }
 }
 
-// What the optimiser needs of a row to take these steps.
-HWY_INLINE void prefetch_state(const train::SlotArrays& tile, size_t row, std::span<const HostRule> steps) {
-    const train::SlotSet slots = steps.empty() ? 0 : slots_of(steps);
+HWY_INLINE void prefetch_state(const train::SlotArrays& tile, size_t row, train::SlotSet slots) {
     HWY_UNROLL(8)
     for (size_t slot = 0; slot < train::kStateSlots; ++slot) {
         if ((slots & train::set_of(slot)) != 0) {
@@ -30,9 +28,9 @@ HWY_INLINE void prefetch_state(const train::SlotArrays& tile, size_t row, std::s
 
 // What the forward pass needs of a row, which it first brings up to date.
 HWY_INLINE void prefetch_for_reading(const RowTile& tile, size_t row) {
-    const std::span<const HostRule> steps = tile.backlog->owed_by(row);
-    prefetch_state(tile.arrays, row, steps);
-    if (steps.empty()) {
+    const train::SlotSet slots = tile.backlog->slots_owed_by(row);
+    prefetch_state(tile.arrays, row, slots);
+    if (slots == 0) {
         prefetch_row(tile.weights + row * kTileWidth);
     }
 }
@@ -88,7 +86,7 @@ private:
         if (is_forward_) {
             prefetch_for_reading(job_->rows, row);
         } else {
-            prefetch_state(job_->rows.arrays, row, {job_->rows.rule, 1});
+            prefetch_state(job_->rows.arrays, row, job_->rows.rule->reads());
         }
     }
 

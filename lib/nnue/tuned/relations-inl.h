@@ -69,7 +69,7 @@ inline void backward_relations(const RelationJob& job) {
     size_t fetched = 0;
     for (size_t index = 0; index < rows.size(); ++index) {
         for (; tile.rule != nullptr && fetched < std::min(index + kLeadRows, rows.size()); ++fetched) {
-            prefetch_state(tile.arrays, rows[fetched], {tile.rule, 1});
+            prefetch_state(tile.arrays, rows[fetched], tile.rule->reads());
         }
         for (size_t column = 0; column < kHalfTile; column += kStripStep) {
             const Packed* gradients = job.sum_gradients + column;

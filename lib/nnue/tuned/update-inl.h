@@ -14,21 +14,23 @@ HWY_INLINE void update_row(const RowTile& tile, size_t row, const float* gradien
 // Takes steps with a gradient of zero. Four vectors go together, since each step waits for the one before.
 template <train::Form kForm>
 struct ReplaySteps {
-    static void run(const train::SlotArrays tile, size_t row, std::span<const HostRule> steps) {
-        const train::SlotSet slots =
-            train::Rule{kForm}.reads() | (slots_of(steps) & set_of(Slot::slow_weights));
+    static void run(const train::SlotArrays tile, size_t row, std::span<const HostRule> steps,
+                    train::SlotSet owed) {
+        const train::SlotSet slots = train::Rule{kForm}.reads() | (owed & set_of(Slot::slow_weights));
         const train::SlotSet changed = steps.size() == 1 ? steps.front().writes() : slots;
         for (size_t offset = row * kTileWidth; offset < (row + 1) * kTileWidth; offset += 4 * kLanes) {
             const auto part = [&](size_t index)
                                   HWY_ATTR { return load_state(tile, offset + index * kLanes, slots); };
             std::array parts = {part(0), part(1), part(2), part(3)};
-            for (HostRule rule : steps) {
-                rule.form = kForm;
-                rule.norm.gradient_scale = 1;
-                HWY_UNROLL(4)
-                for (train::WeightState<Real>& state : parts) {
-                    take_step(rule, rule.norm, state, Real(0), 0.0F);
-                }
+            for (const HostRule& step : steps) {
+                train::HWY_NAMESPACE::with_known_form<kForm>(
+                    step, [&](const HostRule& rule) HWY_ATTR __attribute__((always_inline)) {
+                        HWY_UNROLL(4)
+                        for (train::WeightState<Real>& state : parts) {
+                            take_step(rule, train::NormEffects<float>{1, rule.norm.usual_gradient}, state,
+                                      Real(0), 0.0F);
+                        }
+                    });
             }
             HWY_UNROLL(4)
             for (size_t index = 0; index < parts.size(); ++index) {
@@ -41,7 +43,8 @@ struct ReplaySteps {
 
 inline void catch_up_row(const RowTile& tile, size_t row) {
     if (const std::span<const HostRule> steps = tile.backlog->owed_by(row); !steps.empty()) {
-        kernel_for<ReplaySteps>(steps.front().form)(tile.arrays, row, steps);
+        kernel_for<ReplaySteps>(steps.front().form)(tile.arrays, row, steps,
+                                                    tile.backlog->slots_owed_by(row));
     }
 }
 
@@ -49,7 +52,7 @@ inline void catch_up_row(const RowTile& tile, size_t row) {
 // many a threat can never occur.
 inline bool is_at_rest(const RowTile& tile, size_t row) {
     const std::span<const HostRule> steps = tile.backlog->owed_by(row);
-    const train::SlotSet slots = slots_of(steps);
+    const train::SlotSet slots = tile.backlog->slots_owed_by(row);
     const Vector limit = splat(steps.front().limit);
     for (size_t offset = row * kTileWidth; offset < (row + 1) * kTileWidth; offset += kLanes) {
         const auto [weight, first, second, slow, other] = load_state(tile.arrays, offset, slots);
@@ -78,7 +81,7 @@ inline void update_rows(const RowTile& tile, std::span<const uint32_t> rows) {
     size_t fetched = 0;
     for (size_t index = 0; index < rows.size(); ++index) {
         for (; fetched < std::min(index + kLeadRows, rows.size()); ++fetched) {
-            prefetch_state(tile.arrays, rows[fetched], {tile.rule, 1});
+            prefetch_state(tile.arrays, rows[fetched], tile.rule->reads());
             prefetch_row(tile.gradient + rows[fetched] * kTileWidth);
         }
         catch_up_row(tile, rows[index]);

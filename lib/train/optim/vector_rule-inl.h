@@ -18,6 +18,19 @@ HWY_INLINE auto kernel_for(Form form) {
     return kKernels[static_cast<size_t>(form)];
 }
 
+// Calls work(rule) with its form in sight of the compiler. Most steps have neither a penalty, nor a relative
+// decay, nor a lookahead, and get a copy of the work without a branch.
+template <Form kForm, typename Work>
+HWY_INLINE void with_known_form(HostRule rule, const Work& work) {
+    rule.form = kForm;
+    if (rule.penalty == 0 && rule.relative_decay == 0 && rule.lookahead_alpha == 0) {
+        rule.penalty = rule.relative_decay = rule.lookahead_alpha = 0;
+        work(rule);
+    } else {
+        work(rule);
+    }
+}
+
 HWY_INLINE Real load_lanes(const float* values, size_t count) {
     return count == kRealLanes ? hn::LoadU(RealTag(), values) : hn::LoadN(RealTag(), values, count);
 }
@@ -56,9 +69,11 @@ HWY_INLINE void update_lanes(const HostRule rule, const SlotArrays arrays, size_
 // Updates whole vectors of weights from `offset` on.
 template <Form kForm>
 struct UpdateVectors {
-    static void run(HostRule rule, const SlotArrays& arrays, size_t offset, std::span<const float> gradient) {
-        rule.form = kForm;
-        update_lanes(rule, arrays, offset, gradient, nullptr, kRealLanes);
+    static void run(const HostRule& rule, const SlotArrays& arrays, size_t offset,
+                    std::span<const float> gradient) {
+        with_known_form<kForm>(rule, [&](const HostRule& known) HWY_ATTR __attribute__((always_inline)) {
+            update_lanes(known, arrays, offset, gradient, nullptr, kRealLanes);
+        });
     }
 };
 
