@@ -157,6 +157,10 @@ Options parse_command_line(const Command& command, std::span<const std::string> 
             if (line.key == "config") {
                 throw UsageError("{}: a recipe cannot name another; give --config twice instead", line.where);
             }
+            if (line.section == kNetSection) {
+                net_keys.take_description(path);
+                continue;
+            }
             if (net_keys.take(line)) {
                 continue;
             }

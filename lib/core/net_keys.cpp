@@ -25,6 +25,19 @@ bool NetKeys::take(const RecipeLine& line) {
     return true;
 }
 
+void NetKeys::take_description(const std::string& path) {
+    if (net_ && net_->value != path && net_->where.starts_with(path + ":")) {
+        throw UsageError(
+            "{}: the recipe names a net and describes one too; to start from a preset, put this line "
+            "first under [net]",
+            net_->where);
+    }
+    if (!net_ || net_->value != path) {
+        std::erase_if(pieces_, [&](const RecipeLine& piece) { return !piece.where.starts_with(path + ":"); });
+    }
+    net_ = {"net", path, path};
+}
+
 void NetKeys::name_net(const RecipeLine& line) {
     const size_t colon = line.value.find(':');
     const std::string name = line.value.substr(0, colon);

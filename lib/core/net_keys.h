@@ -16,6 +16,8 @@ class NetKeys {
 public:
     // Whether the line is one of these.
     bool take(const RecipeLine& line);
+    // The recipe has a section [net], so its path names the net.
+    void take_description(const std::string& path);
 
     void apply(const std::optional<std::string>& typed_net, Options& options);
 

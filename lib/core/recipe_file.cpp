@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include <fmt/ranges.h>
+
 #include "core/error.h"
 #include "core/line_reader.h"
 #include "core/text.h"
@@ -29,6 +31,24 @@ std::string with_home_folder(std::string_view value, const LineReader& lines) {
     return std::string(value);
 }
 
+std::string_view before_comment(std::string_view text) {
+    return trim(text.substr(0, std::min({text.find(" #"), text.find("\t#"), text.find("\u00A0#")})));
+}
+
+// Nothing unless the line is a heading: a word and perhaps a name, in brackets. A table's row is none.
+std::optional<std::string> section_named_by(std::string_view line) {
+    const std::string text = to_lower(before_comment(line));
+    if (!text.starts_with('[') || text.find(']') != text.size() - 1) {
+        return std::nullopt;
+    }
+    const std::vector<std::string_view> words =
+        split_words(std::string_view(text).substr(1, text.size() - 2));
+    if (words.empty() || words.front().front() < 'a') {
+        return std::nullopt;
+    }
+    return fmt::format("{}", fmt::join(words, " "));
+}
+
 // A comment starts at a # after a blank, outside quotes.
 std::string recipe_value(std::string_view text, const LineReader& lines) {
     const std::string_view value = trim(text);
@@ -44,8 +64,7 @@ std::string recipe_value(std::string_view text, const LineReader& lines) {
         }
         return std::string(value.substr(open.size(), end - open.size()));
     }
-    const size_t comment = std::min({text.find(" #"), text.find("\t#"), text.find("\u00A0#")});
-    return with_home_folder(trim(text.substr(0, comment)), lines);
+    return with_home_folder(before_comment(text), lines);
 }
 
 }  // namespace
@@ -59,17 +78,33 @@ std::string dashed_name(std::string_view typed) {
 std::vector<RecipeLine> read_recipe_file(const std::string& path) {
     LineReader lines(path);
     std::vector<RecipeLine> recipe;
+    std::string section;
     while (const std::optional<std::string_view> raw = lines.next()) {
         const std::string_view line = trim(*raw);
         if (line.empty() || line.starts_with('#')) {
             continue;
         }
-        const size_t equals = line.find('=');
+        if (std::optional<std::string> heading = section_named_by(line)) {
+            if (*heading != kNetSection) {
+                throw UsageError("{}: unknown section {}; there is [net]", lines.where(), quote(line));
+            }
+            section = std::move(*heading);
+            continue;
+        }
+        const bool describes_net = section == kNetSection;
+        const size_t equals = (describes_net ? before_comment(line) : line).find('=');
+        if (equals == std::string_view::npos && describes_net && !recipe.empty() &&
+            recipe.back().section == section) {
+            recipe.back().value += fmt::format(" {}", before_comment(line));
+            continue;
+        }
         if (equals == std::string_view::npos) {
             throw UsageError("{}: expected 'key = value' but found {}", lines.where(), quote(line));
         }
+        const std::string_view value = line.substr(equals + 1);
         recipe.push_back({dashed_name(to_lower(trim(line.substr(0, equals)))),
-                          recipe_value(line.substr(equals + 1), lines), lines.where()});
+                          describes_net ? std::string(before_comment(value)) : recipe_value(value, lines),
+                          lines.where(), section});
     }
     return recipe;
 }

@@ -1,4 +1,4 @@
-// Recipe files: flags written as "key = value" lines, with # comments.
+// Recipe files: flags written as "key = value" lines, with # comments, and sections such as [net].
 #pragma once
 
 #include <string>
@@ -7,10 +7,15 @@
 
 namespace plyline {
 
+// The section that describes a net. Its values are as typed, quotes included, and go on over any lines that
+// have no "=".
+inline constexpr std::string_view kNetSection = "net";
+
 struct RecipeLine {
     std::string key;  // As dashed_name() spells it.
     std::string value;
-    std::string where;  // "FILE: line N".
+    std::string where;    // "FILE: line N".
+    std::string section;  // The words in the last heading above it, in lower case.
 };
 
 // A flag's name as typed, without dashes in front and with "-" for each "_".
