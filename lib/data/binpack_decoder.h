@@ -49,6 +49,7 @@ public:
           score_(stem.score),
           result_(stem.result),
           label_flag_(Sample::flag_of(stem.labels)),
+          clock_(static_cast<uint16_t>(stem.position.halfmove_clock())),
           ply_(stem.ply),
           last_ply_(stem.ply + chain_followers(chain.data())) {
         squares.board = stem.position.board();
@@ -73,10 +74,10 @@ public:
         sample.board = packed_;
         sample.score = score_;
         sample.ply = static_cast<uint16_t>(ply_);
-        sample.result = result_;
-        sample.flags =
-            static_cast<uint8_t>(index_of(us_) + (theirs() >> index_of(to_) & 1) * Sample::kLandsOnEnemy +
-                                 Sample::flag_of(kind_) + label_flag_);
+        sample.set_flags(index_of(us_) + (theirs() >> index_of(to_) & 1) * Sample::kLandsOnEnemy +
+                         Sample::flag_of(kind_) + label_flag_);
+        sample.set_result(result_);
+        sample.set_clock(clock_);
         sample.kings[0] = squares_.last_arrival[index_of(chess::Piece::white_king)];
         sample.kings[1] = squares_.last_arrival[index_of(chess::Piece::black_king)];
     }
@@ -121,6 +122,10 @@ private:
     // Returns the square on which the next move may capture en passant, as a set.
     chess::Bitboard play() {
         chess::Bitboard survivors = theirs() & ~bit(to_);
+        const auto is_reversible =
+            static_cast<int>(survivors == theirs()) &
+            static_cast<int>(squares_.board[index_of(from_)] > chess::Piece::black_pawn);
+        clock_ = static_cast<uint16_t>((clock_ + 1) * is_reversible);
         unmoved_ &= ~(bit(from_) | bit(to_));
         remove(from_);
         if (kind_ > chess::MoveKind::promotion) [[unlikely]] {
@@ -251,6 +256,7 @@ private:
     int16_t score_;
     int8_t result_;
     uint8_t label_flag_;
+    uint16_t clock_;
     size_t ply_;
     size_t last_ply_;
 };

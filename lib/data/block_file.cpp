@@ -39,6 +39,31 @@ void copy_samples(EntryReader& reader, TemporaryFile& copy) {
     copy.append(std::as_bytes(std::span(run)));
 }
 
+// The bytes by which a fingerprint knows a copied sample. Runs store fingerprints, so these are fixed,
+// however a Sample lies in memory.
+struct FingerprintedSample {
+    PackedBoard board;
+    int16_t score;
+    uint16_t ply;
+    int8_t result;
+    uint8_t flags;
+    std::array<chess::Square, 2> kings;
+};
+
+static_assert(sizeof(FingerprintedSample) == sizeof(Sample));
+
+void read_fingerprinted_samples(const InputFile& copy, uint64_t offset, std::span<std::byte> bytes) {
+    const size_t lead = offset % sizeof(Sample);
+    std::vector<std::byte> records(round_up(lead + bytes.size(), sizeof(Sample)));
+    copy.read_at(offset - lead, records);
+    for (size_t start = 0; start < records.size(); start += sizeof(Sample)) {
+        const auto sample = load_little<Sample>(&records[start]);
+        store_little(&records[start], FingerprintedSample{sample.board, sample.score, sample.ply,
+                                                          sample.result, sample.flags, sample.kings});
+    }
+    std::ranges::copy(std::span(records).subspan(lead, bytes.size()), bytes.begin());
+}
+
 StoredBytes in_place(const InputFile& file, Log& log) {
     const uint64_t size = unpadded_size(file);
     if (size == 0) {
@@ -140,12 +165,19 @@ uint64_t BlockFile::fingerprint() const {
     const InputFile file = file_.open();
     // A small file takes one read, since there may be very many.
     std::vector<std::byte> bytes(is_small ? size() : piece_bytes);
-    file.read_at(0, bytes);
+    const auto read_at = [&](uint64_t offset) {
+        if (format_->read_block) {
+            file.read_at(offset, bytes);
+        } else {
+            read_fingerprinted_samples(file, offset, bytes);
+        }
+    };
+    read_at(0);
     uint64_t fingerprint = checksum(format_->name, size());
     for (uint64_t index = 0; index < kPieces; ++index) {
         const uint64_t start = (size() - piece_bytes) * index / (kPieces - 1);
         if (!is_small) {
-            file.read_at(start, bytes);
+            read_at(start);
         }
         fingerprint = checksum(std::span(bytes).subspan(is_small ? start : 0, piece_bytes), fingerprint);
     }

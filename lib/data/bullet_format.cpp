@@ -58,8 +58,9 @@ struct BulletCodec {
         }
         sample.score = record.score;
         sample.ply = 0;
-        sample.result = static_cast<int8_t>(record.result - 1);
-        sample.flags = Sample::flag_of(marked_labels(record.label_mark, sample.score, sample.result));
+        sample.set_flags(Sample::flag_of(marked_labels(record.label_mark, record.score, record.result - 1)));
+        sample.set_result(record.result - 1);
+        sample.set_clock(0);
         sample.kings = {chess::square_at(record.king), chess::square_at(enemy_king)};
     }
 

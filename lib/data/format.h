@@ -54,6 +54,8 @@ struct Format {
     std::string (*check_end)(const InputFile& file) = nullptr;
     // Goes on until soon after the sink has had enough. Returns the bytes that the samples given took up.
     uint64_t (*read_block)(const InputFile& file, Block block, const SampleSink& sink) = nullptr;
+
+    bool has_clocks() const { return detail != Detail::boards; }
 };
 
 Format binpack_format();

@@ -40,7 +40,7 @@ Sample with_colours_changed(Sample sample) {
         turned.put(make_piece(opposite(color_of(piece)), type_of(piece)), flip_rank(square));
     }
     sample.board = PackedBoard(turned);
-    sample.flags ^= Sample::kBlackToMove;
+    sample.set_flags(sample.flags ^ Sample::kBlackToMove);
     return sample;
 }
 

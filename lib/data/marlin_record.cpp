@@ -69,10 +69,11 @@ void MarlinCodec::read_sample(const std::byte* bytes, Sample& sample) {
                     marked_king(record.occupied, kings & blacks)};
     sample.score = turn_score(record.score, record.mover());
     sample.ply = ply_of_move_number(record.move_number, record.mover());
-    sample.result = turn_result(record.result - 1, record.mover());
-    sample.flags =
-        static_cast<uint8_t>(index_of(record.mover()) |
-                             Sample::flag_of(marked_labels(record.label_mark, sample.score, sample.result)));
+    const int8_t result = turn_result(record.result - 1, record.mover());
+    sample.set_flags(index_of(record.mover()) |
+                     Sample::flag_of(marked_labels(record.label_mark, sample.score, result)));
+    sample.set_result(result);
+    sample.set_clock(record.halfmove_clock);
 }
 
 Entry MarlinCodec::entry(const std::byte* bytes) {

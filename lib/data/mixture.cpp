@@ -23,6 +23,12 @@ Mixture::Mixture(const MixtureSettings& settings, Log& log)
       samples_(sources_.size()),
       squares_(sources_.size()) {
     for (const BlockFile& file : files_) {
+        if (settings.needs_clocks && !file.format().has_clocks()) {
+            throw Error(
+                "{}: {} has no halfmove clock, which this net's inputs need; train on the games that "
+                "it was made from",
+                file.name(), file.format().name);
+        }
         const size_t source = std::min(file.origin(), sources_.size() - 1);
         sources_[source].add(file);
         PlanSource& planned = plan_sources_[source];

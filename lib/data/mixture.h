@@ -19,6 +19,7 @@ struct MixtureSettings {
     FilterRecipe filters;
     Shard shard;
     LabelSettings labels;
+    bool needs_clocks = false;  // Refuses a format that has none.
 };
 
 class Mixture {

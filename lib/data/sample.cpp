@@ -8,12 +8,14 @@ Sample make_sample(const Entry& entry) {
     const chess::Bitboard victims = entry.move.is_none() ? 0 : position.pieces(opposite(us));
     const int flags = index_of(us) | (chess::contains(victims, entry.move.to()) ? Sample::kLandsOnEnemy : 0) |
                       Sample::flag_of(entry.move.kind()) | Sample::flag_of(entry.labels);
-    return {.board = PackedBoard(position),
-            .score = entry.score,
-            .ply = entry.ply,
-            .result = entry.result,
-            .flags = static_cast<uint8_t>(flags),
-            .kings = {position.king(chess::Color::white), position.king(chess::Color::black)}};
+    Sample sample = {.board = PackedBoard(position),
+                     .score = entry.score,
+                     .ply = entry.ply,
+                     .kings = {position.king(chess::Color::white), position.king(chess::Color::black)}};
+    sample.set_flags(flags);
+    sample.set_result(entry.result);
+    sample.set_clock(position.halfmove_clock());
+    return sample;
 }
 
 // Only the few pieces that the king could see are unpacked.

@@ -1,6 +1,7 @@
 // A position as it is filtered, shuffled and encoded: all that those need, in half a cache line.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -17,6 +18,7 @@ struct Sample {
     static constexpr uint8_t kPromotionOrEnPassant = 4;
     static constexpr uint8_t kCastling = 8;
     static constexpr unsigned kLabelsShift = 4;  // Two bits of LabelSet.
+    static constexpr unsigned kLongestClock = UINT8_MAX;
 
     static constexpr uint8_t flag_of(LabelSet labels) {
         return static_cast<uint8_t>(static_cast<unsigned>(labels) << kLabelsShift);
@@ -32,9 +34,21 @@ struct Sample {
     PackedBoard board;
     int16_t score;
     uint16_t ply;
-    int8_t result;
-    uint8_t flags;
+    uint8_t flags : 6;
+    int8_t result : 2;
+    uint8_t saturated_clock;
     std::array<chess::Square, 2> kings;  // By colour.
+
+// No cast can narrow a number to a bit field.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"
+    void set_flags(uint64_t bits) { flags = bits; }
+    void set_result(int value) { result = static_cast<int8_t>(value); }
+#pragma GCC diagnostic pop
+    void set_clock(unsigned plies) { saturated_clock = static_cast<uint8_t>(std::min(plies, kLongestClock)); }
+
+    // The halfmove clock, or kLongestClock if it is above that. 0 if the data has none.
+    unsigned clock() const { return saturated_clock; }
 
     chess::Color side_to_move() const { return static_cast<chess::Color>(flags & kBlackToMove); }
     chess::Square king(chess::Color color) const { return kings[index_of(color)]; }

@@ -68,13 +68,13 @@ void ViriSampler::add_game(const ViriGame& game) {
         const chess::Color us = position.side_to_move();
         const chess::Bitboard lands_on_enemy = position.pieces(opposite(us)) >> index_of(ply.to()) & 1;
         Sample& sample = run_[size_];
-        sample = {
-            .board = board,
-            .score = turn_score(ply.score, us),
-            .ply = static_cast<uint16_t>(start.ply + index),
-            .result = result,
-            .flags = static_cast<uint8_t>(index_of(us) + lands_on_enemy * Sample::kLandsOnEnemy + label_flag),
-            .kings = {position.king(chess::Color::white), position.king(chess::Color::black)}};
+        sample.board = board;
+        sample.score = turn_score(ply.score, us);
+        sample.ply = static_cast<uint16_t>(start.ply + index);
+        sample.set_flags(index_of(us) + lands_on_enemy * Sample::kLandsOnEnemy + label_flag);
+        sample.set_result(result);
+        sample.set_clock(position.halfmove_clock());
+        sample.kings = {position.king(chess::Color::white), position.king(chess::Color::black)};
         result = static_cast<int8_t>(-result);
 
         if (ply.is_plain() && is_possible_plain_move(position, ply, reaches)) {
@@ -86,7 +86,7 @@ void ViriSampler::add_game(const ViriGame& game) {
             if (!position.is_legal(move) || contains(position.pieces(chess::PieceType::king), move.to())) {
                 refuse_move(move);
             }
-            sample.flags |= Sample::flag_of(move.kind());
+            sample.set_flags(sample.flags | Sample::flag_of(move.kind()));
             position.play(move);
             board = PackedBoard(position);
         }
