@@ -56,6 +56,10 @@ std::vector<double> read_file_weights(const Options& options, size_t files) {
     return weights;
 }
 
+bool needs_clock(const FeatureSet& /*features*/) {
+    return false;
+}
+
 data::MixtureSettings read_mixture_settings(const stream::StreamRequest& request, const Options& options,
                                             const FeatureSet& features) {
     const data::FilterRecipe usual =
@@ -65,7 +69,8 @@ data::MixtureSettings read_mixture_settings(const stream::StreamRequest& request
             .weights = read_file_weights(options, request.files.size()),
             .filters = data::read_filter_flags(options, usual, usual),
             .shard = request.shard,
-            .labels = data::read_label_flags(options, pawn_score_of(request.net))};
+            .labels = data::read_label_flags(options, pawn_score_of(request.net)),
+            .needs_clocks = needs_clock(features)};
 }
 
 // Those that decide which samples a file gives, and with what labels.
