@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "search/material.h"
+#include "chess/exchange.h"
 
 namespace plyline::search {
 namespace {
@@ -18,7 +18,7 @@ int rank_capture(const chess::Position& position, chess::Move move) {
     const int rank = material_gain(position, move) - index_of(type_of(position.piece_on(move.from())));
     const bool is_underpromotion =
         move.kind() == chess::MoveKind::promotion && move.promotion() != chess::PieceType::queen;
-    return rank + (is_underpromotion || loses_exchange(position, move) ? -kCaptureRank : kCaptureRank);
+    return rank + (is_underpromotion || !exchange_reaches(position, move, 0) ? -kCaptureRank : kCaptureRank);
 }
 
 }  // namespace

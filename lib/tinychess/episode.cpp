@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "chess/exchange.h"
 #include "chess/move_generation.h"
-#include "search/material.h"
 
 namespace plyline::tinychess {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 constexpr float kDecisiveLeadPawns = 8;
 
 float in_pawns(int centipawns) {
-    return static_cast<float>(centipawns) / search::piece_value(chess::PieceType::pawn);
+    return static_cast<float>(centipawns) / chess::piece_value(chess::PieceType::pawn);
 }
 
 }  // namespace
@@ -61,8 +61,8 @@ void Episode::assign_returns(Outcome ending) {
         Experience& sample = samples_[samples_.size() - 1 - left];
         sample.outcome = ending;
         sample.plies_left = static_cast<uint16_t>(left);
-        sample.target = future + settings_.material_reward *
-                                     in_pawns(search::material_gain(sample.position, sample.move));
+        sample.target =
+            future + settings_.material_reward * in_pawns(chess::material_gain(sample.position, sample.move));
         future = -settings_.discount * std::lerp(sample.value, sample.target, settings_.gae_lambda);
     }
 }

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <iostream>
 
+#include "chess/exchange.h"
 #include "chess/move_generation.h"
 #include "core/random.h"
-#include "search/material.h"
 #include "search/uci_engine.h"
 
 namespace plyline::search {

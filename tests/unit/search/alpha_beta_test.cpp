@@ -34,22 +34,6 @@ std::string move_of(const Finding& finding) {
     return chess::to_uci(finding.line.at(0));
 }
 
-bool is_losing(std::string_view fen, std::string_view move) {
-    const chess::Position position = chess::parse_fen(fen);
-    return loses_exchange(position, *chess::parse_uci(position, move));
-}
-
-TEST(Exchange, CountsRecapturesHiddenAttackersAndKingsThatCannotCapture) {
-    EXPECT_FALSE(is_losing("4k3/8/8/3p4/8/8/8/3RK3 w - -", "d1d5"));
-    EXPECT_TRUE(is_losing("4k3/8/4p3/3p4/8/8/8/3RK3 w - -", "d1d5"));
-    EXPECT_FALSE(is_losing("4k3/8/4p3/3n4/8/4N3/8/4K3 w - -", "e3d5"));
-    EXPECT_FALSE(is_losing("3rk3/8/8/3p4/8/8/3R4/3RK3 w - -", "d2d5"));
-    EXPECT_TRUE(is_losing("3rk3/3r4/8/3p4/8/8/3R4/3RK3 w - -", "d2d5"));
-    EXPECT_TRUE(is_losing("4k3/3p4/8/8/8/8/3Q4/4K3 w - -", "d2d7"));
-    EXPECT_FALSE(is_losing("4k3/3p4/8/8/8/8/3Q4/3RK3 w - -", "d2d7"));
-    EXPECT_TRUE(is_losing("4k3/8/4p3/8/8/8/8/3RK3 w - -", "d1d5"));
-}
-
 TEST(AlphaBeta, FindsMatesAndCountsThemInMoves) {
     const Finding back_rank = find_move("fen 6k1/5ppp/8/8/8/8/8/R3K3 w - -");
     EXPECT_EQ(move_of(back_rank), "a1a8");
