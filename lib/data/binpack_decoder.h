@@ -63,7 +63,7 @@ public:
     bool has_next() const { return ply_ != last_ply_; }
     size_t bytes_used() const { return divide_up(bits_used_, 8); }
 
-    // Of a follower.
+    // Meaningless for a stem without a move.
     chess::Move move() const {
         return chess::Move(
             from_, to_, kind_,

@@ -229,8 +229,8 @@ std::optional<uint64_t> find_chunk(const InputFile& file, Block block) {
 }
 
 // Whether it came to the end of the chains, rather than the sink's having had enough.
-bool sample_chains(ChainScanner& chains, const SampleSink& sink) {
-    ChainSampler sampler(sink);
+bool sample_chains(ChainScanner& chains, SeeThreshold see, const SampleSink& sink) {
+    ChainSampler sampler(see, sink);
     bool has_ended = false;
     while (sampler.is_wanted() && !has_ended) {
         const std::span<const std::byte> chain = chains.peek_chain();
@@ -255,17 +255,17 @@ std::string check_binpack_end(const InputFile& file) {
         return "";
     }
     ChainScanner chains(ReadBuffer(file, *cut_chunk), UINT64_MAX);
-    sample_chains(chains, [](std::span<Sample> /*run*/) { return true; });
+    sample_chains(chains, {}, [](std::span<Sample> /*run*/) { return true; });
     return chains.cut().warning();
 }
 
-uint64_t read_binpack_block(const InputFile& file, Block block, const SampleSink& sink) {
+uint64_t read_binpack_block(const InputFile& file, Block block, SeeThreshold see, const SampleSink& sink) {
     const std::optional<uint64_t> start = find_chunk(file, block);
     if (!start) {
         return 0;
     }
     ChainScanner chains(ReadBuffer(file, *start), block.end);
-    if (sample_chains(chains, sink) && chains.cut().warning().empty()) {
+    if (sample_chains(chains, see, sink) && chains.cut().warning().empty()) {
         // find_chunk() would pass over the next chunk if its header or the one after were damaged.
         check_chunks(file, chains.offset(), 2);
     }

@@ -5,18 +5,30 @@
 #include "data/binpack_decoder.h"
 
 namespace plyline::data {
+namespace {
+
+[[gnu::noinline]] void judge_packed_exchange(Sample& sample, chess::Move move, int threshold) {
+    chess::Position position = sample.board.unpack();
+    position.set_side_to_move(sample.side_to_move());
+    judge_exchange(sample, position, move, threshold);
+}
+
+}  // namespace
 
 [[gnu::noinline]] void ChainSampler::flush() {
     is_wanted_ = sink_(std::span(run_).first(std::exchange(size_, 0)));
 }
 
-template <typename Bits>
+template <typename Bits, bool kJudgesExchanges>
 size_t ChainSampler::decode(std::span<const std::byte> bytes) {
     ChainSquares squares;
     ChainDecoder<Bits> chain(bytes, read_stem(bytes.data()), squares);
     Sample* next = &run_[size_];
     while (true) {
         chain.write_sample(*next);
+        if (kJudgesExchanges && next->is_tactical()) {
+            judge_packed_exchange(*next, chain.move(), *see_);
+        }
         if (++next == run_.data() + run_.size()) [[unlikely]] {
             size_ = run_.size();
             flush();
@@ -52,7 +64,7 @@ bool has_fast_bmi2() {
 
 [[gnu::target("avx2,bmi,bmi2,lzcnt,movbe"), gnu::flatten]] size_t ChainSampler::decode_with_bmi2(
     std::span<const std::byte> bytes) {
-    return decode<DepositedBits>(bytes);
+    return see_ ? decode<DepositedBits, true>(bytes) : decode<DepositedBits, false>(bytes);
 }
 
 #endif
@@ -67,7 +79,7 @@ size_t ChainSampler::add_chain(std::span<const std::byte> bytes) {
         return decode_with_bmi2(bytes);
     }
 #endif
-    return decode<PortableBits>(bytes);
+    return see_ ? decode<PortableBits, true>(bytes) : decode<PortableBits, false>(bytes);
 }
 
 }  // namespace plyline::data

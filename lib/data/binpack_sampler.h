@@ -10,7 +10,7 @@ namespace plyline::data {
 
 class ChainSampler {
 public:
-    explicit ChainSampler(const SampleSink& sink) : sink_(sink) {}
+    ChainSampler(SeeThreshold see, const SampleSink& sink) : see_(see), sink_(sink) {}
 
     // As ChainDecoder's bytes. Returns how many of them the chain used.
     size_t add_chain(std::span<const std::byte> bytes);
@@ -21,11 +21,12 @@ public:
     bool is_wanted() const { return is_wanted_; }
 
 private:
-    template <typename Bits>
+    template <typename Bits, bool kJudgesExchanges>
     size_t decode(std::span<const std::byte> bytes);
     size_t decode_with_bmi2(std::span<const std::byte> bytes);
 
     std::array<Sample, kRunSamples> run_;
+    SeeThreshold see_;
     const SampleSink& sink_;
     size_t size_ = 0;
     bool is_wanted_ = true;

@@ -27,10 +27,10 @@ void copy_bytes(ReadBuffer& buffer, TemporaryFile& copy) {
     }
 }
 
-void copy_samples(EntryReader& reader, TemporaryFile& copy) {
+void copy_samples(EntryReader& reader, SeeThreshold see, TemporaryFile& copy) {
     std::vector<Sample> run;
     for (Entry entry; reader.read(entry);) {
-        run.push_back(make_sample(entry));
+        run.push_back(make_judged_sample(entry, see));
         if (run.size() == kRunSamples) {
             copy.append(std::as_bytes(std::span(run)));
             run.clear();
@@ -82,7 +82,8 @@ void copy_members(ByteSource& members, CutShort& cut, TemporaryFile& copy) {
     }
 }
 
-StoredBytes open_for_blocks(DataInput& input, Copies& copies, Log& log, const LabelSettings& labels) {
+StoredBytes open_for_blocks(DataInput& input, Copies& copies, Log& log, const LabelSettings& labels,
+                            SeeThreshold see) {
     const Format& format = *input.format;
     if (format.read_block && input.bytes && input.bytes->file().is_regular() &&
         !input.bytes->is_compressed()) {
@@ -110,7 +111,7 @@ StoredBytes open_for_blocks(DataInput& input, Copies& copies, Log& log, const La
         return copy;
     }
     const std::unique_ptr<EntryReader> reader = read_entries(std::move(input), labels);
-    StoredBytes samples = copies.add(name, [&](TemporaryFile& copy) { copy_samples(*reader, copy); });
+    StoredBytes samples = copies.add(name, [&](TemporaryFile& copy) { copy_samples(*reader, see, copy); });
     for (const std::string& note : reader->notes()) {
         log.warn("{}: {}", name, note);
     }
@@ -120,11 +121,15 @@ StoredBytes open_for_blocks(DataInput& input, Copies& copies, Log& log, const La
 }  // namespace
 
 BlockFile::BlockFile(const std::string& path, size_t origin, const Format* stated_format, Copies& copies,
-                     Log& log, const LabelSettings& labels)
-    : BlockFile(open_data(path, stated_format), origin, copies, log, labels) {}
+                     Log& log, const LabelSettings& labels, SeeThreshold see)
+    : BlockFile(open_data(path, stated_format), origin, copies, log, labels, see) {}
 
-BlockFile::BlockFile(DataInput input, size_t origin, Copies& copies, Log& log, const LabelSettings& labels)
-    : format_(input.format), file_(open_for_blocks(input, copies, log, labels)), origin_(origin) {
+BlockFile::BlockFile(DataInput input, size_t origin, Copies& copies, Log& log, const LabelSettings& labels,
+                     SeeThreshold see)
+    : format_(input.format),
+      file_(open_for_blocks(input, copies, log, labels, see)),
+      origin_(origin),
+      see_(see) {
     if (const std::string cut = format_->check_end ? format_->check_end(file_.open()) : ""; !cut.empty()) {
         log.warn("{}: {}", name(), cut);
     }
@@ -155,7 +160,7 @@ uint64_t BlockFile::read_block(uint64_t number, const SampleSink& sink) const {
     };
     const auto read =
         format_->read_block ? format_->read_block : FixedRecordReader<CopiedSampleCodec>::read_block;
-    return read(file_.open(), {start_of(number), start_of(number + 1)}, sink);
+    return read(file_.open(), {start_of(number), start_of(number + 1)}, see_, sink);
 }
 
 uint64_t BlockFile::fingerprint() const {

@@ -17,11 +17,11 @@ public:
     // A pipe, a compressed file or a format that can only be read from the front is first added to
     // `copies`. Throws Error if the file is empty, damaged or mislabelled.
     BlockFile(const std::string& path, size_t origin, const Format* stated_format, Copies& copies, Log& log,
-              const LabelSettings& labels);
+              const LabelSettings& labels, SeeThreshold see);
     // One on its own.
     BlockFile(const std::string& path, const Format* stated_format, Log& log,
-              const LabelSettings& labels = {})
-        : BlockFile(path, 0, stated_format, *std::make_unique<Copies>(), log, labels) {}
+              const LabelSettings& labels = {}, SeeThreshold see = {})
+        : BlockFile(path, 0, stated_format, *std::make_unique<Copies>(), log, labels, see) {}
 
     const std::string& name() const { return file_.name(); }
     const Format& format() const { return *format_; }
@@ -37,12 +37,14 @@ public:
     uint64_t fingerprint() const;
 
 private:
-    BlockFile(DataInput input, size_t origin, Copies& copies, Log& log, const LabelSettings& labels);
+    BlockFile(DataInput input, size_t origin, Copies& copies, Log& log, const LabelSettings& labels,
+              SeeThreshold see);
     bool has_positions() const;
 
     const Format* format_;
     StoredBytes file_;
     size_t origin_;
+    SeeThreshold see_;
 };
 
 }  // namespace plyline::data

@@ -65,7 +65,7 @@ Census DataSet::take_census(const PositionFilter& filter, uint64_t most_blocks) 
 }
 
 std::vector<BlockFile> open_block_files(std::span<const std::string> paths, const Format* stated_format,
-                                        Log& log, const LabelSettings& labels) {
+                                        Log& log, const LabelSettings& labels, SeeThreshold see) {
     if (paths.empty()) {
         throw UsageError("name at least one data file");
     }
@@ -80,7 +80,7 @@ std::vector<BlockFile> open_block_files(std::span<const std::string> paths, cons
         for (const std::string& path : find_data_files(named, {}, log)) {
             throw_if_stopped();
             try {
-                files.emplace_back(path, origin, stated_format, copies, log, labels);
+                files.emplace_back(path, origin, stated_format, copies, log, labels, see);
             } catch (const Truncated& cut) {
                 skipped.push_back(cut);
             }

@@ -43,6 +43,6 @@ private:
 
 // All of them, or an error. A path may be that of a folder or of a list of files.
 std::vector<BlockFile> open_block_files(std::span<const std::string> paths, const Format* stated_format,
-                                        Log& log, const LabelSettings& labels = {});
+                                        Log& log, const LabelSettings& labels = {}, SeeThreshold see = {});
 
 }  // namespace plyline::data

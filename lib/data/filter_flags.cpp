@@ -58,6 +58,20 @@ void read_move_filters(const Options& options, FilterSettings& settings) {
     read("filter-castling", {&settings.skips_castling});
 }
 
+void read_exchange_filter(const Options& options, FilterSettings& settings) {
+    constexpr int kLargestExchange = 2000;
+    if (const auto threshold = options.integer("see-threshold", -kLargestExchange, kLargestExchange)) {
+        settings.see_threshold = static_cast<int>(*threshold);
+    }
+    if (!read_filter_switch(options, "filter-see", settings.see_threshold.has_value())) {
+        settings.see_threshold.reset();
+        return;
+    }
+    settings.see_threshold = settings.see_threshold.value_or(0);
+    settings.skips_captures = true;
+    settings.skips_promotions = true;
+}
+
 void read_ply_filters(const Options& options, FilterSettings& settings) {
     read_filter_integer(options, "early-fen-skipping", -1, UINT16_MAX, settings.early_ply);
     if (const auto least = options.integer("min-ply", 0, UINT16_MAX)) {
@@ -85,14 +99,15 @@ void read_piece_filters(const Options& options, FilterSettings& settings) {
     read_filter_integer(options, "simple-eval-skipping", -1, kLargestScoreSize, settings.least_imbalance);
     settings.least_imbalance = std::max(settings.least_imbalance, 0);
     for (size_t point = 0; point < kUsualPieceCurve.size(); ++point) {
-        if (const auto frequency = options.real(fmt::format("pc-y{}", point), 0, kLargestFrequency)) {
+        if (const auto frequency =
+                options.real(fmt::format("pc-y{}", point), -kLargestFrequency, kLargestFrequency)) {
             settings.piece_curve = settings.piece_curve.value_or(kUsualPieceCurve);
             (*settings.piece_curve)[point] = *frequency;
             settings.evens_piece_counts = true;
         }
     }
-    if (settings.piece_curve == PieceCurve()) {
-        throw UsageError("--pc-y0 to --pc-y4 cannot all be 0");
+    if (settings.piece_curve && std::ranges::max(*settings.piece_curve) <= 0) {
+        throw UsageError("--pc-y0 to --pc-y4 cannot all be 0 or less");
     }
     settings.evens_piece_counts =
         read_filter_switch(options, "piece-count-skipping", settings.evens_piece_counts);
@@ -141,6 +156,7 @@ FilterSettings read_filter_settings(const Options& options, FilterSettings setti
         settings.random_skipping = *chance / (1 - *chance);
     }
     read_move_filters(options, settings);
+    read_exchange_filter(options, settings);
     read_ply_filters(options, settings);
     read_piece_filters(options, settings);
     read_score_filters(options, settings);
@@ -220,6 +236,8 @@ std::vector<Flag> filter_flags() {
         {"max-score", "N", "Drop scores larger than N in size; -1 for none.", {}, "max-eval"},
         {"max-eval", "N", "Drop scores of N or more in size; -1 for none.", {}, "max-score"},
         {"max-eval-incorrectness", "N", "Drop scores more than N on the wrong side of the result."},
+        {"see-threshold", "N",
+         "The least static exchange value, in centipawns, that --filter-see drops (default 0)."},
         {"min-pieces", "N", "Drop positions with fewer pieces."},
         {"simple-eval-skipping", "N", "Drop positions whose material is within N of level; a pawn is 208."},
         {"material-count-probabilities", "X,...", "The chances of dropping positions of 0 to 32 pieces."},
@@ -238,6 +256,8 @@ std::vector<Flag> filter_flags() {
               {"filtered"}},
              {"filter-check", "", "Drop positions in check."},
              {"filter-tactical", "", "Drop positions whose move captures or promotes."},
+             {"filter-see", "",
+              "Drop positions whose move captures or promotes, unless it loses the exchange."},
              {"filter-castling", "", "Drop positions whose move castles."},
              {"special-move-skipping", "",
               "Drop positions whose move castles, promotes or takes en passant."},

@@ -44,6 +44,7 @@ std::string FilterSettings::describe() const {
     add_if(skips_checks, "check");
     add_if(skips_captures, "capture");
     add_if(skips_promotions, "promotion or en passant");
+    add_if(see_threshold.has_value(), fmt::format("unless SEE is below {}", see_threshold.value_or(0)));
     add_if(skips_castling, "castling");
     add_if(skips_by_wld, "WLD");
     add_if(material_model.has_value(), describe_material_model(material_model.value_or(MaterialModel())));
@@ -60,6 +61,7 @@ FilterSettings FilterSettings::limited_to(Detail detail) const {
     if (detail != Detail::moves) {
         limited.skips_captures = false;
         limited.skips_promotions = false;
+        limited.see_threshold.reset();
         limited.skips_castling = false;
         // It judges by the entry before, and these formats are usually shuffled.
         limited.skips_placeholder_zeros = false;

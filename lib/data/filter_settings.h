@@ -21,7 +21,8 @@ struct PlyCurve {
     bool operator==(const PlyCurve&) const = default;
 };
 
-// The wanted frequencies of 0, 8, 16, 24 and 32 pieces, which a cubic curve joins.
+// The wanted frequencies of 0, 8, 16, 24 and 32 pieces, which a cubic curve joins. Where the curve is below
+// 0, none are wanted.
 using PieceCurve = std::array<double, 5>;
 inline constexpr PieceCurve kUsualPieceCurve = {0, 0.4, 1, 1, 0.75};
 
@@ -57,6 +58,8 @@ struct FilterSettings {
     std::optional<int> max_score_error;  // How far a score may lie on the wrong side of its result.
     std::optional<MaterialModel> material_model;
     ByPieceCount piece_count_drops = {};  // Fixed chances.
+    // The capture and promotion filters spare a move whose static exchange wins fewer centipawns.
+    std::optional<int> see_threshold;
 
     // "random 3, check, WLD", or "none". It tells any two settings apart.
     std::string describe() const;

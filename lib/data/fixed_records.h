@@ -44,7 +44,7 @@ public:
 
     std::vector<std::string> notes() const override { return buffer_.cut().notes(); }
 
-    static uint64_t read_block(const InputFile& file, Block block, const SampleSink& sink) {
+    static uint64_t read_block(const InputFile& file, Block block, SeeThreshold see, const SampleSink& sink) {
         const uint64_t begin = round_up(block.begin, kBytes);
         const uint64_t end = std::min(round_up(block.end, kBytes), file.size() / kBytes * kBytes);
         ReadBuffer buffer(file, begin);
@@ -61,6 +61,9 @@ public:
                 buffer.skip(count * kBytes);
                 refuse_record(buffer, cause);
             }
+            if (see) {
+                judge_exchanges(records, std::span(run).first(count), *see);
+            }
             buffer.skip(records.size());
             is_wanted = sink(std::span(run).first(count));
         }
@@ -69,6 +72,17 @@ public:
 
 private:
     static constexpr size_t kBytes = Codec::kRecordBytes;
+
+    static void judge_exchanges(std::span<const std::byte> records, std::span<Sample> run, int threshold) {
+        // Copied samples have no entries, and were judged as they were copied.
+        if constexpr (requires { Codec::entry(records.data()); }) {
+            for (size_t index = 0; index < run.size(); ++index) {
+                if (run[index].is_tactical()) {
+                    run[index] = make_judged_sample(Codec::entry(&records[index * kBytes]), threshold);
+                }
+            }
+        }
+    }
 
     static bool recognises(std::span<const std::byte> start) {
         if (start.size() < kBytes) {

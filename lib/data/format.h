@@ -53,7 +53,8 @@ struct Format {
     // A warning if the file is cut short, and else empty. Throws if its end is damaged.
     std::string (*check_end)(const InputFile& file) = nullptr;
     // Goes on until soon after the sink has had enough. Returns the bytes that the samples given took up.
-    uint64_t (*read_block)(const InputFile& file, Block block, const SampleSink& sink) = nullptr;
+    uint64_t (*read_block)(const InputFile& file, Block block, SeeThreshold see,
+                           const SampleSink& sink) = nullptr;
 
     bool has_clocks() const { return detail != Detail::boards; }
 };

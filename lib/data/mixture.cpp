@@ -16,7 +16,8 @@ namespace plyline::data {
 
 Mixture::Mixture(const MixtureSettings& settings, Log& log)
     : shard_(settings.shard),
-      files_(open_block_files(settings.paths, settings.format, log, settings.labels)),
+      files_(open_block_files(settings.paths, settings.format, log, settings.labels,
+                              settings.filters.with_games.see_threshold)),
       filters_(settings.filters),
       sources_(std::max<size_t>(settings.weights.size(), 1)),
       plan_sources_(sources_.size()),

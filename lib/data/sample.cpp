@@ -1,5 +1,7 @@
 #include "data/sample.h"
 
+#include "chess/exchange.h"
+
 namespace plyline::data {
 
 Sample make_sample(const Entry& entry) {
@@ -15,6 +17,20 @@ Sample make_sample(const Entry& entry) {
     sample.set_flags(flags);
     sample.set_result(entry.result);
     sample.set_clock(position.halfmove_clock());
+    return sample;
+}
+
+void judge_exchange(Sample& sample, const chess::Position& position, chess::Move move, int threshold) {
+    if (sample.is_tactical() && !exchange_reaches(position, move, threshold)) {
+        sample.set_flags(sample.flags & ~Sample::kTactical);
+    }
+}
+
+Sample make_judged_sample(const Entry& entry, SeeThreshold threshold) {
+    Sample sample = make_sample(entry);
+    if (threshold) {
+        judge_exchange(sample, entry.position, entry.move, *threshold);
+    }
     return sample;
 }
 

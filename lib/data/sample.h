@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "data/entry.h"
@@ -17,6 +18,7 @@ struct Sample {
     static constexpr uint8_t kLandsOnEnemy = 2;  // Its move captures, other than en passant.
     static constexpr uint8_t kPromotionOrEnPassant = 4;
     static constexpr uint8_t kCastling = 8;
+    static constexpr uint8_t kTactical = kLandsOnEnemy | kPromotionOrEnPassant;
     static constexpr unsigned kLabelsShift = 4;  // Two bits of LabelSet.
     static constexpr unsigned kLongestClock = UINT8_MAX;
 
@@ -53,6 +55,7 @@ struct Sample {
     chess::Color side_to_move() const { return static_cast<chess::Color>(flags & kBlackToMove); }
     chess::Square king(chess::Color color) const { return kings[index_of(color)]; }
     LabelSet labels() const { return static_cast<LabelSet>(flags >> kLabelsShift & 3); }
+    bool is_tactical() const { return (flags & kTactical) != 0; }
     bool in_check() const;
 
     bool operator==(const Sample&) const = default;
@@ -61,6 +64,13 @@ struct Sample {
 static_assert(sizeof(Sample) == 32);
 
 Sample make_sample(const Entry& entry);
+
+// A sample has no room for its move, so the filter by static exchange is prepared where the move is read: a
+// tactical move that wins less than this many centipawns is flagged as a quiet one, which no filter drops.
+using SeeThreshold = std::optional<int>;
+
+void judge_exchange(Sample& sample, const chess::Position& position, chess::Move move, int threshold);
+Sample make_judged_sample(const Entry& entry, SeeThreshold threshold);
 
 // Samples pass from stage to stage in runs of at most this many, which stay in the first-level cache.
 inline constexpr size_t kRunSamples = 256;

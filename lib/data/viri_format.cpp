@@ -157,13 +157,14 @@ std::optional<uint64_t> find_viri_game(const InputFile& file, Block range) {
 
 // A block goes on to the very game that the search of a later block finds. So damage that the search passes
 // over is met here, and a search that went wrong cannot go unnoticed.
-uint64_t read_viri_games(const InputFile& file, Block block, const SampleSink& sink, CutShort& cut) {
+uint64_t read_viri_games(const InputFile& file, Block block, SeeThreshold see, const SampleSink& sink,
+                         CutShort& cut) {
     const std::optional<uint64_t> start = block.begin == 0 ? 0 : find_viri_game(file, block);
     if (!start) {
         return 0;
     }
     ReadBuffer buffer(file, *start);
-    ViriSampler sampler(sink);
+    ViriSampler sampler(see, sink);
     for (uint64_t unsearched = block.end; sampler.is_wanted();) {
         if (buffer.offset() >= unsearched) {
             const std::optional<uint64_t> found = find_viri_game(file, {unsearched, buffer.offset() + 1});
@@ -192,15 +193,15 @@ uint64_t read_viri_games(const InputFile& file, Block block, const SampleSink& s
     return buffer.offset() - *start;
 }
 
-uint64_t read_viri_block(const InputFile& file, Block block, const SampleSink& sink) {
+uint64_t read_viri_block(const InputFile& file, Block block, SeeThreshold see, const SampleSink& sink) {
     CutShort cut;
-    return read_viri_games(file, block, sink, cut);
+    return read_viri_games(file, block, see, sink, cut);
 }
 
 std::string check_viri_end(const InputFile& file) {
     CutShort cut;
     const Block tail = {file.size() - std::min<uint64_t>(file.size(), 2 * kLongestViriGame), file.size()};
-    if (read_viri_games(file, tail, [](std::span<Sample> /*run*/) { return true; }, cut) == 0) {
+    if (read_viri_games(file, tail, {}, [](std::span<Sample> /*run*/) { return true; }, cut) == 0) {
         throw Error("{}: damaged: no game starts in its last {}", file.name(),
                     format_bytes(tail.end - tail.begin));
     }

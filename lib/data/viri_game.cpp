@@ -56,7 +56,8 @@ void ViriGame::advance(Entry& entry, size_t index) const {
     is_wanted_ = sink_(std::span(run_).first(std::exchange(size_, 0)));
 }
 
-void ViriSampler::add_game(const ViriGame& game) {
+template <bool kJudgesExchanges>
+void ViriSampler::decode(const ViriGame& game) {
     const ReachTable& reaches = reach_table();
     const Entry start = game.start();
     chess::Position position = start.position;
@@ -78,6 +79,9 @@ void ViriSampler::add_game(const ViriGame& game) {
         result = static_cast<int8_t>(-result);
 
         if (ply.is_plain() && is_possible_plain_move(position, ply, reaches)) {
+            if constexpr (kJudgesExchanges) {
+                judge_exchange(sample, position, ply.move(), *see_);
+            }
             board.remove(ply.from());
             board.put(position.piece_on(ply.from()), ply.to());
             position.play(chess::Move(ply.from(), ply.to()));
@@ -87,12 +91,23 @@ void ViriSampler::add_game(const ViriGame& game) {
                 refuse_move(move);
             }
             sample.set_flags(sample.flags | Sample::flag_of(move.kind()));
+            if constexpr (kJudgesExchanges) {
+                judge_exchange(sample, position, move, *see_);
+            }
             position.play(move);
             board = PackedBoard(position);
         }
         if (++size_ == run_.size()) [[unlikely]] {
             flush();
         }
+    }
+}
+
+void ViriSampler::add_game(const ViriGame& game) {
+    if (see_) {
+        decode<true>(game);
+    } else {
+        decode<false>(game);
     }
 }
 

@@ -58,7 +58,7 @@ private:
 // to be one that its piece can make, which leaves a sound board and takes no branch that depends on the data.
 class ViriSampler {
 public:
-    explicit ViriSampler(const SampleSink& sink) : sink_(sink) {}
+    ViriSampler(SeeThreshold see, const SampleSink& sink) : see_(see), sink_(sink) {}
 
     void add_game(const ViriGame& game);
 
@@ -68,7 +68,11 @@ public:
     bool is_wanted() const { return is_wanted_; }
 
 private:
+    template <bool kJudgesExchanges>
+    void decode(const ViriGame& game);
+
     std::array<Sample, kRunSamples> run_;
+    SeeThreshold see_;
     const SampleSink& sink_;
     size_t size_ = 0;
     bool is_wanted_ = true;

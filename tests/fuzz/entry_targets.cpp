@@ -44,14 +44,14 @@ private:
 };
 
 // In two blocks, so that the second has to find its first record.
-Samples samples_of_blocks(const data::Format& format, const std::string& path) {
+Samples samples_of_blocks(const data::Format& format, const std::string& path, data::SeeThreshold see) {
     static std::array checks = {RowCheck("sf12"), RowCheck("sf18"), RowCheck("sf-dev-2026-08")};
     const InputFile file(path);
     format.check_end(file);
     Samples samples;
     const uint64_t middle = (file.size() + 1) / 2;
     for (const data::Block block : {data::Block{0, middle}, data::Block{middle, file.size()}}) {
-        format.read_block(file, block, [&](std::span<data::Sample> run) {
+        format.read_block(file, block, see, [&](std::span<data::Sample> run) {
             for (RowCheck& rows : checks) {
                 rows.check(run);
             }
@@ -107,12 +107,14 @@ void read_entry_file(const data::Format& format, const std::string& input) {
     if (!succeeds([&] { data::input_format(bytes, nullptr); }) && input.empty()) {
         throw Error("it is empty");
     }
+    const data::SeeThreshold see = input.size() % 8 < 4 ? data::SeeThreshold() : 0;
     std::optional<Samples> sampled;
     if (format.read_block && !bytes.is_compressed()) {
-        succeeds([&] { sampled = samples_of_blocks(format, path); });
+        succeeds([&] { sampled = samples_of_blocks(format, path, see); });
     }
     const std::vector<data::Entry> entries = entries_in(format, path);
-    require(!sampled || std::ranges::equal(*sampled, entries, {}, {}, data::make_sample),
+    const auto sample_of = [&](const data::Entry& entry) { return make_judged_sample(entry, see); };
+    require(!sampled || std::ranges::equal(*sampled, entries, {}, {}, sample_of),
             "blocks hold the same positions as the whole file");
     check_converted(entries, checksum(input), folder.path("converted"));
 }

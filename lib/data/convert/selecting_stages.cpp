@@ -63,8 +63,8 @@ private:
              looked_ahead_.push_back(game)) {
             positions += game.entries.size();
             for (const Entry& entry : game.entries) {
-                frequencies[chess::count(entry.position.occupied())] +=
-                    filter_of(game).chance(make_sample(entry));
+                frequencies[chess::count(entry.position.occupied())] += filter_of(game).chance(
+                    make_judged_sample(entry, filter_of(game).settings().see_threshold));
             }
         }
         filters_.fit_piece_counts(frequencies);
@@ -73,7 +73,7 @@ private:
     void apply(SourcedGame& game) {
         const PositionFilter& filter = filter_of(game);
         const size_t count = std::erase_if(game.entries, [&](const Entry& entry) {
-            Sample sample = make_sample(entry);
+            Sample sample = make_judged_sample(entry, filter.settings().see_threshold);
             return filter.apply({&sample, 1}, seed_, judged_++).empty();
         });
         dropped_ += count;

@@ -3,8 +3,10 @@
 
 #include "chess/fen.h"
 #include "chess/uci_move.h"
+#include "data/block_file.h"
 #include "data/filter_flags.h"
 #include "data/position_filter.h"
+#include "random_games.h"
 #include "support/test_files.h"
 
 namespace plyline::data {
@@ -25,7 +27,7 @@ double share_kept(const FlagValues& flags, const Entry& entry) {
     const PositionFilter filter(settings_from(flags));
     size_t kept = 0;
     for (size_t run = 0; run < kRuns; ++run) {
-        std::vector<Sample> samples(kRunSamples, make_sample(entry));
+        std::vector<Sample> samples(kRunSamples, make_judged_sample(entry, filter.settings().see_threshold));
         kept += filter.apply(samples, 1, run * kRunSamples).size();
     }
     return static_cast<double>(kept) / (kRuns * kRunSamples);
@@ -73,6 +75,51 @@ TEST(Filters, EachThresholdHasItsFlag) {
     EXPECT_TRUE(fails_with([] { settings_from({{"material-count-probabilities", "0,1"}}); }, "33 numbers"));
 }
 
+TEST(Filters, TheExchangeFilterKeepsOnlyTacticalMovesThatWinTooLittle) {
+    const chess::Position position = chess::parse_fen("r3k3/1P6/4p3/3p1n2/4P3/8/8/3RK3 w - -");
+    const auto kept = [&](const FlagValues& flags) {
+        std::string names;
+        // They win 0, -300, 0, 200, -100 and 1300.
+        for (const char* move : {"e1f2", "d1d5", "e4e5", "e4f5", "b7b8q", "b7a8q"}) {
+            names += share_kept(flags, {position, *parse_uci(position, move)}) == 1 ? 'k' : '.';
+        }
+        return names;
+    };
+    EXPECT_EQ(kept({{"filter-see", "true"}}), "kkk.k.");
+    EXPECT_EQ(kept({{"filter-see", "true"}, {"filter-tactical", "false"}}), "kkk.k.");
+    EXPECT_EQ(kept({{"see-threshold", "-100"}}), "kkk...");
+    EXPECT_EQ(kept({{"see-threshold", "200"}}), "kkk.k.");
+    EXPECT_EQ(kept({{"see-threshold", "201"}}), "kkkkk.");
+    EXPECT_EQ(kept({{"see-threshold", "0"}, {"no-filter-see", "true"}}), "kkkkkk");
+    EXPECT_EQ(kept({{"filter-tactical", "true"}}), "k.k...");
+}
+
+TEST(Filters, EveryFormatWithMovesJudgesExchangesAsItsEntriesDo) {
+    const ScratchFolder folder;
+    Log log;
+    const std::vector<Entry> entries = wild_games(300);
+    for (const char* name : {"a.binpack", "a.bin", "a.plain", "a.vf"}) {
+        write_entries(folder.path(name), entries);
+        const std::vector<Entry> stored = read_entries(folder.path(name));
+        for (const int threshold : {0, 101}) {
+            size_t next = 0;
+            size_t spared = 0;
+            BlockFile(folder.path(name), nullptr, log, {}, threshold)
+                .read_block(0, [&](std::span<Sample> run) {
+                    for (const Sample& sample : run) {
+                        const Entry& entry = stored.at(next++);
+                        EXPECT_TRUE(sample == make_judged_sample(entry, threshold))
+                            << name << ", record " << next;
+                        spared += sample.is_tactical() == make_sample(entry).is_tactical() ? 0 : 1;
+                    }
+                    return !HasFailure();
+                });
+            EXPECT_EQ(next, stored.size()) << name;
+            EXPECT_GT(spared, 50) << name;
+        }
+    }
+}
+
 TEST(Filters, TheMaterialModelIsASigmoidOfCubics) {
     // The material is 8, so the variable is 2, the midpoint 200 and the spread 2 * 50.
     const FlagValues model = {{"wdl-filtered", "true"},
@@ -104,6 +151,20 @@ TEST(Filters, PieceCountsAimAtTheCurve) {
     EXPECT_NEAR(rates[32] / rates[24], 0.75, 1e-9);
     EXPECT_EQ(rates[0], 0);
     EXPECT_NEAR(rates[1], 0.025, 1e-9);
+}
+
+TEST(Filters, WhereThePieceCurveIsBelowZeroNothingIsKept) {
+    ByPieceCount even;
+    even.fill(100);
+    const ByPieceCount rates =
+        piece_count_rates(even, settings_from({{"pc-y0", "-0.20"}, {"pc-y1", "0.45"}}).piece_curve);
+    EXPECT_EQ(rates[2], 0);
+    // Halfway from 0 to 8 the curve is (-0.2 + 0.45) / 2 + (0.65 - 0.6) / 8.
+    EXPECT_NEAR(rates[4] / rates[16], 0.13125, 1e-9);
+    EXPECT_GT(rates[3], 0);
+    const FlagValues nothing = {
+        {"pc-y0", "-1"}, {"pc-y1", "0"}, {"pc-y2", "0"}, {"pc-y3", "0"}, {"pc-y4", "0"}};
+    EXPECT_TRUE(fails_with([&] { settings_from(nothing); }, "cannot all be 0 or less"));
 }
 
 TEST(Filters, AZeroAfterALargeScoreInADecidedGameIsAPlaceholder) {
