@@ -43,6 +43,11 @@ public:
     // From each source by its weight.
     std::vector<Sample> draw_validation_samples(const DrawSettings& settings) const;
 
+    // For a mixture without weights.
+    void scan_validation_samples(size_t threads, const SampleVisitor& visit) const {
+        data::scan_validation_samples(sources_.front(), filters_, threads, visit);
+    }
+
     // From now on, leaves out that share of the games, and these positions wherever they occur. Not while
     // blocks are being read, as for the next.
     void hold_out(double validation_share, std::span<const Sample> validated);

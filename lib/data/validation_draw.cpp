@@ -12,6 +12,12 @@
 namespace plyline::data {
 namespace {
 
+constexpr uint64_t kBlocksInRound = 8;
+
+double lot_number(uint64_t key, double chance) {
+    return Random(key).uniform() / chance;
+}
+
 // Each position draws a lot: a random number over its chance of passing the filters. The lowest lots win, so
 // the winners are spread as in training, though a filter that only thins the data costs none of them.
 class Lottery {
@@ -22,7 +28,7 @@ public:
         if (chance > 0) {
             const uint64_t key = position_key(sample);
             highest_chance_ = std::max(highest_chance_, chance);
-            enter({Random(key).uniform() / chance, key, sample});
+            enter({lot_number(key, chance), key, sample});
         }
     }
 
@@ -75,13 +81,14 @@ private:
     double losing_number_ = std::numeric_limits<double>::infinity();
 };
 
-// Returns the records that it read.
+// Calls enter_sample() with each sample and its chance. Returns the records that it read.
+template <typename Enter>
 uint64_t enter_block(const DataSet& data, uint64_t block, const FiltersByDetail& filters, double share,
-                     Lottery& lottery) {
+                     const Enter& enter_sample) {
     const PositionFilter& filter = filters.of(data.file_of(block).format().detail);
     const SampleSink enter = [&](std::span<Sample> run) {
         for (const Sample& sample : run) {
-            lottery.enter(sample, filter.chance(sample) * filter.piece_count_rate(sample.board.size()));
+            enter_sample(sample, filter.chance(sample) * filter.piece_count_rate(sample.board.size()));
         }
         return true;
     };
@@ -102,7 +109,6 @@ uint64_t enter_block(const DataSet& data, uint64_t block, const FiltersByDetail&
 
 std::vector<Sample> draw_validation_samples(const DataSet& data, const FiltersByDetail& filters,
                                             const DrawSettings& settings) {
-    constexpr uint64_t kBlocksInRound = 8;
     // Under strict filters, or with very small files, a smaller set is better than a slow start.
     constexpr uint64_t kMostRecordsPerSample = 256;
     constexpr uint64_t kMostBlocks = 4096;
@@ -114,10 +120,12 @@ std::vector<Sample> draw_validation_samples(const DataSet& data, const FiltersBy
     for (uint64_t first = 0; first < blocks; first += kBlocksInRound) {
         std::vector<Lottery> round(std::min(kBlocksInRound, blocks - first), Lottery(settings.samples));
         threads.run(round.size(), [&](size_t task, size_t /*thread*/) {
-            records += enter_block(data, order.block_at(first + task), filters, settings.validation_share,
-                                   round[task]);
+            records +=
+                enter_block(data, order.block_at(first + task), filters, settings.validation_share,
+                            [&](const Sample& sample, double chance) { round[task].enter(sample, chance); });
         });
         for (const Lottery& lottery : round) {
+            throw_if_stopped();
             all.merge(lottery);
         }
         if (all.settle() == settings.samples || records / kMostRecordsPerSample > settings.samples) {
@@ -125,6 +133,46 @@ std::vector<Sample> draw_validation_samples(const DataSet& data, const FiltersBy
         }
     }
     return all.winners();
+}
+
+void scan_validation_samples(const DataSet& data, const FiltersByDetail& filters, size_t threads,
+                             const SampleVisitor& visit) {
+    const SpreadOrder order(data.blocks(), 0);
+    ThreadPool team(std::clamp<size_t>(threads, 1, kBlocksInRound));
+    const auto read_round = [&](uint64_t first, uint64_t most, const auto& enter) {
+        const size_t blocks = std::min(most, data.blocks() - first);
+        team.run(blocks, [&](size_t task, size_t /*thread*/) {
+            enter_block(data, order.block_at(first + task), filters, 1,
+                        [&](const Sample& sample, double chance) { enter(task, sample, chance); });
+        });
+        return blocks;
+    };
+
+    double highest_chance = 0;
+    for (uint64_t first = 0; first < data.blocks() && highest_chance == 0;) {
+        std::array<double, kBlocksInRound> highest = {};
+        first += read_round(first, kBlocksInRound, [&](size_t task, const Sample& /*sample*/, double chance) {
+            if (chance > highest[task]) {
+                highest[task] = chance;
+            }
+        });
+        highest_chance = std::ranges::max(highest);
+    }
+
+    std::vector<std::vector<Sample>> winners(team.size());
+    for (uint64_t first = 0; first < data.blocks();) {
+        first += read_round(first, winners.size(), [&](size_t task, const Sample& sample, double chance) {
+            if (chance > 0 && lot_number(position_key(sample), chance) * highest_chance <= 1) {
+                winners[task].push_back(sample);
+            }
+        });
+        for (std::vector<Sample>& samples : winners) {
+            if (!visit(samples)) {
+                return;
+            }
+            samples.clear();
+        }
+    }
 }
 
 }  // namespace plyline::data

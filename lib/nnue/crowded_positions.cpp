@@ -5,7 +5,7 @@
 #include "chess/fen.h"
 #include "core/error.h"
 #include "core/numbers.h"
-#include "nnue/sparse_rows.h"
+#include "core/signals.h"
 
 namespace plyline::nnue {
 namespace {
@@ -35,6 +35,16 @@ void CrowdedPositions::add(const data::Sample& sample) {
     }
 }
 
+size_t write_uncrowded(const SparseRowWriter& rows, std::span<const data::Sample> samples,
+                       const WritableSparseBatch& batch) {
+    size_t written = 0;
+    for (size_t first = 0; first < samples.size(); first += data::kRunSamples) {
+        written += rows.write(samples.subspan(first, std::min(data::kRunSamples, samples.size() - first)),
+                              batch, written, [](const data::Sample& /*crowded*/) {});
+    }
+    return written;
+}
+
 std::vector<data::Sample> without_crowded(std::vector<data::Sample> samples, const FeatureSet& features) {
     if (!features.has_relations() || samples.empty()) {
         return samples;
@@ -43,6 +53,7 @@ std::vector<data::Sample> without_crowded(std::vector<data::Sample> samples, con
     std::vector<std::byte> payload(payload_bytes(sparse_encoding(features), data::kRunSamples));
     const WritableSparseBatch trial(payload, data::kRunSamples, features);
     for (size_t first = 0; first < samples.size(); first += data::kRunSamples) {
+        throw_if_stopped();
         rows.write(
             std::span(samples).subspan(first, std::min(data::kRunSamples, samples.size() - first)), trial, 0,
             [&](const data::Sample& sample) { samples[&sample - samples.data()].score = data::kNoScore; });

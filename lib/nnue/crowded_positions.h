@@ -7,6 +7,7 @@
 #include "core/log.h"
 #include "data/sample.h"
 #include "nnue/model/feature_set.h"
+#include "nnue/sparse_rows.h"
 
 namespace plyline::nnue {
 
@@ -27,6 +28,10 @@ private:
     uint64_t total_ = 0;
     uint64_t in_a_row_ = 0;
 };
+
+// Writes the others to the front of a batch, and counts them.
+size_t write_uncrowded(const SparseRowWriter& rows, std::span<const data::Sample> samples,
+                       const WritableSparseBatch& batch);
 
 // Throws Error if it would leave none.
 std::vector<data::Sample> without_crowded(std::vector<data::Sample> samples, const FeatureSet& features);

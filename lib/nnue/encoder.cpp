@@ -14,6 +14,7 @@
 #include "nnue/entry_traits.h"
 #include "nnue/shape.h"
 #include "nnue/sparse_rows.h"
+#include "nnue/validation_source.h"
 #include "stream/hold_out_flags.h"
 
 namespace plyline::nnue {
@@ -88,15 +89,6 @@ size_t put_first(std::vector<data::Sample>& samples, const std::vector<data::Sam
                             }).size();
 }
 
-// None of them is crowded.
-void write_samples(const SparseRowWriter& rows, std::span<const data::Sample> samples,
-                   const WritableSparseBatch& batch) {
-    for (size_t first = 0; first < samples.size(); first += data::kRunSamples) {
-        rows.write(samples.subspan(first, std::min(data::kRunSamples, samples.size() - first)), batch, first,
-                   {});
-    }
-}
-
 class SparseBatchGenerator final : public stream::BatchGenerator {
 public:
     SparseBatchGenerator(const FeatureSet& features, size_t batch_size, const data::MixtureSettings& mixture,
@@ -169,8 +161,8 @@ public:
     }
 
     void fill_held_out(size_t first, size_t count, std::span<std::byte> payload) const override {
-        write_samples(rows_, std::span(held_out_).subspan(first, count),
-                      WritableSparseBatch(payload, header_.batch_size, features_));
+        write_uncrowded(rows_, std::span(held_out_).subspan(first, count),
+                        WritableSparseBatch(payload, header_.batch_size, features_));
     }
 
     stream::Cursor fill(std::span<std::byte> payload) override {
@@ -230,25 +222,11 @@ public:
         return generator;
     }
 
-    stream::ValidationSet read_validation_set(const stream::StreamRequest& request, size_t samples,
-                                              const Options& options) const override {
+    stream::ValidationSource read_validation_set(const stream::StreamRequest& request, size_t samples,
+                                                 const Options& options) const override {
         const FeatureSet features = streamed_features(request.net, std::nullopt);
-        Log silent;
-        const data::Mixture mixture(read_mixture_settings(request, options, features), silent);
-        const std::vector<data::Sample> drawn = without_crowded(
-            mixture.draw_validation_samples({.samples = samples, .threads = request.threads}), features);
-
-        const SparseRowWriter rows(features);
-        stream::ValidationSet set;
-        for (std::span<const data::Sample> left = drawn; !left.empty();) {
-            const size_t count = std::min(left.size(), request.batch_size);
-            set.batches.push_back(
-                {count, std::vector<std::byte>(payload_bytes(sparse_encoding(features), count))});
-            write_samples(rows, left.first(count),
-                          WritableSparseBatch(set.batches.back().payload, count, features));
-            left = left.subspan(count);
-        }
-        return set;
+        return open_validation_source(read_mixture_settings(request, options, features), features, request,
+                                      samples);
     }
 };
 

@@ -11,6 +11,7 @@
 #include "core/options.h"
 #include "core/shard.h"
 #include "stream/batch.h"
+#include "stream/validation_source.h"
 
 namespace plyline::stream {
 
@@ -53,8 +54,8 @@ public:
 
     // Up to `samples` samples, drawn from all over the files and the same every time. They are filtered as
     // a stream with these options is.
-    virtual ValidationSet read_validation_set(const StreamRequest& request, size_t samples,
-                                              const Options& options) const = 0;
+    virtual ValidationSource read_validation_set(const StreamRequest& request, size_t samples,
+                                                 const Options& options) const = 0;
 };
 
 }  // namespace plyline::stream

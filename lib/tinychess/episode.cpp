@@ -4,6 +4,7 @@
 
 #include "chess/exchange.h"
 #include "chess/move_generation.h"
+#include "search/material.h"
 
 namespace plyline::tinychess {
 namespace {

@@ -20,6 +20,29 @@ stream() {
     run -1 cmp -s other expected
 }
 
+@test "the exchange filter keeps the losing captures, as in chunk-convert, and needs moves" {
+    local all tactical see
+    all=$(chunk-convert "$GAMES" -o - --output-format text | wc -l)
+    tactical=$(chunk-convert "$GAMES" --filter-tactical -o - --output-format text | wc -l)
+    printf 'filters = none\nfilter-see = true\n' >recipe
+    see=$(chunk-convert "$GAMES" --config recipe -o - --output-format text | wc -l)
+    ((tactical < see && see < all))
+    run -0 batch-stream --net sf15.1 "$GAMES" --config recipe --validation-share 0 --plan
+    [[ $output == *"unless SEE is below 0"*"\"positions\":$see,"* ]]
+    chunk-convert "$GAMES" -o a.marlin
+    run -0 stream --net chess768 a.marlin --see-threshold -100 -o out
+    [[ $output == *"warning: a.marlin: marlinformat has no moves"* ]]
+    run -0 chunk-convert a.marlin --filter-see -o b.marlin
+    [[ $output == *"marlinformat has no moves"* ]]
+}
+
+@test "the filters of Stockfish's recipe are taken as it writes them" {
+    run -0 stream --net sf18 "$GAMES" -o out --random-fen-skipping=10 --early-fen-skipping=18 \
+        --soft-early-fen_skipping=32 --pc-y0 -0.20 --pc-y1=0.45 --pc-y2=1.0 --pc-y3=0.95 --pc-y4=0.75 --ply-x1=0.00 \
+        --ply-y1=0.025 --ply-x2=22.0 --ply-y2=0.05 --ply-x3=25.5 --ply-y3=0.20 --ply-x4=29.5 --ply-y4=0.80
+    [[ $output == *"soft early ply 32"*"piece curve [-0.2, 0.45, 1, 0.95, 0.75]"* ]]
+}
+
 @test "each filter has a switch, and the log says what they keep" {
     run -0 stream --net sf15.1 "$GAMES" -o out
     [[ $output == *"(random 3, check, capture, WLD, piece count) keep 2."* ]]

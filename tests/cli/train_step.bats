@@ -54,6 +54,17 @@ learns() {
     holds "($(metric a validation_loss | tail -n 1) / $(metric b validation_loss | tail -n 1) - 1) ^ 2 < 1e-10"
 }
 
+@test "a validation size beyond all memory takes what a file or a saved stream has" {
+    local file
+    "${STREAM[@]}" "$GAMES" --batches 4 -o saved
+    for file in "$GAMES" saved; do
+        rm -rf a b
+        pipeline --run a --steps 2 --validate "$file"
+        pipeline --run b --steps 2 --validate "$file" --validation-size 250G
+        [[ -n $(metric a validation_loss) && $(metric a validation_loss) == "$(metric b validation_loss)" ]]
+    done
+}
+
 @test "a listener tells its producers the net and batch size, and ends them with status 0" {
     for seed in 1 2; do
         batch-stream --to a --seed "$seed" --threads 1 --shuffle-memory 4M "$GAMES" 2>"$seed.log" 3>&- &

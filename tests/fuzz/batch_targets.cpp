@@ -14,6 +14,7 @@
 #include "nnue/tuned/tuned_learner.h"
 #include "stream/cursor.h"
 #include "stream/ring.h"
+#include "support/held_batches.h"
 #include "support/test_files.h"
 #include "tinychess/experience.h"
 #include "tinychess/features.h"
@@ -62,7 +63,8 @@ Target learner_target(const std::string& name, const std::string& net, const std
             .net = net, .files = {own_data(data)}, .batch_size = kFuzzedSamples};
         Seeds payloads;
         for (const auto& part :
-             family_of(net).encoder->read_validation_set(request, 4 * kFuzzedSamples, {}).batches) {
+             held_batches(family_of(net).encoder->read_validation_set(request, 4 * kFuzzedSamples, {}))
+                 .batches) {
             payloads.emplace_back(as_text(part.payload));
         }
         return payloads;

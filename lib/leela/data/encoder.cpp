@@ -279,8 +279,8 @@ public:
         return std::make_unique<ChunkBatchGenerator>(request, read_stream_settings(request, options), log);
     }
 
-    stream::ValidationSet read_validation_set(const stream::StreamRequest& request, size_t samples,
-                                              const Options& options) const override {
+    stream::ValidationSource read_validation_set(const stream::StreamRequest& request, size_t samples,
+                                                 const Options& options) const override {
         Log silent;
         Mishaps mishaps(false, silent);
         const Inventory inventory(request.files, {}, mishaps);
@@ -299,7 +299,7 @@ public:
             write_samples(left.first(count), WritableBatch(set.batches.back().payload, count), 0);
             left = left.subspan(count);
         }
-        return set;
+        return stream::source_of(std::move(set));
     }
 };
 

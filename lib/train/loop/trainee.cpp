@@ -182,7 +182,7 @@ void Trainee::choose_validator(stream::DataOffer* offer, const stream::Batch& fi
         validator_.emplace(parts_.load_validation_set(offer ? offer->facts.filters : SettingsRecord()),
                            settings_.validation_size, file, settings_);
         log_.info("validating on {} samples of {}", format_count(validator_->samples()), file);
-        if (offer && kTellingPart * validator_->count_shared(first, settings_.encoding) > first.samples) {
+        if (offer && kTellingPart * validator_->count_shared(first) > first.samples) {
             log_.warn(
                 "{}: the run trains on it too, so its loss cannot show overfitting; give --forget validate "
                 "to validate on held-out games",
@@ -208,8 +208,9 @@ void Trainee::validate_on_held_out(stream::ValidationSet held_out, const stream:
     } else if (samples == 0 || held_out.batches.empty()) {
         log_.warn("the data has too few games to validate on any, so nothing guards against overfitting");
     } else {
-        validator_.emplace(std::move(held_out), std::min(samples, settings_.validation_size),
-                           "the held-out games", settings_, share);
+        validator_.emplace(stream::source_of(std::move(held_out)),
+                           std::min(samples, settings_.validation_size), "the held-out games", settings_,
+                           share);
         log_.info("validating on {} samples that the stream holds out", format_count(validator_->samples()));
     }
 }

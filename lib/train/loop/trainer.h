@@ -23,7 +23,7 @@ struct TrainerParts {
     std::function<TrainSettings(const DataScale&)> fit_settings;
     std::function<std::unique_ptr<Learner>(const LearnerRequest&)> make_learner;
     std::function<FoundWeights()> find_initial_weights;
-    std::function<stream::ValidationSet(const SettingsRecord& filters)> load_validation_set;
+    std::function<stream::ValidationSource(const SettingsRecord& filters)> load_validation_set;
     std::function<std::unique_ptr<stream::BatchSource>(stream::SourceRequest)> open_source;
     // If set, it is used instead. The arguments outlive the result.
     std::function<std::unique_ptr<PlaySource>(const Learner&, const RunState&)> open_self_play;

@@ -8,38 +8,36 @@
 #include "stream/encoder.h"
 #include "train/learner.h"
 #include "train/loop/train_settings.h"
+#include "train/loop/validation_samples.h"
 #include "train/run/run_state.h"
 
 namespace plyline::train {
 
 // The samples that --validate names: the start of a saved stream, or a draw from a data file by `encoder`,
 // which is null for a family that reads no files, under the training stream's `filters`.
-stream::ValidationSet load_validation_set(const TrainSettings& settings, const stream::Encoder* encoder,
-                                          const SettingsRecord& filters, Log& log);
+stream::ValidationSource load_validation_set(const TrainSettings& settings, const stream::Encoder* encoder,
+                                             const SettingsRecord& filters, Log& log);
 
 class Validator {
 public:
-    // Keeps the different ones among the set's first `samples`. `name` is for messages. `validation_share` is
-    // what the training must hold out for them to be unseen, and 0 if they come from elsewhere.
-    Validator(stream::ValidationSet set, size_t samples, std::string name, const TrainSettings& settings,
-              double validation_share = 0);
+    // Keeps the different ones among the source's first `samples`. `name` is for messages. `validation_share`
+    // is what the training must hold out for them to be unseen, and 0 if they come from elsewhere.
+    Validator(stream::ValidationSource source, size_t samples, std::string name,
+              const TrainSettings& settings, double validation_share = 0);
 
     double validation_share() const { return validation_share_; }
-    const std::string& identity() const { return identity_; }
-    size_t samples() const { return samples_; }
+    const std::string& identity() const { return samples_.identity(); }
+    size_t samples() const { return samples_.size(); }
 
     // How many different samples of a batch are among its own.
-    size_t count_shared(const stream::Batch& batch, const stream::Encoding& encoding) const;
+    size_t count_shared(const stream::Batch& batch) const { return samples_.count_shared(batch); }
 
     // Nothing if a stop signal cuts it short. Throws NotFinite.
     std::optional<Validation> measure(Learner& learner) const;
 
 private:
-    stream::ValidationSet set_;
-    std::string name_;
+    ValidationSamples samples_;
     double validation_share_;
-    size_t samples_ = 0;
-    std::string identity_;
 };
 
 }  // namespace plyline::train

@@ -9,6 +9,7 @@
 #include "leela/data/encoder.h"
 #include "leela_data/chunks.h"
 #include "support/captured_log.h"
+#include "support/held_batches.h"
 #include "support/packed_files.h"
 
 namespace plyline::leela {
@@ -156,8 +157,8 @@ TEST_P(PackagedGames, TheNewestGamesAreChosenByTheirChunksTimes) {
 }
 
 TEST_P(PackagedGames, AValidationFileGivesDifferentRecordsUpToAllOfThem) {
-    const stream::ValidationSet set =
-        encoder().read_validation_set({.net = "leela", .files = {data()}, .batch_size = 4096}, 1000000, {});
+    const stream::ValidationSet set = held_batches(
+        encoder().read_validation_set({.net = "leela", .files = {data()}, .batch_size = 4096}, 1000000, {}));
     std::vector<int> numbers;
     for (const stream::ValidationSet::Part& part : set.batches) {
         for (const float number : BatchView(part.payload, part.samples).plies_left) {

@@ -11,6 +11,7 @@
 #include "nnue/shape.h"
 #include "nnue/sparse_rows.h"
 #include "support/captured_log.h"
+#include "support/held_batches.h"
 
 namespace plyline::nnue {
 namespace {
@@ -78,7 +79,8 @@ TEST(Encoder, OnePassAndAFullValidationSetEachHoldEveryPositionsRows) {
         EXPECT_TRUE(streamed == expected) << net;
 
         SampleTally held_out;
-        for (const auto& part : encoder().read_validation_set(request, 1'000'000, options).batches) {
+        for (const auto& part :
+             held_batches(encoder().read_validation_set(request, 1'000'000, options)).batches) {
             tally_batch(held_out, part.payload, part.samples);
         }
         EXPECT_TRUE(std::ranges::includes(expected | std::views::keys, held_out | std::views::keys)) << net;
@@ -200,7 +202,7 @@ TEST(Encoder, APositionWithMoreRelationsThanABatchHoldsIsLeftOutAndCounted) {
     EXPECT_TRUE(log.says("leaving out the position kb6/"));
     EXPECT_TRUE(log.says("left out 3 positions"));
 
-    const stream::ValidationSet set = encoder().read_validation_set(request, 1000, options);
+    const stream::ValidationSet set = held_batches(encoder().read_validation_set(request, 1000, options));
     ASSERT_EQ(set.batches.size(), 1);
     // The sound ones are all one position.
     ASSERT_EQ(set.batches.front().samples, 1);
@@ -296,8 +298,8 @@ TEST(Encoder, TheDefaultStreamIsTheSameOnEveryMachineAndRelease) {
 
 TEST(Encoder, ASmallValidationSetIsTheSameForAnySeed) {
     const auto read = [](uint64_t seed) {
-        return encoder()
-            .read_validation_set({"sf15.1", {own_data("games.binpack")}, 300, seed}, 500, {})
+        return held_batches(
+                   encoder().read_validation_set({"sf15.1", {own_data("games.binpack")}, 300, seed}, 500, {}))
             .batches;
     };
     const auto batches = read(1);

@@ -169,10 +169,10 @@ private:
     bool has_ended_ = false;
 };
 
-stream::ValidationSet toy_validation_set(float sample) {
+stream::ValidationSource toy_validation_set(float sample) {
     std::vector<std::byte> payload(stream::payload_bytes(toy_encoding(), 1));
     store_little(payload.data(), sample);
-    return {{{1, payload}}};
+    return stream::source_of({{{1, payload}}});
 }
 
 }  // namespace
