@@ -21,13 +21,13 @@ stream() {
 }
 
 @test "the exchange filter keeps the losing captures, as in chunk-convert, and needs moves" {
-    local all tactical see
-    all=$(chunk-convert "$GAMES" -o - --output-format text | wc -l)
-    tactical=$(chunk-convert "$GAMES" --filter-tactical -o - --output-format text | wc -l)
+    local tactical see
+    chunk-convert "$ROOT/examples/sample.binpack" --head 20k -o a.binpack
+    tactical=$(chunk-convert a.binpack --filter-tactical -o - --output-format text | wc -l)
     printf 'filters = none\nfilter-see = true\n' >recipe
-    see=$(chunk-convert "$GAMES" --config recipe -o - --output-format text | wc -l)
-    ((tactical < see && see < all))
-    run -0 batch-stream --net sf15.1 "$GAMES" --config recipe --validation-share 0 --plan
+    see=$(chunk-convert a.binpack --config recipe -o - --output-format text | wc -l)
+    ((tactical < see && see < 20000))
+    run -0 batch-stream --net sf15.1 a.binpack --config recipe --validation-share 0 --plan
     [[ $output == *"unless SEE is below 0"*"\"positions\":$see,"* ]]
     chunk-convert "$GAMES" -o a.marlin
     run -0 stream --net chess768 a.marlin --see-threshold -100 -o out
