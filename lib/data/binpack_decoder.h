@@ -106,6 +106,9 @@ private:
         chess::rank_squares(6), chess::rank_squares(1), 0, 0, 0, 0, 0, 0, 0, 0,
         bit(chess::Square::e1), bit(chess::Square::e8)};
 
+    // By the piece that moves: a pawn resets the halfmove clock.
+    static constexpr std::array<int16_t, 12> kClockMasks = {0, 0, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+
     chess::Bitboard theirs() const { return packed_.occupied() ^ ours_; }
 
     void remove(chess::Square square) {
@@ -122,10 +125,9 @@ private:
     // Returns the square on which the next move may capture en passant, as a set.
     chess::Bitboard play() {
         chess::Bitboard survivors = theirs() & ~bit(to_);
-        const auto is_reversible =
-            static_cast<int>(survivors == theirs()) &
-            static_cast<int>(squares_.board[index_of(from_)] > chess::Piece::black_pawn);
-        clock_ = static_cast<uint16_t>((clock_ + 1) * is_reversible);
+        const auto takes_nothing = static_cast<unsigned>(survivors == theirs());
+        clock_ = static_cast<uint16_t>((clock_ + 1) & -takes_nothing &
+                                       kClockMasks[index_of(squares_.board[index_of(from_)])]);
         unmoved_ &= ~(bit(from_) | bit(to_));
         remove(from_);
         if (kind_ > chess::MoveKind::promotion) [[unlikely]] {
