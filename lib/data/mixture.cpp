@@ -175,6 +175,8 @@ std::vector<Sample> Mixture::draw_validation_samples(const DrawSettings& setting
         std::ranges::copy(drawn[source] | std::views::take(count), std::back_inserter(samples));
     }
     Random(0).shuffle(std::span(samples));
+    // The allocator would keep the small blocks of a large draw, which are several times its result.
+    malloc_trim(0);
     return samples;
 }
 

@@ -139,38 +139,34 @@ void scan_validation_samples(const DataSet& data, const FiltersByDetail& filters
                              const SampleVisitor& visit) {
     const SpreadOrder order(data.blocks(), 0);
     ThreadPool team(std::clamp<size_t>(threads, 1, kBlocksInRound));
-    const auto read_round = [&](uint64_t first, uint64_t most, const auto& enter) {
-        const size_t blocks = std::min(most, data.blocks() - first);
-        team.run(blocks, [&](size_t task, size_t /*thread*/) {
-            enter_block(data, order.block_at(first + task), filters, 1,
-                        [&](const Sample& sample, double chance) { enter(task, sample, chance); });
-        });
-        return blocks;
-    };
-
     double highest_chance = 0;
-    for (uint64_t first = 0; first < data.blocks() && highest_chance == 0;) {
-        std::array<double, kBlocksInRound> highest = {};
-        first += read_round(first, kBlocksInRound, [&](size_t task, const Sample& /*sample*/, double chance) {
-            if (chance > highest[task]) {
-                highest[task] = chance;
-            }
+    for (uint64_t first = 0; first < data.blocks() && highest_chance == 0; first += kBlocksInRound) {
+        std::vector<double> highest(std::min(kBlocksInRound, data.blocks() - first));
+        team.run(highest.size(), [&](size_t task, size_t /*thread*/) {
+            double own = 0;
+            enter_block(data, order.block_at(first + task), filters, 1,
+                        [&](const Sample& /*sample*/, double chance) { own = std::max(own, chance); });
+            highest[task] = own;
         });
         highest_chance = std::ranges::max(highest);
     }
 
-    std::vector<std::vector<Sample>> winners(team.size());
-    for (uint64_t first = 0; first < data.blocks();) {
-        first += read_round(first, winners.size(), [&](size_t task, const Sample& sample, double chance) {
-            if (chance > 0 && lot_number(position_key(sample), chance) * highest_chance <= 1) {
-                winners[task].push_back(sample);
-            }
+    for (uint64_t first = 0; first < data.blocks(); first += team.size()) {
+        std::vector<std::vector<Sample>> winners(std::min<uint64_t>(team.size(), data.blocks() - first));
+        team.run(winners.size(), [&](size_t task, size_t /*thread*/) {
+            std::vector<Sample> own;  // Apart from the cache line of the other threads' lists.
+            enter_block(
+                data, order.block_at(first + task), filters, 1, [&](const Sample& sample, double chance) {
+                    if (chance > 0 && lot_number(position_key(sample), chance) * highest_chance <= 1) {
+                        own.push_back(sample);
+                    }
+                });
+            winners[task] = std::move(own);
         });
-        for (std::vector<Sample>& samples : winners) {
+        for (const std::vector<Sample>& samples : winners) {
             if (!visit(samples)) {
                 return;
             }
-            samples.clear();
         }
     }
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "core/bytes.h"
 #include "core/checksum.h"
 #include "support/test_files.h"
