@@ -1,5 +1,5 @@
 # Installs the pipelines' scripts, and makes the completion of their flags and the tools' for bash and zsh.
-set(scripts climb distil easy-train leela-train quickstart selfplay-train)
+set(scripts climb distil easy-train leela-train quickstart recipe-train selfplay-train)
 
 get_property(tools GLOBAL PROPERTY plyline_tools)
 list(REMOVE_ITEM tools script-flags)

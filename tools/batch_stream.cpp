@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/json_output.h"
 #include "core/numbers.h"
+#include "core/recipe_stages.h"
 #include "core/same_file.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
@@ -26,8 +27,19 @@ namespace {
 constexpr size_t kDefaultBatchSize = 16384;  // Where no net is named.
 constexpr size_t kMostDefaultThreads = 8;
 
+std::vector<std::string> choose_data(const Options& options, Log& log) {
+    std::vector<std::string> files = named_data(options);
+    if (options.given(kStageHasData) && !options.operands().empty()) {
+        log.info("the stage has data of its own, so it does not read the files on the command line");
+        files.erase(files.begin(), files.begin() + std::ssize(options.operands()));
+    }
+    const std::vector<std::string> named = options.all_texts(kDataFlag);
+    files.insert(files.begin(), named.begin(), named.end());
+    return files;
+}
+
 stream::StreamRequest parse_request(const Options& options, Log& log) {
-    const std::vector<std::string> files = named_data(options);
+    const std::vector<std::string> files = choose_data(options, log);
     if (files.empty()) {
         throw UsageError("no data files were given; see --help");
     }
@@ -121,7 +133,7 @@ void print_plan(const std::string& net, const stream::StreamHeader& header, cons
                             {"steps", divide_up(samples, header.batch_size)}}));
 }
 
-int run(Options& options, Log& log) {
+void stream_or_plan(Options& options, Log& log) {
     stream::StreamRequest request = parse_request(options, log);
     const std::vector<stream::Cursor> starts = parse_starts(options);
     const std::optional<uint64_t> batches = options.count("batches");
@@ -140,7 +152,7 @@ int run(Options& options, Log& log) {
         }
         if (options.is_on("plan")) {
             print_plan(request.net, encoder.open(request, options, log)->header(), options);
-            return 0;
+            return;
         }
         const std::string output = options.text("output").value_or("-");
         refuse_to_replace(request.files, output, "the training data");
@@ -150,6 +162,11 @@ int run(Options& options, Log& log) {
     }
     const std::unique_ptr<stream::BatchGenerator> generator = encoder.open(request, options, log);
     stream::send_stream(*generator, {choose_start(starts, generator->header()), batches}, *sink, log);
+}
+
+int run(Options& options, Log& log) {
+    refuse_unchosen_stages(options, "train them with recipe-train, or choose one with --stage");
+    check_in_stage(options, [&] { stream_or_plan(options, log); });
     return 0;
 }
 

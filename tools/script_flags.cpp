@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/recipe_file.h"
+#include "core/recipe_stages.h"
 #include "core/text.h"
 #include "families/families.h"
 #include "train/loop/train_settings.h"
@@ -206,9 +207,14 @@ int list_flags(const Script& script, const std::optional<std::string>& record_pa
                std::span<const std::string> arguments, Log& log) {
     Command command = script.command();
     command.add_flags(common_flags());
-    Options options = parse_command_line(command, repeat_file_flags(script, arguments), all_commands());
+    Options options = parse_command_line(
+        command, script.respell ? script.respell(arguments) : repeat_file_flags(script, arguments),
+        all_commands());
     if (answer_help_or_version(command, options)) {
         return 0;
+    }
+    if (!script.trains_stages) {
+        refuse_unchosen_stages(options, "this script cannot train them, but recipe-train can");
     }
     if (!script.takes_files && !options.operands().empty()) {
         throw UsageError("unexpected {}; see --help", quote(options.operands().front()));
@@ -249,7 +255,8 @@ int explain_self(std::span<const std::string> arguments, Log& /*log*/) {
     const Command command = script_flags_command();
     if (!answer_help_or_version(command, parse_command_line(command, arguments, {}))) {
         throw UsageError(
-            "name a script: climb, distil, easy-train, leela-train, quickstart or selfplay-train");
+            "name a script: climb, distil, easy-train, leela-train, quickstart, recipe-train or "
+            "selfplay-train");
     }
     return 0;
 }

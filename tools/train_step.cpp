@@ -4,8 +4,10 @@
 
 #include "commands/commands.h"
 #include "commands/foreign_flags.h"
+#include "commands/stage_plan.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
+#include "core/json_output.h"
 #include "core/signals.h"
 #include "families/families.h"
 #include "families/learners/back_ends.h"
@@ -15,6 +17,7 @@
 #include "train/failure.h"
 #include "train/loop/follower.h"
 #include "train/loop/rank_settings.h"
+#include "train/loop/trainee.h"
 #include "train/loop/trainer.h"
 #include "train/loop/validator.h"
 #include "train/torch/device.h"
@@ -51,6 +54,8 @@ private:
     Log& log_;
     std::optional<train::FoundWeights> found_;
 };
+
+using Arguments = std::span<const std::string>;
 
 // This process as one of several.
 struct Rank {
@@ -93,10 +98,50 @@ train::TrainSettings settle_settings(Options& options, const Family& family, con
     return settings;
 }
 
+// Finds all that a trainer would find before its first batch.
+void check_training(Options& options, Log& log) {
+    InitialWeights initial(options, log);
+    const Family& family = choose_family(options, initial, nullptr);
+    const train::TrainSettings settings = settle_settings(options, family, nullptr, log);
+    warn_of_foreign_flags(all_training_flags(), family.catalogue->training_flags(), options, log);
+    train::check_validation_file(settings);
+    make_learner(settings.learner, options);
+}
+
+void print_plan(Arguments arguments, Options& options, Log& log) {
+    if (stages_of(options).empty()) {
+        check_training(options, log);
+        print_output(json_line({{"stage", nullptr}, {"name", nullptr}, {"state", nullptr}}));
+        return;
+    }
+    InitialWeights initial(options, log);
+    choose_family(options, initial, nullptr);
+    const std::vector<train::RecipeStage> stages = read_stages(arguments, options);
+    const std::string run = options.required_text("run");
+    const train::RunState state = train::checkpoint_steps(run).empty()
+                                      ? train::RunState()
+                                      : train::read_run_state(train::open_checkpoint(run, {}, log));
+    const size_t finished = train::count_finished_stages(stages, state, log);
+    std::string plan;
+    for (const train::RecipeStage& stage : stages) {
+        const size_t number = stage.heading.number;
+        if (number > finished) {
+            log.info("checking stage {} of {}", number, stages.size());
+            Options own = options_of_stage(arguments, number, options.required_text("net"));
+            check_in_stage(own, [&] { check_training(own, log); });
+        }
+        plan += json_line({{"stage", number},
+                           {"name", stage.heading.name},
+                           {"state", number > finished ? "left" : "finished"}});
+    }
+    print_output(plan);
+}
+
 // `rank` is null for a lone trainer.
-void train_as(const Rank* rank, Options& options, Log& log) {
+void train_as(const Rank* rank, Arguments arguments, Options& options, Log& log) {
     InitialWeights initial(options, log);
     const Family& family = choose_family(options, initial, rank);
+    std::vector<train::RecipeStage> stages = read_stages(arguments, options);
     const train::TrainSettings settings = settle_settings(options, family, rank, log);
     warn_of_foreign_flags(all_training_flags(), family.catalogue->training_flags(), options, log);
     const bool wants_json = options.is_on("json");
@@ -135,13 +180,14 @@ void train_as(const Rank* rank, Options& options, Log& log) {
         train::follow_rank_zero(settings, parts, rank->group);
         return;
     }
+    parts.stages = std::move(stages);
     const train::Summary summary = train::train_run(settings, parts, log, rank ? &rank->group : nullptr);
     if (wants_json) {
         print_output(train::summary_json(summary, settings.run, settings.learner.net));
     }
 }
 
-void train_as_rank(const parallel::GroupSettings& settings, Options& options, Log& log) {
+void train_as_rank(const parallel::GroupSettings& settings, Arguments arguments, Options& options, Log& log) {
     const std::unique_ptr<parallel::Group> group =
         parallel::join_group(settings, [&](const std::string& cause) {
             log.error(cause);
@@ -149,7 +195,7 @@ void train_as_rank(const parallel::GroupSettings& settings, Options& options, Lo
         });
     try {
         const Rank rank = {*group, settings.launch};
-        train_as(&rank, options, log);
+        train_as(&rank, arguments, options, log);
         group->part();
     } catch (const std::exception& error) {
         group->abandon(
@@ -167,13 +213,18 @@ void warn_of_half_a_launch(Log& log) {
     }
 }
 
-int train_step(Options& options, Log& log) {
+int train_step(Arguments arguments, Options& options, Log& log) {
+    if (options.is_on("plan")) {
+        print_plan(arguments, options, log);
+        return 0;
+    }
+    refuse_unchosen_stages(options, "train them with recipe-train, or choose one with --stage");
     watch_stop_signals();
     if (const parallel::Launch launch = parallel::read_launch(); launch.is_alone()) {
         warn_of_half_a_launch(log);
-        train_as(nullptr, options, log);
+        train_as(nullptr, arguments, options, log);
     } else {
-        train_as_rank(parallel::parse_group_settings(options, launch), options, log);
+        train_as_rank(parallel::parse_group_settings(options, launch), arguments, options, log);
     }
     throw_if_stopped();
     return 0;
@@ -183,5 +234,7 @@ int train_step(Options& options, Log& log) {
 }  // namespace plyline
 
 int main(int argc, char** argv) {
-    return plyline::tool_main(plyline::train_step_command(), argc, argv, plyline::train_step);
+    return plyline::tool_main(plyline::train_step_command(), argc, argv, [&](auto& options, auto& log) {
+        return plyline::train_step(std::vector<std::string>(argv + 1, argv + argc), options, log);
+    });
 }

@@ -1,6 +1,7 @@
 #include "core/command_line.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "core/error.h"
 #include "core/net_keys.h"
 #include "core/recipe_file.h"
+#include "core/recipe_stages.h"
 #include "core/text.h"
 
 namespace plyline {
@@ -82,28 +84,6 @@ std::vector<std::string> respell_flags(const Command& command, std::span<const s
     return respelt;
 }
 
-Options parse_arguments(const Command& command, std::span<const std::string> arguments,
-                        std::span<const Command> all_commands) {
-    cxxopts::Options parser(command.name);
-    for (const Flag& flag : command.flags) {
-        parser.add_options()(flag.name, flag.help, cxxopts::value<std::string>());
-    }
-    const std::vector<std::string> respelt = respell_flags(command, arguments, all_commands);
-    std::vector<const char*> pointers = {command.name.c_str()};
-    for (const std::string& argument : respelt) {
-        pointers.push_back(argument.c_str());
-    }
-    const cxxopts::ParseResult result = parser.parse(static_cast<int>(pointers.size()), pointers.data());
-    Options options;
-    for (const cxxopts::KeyValue& flag : result.arguments()) {
-        options.add(flag.key(), flag.value());
-    }
-    for (const std::string& operand : result.unmatched()) {
-        options.add_operand(operand);
-    }
-    return options;
-}
-
 // A recipe is part of the command line, so one that cannot be read is a mistake in that.
 std::vector<RecipeLine> read_named_recipe(const std::string& path) {
     try {
@@ -131,6 +111,146 @@ const Flag* flag_of_key(const Command& command, const std::string& key,
     return nullptr;
 }
 
+struct Recipe {
+    std::string path;
+    std::vector<RecipeLine> lines;
+};
+
+bool is_stage_heading(const RecipeLine& line) {
+    return line.section == kStageSection && line.key == kStageHeading;
+}
+
+void take_stages(const Recipe& recipe, Options& options) {
+    const std::vector<StageHeading> earlier = stages_of(options);
+    for (const RecipeLine& heading : recipe.lines | std::views::filter(is_stage_heading)) {
+        if (!earlier.empty()) {
+            throw UsageError("{}: only one recipe may have stages, and another has them at {}", heading.where,
+                             earlier.front().where);
+        }
+        add_stage(heading, options);
+    }
+}
+
+// A command's keys, from each recipe's common ones and then its chosen stage. Later ones win.
+class RecipeKeys {
+public:
+    RecipeKeys(const Command& command, Options typed, std::span<const Command> all_commands)
+        : command_(command),
+          all_commands_(all_commands),
+          typed_(std::move(typed)),
+          has_stages_(!stages_of(typed_).empty()),
+          stage_(chosen_stage(typed_).value_or(StageHeading()).number) {}
+
+    void take(const Recipe& recipe) {
+        std::vector<RecipeLine> common;
+        std::vector<RecipeLine> staged;
+        size_t stage = 0;
+        for (const RecipeLine& line : recipe.lines) {
+            if (line.key == "config") {
+                throw UsageError("{}: a recipe cannot name another; give --config twice instead", line.where);
+            }
+            if (line.section == kNetSection) {
+                net_keys_.take_description(recipe.path);
+            } else if (is_stage_heading(line)) {
+                ++stage;
+            } else if (line.section == kStageSection) {
+                check_stage_key(line, stage);
+                if (stage == stage_) {
+                    take_key(line, staged);
+                }
+            } else if (!net_keys_.take(line)) {
+                check_key(line);
+                take_key(line, common);
+            }
+        }
+        overlay(common);
+        overlay(staged);
+    }
+
+    void add_to(Options& options) {
+        for (const Flag& flag : command_.flags) {
+            if (has_stages_ && typed_.given(flag.name)) {
+                give_way_to(flag);
+            }
+        }
+        for (const RecipeLine& line : settings_) {
+            options.add(line.key, line.value, line.where);
+            if (line.section == kStageSection && (line.key == kDataFlag || line.key == "files-from")) {
+                options.add(kStageHasData, "true");
+            }
+        }
+        if (find_flag(command_, "net") != nullptr) {
+            net_keys_.apply(typed_.text("net"), options);
+        }
+    }
+
+private:
+    void check_key(const RecipeLine& line) const {
+        const auto knows_key = [&](const Command& other) { return find_flag(other, line.key) != nullptr; };
+        if (line.key == "stage") {
+            throw UsageError("{}: a stage begins with the line [stage] or [stage NAME]", line.where);
+        }
+        if (!knows_key(command_) && std::ranges::none_of(all_commands_, knows_key)) {
+            throw UsageError("{}: no tool knows the key {}{}", line.where, quote(line.key),
+                             suggest_nearest(line.key, flag_names(all_commands_)));
+        }
+    }
+
+    void check_stage_key(const RecipeLine& line, size_t stage) const {
+        const auto takes_it = [&](const Command& other) {
+            return find_flag(other, "stage") != nullptr &&
+                   flag_of_key(other, line.key, all_commands_) != nullptr;
+        };
+        const bool is_of_run = NetKeys().take(line) || line.key == "run" || (line.key == "init" && stage > 1);
+        if (!is_of_run) {
+            check_key(line);
+        }
+        if (is_of_run || (!takes_it(command_) && std::ranges::none_of(all_commands_, takes_it))) {
+            throw UsageError("{}: {} cannot differ from stage to stage; put it above the first section",
+                             line.where, quote(line.key));
+        }
+    }
+
+    void take_key(const RecipeLine& line, std::vector<RecipeLine>& lines) const {
+        const Flag* flag = flag_of_key(command_, line.key, all_commands_);
+        const auto is_typed = [&](const std::string& name) { return typed_.given(name); };
+        if (!flag || is_typed(flag->name) || std::ranges::any_of(rivals_of(command_, *flag), is_typed)) {
+            return;
+        }
+        // Files on the command line replace the common data.
+        if (flag->name != kDataFlag || !line.section.empty() || typed_.operands().empty()) {
+            lines.push_back({flag->name, line.value, line.where, line.section});
+        }
+    }
+
+    void overlay(const std::vector<RecipeLine>& lines) {
+        for (const RecipeLine& line : lines) {
+            give_way_to(*find_flag(command_, line.key));
+        }
+        settings_.insert(settings_.end(), lines.begin(), lines.end());
+    }
+
+    // Where there are stages, a key that repeats starts a new list, and a value replaces both ends of a ramp.
+    void give_way_to(const Flag& flag) {
+        std::set<std::string> names = rivals_of(command_, flag);
+        if (has_stages_) {
+            names.insert(flag.name);
+            for (const std::string& name : std::set(names)) {
+                names.insert({"start-" + name, "end-" + name});
+            }
+        }
+        std::erase_if(settings_, [&](const RecipeLine& line) { return names.contains(line.key); });
+    }
+
+    const Command& command_;
+    std::span<const Command> all_commands_;
+    Options typed_;
+    bool has_stages_;
+    size_t stage_;  // 0 if none is chosen.
+    NetKeys net_keys_;
+    std::vector<RecipeLine> settings_;  // With their flags' main names.
+};
+
 }  // namespace
 
 const Flag* find_flag(const Command& command, const std::string& name) {
@@ -141,50 +261,41 @@ const Flag* find_flag(const Command& command, const std::string& name) {
     return flag == command.flags.end() ? nullptr : &*flag;
 }
 
+Options parse_typed_flags(const Command& command, std::span<const std::string> arguments,
+                          std::span<const Command> all_commands) {
+    cxxopts::Options parser(command.name);
+    for (const Flag& flag : command.flags) {
+        parser.add_options()(flag.name, flag.help, cxxopts::value<std::string>());
+    }
+    const std::vector<std::string> respelt = respell_flags(command, arguments, all_commands);
+    std::vector<const char*> pointers = {command.name.c_str()};
+    for (const std::string& argument : respelt) {
+        pointers.push_back(argument.c_str());
+    }
+    const cxxopts::ParseResult result = parser.parse(static_cast<int>(pointers.size()), pointers.data());
+    Options options;
+    for (const cxxopts::KeyValue& flag : result.arguments()) {
+        options.add(flag.key(), flag.value());
+    }
+    for (const std::string& operand : result.unmatched()) {
+        options.add_operand(operand);
+    }
+    return options;
+}
+
 Options parse_command_line(const Command& command, std::span<const std::string> arguments,
                            std::span<const Command> all_commands) {
-    const Options typed = parse_arguments(command, arguments, all_commands);
-    Options options = typed;
-    NetKeys net_keys;
-    std::vector<RecipeLine> settings;  // With their flags' main names.
-    for (const std::string& path : typed.all_texts("config")) {
-        std::vector<RecipeLine> earlier = std::exchange(settings, {});
-        std::set<std::string> overridden;
-        for (const RecipeLine& line : read_named_recipe(path)) {
-            const auto knows_key = [&](const Command& other) {
-                return find_flag(other, line.key) != nullptr;
-            };
-            if (line.key == "config") {
-                throw UsageError("{}: a recipe cannot name another; give --config twice instead", line.where);
-            }
-            if (line.section == kNetSection) {
-                net_keys.take_description(path);
-                continue;
-            }
-            if (net_keys.take(line)) {
-                continue;
-            }
-            if (const Flag* flag = flag_of_key(command, line.key, all_commands)) {
-                std::set<std::string> rivals = rivals_of(command, *flag);
-                const auto is_typed = [&](const std::string& name) { return typed.given(name); };
-                if (!is_typed(flag->name) && std::ranges::none_of(rivals, is_typed)) {
-                    settings.push_back({flag->name, line.value, line.where});
-                    overridden.merge(rivals);
-                }
-            } else if (std::ranges::none_of(all_commands, knows_key)) {
-                throw UsageError("{}: no tool knows the key {}{}", line.where, quote(line.key),
-                                 suggest_nearest(line.key, flag_names(all_commands)));
-            }
-        }
-        std::erase_if(earlier, [&](const RecipeLine& line) { return overridden.contains(line.key); });
-        settings.insert(settings.begin(), earlier.begin(), earlier.end());
+    Options options = parse_typed_flags(command, arguments, all_commands);
+    std::vector<Recipe> recipes;
+    for (const std::string& path : options.all_texts("config")) {
+        recipes.push_back({path, read_named_recipe(path)});
+        take_stages(recipes.back(), options);
     }
-    for (const RecipeLine& line : settings) {
-        options.add(line.key, line.value, line.where);
+    RecipeKeys keys(command, options, all_commands);
+    for (const Recipe& recipe : recipes) {
+        keys.take(recipe);
     }
-    if (find_flag(command, "net") != nullptr) {
-        net_keys.apply(typed.text("net"), options);
-    }
+    keys.add_to(options);
     return options;
 }
 

@@ -84,11 +84,16 @@ std::vector<RecipeLine> read_recipe_file(const std::string& path) {
         if (line.empty() || line.starts_with('#')) {
             continue;
         }
-        if (std::optional<std::string> heading = section_named_by(line)) {
-            if (*heading != kNetSection) {
-                throw UsageError("{}: unknown section {}; there is [net]", lines.where(), quote(line));
+        if (const std::optional<std::string> heading = section_named_by(line)) {
+            section = heading->substr(0, heading->find(' '));
+            if (section == kStageSection) {
+                recipe.push_back({std::string(kStageHeading),
+                                  std::string(trim(heading->substr(section.size()))), lines.where(),
+                                  section});
+            } else if (*heading != kNetSection) {
+                throw UsageError("{}: unknown section {}; there are [net], [stage] and [stage NAME]",
+                                 lines.where(), quote(line));
             }
-            section = std::move(*heading);
             continue;
         }
         const bool describes_net = section == kNetSection;

@@ -10,12 +10,16 @@ namespace plyline {
 // The section that describes a net. Its values are as typed, quotes included, and go on over any lines that
 // have no "=".
 inline constexpr std::string_view kNetSection = "net";
+// Any number of these follow, each perhaps with a name.
+inline constexpr std::string_view kStageSection = "stage";
+// The key of the line that stands for such a heading. Its value is the name, in lower case.
+inline constexpr std::string_view kStageHeading = "[stage]";
 
 struct RecipeLine {
     std::string key;  // As dashed_name() spells it.
     std::string value;
     std::string where;    // "FILE: line N".
-    std::string section;  // The words in the last heading above it, in lower case.
+    std::string section;  // The first word of the last heading above it, in lower case.
 };
 
 // A flag's name as typed, without dashes in front and with "-" for each "_".

@@ -104,6 +104,9 @@ std::string runs_section(const std::vector<ListedRun>& runs) {
     for (const ListedRun& listed : runs) {
         const train::RunStatus& status = listed.run->status;
         std::string state = fmt::format(R"(<span class="{0}">{0}</span>)", phase_name(status.phase));
+        if (status.stage.number > 0) {
+            state += fmt::format(" <small>{}</small>", html_text(status.stage.label()));
+        }
         if (status.progress() && status.phase != train::RunPhase::finished) {
             state += fmt::format(" <small>{:.0f}%</small>", std::floor(100 * *status.progress()));
         }

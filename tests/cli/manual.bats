@@ -3,7 +3,7 @@
 
 load common
 
-PROGRAMS=("$BUILD"/bin/* "$ROOT"/shell/{climb,distil,easy-train,leela-train,quickstart,selfplay-train})
+PROGRAMS=("$BUILD"/bin/* "$ROOT"/shell/{climb,distil,easy-train,leela-train,quickstart,recipe-train,selfplay-train})
 
 # A flag that its --help defines stands at the start of a line, or after a comma.
 flags_of_help() {

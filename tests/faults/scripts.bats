@@ -50,3 +50,26 @@ EXPERIMENT=("$ROOT/shell/easy-train" --workspace-path . --experiment-name e --tr
     [[ $output == *'step-000000002.safetensors is damaged'* ]]
     cmp $trained/nn-epoch2.bin unbroken.bin
 }
+
+@test "recipe-train ends with the same weights after kills around the ends of its stages" {
+    printf '%s\n' "net = $NET" 'batch-size = 64' 'threads = 1' 'shuffle-memory = 4M' 'save-every = 2' 'steps = 3' \
+        '[stage]' 'average-every = 1' '[stage]' 'fresh-optimizer = true' 'schedule = cosine' 'seed = 1' \
+        '[stage]' 'start-wdl = 0' 'end-wdl = 1' 'warmup-steps = 2' 'seed = 1' >recipe
+    "$ROOT/shell/recipe-train" recipe --run whole "$GAMES"
+    mkdir -p wired/bin
+    # shellcheck disable=SC2016  # It is a script.
+    printf '#!/bin/bash\n[[ $* != *"--stage=$STAGE"* ]] || export LD_PRELOAD=%q\nexec %q "$@"\n' \
+        "$TRIPWIRE" "$BUILD/bin/train-step" >wired/bin/train-step
+    chmod +x wired/bin/train-step
+    # Before a stage's last checkpoint, just after it, before the next one's first, and after that.
+    local moment stage path saved
+    for moment in '1 000000003 2' '1 outcome 3' '2 000000004 3' '2 000000006 4' '3 000000008 6'; do
+        read -r stage path saved <<<"$moment"
+        STAGE=$stage PLYLINE_BUILD=$PWD/wired TRIP_CALLS=linkat,rename TRIP_PATH=$path \
+            run -137 "$ROOT/shell/recipe-train" recipe --run a "$GAMES"
+        [[ "$(field a state) $(field a saved_step)" == "killed $saved" ]]
+    done
+    "$ROOT/shell/recipe-train" recipe --run a "$GAMES"
+    same_tensors a whole
+    [[ $(metric a loss) == "$(metric whole loss)" ]]
+}

@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "commands/douzero_config.h"
 #include "commands/flag_record.h"
+#include "commands/stage_plan.h"
 #include "core/byte_writer.h"
 #include "core/command_line.h"
 #include "core/line_reader.h"
@@ -94,6 +95,14 @@ void read_training_recipe(const std::string& input) {
     train::parse_train_settings(options, *family_of(options.required_text("net")).catalogue, log);
 }
 
+void read_staged_recipe(const std::string& input) {
+    const ScratchFolder folder;
+    const std::vector<std::string> arguments = {"--run", folder.path("run"), "--config",
+                                                folder.write("recipe", input)};
+    const Options options = options_for("train-step", arguments);
+    require(read_stages(arguments, options).size() == stages_of(options).size(), "every stage is read");
+}
+
 void read_optimiser_groups(const std::string& input) {
     Options options;
     options.add("optimizer-group", input);
@@ -164,6 +173,9 @@ Targets text_targets() {
                       {"net = sf15.1\n", "net = \"chess768:hidden=8\" # small\nnet.output-buckets = 8\n",
                        "net = leela\nsave-every = 30m\n", "net = douzero\n", "net = tinychess\n"}),
         recipe_target("batch-stream", read_stream_recipe, {"net = sf15.1\n", "filters = viriformat\n"}),
+        {"staged-recipe", read_staged_recipe,
+         seed_texts({"net = chess768\nwdl = 0.2\nepochs = 2\n[stage]\ndata = a\n[stage last]\nsteps = 5\n"
+                     "one-cycle-steps = 4\nfresh-optimizer = yes\n"})},
         {"optimizer-group", read_optimiser_groups,
          seed_texts({"layer?.w*:optimiser=muon, "
                      "lr_scale=2;!(layer*|psqt.[fw]*):optimizer=rangerlite,pnm-momentum=0"})},

@@ -1,10 +1,13 @@
 #include "commands/commands.h"
 #include "commands/data_paths.h"
 #include "commands/foreign_flags.h"
+#include "core/recipe_stages.h"
 
 namespace plyline {
 
 Command batch_stream_command() {
+    Flag lists = files_from_flag();
+    lists.alternative = kDataFlag;
     Command command = {
         .name = "batch-stream",
         .summary = "turn data files into an endless stream of shuffled, encoded batches",
@@ -13,7 +16,13 @@ Command batch_stream_command() {
             "batch-stream --net sf15.1 games.binpack | train-step --net sf15.1 --run runs/a --epochs 40",
         .flags = {
             {"net", "NET", "The net to encode for, such as sf15.1. With --to, the default is the trainer's."},
-            files_from_flag(),
+            {kDataFlag,
+             "FILE",
+             "A data file, folder or list, as a recipe names one. May be repeated.",
+             {"data"},
+             "files-from"},
+            lists,
+            stage_flag(),
             {"batch-size", "N", "Samples in a batch (default: the net's; with --to, the trainer's)."},
             {"seed", "N", "The seed of the shuffle and of every random choice (default 42)."},
             {"threads", "N", "Threads that decode (default: one a core, at most 8). The stream is the same."},

@@ -28,8 +28,8 @@ std::vector<ScriptFlag> after_export_flags() {
 }
 
 std::vector<Script> all_scripts() {
-    return {climb_script(),       distil_script(),     easy_train_script(),
-            leela_train_script(), quickstart_script(), selfplay_train_script()};
+    return {climb_script(),      distil_script(),       easy_train_script(),    leela_train_script(),
+            quickstart_script(), recipe_train_script(), selfplay_train_script()};
 }
 
 }  // namespace plyline

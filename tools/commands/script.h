@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,9 @@ struct Script {
     std::vector<std::vector<std::string>> rival_flags;
     // How the script worked when it recorded its flags in format 1, in today's flags.
     std::map<std::string, std::string> implied_by_format_1;
+    // If set, the arguments go through it before they are parsed.
+    std::vector<std::string> (*respell)(std::span<const std::string>) = nullptr;
+    bool trains_stages = false;  // The others refuse a recipe that has stages.
 
     Command command() const;
 };
@@ -70,6 +74,7 @@ Script distil_script();
 Script easy_train_script();
 Script leela_train_script();
 Script quickstart_script();
+Script recipe_train_script();
 Script selfplay_train_script();
 
 std::vector<Script> all_scripts();

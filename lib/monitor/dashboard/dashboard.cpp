@@ -119,6 +119,9 @@ Element run_details(const View& view, const RunView& run, int width) {
         return text(fitted(status.detail, width)) | color(Color::Red);
     }
     std::vector<std::string> facts = {status.net, "step " + format_count(status.done.steps)};
+    if (status.stage.number > 0) {
+        facts.push_back(status.stage.label());
+    }
     if (status.learning_rate) {
         facts.push_back(fmt::format("lr {:.3g}", *status.learning_rate));
     }

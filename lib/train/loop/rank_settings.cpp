@@ -50,6 +50,7 @@ void check_same_settings(parallel::Group& group, const TrainSettings& settings) 
     SettingsRecord own = settings.record;
     own.erase("threads");
     own.erase("validate");  // Only rank 0 reads it.
+    own["stage"] = std::to_string(settings.stage);
     own["device"] = settings.learner.device == "cpu" ? "cpu" : "cuda";
     const std::vector<SettingsRecord> records = gather_records(group, own);
     for (size_t rank = 1; rank < records.size(); ++rank) {

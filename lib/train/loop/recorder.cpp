@@ -238,7 +238,7 @@ void Recorder::save() {
     has_unsaved_steps_ = false;
     has_unsaved_best_ = false;
     run_.control.update([&](RunStatus& status) { status.saved_step = run_.state.done.steps; });
-    run_.folder.prune(run_.settings.kept_checkpoints, run_.state.best);
+    run_.folder.prune(run_.settings.kept_checkpoints, run_.state.best, run_.state.stage_ends);
     if (run_.leader) {
         run_.leader->keep_weights_equal(*run_.learner);
     }
@@ -265,8 +265,9 @@ void Recorder::show_progress() {
     std::erase_if(headlines, [](const Figure& figure) { return !figure.is_headline; });
     status.append(describe_figures(headlines));
     const RunLength length = run_.length();
-    run_.log.progress({status.data(), status.size()},
-                      length.is_set() ? std::optional(length.share(done)) : std::nullopt);
+    run_.log.progress(
+        {status.data(), status.size()},
+        length.is_set() ? std::optional(length.share(run_.state.done_in_stage())) : std::nullopt);
 }
 
 std::optional<double> Recorder::recent_loss() const {
@@ -283,6 +284,9 @@ Metrics Recorder::metrics_of(const Tally& tally) const {
         for (const Figure& figure : state.validation->figures) {
             figures.push_back({"validation_" + figure.name, figure.value});
         }
+    }
+    if (state.stage.number > 0) {
+        figures.push_back({"stage", static_cast<double>(state.stage.number)});
     }
     return {.step = state.done.steps,
             .samples = state.done.samples,

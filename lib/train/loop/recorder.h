@@ -34,7 +34,10 @@ struct ActiveRun {
     PlaySource* play_source = nullptr;
 
     RunLength length() const { return settings.length_at(state); }
-    double next_rate() const { return settings.schedule.rate(state.done, length()) * state.rate_factor; }
+    double rate_of(const Schedule& schedule) const {
+        return schedule.rate(state.done_in_stage(), settings.schedule_length_at(state));
+    }
+    double next_rate() const { return rate_of(settings.schedule) * state.rate_factor; }
 };
 
 struct StepOutcome {

@@ -149,7 +149,8 @@ void set_defaults(Options& options, const NetCatalogue& catalogue, const std::st
         defaults = choose_again(catalogue, net, sources.kept, options);
     }
     // A schedule of the user's is not bent.
-    if (options.given("schedule") || options.given("gamma") || options.given("gamma-every")) {
+    if (options.given("schedule") || options.given("gamma") || options.given("gamma-every") ||
+        options.count("one-cycle-steps") > 0U) {
         defaults.erase("cooldown-from");
     }
     defaults.merge(recipe_defaults(catalogue, net));

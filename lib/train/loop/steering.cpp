@@ -59,7 +59,7 @@ std::string Steering::set_paused(bool is_paused, Recorder* recorder) {
 std::string Steering::set_rate(std::optional<double> rate, Recorder* recorder) {
     Schedule after_warmup = run_.settings.schedule;
     after_warmup.warmup_steps = 0;
-    const double scheduled = after_warmup.rate(run_.state.done, run_.length());
+    const double scheduled = run_.rate_of(after_warmup);
     const double factor = rate ? *rate / scheduled : 1;
     if (!std::isfinite(factor)) {
         throw Error("the schedule's rate is {:.6g} here, which no factor turns into {:.6g}", scheduled,

@@ -12,6 +12,7 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
+#include "core/recipe_stages.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "train/run/run_checkpoints.h"
@@ -26,8 +27,8 @@ constexpr uint64_t kMostTrainingThreads = 1024;
 constexpr double kMostSamples = 1e19;  // Within 64 bits.
 
 // These steer one invocation, and are no part of the run's settings.
-constexpr std::array<std::string_view, 7> kInvocationFlags = {"run",      "init", "listen", "more-steps",
-                                                              "max-time", "json", "forget"};
+constexpr std::array<std::string_view, 9> kInvocationFlags = {
+    "run", "init", "listen", "more-steps", "max-time", "json", "forget", "stage", "plan"};
 
 // The ways to give a run's total. The first that is given counts.
 constexpr std::array kTotalFlags = {"steps", "total-time", "epochs"};
@@ -70,6 +71,22 @@ void parse_total(const Options& options, TrainSettings& settings, Log& log) {
     }
 }
 
+// As in nnue-pytorch, --one-cycle-steps also chooses that schedule, unless it is 0.
+RunLength parse_schedule_length(Options& options, uint64_t epoch_size) {
+    if (const uint64_t steps = options.count("one-cycle-steps").value_or(0); steps > 0) {
+        if (options.given("schedule-epochs")) {
+            throw UsageError(
+                "--one-cycle-steps and --schedule-epochs both end the schedule; give one of them");
+        }
+        options.set_default("schedule", "one-cycle");
+        return to_lower(*options.text("schedule")) == "one-cycle" ? RunLength{.steps = steps} : RunLength();
+    }
+    if (!options.given("schedule-epochs")) {
+        return {};
+    }
+    return {.samples = epochs_as_samples(options, "schedule-epochs", epoch_size)};
+}
+
 Schedule parse_schedule(const Options& options, const TrainSettings& settings, Log& log) {
     Schedule schedule = {.initial_rate = *options.real("lr", 0),
                          .gamma = *options.real("gamma", 0),
@@ -86,7 +103,8 @@ Schedule parse_schedule(const Options& options, const TrainSettings& settings, L
     const auto names = std::views::keys(kinds);
     const std::string kind = *options.choice("schedule", {names.begin(), names.end()});
     schedule.kind = kinds.at(kind);
-    if (schedule.follows_total() && !settings.length.is_set() && !settings.total_seconds) {
+    if (schedule.follows_total() && !settings.length.is_set() && !settings.total_seconds &&
+        !settings.schedule_length.is_set()) {
         throw UsageError("--schedule {} needs --steps or --epochs, or --total-time", kind);
     }
     if (schedule.kind == ScheduleKind::exponential &&
@@ -103,6 +121,8 @@ Schedule parse_schedule(const Options& options, const TrainSettings& settings, L
     const SettingsRecord owners = {{"gamma", "step"},
                                    {"gamma-every", "step"},
                                    {"final-lr", "cosine, linear or exponential"},
+                                   {"schedule-epochs", "cosine, linear, exponential or one-cycle"},
+                                   {"one-cycle-steps", "one-cycle"},
                                    {"one-cycle-warmup-pct", "one-cycle"},
                                    {"one-cycle-start-div", "one-cycle"},
                                    {"one-cycle-final-div", "one-cycle"}};
@@ -177,6 +197,21 @@ void parse_validation(const Options& options, const NetCatalogue& catalogue, Tra
     settings.validation_measure = catalogue.validation_measure(options);
 }
 
+// Every stage's defaults suit the amount of data that the run began with, so that no new stage changes them
+// unasked. They follow from the flags alone, which makes them the same on resuming.
+DefaultSources sources_of_stage(const Options& options, const DefaultSources& sources,
+                                size_t usual_batch_size, size_t ranks) {
+    if (!sources.scale && !options.given("data-size")) {
+        return {};
+    }
+    const uint64_t batch_size = options.given("batch-size")
+                                    ? *options.count("batch-size", 1, kLargestTrainingBatch)
+                                    : usual_batch_size;
+    const uint64_t batches = options.count("accumulate", 1, kMostBatchesAStep).value_or(1) * ranks;
+    return {.scale =
+                DataScale{sources.scale.value_or(DataScale()).positions, batch_size * batches, batch_size}};
+}
+
 std::vector<Flag> flags_of_run(const NetCatalogue& catalogue) {
     Command all = {.flags = training_flags()};
     all.add_flags(optimiser_flags());
@@ -232,7 +267,9 @@ SettingsRecord make_record(const Options& options, const NetCatalogue& catalogue
 }  // namespace
 
 RunLength TrainSettings::length_at(const RunState& state) const {
-    return total_seconds ? timed_length(*total_seconds, state.seconds, state.done) : length;
+    return total_seconds ? timed_length(*total_seconds, state.seconds - state.stage.start_seconds,
+                                        state.done_in_stage())
+                         : length;
 }
 
 std::string parse_device(const Options& options) {
@@ -257,6 +294,12 @@ std::vector<Flag> training_flags() {
         {"run", "DIR",
          "The run's folder. If it has a checkpoint, training goes on from there, with its flags."},
         {"forget", "FLAG,...", "Give these flags their defaults, in place of the values that the run has."},
+        stage_flag(),
+        {"fresh-optimizer",
+         "",
+         "Begin the stage with a new optimiser, from the weights that an export would take.",
+         {"fresh-optimiser"}},
+        {"plan", "", "Train nothing: check each stage that is left, and list the stages as JSON."},
         {"data-size", "N", "Fit the defaults to N usable positions (default: as many as the stream has)."},
         {"init", "SOURCE", "Start a new run from the weights of a run, a checkpoint or an engine's net."},
         {"pretrained", "BOOL",
@@ -268,7 +311,11 @@ std::vector<Flag> training_flags() {
         {"threads", "N", "Threads of the learner (default: every core that is available)."},
         {"seed", "N", "Seed of the initial weights (default 42)."},
         {"steps", "N", "The run's total, in steps. Schedules follow the total.", {}, "epochs"},
-        {"epochs", "X", "The run's total, in epochs (default: by the amount of data).", {}, "total-time"},
+        {"epochs",
+         "X",
+         "The run's total, in epochs (default: by the amount of data).",
+         {"superbatches"},
+         "total-time"},
         {"total-time",
          "TIME",
          "The run's total, as the time spent training over all invocations.",
@@ -282,6 +329,16 @@ std::vector<Flag> training_flags() {
         {"gamma", "X", "What the step schedule multiplies the learning rate by."},
         {"gamma-every", "X", "Epochs between two such multiplications."},
         {"final-lr", "X", "Where the cosine, linear and exponential schedules end (default 0)."},
+        {"schedule-epochs",
+         "X",
+         "End the schedule after X epochs, and keep its last rate (default: at the total).",
+         {},
+         "one-cycle-steps"},
+        {"one-cycle-steps",
+         "N",
+         "The same in steps, for one-cycle, which it also chooses.",
+         {},
+         "schedule-epochs"},
         {"one-cycle-warmup-pct", "X", "The share of the run in which one-cycle rises to --lr (default 0.2)."},
         {"one-cycle-start-div", "X", "It starts at --lr over this (default 25)."},
         {"one-cycle-final-div", "X", "It ends at its start over this (default 50)."},
@@ -308,8 +365,10 @@ std::vector<Flag> training_flags() {
 
 std::string choose_net(Options& options, const std::function<std::string()>& net_of_init) {
     const std::string run = options.required_text("run");
-    // What never saved anything has nothing to keep.
-    if (!options.given("net") || !checkpoint_steps(run).empty()) {
+    if (!stages_of(options).empty()) {
+        recall_for_stage(run, options);
+    } else if (!options.given("net") || !checkpoint_steps(run).empty()) {
+        // What never saved anything has nothing to keep.
         recall_settings(run, options);
     }
     // The run keeps this flag, as it does not keep --init.
@@ -329,7 +388,10 @@ TrainSettings parse_train_settings(Options& options, const NetCatalogue& catalog
                                    const parallel::Launch& launch, const DefaultSources& defaults) {
     const std::string net = catalogue.resolve(options.required_text("net"), options);
     check_forgotten_flags(options, catalogue);
-    set_defaults(options, catalogue, net, defaults);
+    const std::optional<StageHeading> stage = chosen_stage(options);
+    set_defaults(options, catalogue, net,
+                 stage ? sources_of_stage(options, defaults, default_batch_size(catalogue, net), launch.ranks)
+                       : defaults);
     if (!launch.is_alone()) {
         options.set_default("threads", std::to_string(cores_of_rank(launch)));
     }
@@ -338,6 +400,11 @@ TrainSettings parse_train_settings(Options& options, const NetCatalogue& catalog
     settings.ranks = launch.ranks;
     settings.run = options.required_text("run");
     settings.init = options.text("init");
+    settings.stage = stage ? stage->number : 0;
+    settings.restarts_optimiser = options.is_on("fresh-optimizer");
+    if (settings.restarts_optimiser && !stage) {
+        log.warn("--fresh-optimizer has no effect outside a [stage] of a recipe");
+    }
     settings.learner = {.net = net,
                         .optimiser = parse_optimiser_settings(options),
                         .threads = *options.count("threads", 1, kMostTrainingThreads),
@@ -353,6 +420,7 @@ TrainSettings parse_train_settings(Options& options, const NetCatalogue& catalog
     parse_total(options, settings, log);
     settings.more_steps = options.count("more-steps");
     settings.max_seconds = options.seconds("max-time");
+    settings.schedule_length = parse_schedule_length(options, settings.epoch_size);
     settings.schedule = parse_schedule(options, settings, log);
     // A recipe with no total is one for training night after night, each for as long as the user says.
     if (!settings.is_length_stated && !settings.schedule.follows_total() &&

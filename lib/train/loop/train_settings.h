@@ -44,6 +44,9 @@ struct TrainSettings {
     size_t batches_a_step = 1;  // Of each rank.
     size_t ranks = 1;
 
+    size_t stage = 0;  // From 1, if the recipe has stages. The length and the schedules are then this one's.
+    bool restarts_optimiser = false;  // As that stage begins.
+
     RunLength length;
     std::optional<double> total_seconds;  // In its place.
     bool is_length_stated = false;        // By the user, and not a default.
@@ -51,6 +54,7 @@ struct TrainSettings {
     std::optional<uint64_t> more_steps;
     std::optional<double> max_seconds;
     Schedule schedule;
+    RunLength schedule_length;  // If it is not the total.
     AverageSettings average;
 
     std::optional<std::string> validation_file;
@@ -66,6 +70,12 @@ struct TrainSettings {
 
     // The total, in whichever way it was given, for a run that has come so far.
     RunLength length_at(const RunState& state) const;
+    RunLength schedule_length_at(const RunState& state) const {
+        return schedule_length.is_set() ? schedule_length : length_at(state);
+    }
+    bool is_finished(const RunState& state) const {
+        return length_at(state).is_reached(state.done_in_stage());
+    }
 };
 
 // "auto", "cpu" or "cuda:N", from --device.

@@ -16,8 +16,8 @@ SettingsRecord schedule_flags(SettingsRecord record, bool follows_total) {
     std::erase_if(record, [&](const auto& flag) {
         const std::string& name = flag.first;
         return name != "lr" && name != "schedule" && name != "gamma" && name != "gamma-every" &&
-               name != "final-lr" && name != "cooldown-from" && name != "epoch-size" &&
-               !name.starts_with("one-cycle-") &&
+               name != "final-lr" && name != "cooldown-from" && name != "schedule-epochs" &&
+               name != "epoch-size" && !name.starts_with("one-cycle-") &&
                (!follows_total || (name != "steps" && name != "epochs" && name != "total-time"));
     });
     return record;
@@ -41,6 +41,15 @@ void resume_rate_factor(const TrainSettings& settings, RunState& state, Log& log
     }
 }
 
+// As --init takes them: their mean, if the stage before has kept one.
+void load_published_weights(const Checkpoint& checkpoint, Learner& learner) {
+    const auto read = [&](TensorInfo tensor, std::span<float> values) {
+        tensor.name.insert(0, validated_prefix(checkpoint));
+        checkpoint.read(tensor, values);
+    };
+    load_weights(Weights{.read = read}, learner);
+}
+
 void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint, RunState& state,
                     Learner& learner, Log& log) {
     log.info("resuming at step {}{}", format_count(state.done.steps),
@@ -49,10 +58,17 @@ void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint,
         log.info("changed {}", change);
     }
     resume_rate_factor(settings, state, log);
-    if (settings.average.every_steps > 0) {
+    if (state.is_between_stages() && settings.restarts_optimiser) {
+        log.info("the stage begins with a fresh optimiser");
+        load_published_weights(checkpoint, learner);
+        state.optimiser_steps = 0;
+        return;
+    }
+    if (settings.average.every_steps > 0 && !state.is_between_stages()) {
         state.average.load(checkpoint, learner);
     } else if (checkpoint.metadata().contains(kAveragedKey)) {
-        log.info("averaging is now off, so the mean of the weights is dropped");
+        log.info("{}, so the mean of the weights is dropped",
+                 state.is_between_stages() ? "a new stage begins" : "averaging is now off");
     }
     Options before;
     for (const auto& [name, value] : state.settings) {
@@ -69,6 +85,14 @@ void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint,
 
 }  // namespace
 
+void check_validation_file(const TrainSettings& settings) {
+    if (std::error_code failure;
+        settings.validation_file && !std::filesystem::exists(*settings.validation_file, failure)) {
+        throw Error("{}: there is no such file to validate on; name another{}", *settings.validation_file,
+                    settings.stage > 0 ? "" : ", or give --forget validate");
+    }
+}
+
 Trainee::Trainee(TrainSettings settings, const TrainerParts& parts, std::optional<Checkpoint> checkpoint,
                  RunState& state, Log& log)
     : settings_(std::move(settings)),
@@ -78,11 +102,7 @@ Trainee::Trainee(TrainSettings settings, const TrainerParts& parts, std::optiona
       checkpoint_(std::move(checkpoint)),
       was_validated_(state.settings.contains("validate")),
       learner_(parts.make_learner(settings_.learner)) {
-    if (std::error_code failure;
-        settings_.validation_file && !std::filesystem::exists(*settings_.validation_file, failure)) {
-        throw Error("{}: there is no such file to validate on; name another, or give --forget validate",
-                    *settings_.validation_file);
-    }
+    check_validation_file(settings_);
     throw_if_stopped();
     log_.info("training {} in {}: {}", settings_.learner.net, settings_.run, learner_->description());
     if (!checkpoint_ && settings_.init) {
@@ -218,6 +238,10 @@ void Trainee::validate_on_held_out(stream::ValidationSet held_out, const stream:
 // Losses compare only on the same samples and by the same measure.
 void Trainee::measure_best_again() {
     std::optional<BestWeights>& best = state_.best;
+    // As with --init, a stage has the weights that it begins with to beat.
+    if (validator_ && state_.is_between_stages()) {
+        best = BestWeights{.step = state_.done.steps};
+    }
     if (!best) {
         return;
     }
@@ -243,6 +267,10 @@ void Trainee::measure_best_again() {
     throw_if_stopped();
     best->set = validation->set;
     best->loss = best->last_loss = validation->loss;
+    if (state_.is_between_stages()) {
+        log_.info("the stage begins with a validation loss of {:.6g}, by its own measure", best->loss);
+        return;
+    }
     log_.info("the validation has changed, so the best weights, of step {}, are measured again: {:.6g}",
               format_count(best->step), best->loss);
 }

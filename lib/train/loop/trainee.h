@@ -11,6 +11,9 @@
 
 namespace plyline::train {
 
+// Throws Error if --validate names a file that is not there.
+void check_validation_file(const TrainSettings& settings);
+
 class Trainee {
 public:
     // Finds what is wrong with the flags and the files without waiting for a batch. The references outlive

@@ -31,8 +31,7 @@ std::optional<Checkpoint> find_resume_point(const TrainSettings& settings, Log& 
 }
 
 Summary idle_summary(const TrainSettings& settings, const RunState& state) {
-    return {.reason =
-                settings.length_at(state).is_reached(state.done) ? StopReason::total : StopReason::more_steps,
+    return {.reason = settings.is_finished(state) ? StopReason::total : StopReason::more_steps,
             .done = state.done,
             .seconds = state.seconds,
             .validation_loss = state.validation ? std::optional(state.validation->loss) : std::nullopt,
@@ -40,10 +39,10 @@ Summary idle_summary(const TrainSettings& settings, const RunState& state) {
 }
 
 bool has_no_step_to_take(const TrainSettings& settings, const RunState& state) {
-    return settings.length_at(state).is_reached(state.done) || settings.more_steps == 0U;
+    return settings.is_finished(state) || settings.more_steps == 0U;
 }
 
-void report_stop(const Summary& summary, Log& log) {
+void report_stop(const Summary& summary, const StageMark& stage, Log& log) {
     if (summary.work.steps > 0) {
         log.info("{}", describe_speed(summary.work));
     } else if (summary.reason == StopReason::max_time) {
@@ -55,7 +54,7 @@ void report_stop(const Summary& summary, Log& log) {
     }
     switch (summary.reason) {
         case StopReason::total:
-            log.info("finished at step {}", step);
+            log.info("finished {}at step {}", stage.number > 0 ? stage.label() + " " : "", step);
             break;
         case StopReason::end_of_stream:
             log.info("the stream has ended; stopped at step {}", step);
@@ -160,11 +159,17 @@ Summary train_locked_run(const TrainSettings& settings, const TrainerParts& part
     } else {
         folder.check_has_no_history();
     }
+    if (!enter_stage(settings, parts.stages, state, log)) {
+        log.info("nothing to do: the run has finished stage {}", settings.stage);
+        Summary summary = idle_summary(settings, state);
+        summary.reason = StopReason::total;
+        return summary;
+    }
     publish_state(settings, state, control);
     folder.check_not_diverged(settings.record);
     if (checkpoint && has_no_step_to_take(settings, state)) {
         log.info("nothing to do: the run is at step {}{}", format_count(state.done.steps),
-                 settings.length_at(state).is_reached(state.done)
+                 settings.is_finished(state)
                      ? " and finished; a higher --steps or --epochs trains on, or a higher --total-time"
                      : "");
         return idle_summary(settings, state);
@@ -178,7 +183,7 @@ Summary train_locked_run(const TrainSettings& settings, const TrainerParts& part
         const Summary summary = train_until_stopped(run, trainee, parts, invoked);
         report_overfitting(run);
         warn_of_unmoved_weights(settings.learner.optimiser, state.optimiser_steps, log);
-        report_stop(summary, log);
+        report_stop(summary, state.stage, log);
         return summary;
     } catch (const NotFinite& fault) {
         give_up_diverged(run, fault);
@@ -222,14 +227,19 @@ Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log&
                           log);
     try {
         const std::unique_ptr<Leader> leader = group ? std::make_unique<Leader>(*group, log) : nullptr;
-        const Summary summary = train_locked_run(settings, parts, folder, control, leader.get(), log);
+        Summary summary = train_locked_run(settings, parts, folder, control, leader.get(), log);
         if (leader) {
             leader->dismiss();
         }
-        const bool is_finished = control.status().present_length().is_reached(summary.done) ||
+        const RunStatus status = control.status();
+        // A request that came with a stage's last step is meant for the next stage too.
+        if (!status.stage.is_last() && control.is_asked_to_stop()) {
+            summary.reason = StopReason::request;
+        }
+        const bool is_finished = status.present_length().is_reached(status.stage.part_of(summary.done)) ||
                                  summary.reason == StopReason::total ||
                                  summary.reason == StopReason::end_of_stream;
-        announce_end(is_finished ? RunPhase::finished : RunPhase::stopped,
+        announce_end(is_finished && status.stage.is_last() ? RunPhase::finished : RunPhase::stopped,
                      fmt::format("ended by {}", reason_name(summary.reason)), folder, control, log);
         return summary;
     } catch (const Interrupted&) {

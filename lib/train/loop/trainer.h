@@ -10,6 +10,7 @@
 #include "stream/encoder.h"
 #include "train/learner.h"
 #include "train/loop/play_source.h"
+#include "train/loop/stage_order.h"
 #include "train/loop/train_settings.h"
 #include "train/net_formats.h"
 #include "train/run/run_state.h"
@@ -27,6 +28,7 @@ struct TrainerParts {
     std::function<std::unique_ptr<stream::BatchSource>(stream::SourceRequest)> open_source;
     // If set, it is used instead. The arguments outlive the result.
     std::function<std::unique_ptr<PlaySource>(const Learner&, const RunState&)> open_self_play;
+    std::vector<RecipeStage> stages;  // All of the recipe's, if it has any.
 };
 
 stream::SourceRequest source_request(const TrainSettings& settings, std::vector<stream::Cursor> resume);

@@ -53,7 +53,7 @@ private:
         if (stop_signal() != 0) {
             return StopReason::signal;
         }
-        if (run_.length().is_reached(run_.state.done) || (replay_ != nullptr && replay_->is_finished())) {
+        if (settings.is_finished(run_.state) || (replay_ != nullptr && replay_->is_finished())) {
             return StopReason::total;
         }
         if (settings.more_steps && run_.state.done.steps - first_step_ >= *settings.more_steps) {
@@ -161,9 +161,9 @@ private:
         const RunState& state = run_.state;
         return {.optimiser_step = state.optimiser_steps + 1,
                 .learning_rate = run_.next_rate(),
-                .progress = run_.length().share(state.done),
+                .progress = run_.length().share(state.done_in_stage()),
                 .parts = run_.settings.batches_a_step * run_.settings.ranks,
-                .steps_done = state.done.steps};
+                .steps_done = state.done_in_stage().steps};
     }
 
     // Whether the other ranks have theirs too. The step has waited as long as the slowest.
@@ -239,7 +239,7 @@ private:
         state.done.samples += samples;
         state.batch_size = batches.back().samples;
         note_data(samples);
-        if (run_.settings.average.is_due(state.done)) {
+        if (run_.settings.average.is_due(state.done_in_stage())) {
             state.average.add(*run_.learner, run_.settings.average.cap);
         }
         recorder_->after_step({*loss, step.learning_rate, waited_seconds, samples});

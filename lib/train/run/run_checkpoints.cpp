@@ -55,13 +55,21 @@ std::optional<Checkpoint> open_unless_pruned(const std::string& path) {
     }
 }
 
-// Those up to a step that have a loss on the validation set that was used last, best first, by their headers.
+// Those of one stage, up to a step, that have a loss on the validation set that was used last. They come best
+// first, by their headers.
 std::vector<BestWeights> rank_checkpoints(const std::string& run, uint64_t last_step) {
     std::vector<BestWeights> ranking;
+    uint64_t last_stage = 0;
     for (const uint64_t step : checkpoint_steps(run)) {
         try {
             const std::optional<Checkpoint> checkpoint = open_unless_pruned(checkpoint_path(run, step));
-            if (step > last_step || !checkpoint || !checkpoint->metadata().contains("validation_loss")) {
+            if (step > last_step || !checkpoint) {
+                continue;
+            }
+            const uint64_t stage =
+                checkpoint->metadata().contains(kStageKey) ? checkpoint->count(kStageKey) : 1;
+            last_stage = std::max(last_stage, stage);
+            if (stage < last_stage || !checkpoint->metadata().contains("validation_loss")) {
                 continue;
             }
             const std::string& set = checkpoint->text("validation_set");

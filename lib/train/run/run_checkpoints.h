@@ -13,6 +13,8 @@ namespace plyline::train {
 
 // The key of a checkpoint's metadata for RunState::validation_share.
 inline constexpr const char* kValidationShareKey = "validation_share";
+// And for the number of the stage, if the run has stages.
+inline constexpr const char* kStageKey = "stage";
 
 // The newest, unless one of these is set.
 struct CheckpointChoice {
@@ -36,7 +38,7 @@ struct BestWeights {
 };
 
 // Those that a run had found when it wrote this checkpoint. If they have gone, or the checkpoint names none,
-// the best of the checkpoints up to it.
+// the best of its stage's checkpoints up to it.
 std::optional<BestWeights> find_best_weights(const std::string& run, const Checkpoint& checkpoint);
 
 // `source` is a run's folder or one checkpoint file. The result is verified, and stays readable if it is

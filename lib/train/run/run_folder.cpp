@@ -174,11 +174,12 @@ void RunFolder::save_best(const RunState& state, const WeightCopy& weights) cons
         [&](const TensorInfo& tensor, std::span<float> values) { weights.read_tensor(tensor.name, values); });
 }
 
-void RunFolder::prune(size_t kept, const std::optional<BestWeights>& best) const {
+void RunFolder::prune(size_t kept, const std::optional<BestWeights>& best,
+                      std::span<const uint64_t> stage_ends) const {
     remove_if_present(file(kUnsavedName));
     const std::vector<uint64_t> steps = checkpoint_steps(path_);
     for (const uint64_t step : steps | std::views::drop(kept == 0 ? steps.size() : kept)) {
-        if (!best || step != best->step) {
+        if ((!best || step != best->step) && std::ranges::count(stage_ends, step) == 0) {
             remove_if_present(checkpoint_path(path_, step));
         }
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "core/descriptor.h"
@@ -41,8 +42,10 @@ public:
     // Writes weights that are better than those of any checkpoint.
     void save_best(const RunState& state, const WeightCopy& weights) const;
 
-    // Call after each save. Leaves the newest `kept` checkpoints, or with 0 all, and the best weights.
-    void prune(size_t kept, const std::optional<BestWeights>& best) const;
+    // Call after each save. Leaves the newest `kept` checkpoints, or with 0 all, the best weights, and the
+    // checkpoints that end a stage.
+    void prune(size_t kept, const std::optional<BestWeights>& best,
+               std::span<const uint64_t> stage_ends = {}) const;
 
     void mark_diverged(const std::string& cause, const SettingsRecord& settings) const;
 

@@ -31,6 +31,52 @@ std::vector<stream::Cursor> read_cursors(const Checkpoint& checkpoint) {
     return cursors;
 }
 
+std::string stage_key_prefix(size_t number) {
+    return fmt::format("stage.{}.", number);
+}
+
+SettingsRecord record_under(std::string_view prefix, const Checkpoint& checkpoint) {
+    SettingsRecord record;
+    for (const auto& [key, value] : checkpoint.metadata()) {
+        if (key.starts_with(prefix)) {
+            record[key.substr(prefix.size())] = value;
+        }
+    }
+    return record;
+}
+
+void write_stages(const RunState& state, Metadata& metadata) {
+    const StageMark& stage = state.stage;
+    metadata[kStageKey] = fmt::to_string(stage.number);
+    metadata["stages"] = fmt::to_string(stage.count);
+    metadata["stage_name"] = stage.name;
+    metadata["stage_start_samples"] = fmt::to_string(stage.start.samples);
+    metadata["stage_start_seconds"] = fmt::to_string(stage.start_seconds);
+    for (size_t number = 1; number <= stage.number; ++number) {
+        metadata[fmt::format("stage_start.{}", number)] =
+            fmt::to_string(number > 1 ? state.stage_ends[number - 2] : 0);
+        for (const auto& [name, value] : state.stage_keys[number - 1]) {
+            metadata[stage_key_prefix(number) + name] = value;
+        }
+    }
+}
+
+void read_stages(const Checkpoint& checkpoint, RunState& state) {
+    StageMark& stage = state.stage;
+    stage = {.number = checkpoint.count(kStageKey),
+             .count = checkpoint.count("stages"),
+             .name = checkpoint.text("stage_name"),
+             .start = {.samples = checkpoint.count("stage_start_samples")},
+             .start_seconds = checkpoint.real("stage_start_seconds")};
+    for (size_t number = 1; number <= stage.number; ++number) {
+        stage.start.steps = checkpoint.count(fmt::format("stage_start.{}", number));
+        if (number > 1) {
+            state.stage_ends.push_back(stage.start.steps);
+        }
+        state.stage_keys.push_back(record_under(stage_key_prefix(number), checkpoint));
+    }
+}
+
 // The source is a Checkpoint or a Weights.
 template <typename Source>
 void load_tensors(const Source& source, std::span<const TensorInfo> tensors, Learner& learner) {
@@ -62,6 +108,9 @@ void save_run(const std::string& path, const RunState& state, const Learner& lea
     };
     for (const auto& [name, value] : state.settings) {
         metadata[std::string(kSettingPrefix) + name] = value;
+    }
+    if (state.stage.number > 0) {
+        write_stages(state, metadata);
     }
     if (state.ranks > 1) {
         metadata["ranks"] = fmt::to_string(state.ranks);
@@ -102,10 +151,9 @@ RunState read_run_state(const Checkpoint& checkpoint) {
                       .batch_size = checkpoint.count("batch_size"),
                       .seconds = checkpoint.real("seconds"),
                       .cursors = read_cursors(checkpoint)};
-    for (const auto& [key, value] : checkpoint.metadata()) {
-        if (key.starts_with(kSettingPrefix)) {
-            state.settings[key.substr(kSettingPrefix.size())] = value;
-        }
+    state.settings = record_under(kSettingPrefix, checkpoint);
+    if (checkpoint.metadata().contains(kStageKey)) {
+        read_stages(checkpoint, state);
     }
     if (checkpoint.metadata().contains("ranks")) {
         state.ranks = checkpoint.count("ranks");

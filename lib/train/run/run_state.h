@@ -12,6 +12,7 @@
 #include "train/net_formats.h"
 #include "train/run/run_checkpoints.h"
 #include "train/run/settings_record.h"
+#include "train/run/stage_mark.h"
 #include "train/run/weight_average.h"
 #include "train/schedule.h"
 
@@ -39,6 +40,14 @@ struct RunState {
     // These two are known once a step has come from a stream of data files.
     std::optional<double> passes;            // How often each usable position has been trained on.
     std::optional<double> validation_share;  // The least that any of the run's streams has held out.
+    StageMark stage;
+    std::vector<SettingsRecord> stage_keys;  // What each stage so far was given, this one included.
+    std::vector<uint64_t> stage_ends;        // The last step of each earlier one.
+
+    // All that is done, for a run without stages.
+    RunPosition done_in_stage() const { return stage.part_of(done); }
+    // Whether it has the weights of one stage, and no step of the next.
+    bool is_between_stages() const { return stage.number > 1 && done_in_stage().steps == 0; }
 };
 
 void save_run(const std::string& path, const RunState& state, const Learner& learner);

@@ -38,6 +38,29 @@ std::optional<double> real_unless_null(const nlohmann::json& value) {
     return value.is_null() ? std::nullopt : std::optional(value.get<double>());
 }
 
+nlohmann::ordered_json stage_json(const StageMark& stage) {
+    if (stage.number == 0) {
+        return {};
+    }
+    return {{"number", stage.number},
+            {"count", stage.count},
+            {"name", stage.name},
+            {"start_step", stage.start.steps},
+            {"start_samples", stage.start.samples},
+            {"start_seconds", stage.start_seconds}};
+}
+
+StageMark parse_stage(const nlohmann::json& object) {
+    if (object.is_null()) {
+        return {};
+    }
+    return {.number = json_count(object.at("number")),
+            .count = json_count(object.at("count")),
+            .name = object.at("name"),
+            .start = {json_count(object.at("start_step")), json_count(object.at("start_samples"))},
+            .start_seconds = object.at("start_seconds")};
+}
+
 void take_settings(const SettingsRecord& settings, RunStatus& status) {
     const auto text = [&](const std::string& name) {
         return settings.contains(name) ? settings.at(name) : "";
@@ -45,7 +68,7 @@ void take_settings(const SettingsRecord& settings, RunStatus& status) {
     status.net = text("net");
     status.epoch_size = std::max<uint64_t>(1, parse_count(text("epoch-size")).value_or(1));
     status.total_seconds = parse_duration(text("total-time"));
-    status.length.steps = parse_count(text("steps"));
+    status.length = {.steps = parse_count(text("steps"))};
     if (const std::optional<double> epochs = parse_real(text("epochs")); epochs && !status.length.steps) {
         const double samples = std::round(*epochs * static_cast<double>(status.epoch_size));
         status.length.samples = static_cast<uint64_t>(std::clamp(samples, 0.0, 0x1p63));
@@ -60,6 +83,10 @@ void take_newest_checkpoint(const std::string& run, RunStatus& status) {
             state.best = find_best_weights(run, checkpoint);
             status.saved_step = step;
             status.take(state);
+            // The settings file may be the next stage's already.
+            if (state.stage.number > 0) {
+                take_settings(state.settings, status);
+            }
             return;
         } catch (const Error&) {
             continue;  // Pruned or damaged, so a resumed run would not start from it either.
@@ -101,6 +128,7 @@ void RunStatus::take(const RunState& state) {
     seconds = state.seconds;
     rate_factor = state.rate_factor;
     passes = state.passes;
+    stage = state.stage;
     if (state.validation) {
         validation_loss = state.validation->loss;
     }
@@ -111,23 +139,25 @@ void RunStatus::take(const RunState& state) {
 }
 
 RunLength RunStatus::present_length() const {
-    return total_seconds ? timed_length(*total_seconds, seconds, done) : length;
+    return total_seconds ? timed_length(*total_seconds, seconds - stage.start_seconds, stage.part_of(done))
+                         : length;
 }
 
 std::optional<double> RunStatus::progress() const {
     const RunLength total = present_length();
-    return total.is_set() ? std::optional(total.share(done)) : std::nullopt;
+    return total.is_set() ? std::optional(total.share(stage.part_of(done))) : std::nullopt;
 }
 
 std::optional<double> RunStatus::seconds_left() const {
     if (phase == RunPhase::training && total_seconds) {
-        return std::max(0.0, *total_seconds - seconds);
+        return std::max(0.0, *total_seconds - (seconds - stage.start_seconds));
     }
-    const double share = length.share(done);
+    const RunPosition part = stage.part_of(done);
+    const double share = length.share(part);
     if (phase != RunPhase::training || share <= 0 || samples_per_second <= 0) {
         return std::nullopt;
     }
-    return static_cast<double>(done.samples) * (1 - share) / share / samples_per_second;
+    return static_cast<double>(part.samples) * (1 - share) / share / samples_per_second;
 }
 
 std::string_view RunStatus::slow_stage() const {
@@ -154,6 +184,7 @@ std::string status_json(const RunStatus& status) {
         {"epoch", status.epoch()},
         {"epoch_size", status.epoch_size},
         {"passes", or_null(status.passes)},
+        {"stage", stage_json(status.stage)},
         {"total_steps", or_null(status.length.steps)},
         {"total_samples", or_null(status.length.samples)},
         {"total_seconds", or_null(status.total_seconds)},
@@ -207,7 +238,8 @@ RunStatus parse_status(std::string_view json, std::string_view name) {
             .wait_share = object.at("wait_share"),
             .passes = real_unless_null(object.value("passes", nlohmann::json())),
             .best_step = count_unless_null(object.value("best_step", nlohmann::json())),
-            .best_validation_loss = real_unless_null(object.value("best_validation_loss", nlohmann::json()))};
+            .best_validation_loss = real_unless_null(object.value("best_validation_loss", nlohmann::json())),
+            .stage = parse_stage(object.value("stage", nlohmann::json()))};
     } catch (const nlohmann::json::exception&) {
         throw Error("{}: damaged: it is not the status of a run", name);
     }
@@ -215,6 +247,9 @@ RunStatus parse_status(std::string_view json, std::string_view name) {
 
 std::string describe_status(const RunStatus& status) {
     std::string line = fmt::format("{}, step {}", phase_name(status.phase), format_count(status.done.steps));
+    if (status.stage.number > 0) {
+        line += ", " + status.stage.label();
+    }
     if (const std::optional<double> share = status.progress()) {
         line += fmt::format(" ({:.0f}%)", std::floor(100 * *share));
     }
@@ -264,7 +299,8 @@ RunStatus status_from_files(const std::string& run) {
     RunStatus status = {.phase = RunPhase::killed};
     take_settings(read_settings(run), status);
     take_newest_checkpoint(run, status);
-    if (status.saved_step && status.present_length().is_reached(status.done)) {
+    if (status.saved_step && status.stage.is_last() &&
+        status.present_length().is_reached(status.stage.part_of(status.done))) {
         status.phase = RunPhase::finished;
     }
     const std::optional<Metrics> line = last_metrics(metrics_path(run));

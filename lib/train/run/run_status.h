@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "train/run/stage_mark.h"
 #include "train/schedule.h"
 
 namespace plyline::train {
@@ -48,6 +49,7 @@ struct RunStatus {
     std::optional<double> passes;  // Over the data.
     std::optional<uint64_t> best_step;
     std::optional<double> best_validation_loss;
+    StageMark stage;  // The total and the progress are of this.
 
     // Takes from a run's state all that it tells.
     void take(const RunState& state);

@@ -39,6 +39,7 @@ std::string as_recipe_value(std::string value) {
 // The flag itself, and those that give the same setting another way.
 std::vector<std::string> flags_of_setting(const std::string& name) {
     const std::vector<std::vector<std::string>> settings = {{"steps", "epochs", "total-time"},
+                                                            {"schedule-epochs", "one-cycle-steps"},
                                                             {"lambda", "wdl"},
                                                             {"start-lambda", "start-wdl"},
                                                             {"end-lambda", "end-wdl"}};
@@ -172,6 +173,20 @@ void recall_settings(const std::string& run, Options& options) {
                              (line.value.starts_with("/dev/fd/") || line.value.starts_with("/proc/"));
         if (!is_overruled(line.key, typed) && !is_pipe) {
             options.add(line.key, line.value, line.where);
+        }
+    }
+}
+
+void recall_for_stage(const std::string& run, Options& options) {
+    if (checkpoint_steps(run).empty()) {
+        return;
+    }
+    Log silent;
+    const Checkpoint checkpoint = open_checkpoint(run, {}, silent);
+    const SettingsRecord settings = read_run_state(checkpoint).settings;
+    for (const char* name : {"net", "data-size", "pretrained"}) {
+        if (settings.contains(name) && !options.given(name)) {
+            options.add(name, settings.at(name), checkpoint.name());
         }
     }
 }

@@ -32,6 +32,10 @@ SettingsRecord read_settings(const std::string& run);
 // forget.
 void recall_settings(const std::string& run, Options& options);
 
+// A stage takes its flags from its recipe. This adds what the run itself has settled: the net, the amount of
+// data that its defaults suit, and whether it began with trained weights.
+void recall_for_stage(const std::string& run, Options& options);
+
 // The defaults that a run has trained with, but for those that depend on the machine. None for a new run.
 SettingsRecord kept_defaults(const std::string& run);
 
