@@ -172,10 +172,10 @@ stored() {
 
 @test "Stockfish's recipe runs, and its second cycle ends before its stage" {
     "$ROOT/shell/recipe-train" "$ROOT/examples/stages/stockfish.recipe" --run a --data "$GAMES" \
-        --net sf-dev-2026-08:hidden=32 --epoch-size 1 --batch-size 250 --threads 1 --shuffle-memory 4M --log-every 1
-    [[ "$(field a state) $(field a step)" == 'finished 18' ]]
-    # Its peak, over the divisors of the start and the end.
-    holds "$(metric a lr | sed -n 6p) < 1.001 * 1.3e-3 / 25 / 2000"
-    [[ "$(stored a 5 optimizer_steps) $(stored a 5 averaged) $(stored a 17 averaged)" == '4 1 null' ]]
+        --net sf-dev-2026-08:hidden=32 --epoch-size 1 --batch-size 50 --threads 1 --shuffle-memory 4M --log-every 1
+    [[ "$(field a state) $(field a step)" == 'finished 85' ]]
+    # The second stage ends at step 24. Its last rate is its peak over the divisors of the start and the end.
+    jq -es '[.[22, 23, 24].lr / (1.3e-3 / 25 / 2000) | round] | .[0] > 1 and .[1:] == [1, 1]' a/metrics.jsonl
+    [[ "$(stored a 24 optimizer_steps) $(stored a 24 averaged) $(stored a 84 averaged)" == '19 2 null' ]]
     rm -r a
 }
