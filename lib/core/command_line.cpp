@@ -214,7 +214,8 @@ private:
     void take_key(const RecipeLine& line, std::vector<RecipeLine>& lines) const {
         const Flag* flag = flag_of_key(command_, line.key, all_commands_);
         const auto is_typed = [&](const std::string& name) { return typed_.given(name); };
-        if (!flag || is_typed(flag->name) || std::ranges::any_of(rivals_of(command_, *flag), is_typed)) {
+        if (flag == nullptr || is_typed(flag->name) ||
+            std::ranges::any_of(rivals_of(command_, *flag), is_typed)) {
             return;
         }
         // Files on the command line replace the common data.
