@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "commands/commands.h"
 #include "commands/output_kinds.h"
@@ -15,6 +16,7 @@
 #include "core/thread_pool.h"
 #include "rating/job.h"
 #include "rating/model.h"
+#include "train/run/run_state.h"
 
 namespace plyline {
 namespace {
@@ -98,13 +100,13 @@ RankingSettings ranking_settings(const Options& options) {
                                   options.given("relations") || assumptions.advantage.prior ||
                                   assumptions.draw_rate.prior;
 
-    const bool has_query = options.is_on("best") || options.given("next");
+    const bool has_query = options.is_on("best") || options.given("next") || options.given("runs");
     settings.simulations = {options.count("simulations").value_or(has_query ? kSimulationsForQueries : 0),
                             std::min(options.count("cpus", 1).value_or(available_cores()), available_cores()),
                             options.count("seed").value_or(kDefaultSeed)};
     if (settings.simulations.count < 2) {
         if (has_query || options.given("error-matrix") || options.given("cfs-matrix")) {
-            throw UsageError("-e, -C, --best and --next need errors: give -s 2 or more");
+            throw UsageError("-e, -C, --best, --next and --runs need errors: give -s 2 or more");
         }
         settings.simulations.count = 0;
     }
@@ -170,6 +172,21 @@ ReportPaths report_paths(const Options& options) {
     return paths;
 }
 
+// A run that failed has no checkpoint.
+std::vector<ListedRun> listed_runs(const std::string& path) {
+    std::vector<ListedRun> runs = read_run_list(path);
+    for (ListedRun& run : runs) {
+        std::error_code ignored;
+        if (!run.checkpoint || !std::filesystem::exists(*run.checkpoint, ignored)) {
+            continue;
+        }
+        if (const auto validation = train::read_run_state(train::Checkpoint(*run.checkpoint)).validation) {
+            run.validation = {validation->set, validation->loss};
+        }
+    }
+    return runs;
+}
+
 Job make_job(const Options& options, Log& log) {
     Job job{.selection = game_selection(options),
             .anchor_name = options.text("anchor"),
@@ -186,8 +203,13 @@ Job make_job(const Options& options, Log& log) {
     job.inputs = chess::with_pgn_of_folders(input_paths(options), log);
     job.check_output = [](const std::string& path) { check_may_replace(path, rating_report_kind()); };
     for (const char* name : {"multi-anchors", "loose-anchors", "relations", "synonyms", "include", "exclude",
-                             "column-format", "pgn-list"}) {
+                             "column-format", "pgn-list", "runs"}) {
         std::ranges::copy(options.all_texts(name), std::back_inserter(job.side_files));
+    }
+    if (const auto path = options.text("runs")) {
+        refuse_together(options, "runs", "best");
+        refuse_together(options, "runs", "next");
+        job.runs = listed_runs(*path);
     }
     job.selection.finds_pairs =
         job.ranking.simulations.count > 0 && !options.is_on("no-pairs") && !job.selection.ignores_draws;

@@ -8,6 +8,7 @@
 #include "commands/flag_record.h"
 #include "commands/foreign_flags.h"
 #include "commands/script.h"
+#include "commands/swept_flags.h"
 #include "commands/tool_main.h"
 #include "core/command_line.h"
 #include "core/error.h"
@@ -28,10 +29,11 @@ constexpr uint64_t kLargestScriptCount = 3'000'000'000;
 Command script_flags_command() {
     return {.name = "script-flags",
             .summary = "internal helper that parses the command lines of the scripts in shell/",
-            .usage = "[--recall FILE] SCRIPT [ARGUMENT...]",
+            .usage = "[--recall FILE [--setting N]] SCRIPT [ARGUMENT...]",
             .example = R"(script-flags climb --steps 10k | tr '\0' '\n')",
             .flags = {{"recall", "FILE",
                        "Take the flags that are left out from this record, if any, and give no warning."},
+                      {"setting", "N", "Of a sweep, list the flags of this setting (default 0, the first)."},
                       {"help", "", "Show this help.", {"h"}},
                       {"version", "", "Show the version."}}};
 }
@@ -185,13 +187,13 @@ std::string describe_values(const FlagRecord& record, const std::string& name) {
     return record.contains(name) ? fmt::format("{}", fmt::join(record.at(name), " ")) : "none";
 }
 
-void list_differences(const Script& script, const FlagRecord& earlier, const std::set<std::string>& recalled,
-                      Listing& listing) {
-    FlagRecord both = listing.record();
+void list_differences(const Script& script, const FlagRecord& earlier, const FlagRecord& record,
+                      const std::set<std::string>& recalled, Listing& listing) {
+    FlagRecord both = record;
     both.insert(earlier.begin(), earlier.end());
     for (const auto& [name, unused] : both) {
         const std::string before = describe_values(earlier, name);
-        const std::string now = describe_values(listing.record(), name);
+        const std::string now = describe_values(record, name);
         const auto flag = std::ranges::find(script.flags, name, &ScriptFlag::name);
         if (before != now) {
             listing.add("change", fmt::format("--{}: {} -> {}", name, before, now));
@@ -203,7 +205,53 @@ void list_differences(const Script& script, const FlagRecord& earlier, const std
     listing.add("earlier-record", flag_record_text(earlier));
 }
 
-int list_flags(const Script& script, const std::optional<std::string>& record_path,
+// Gives `options` the defaults too.
+Listing list_values(const Script& script, Options& options, Log& log) {
+    Listing listing(script, options, log);
+    for (const ScriptFlag& flag : script.flags) {
+        if (!flag.fallback.empty() && !options.given(flag.alternative)) {
+            options.set_default(flag.name, flag.fallback);
+        }
+        if (options.text(flag.name)) {
+            listing.add_flag(flag);
+        }
+    }
+    listing.add("quiet", options.is_on("quiet"));
+    listing.add_each("config");
+    for (const std::string& operand : options.operands()) {
+        listing.add("file", operand);
+    }
+    return listing;
+}
+
+std::string values_of_setting(const Script& script, const Options& options, const SweptSetting& setting) {
+    try {
+        Log silent;  // The flags have had their warnings.
+        Options changed = with_setting(script, options, setting);
+        Listing listing = list_values(script, changed, silent);
+        // The net's spelling leaves out an option that is at its default, and a recipe might then set it.
+        if (changed.given("config")) {
+            listing.add("swept-net", with_net_options(listing.record().at("net").front(), setting));
+        }
+        return listing.text();
+    } catch (const UsageError& error) {
+        throw UsageError("--sweep {}: {}", setting_name(setting), error.what());
+    }
+}
+
+// Names every setting in `notes`, and returns the values of the chosen one.
+std::string list_sweep(const Script& script, const Options& options, size_t chosen, Listing& notes) {
+    const std::vector<SweptSetting> settings = swept_settings(options.all_texts("sweep"));
+    if (chosen >= settings.size()) {
+        throw UsageError("--setting: the sweep has only {}", format_count(settings.size(), "setting"));
+    }
+    for (const SweptSetting& setting : settings) {
+        notes.add("setting", setting_name(setting));
+    }
+    return values_of_setting(script, options, settings[chosen]);
+}
+
+int list_flags(const Script& script, const std::optional<std::string>& record_path, size_t setting,
                std::span<const std::string> arguments, Log& log) {
     Command command = script.command();
     command.add_flags(common_flags());
@@ -224,30 +272,21 @@ int list_flags(const Script& script, const std::optional<std::string>& record_pa
     if (script.complete) {
         script.complete(options, log);
     }
-    Listing listing(script, options, log);
+    Listing notes(script, options, log);
     const std::string path = record_path.value_or("");
     const FlagRecord earlier = path.empty() ? FlagRecord() : read_flag_record(script, path);
     FlagRecord kept = earlier;
-    forget_flags(command, options, kept, listing);
+    forget_flags(command, options, kept, notes);
     const std::set<std::string> recalled = recall_flags(script, kept, path, options);
-    for (const ScriptFlag& flag : script.flags) {
-        if (!flag.fallback.empty() && !options.given(flag.alternative)) {
-            options.set_default(flag.name, flag.fallback);
-        }
-        if (options.text(flag.name)) {
-            listing.add_flag(flag);
-        }
-    }
-    listing.add("quiet", options.is_on("quiet"));
-    listing.add_each("config");
-    for (const std::string& operand : options.operands()) {
-        listing.add("file", operand);
-    }
+    const Listing listing = list_values(script, options, log);
+    // Until a script has recalled its flags, it may lack the net that the swept keys are for.
+    const bool is_swept = record_path && (options.given("sweep") || options.given("seeds"));
+    const std::string values = is_swept ? list_sweep(script, options, setting, notes) : listing.text();
     if (!path.empty()) {
-        list_differences(script, earlier, recalled, listing);
+        list_differences(script, earlier, listing.record(), recalled, notes);
     }
-    listing.add("record", flag_record_text(listing.record()));
-    print_output(listing.text());
+    notes.add("record", flag_record_text(listing.record()));
+    print_output(values + notes.text());
     return 0;
 }
 
@@ -271,12 +310,18 @@ int main(int argc, char** argv) {
         argc -= 2;
         argv += 2;
     }
+    size_t setting = 0;
+    if (record_path && argc > 3 && argv[1] == std::string_view("--setting")) {
+        setting = plyline::parse_count(argv[2]).value_or(SIZE_MAX);
+        argc -= 2;
+        argv += 2;
+    }
     for (const plyline::Script& script : plyline::all_scripts()) {
         if (argc > 1 && script.name == argv[1]) {
-            return plyline::raw_tool_main(script.name, argc - 1, argv + 1,
-                                          [&](auto arguments, plyline::Log& log) {
-                                              return plyline::list_flags(script, record_path, arguments, log);
-                                          });
+            return plyline::raw_tool_main(
+                script.name, argc - 1, argv + 1, [&](auto arguments, plyline::Log& log) {
+                    return plyline::list_flags(script, record_path, setting, arguments, log);
+                });
         }
     }
     return plyline::raw_tool_main("script-flags", argc, argv, plyline::explain_self);

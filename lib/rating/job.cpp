@@ -12,6 +12,7 @@
 #include "core/same_file.h"
 #include "core/stopwatch.h"
 #include "rating/anchors.h"
+#include "rating/comparison_report.h"
 #include "rating/group_report.h"
 #include "rating/head_to_head.h"
 #include "rating/json_report.h"
@@ -137,6 +138,7 @@ void run_job(const Job& job, Log& log) {
     RankingSettings settings;
     Standings standings;
     Picks picks;
+    std::optional<Comparison> comparison;
     const ReportPaths& paths = job.paths;
     const int decimals = job.layout.rating_decimals;
     std::set<std::string> taken_paths;
@@ -150,8 +152,12 @@ void run_job(const Job& job, Log& log) {
         reports.add("programs.dat", [&] { return format_elostat_programs(standings, decimals); });
         reports.add("general.dat", [&] { return format_elostat_general(standings); });
     }
-    reports.add(paths.table, [&] { return format_table(standings, job.layout); });
-    reports.add(paths.json, [&] { return format_json(standings, settings, picks); });
+    reports.add(paths.table, [&] {
+        return comparison ? format_comparison(*comparison) : format_table(standings, job.layout);
+    });
+    reports.add(paths.json, [&] {
+        return comparison ? format_comparison_json(*comparison) : format_json(standings, settings, picks);
+    });
     reports.add(paths.picks, [&] { return format_picks(picks); });
 
     Results results;
@@ -169,6 +175,9 @@ void run_job(const Job& job, Log& log) {
     standings = make_standings(std::move(results), std::move(ranking), settings.assumptions.relations,
                                job.visibility);
     picks = answer_queries(standings, settings, job);
+    if (!job.runs.empty()) {
+        comparison = compare_settings(job.runs, standings, settings.confidence);
+    }
     reports.write();
     note_time("wrote the reports");
 }

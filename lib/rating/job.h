@@ -9,6 +9,7 @@
 #include "core/log.h"
 #include "rating/ranking.h"
 #include "rating/read_results.h"
+#include "rating/run_list.h"
 #include "rating/table.h"
 
 namespace plyline::rating {
@@ -46,6 +47,7 @@ struct Job {
     Visibility visibility;
     TableLayout layout;
     Queries queries;
+    std::vector<ListedRun> runs;  // If there are any, the table and the JSON compare their settings.
     ReportPaths paths;
     bool logs_times = false;
     // Throws if a report may not be written there.

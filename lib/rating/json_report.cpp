@@ -1,32 +1,22 @@
 #include "rating/json_report.h"
 
-#include <array>
-#include <cmath>
-
-#include "core/json_output.h"
 #include "core/utf8.h"
+#include "rating/json_values.h"
 
 namespace plyline::rating {
 namespace {
 
 constexpr int kReportVersion = 1;
 
-// Without the digits that are only the solver's rounding.
-Json json_number(std::optional<double> value) {
-    constexpr double kSteps = 1e4;
-    return value ? Json(std::round(*value * kSteps) / kSteps + 0.0) : Json();
-}
-
 Json describe_player(const Standings& standings, const Standing& row, const Standing* next) {
     const Ranking& ranking = standings.ranking;
-    const std::array<Json, 3> bounds = {nullptr, "floor", "ceiling"};
     const bool has_errors = ranking.has_errors();
     return {
         {"rank", row.rank},
         {"name", to_utf8(standings.name(row))},
         {"rating", json_number(ranking.ratings[row.player])},
         {"error", has_errors ? json_number(ranking.errors[row.player]) : Json()},
-        {"bound", bounds[static_cast<size_t>(ranking.bounds[row.player])]},
+        {"bound", json_bound(ranking.bounds[row.player])},
         {"points", row.record.points()},
         {"games", row.record.games()},
         {"percent", json_number(row.record.percent())},

@@ -8,6 +8,10 @@ LEARNING_FLAGS='@(net|training-dataset|@(batch|epoch)-size|seed|lr|gamma|*lambda
 '|additional-@(training|stream)-arg|config)'
 GAME_FLAGS='@(engine*|build-*|after-export*|baseline-net|net-option|network-testing-*|additional-testing-arg|keep-best-nets)'
 
+is_sweep() {
+    is_given sweep || is_given seeds
+}
+
 # Prints the name of the checkpoint that is kept beside a net.
 checkpoint_of() {
     # shellcheck disable=SC2295  # It is a pattern.
@@ -55,7 +59,7 @@ find_experiment() {
     training=$experiment/training
     starts_afresh=false
     if ! is_on resume-training && is_on do-network-training; then
-        if is_same_training "$training/flags.txt" "$LEARNING_FLAGS"; then
+        if is_same_training "$training/flags.txt" "@($LEARNING_FLAGS|sweep)"; then
             say "this same training began in $training, so it continues; remove its flags.txt to start afresh"
         else
             starts_afresh=true
@@ -63,6 +67,8 @@ find_experiment() {
     fi
     merge_old_records
     $starts_afresh || ! has_history "$training" || recall_flags "$experiment/logging/args_dump.txt"
+    # From here on, the flags are those of the first setting.
+    ! is_sweep || default_flags sweep-dir "$PWD"
 }
 
 check_usage() {
@@ -78,10 +84,22 @@ check_usage() {
     ! is_on start-from-engine-test-net || ((++starts))
     ((starts <= 1)) || fail 2 "only one --start-from flag can be given"
     [[ ${flag[gpus]:-0} =~ ^[0-9]{1,3}(,[0-9]{1,3})*,?$ ]] || fail 2 "--gpus: '${flag[gpus]}' is not a list such as 0,1"
+    ! is_sweep || ((${flag[keep-best-nets]} == 0)) || fail 2 "a sweep keeps one net of each run, so it takes no --keep-best-nets"
 }
 
 uses_engine() {
     is_on do-network-testing || { [[ $1 == test ]] && is_on start-from-engine-test-net; }
+}
+
+need_training_files() {
+    need_files training-dataset
+    need_files validation-dataset
+    need_files config
+    if $starts_afresh || ! has_start_model; then
+        need_files start-from-model
+        ! is_given start-from-experiment || [[ -d $(experiment_folder "${flag[start-from-experiment]}") ]] ||
+            missing+=("the experiment ${flag[start-from-experiment]} in ${flag[workspace-path]}")
+    fi
 }
 
 check_environment() {
@@ -89,14 +107,7 @@ check_environment() {
     need_basics
     choose_build_folder
     if is_on do-network-training; then
-        need_files training-dataset
-        need_files validation-dataset
-        need_files config
-        if $starts_afresh || ! has_start_model; then
-            need_files start-from-model
-            ! is_given start-from-experiment || [[ -d $(experiment_folder "${flag[start-from-experiment]}") ]] ||
-                missing+=("the experiment ${flag[start-from-experiment]} in ${flag[workspace-path]}")
-        fi
+        need_training_files
         # WSL2 has the second in place of the first.
         ! is_given gpus || [[ -e /dev/nvidiactl || -e /dev/dxg ]] ||
             missing+=("an NVIDIA GPU (without --gpus the CPU trains)")
@@ -121,8 +132,15 @@ has_checkpoints() {
     ((${#checkpoints[@]}))
 }
 
+# A sweep has one for each net and source.
+start_model_path() {
+    local sum=''
+    ! is_sweep || sum=_$(cksum <<<"${flag[net]} ${flag[start-from-experiment]:-} $(realpath -ms -- "${flag[start-from-model]:-/}")")
+    printf '%s\n' "$experiment/start_models/start_model${sum%% *}.safetensors"
+}
+
 has_start_model() {
-    [[ -f $experiment/start_models/start_model.safetensors ]] && has_checkpoints
+    [[ -f $(start_model_path) ]] && has_checkpoints
 }
 
 start_afresh() {
@@ -147,6 +165,7 @@ open_experiment() {
     log_file=$experiment/logging/easy_train.log
     # A net's name gives its epoch, which is worked out from its step.
     ! has_checkpoints || refuse_changes net batch-size epoch-size
+    check_sweep_continues
     follow_log "$experiment/logging/export.log"
     follow_log "$experiment/logging/match.log"
 }
@@ -154,6 +173,7 @@ open_experiment() {
 # After a tool has refused a flag. What has trained or played in this call has sound flags.
 take_back_unused_flags() {
     local checkpoint of_training="!($GAME_FLAGS)" of_games=$GAME_FLAGS
+    use_plan sweep
     [[ ! $training/out.pgn -nt $flags_file ]] || of_games=''
     for checkpoint in "$training"/run_*/checkpoints/step-*; do
         [[ ! $checkpoint -nt $flags_file ]] || of_training=''
@@ -212,9 +232,9 @@ find_start_in_engine() {
 
 # The copy keeps every run's start the same, whatever becomes of the source.
 prepare_start_model() {
-    local start_source=${flag[start-from-model]:-}
-    local model=$experiment/start_models/start_model.safetensors
+    local start_source=${flag[start-from-model]:-} model
     is_given start-from-model || is_given start-from-experiment || is_on start-from-engine-test-net || return 0
+    model=$(start_model_path)
     train_flags+=(--init "$model")
     ! has_start_model || return 0
     mkdir -p -- "${model%/*}"

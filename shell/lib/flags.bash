@@ -23,9 +23,13 @@ build_tools_if_missing() {
 }
 
 parse_flags() {
-    local index
     mapfile -d '' flag_words < <(script-flags "${recall_arguments[@]}" "$SCRIPT" "${script_arguments[@]}")
     wait $! || exit
+    index_flags
+}
+
+index_flags() {
+    local index
     flag=()
     for ((index = 0; index < ${#flag_words[@]}; index += 2)); do
         flag[${flag_words[index]}]=${flag_words[index + 1]}

@@ -14,8 +14,13 @@ name_net() {
     name=run_$1/nn-epoch$(($2 / epoch_steps))${decimals%%?(.)*(0)}${flag[net-extension]}
 }
 
+# A sweep compares final nets alone: the best of a run's several would be partly its luckiest.
 is_net_step() {
-    (($1 > 0 && $1 % net_steps == 0)) || { (($1 == total_steps)) && is_on save-last-network; }
+    if is_sweep; then
+        (($1 == total_steps))
+    else
+        (($1 > 0 && $1 % net_steps == 0)) || { (($1 == total_steps)) && is_on save-last-network; }
+    fi
 }
 
 # export_net CHECKPOINT NAME. The checkpoint gets a second name beside the net, and so outlasts the run's own.
@@ -45,6 +50,7 @@ export_chosen_net() {
     local scratch=$experiment/scratch checkpoints=("$run"/checkpoints/step-+([0-9]).safetensors)
     ((${#checkpoints[@]})) || return 0
     export_saved_nets "$1"
+    ! is_sweep || return 0
     mark=$(log_mark "$log")
     supervise ckpt-export --quiet --json -o "$scratch.safetensors" -- "$run" >"$scratch.json" 2>>"$log" || status=$?
     chosen=$(json_value step <"$scratch.json")
@@ -92,6 +98,8 @@ export_saved_nets() {
 export_new_nets() {
     local run
     for run in "${!run_state[@]}"; do
+        [[ ${run_state[run]} != @(waiting|finished) ]] || continue
+        use_run "$run"
         export_saved_nets "$run"
     done
 }

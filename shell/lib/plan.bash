@@ -7,20 +7,29 @@ LONGEST_SAVE_PERIOD=20
 # Less data is cut into so many epochs, or nets.
 FITTED_PARTS=10
 
+# A place trains one run at a time. Outside a sweep each has a run of its own number.
 place_runs() {
-    local gpus gpu slot
+    local gpus gpu slot place
     IFS=, read -ra gpus <<<"${flag[gpus]:-0}"
     for gpu in "${gpus[@]}"; do
         for ((slot = 0; slot < ${flag[runs-per-gpu]}; slot++)); do
-            run_device[10#$gpu * ${flag[runs-per-gpu]} + slot]=${flag[gpus]:+cuda:$((10#$gpu))}
+            place_device[10#$gpu * ${flag[runs-per-gpu]} + slot]=${flag[gpus]:+cuda:$((10#$gpu))}
         done
+    done
+    if is_sweep; then
+        number_runs
+        return
+    fi
+    for place in "${!place_device[@]}"; do
+        run_place[place]=$place
+        run_seed[place]=$((flag[seed] + place))
     done
 }
 
 # Training would start again, and give its nets the names of others that have been played.
 refuse_lost_runs() {
     local run checkpoints traces
-    for run in "${!run_device[@]}"; do
+    for run in "${!run_seed[@]}"; do
         checkpoints=("$training/run_$run"/checkpoints/step-*.safetensors)
         traces=("$training/run_$run"/@(nn-epoch*|training_finished))
         ((${#checkpoints[@]} == 0)) || continue
@@ -36,7 +45,7 @@ choose_training_flags() {
     local name threads=2 workers=4 free_cores=$CORES
     if ! is_given gpus; then
         ! is_on do-network-testing || free_cores=$((CORES - tester_threads))
-        threads=$((free_cores > ${#run_device[@]} ? free_cores / ${#run_device[@]} : 1))
+        threads=$((free_cores > ${#place_device[@]} ? free_cores / ${#place_device[@]} : 1))
         workers=$((threads < workers ? threads : workers))
     fi
     stream_flags+=(--threads "${flag[num-workers]:-$workers}")
@@ -125,6 +134,10 @@ plan_runs() {
     choose_training_flags
     choose_validation
     fit_length
+    count_steps
+}
+
+count_steps() {
     default_flags network-save-period "$(clamp $((${flag[max-epoch]} / FITTED_PARTS)) $LONGEST_SAVE_PERIOD)"
     epoch_steps=$(steps_in_epoch)
     total_steps=$((epoch_steps * ${flag[max-epoch]}))

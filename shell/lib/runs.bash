@@ -1,9 +1,13 @@
 # shellcheck shell=bash
 # easy-train: keeps the trainers going.
 
-# By the run's number: its GPU, if any; finished, training, paused (by the script's own end), stopped or failed; and
-# its trainer.
-run_device=()
+# By the place's number: its GPU, if any, and the run that it was last given.
+place_device=()
+place_run=()
+# By the run's number. Its state is waiting (for a place), training, finished, paused (by the script's own end),
+# stopped or failed.
+run_place=()
+run_seed=()
 run_state=()
 run_process=()
 run_restarts=()
@@ -42,42 +46,74 @@ set_aside_damage() {
 
 mark_finished() {
     run_state[$1]=finished
+    export_saved_nets "$1"
     [[ ! -e $training/run_$1/training_finished ]] || return 0
     export_chosen_net "$1"
     : >"$training/run_$1/training_finished"
 }
 
-start_run() {
-    local log=$experiment/logging/run_$1.log data=()
+# start_trainer FOLDER SEED PLACE FLAG...: train-step prunes nothing, since only this script knows what has been exported.
+start_trainer() {
+    local data=()
     add_values data training-dataset
+    start_training "$1" "$2" "${data[@]}" -- ${place_device[$3]:+--device "${place_device[$3]}"} \
+        --epoch-size $((epoch_steps * ${flag[batch-size]})) --steps "$total_steps" --save-every "$net_steps" \
+        --keep-checkpoints 0 "${@:4}"
+}
+
+start_run() {
+    local log=$experiment/logging/run_$1.log
     rm -f -- "$training/run_$1/training_finished"
     follow_log "$log"
     run_log_mark[$1]=$(log_mark "$log")
-    # train-step prunes nothing, since only this script knows what has been exported.
-    start_training "$training/run_$1" $((flag[seed] + $1)) "${data[@]}" -- \
-        ${run_device[$1]:+--device "${run_device[$1]}"} --epoch-size $((epoch_steps * ${flag[batch-size]})) \
-        --steps "$total_steps" --save-every "$net_steps" --keep-checkpoints 0 >>"$log" 2>&1
+    start_trainer "$training/run_$1" "${run_seed[$1]}" "${run_place[$1]}" >>"$log" 2>&1
     run_process[$1]=$!
     run_state[$1]=training
 }
 
+# take_place RUN: its own, or else any. Fails if there is none free.
+take_place() {
+    local place
+    for place in ${run_place[$1]:-${!place_device[@]}}; do
+        if [[ -z ${place_run[place]:-} || ${run_state[place_run[place]]} != training ]]; then
+            place_run[place]=$1
+            run_place[$1]=$place
+            return
+        fi
+    done
+    return 1
+}
+
+start_waiting_runs() {
+    local run subject
+    for run in "${!run_state[@]}"; do
+        [[ ${run_state[run]} == waiting ]] || continue
+        take_place "$run" || return 0
+        use_run "$run"
+        subject=${flag[net]}
+        ! is_sweep || subject="${setting_names[run_setting[run]]} from seed ${run_seed[run]}"
+        say "run_$run: training $subject to epoch ${flag[max-epoch]}; its log is $experiment/logging/run_$run.log"
+        start_run "$run"
+    done
+}
+
 start_runs() {
-    local run unfinished=()
-    for run in "${!run_device[@]}"; do
+    local run
+    for run in "${!run_seed[@]}"; do
+        use_run "$run"
         set_aside_damage "$run"
         if is_trained "$run"; then
             mark_finished "$run"
         else
-            unfinished+=("$run")
+            run_state[run]=waiting
         fi
     done
-    ((${#unfinished[@]})) || return 0
-    prepare_start_model
-    prepare_validation
-    for run in "${unfinished[@]}"; do
-        say "run_$run: training ${flag[net]} to epoch ${flag[max-epoch]}; its log is $experiment/logging/run_$run.log"
-        start_run "$run"
-    done
+    # A sweep has prepared each of its settings.
+    if is_training && ! is_sweep; then
+        prepare_start_model
+        prepare_validation
+    fi
+    start_waiting_runs
 }
 
 # after_crash RUN STATUS
@@ -102,6 +138,7 @@ tend_runs() {
         [[ ${run_state[run]} == training ]] || continue
         ! is_running "${run_process[run]}" || continue
         wait "${run_process[run]}" && status=0 || status=$?
+        use_run "$run"
         if is_trained "$run"; then
             mark_finished "$run"
             say "run_$run has finished training"
@@ -113,6 +150,7 @@ tend_runs() {
             after_crash "$run" "$status"
         fi
     done
+    start_waiting_runs
 }
 
 # Ends every child, and exports what the trainers have saved.
@@ -122,12 +160,13 @@ pause_runs() {
     for run in "${!run_state[@]}"; do
         [[ ${run_state[run]} == training ]] || continue
         run_state[run]=paused
+        use_run "$run"
         export_chosen_net "$run"
     done
 }
 
 is_training() {
-    [[ ${run_state[*]} == *training* ]]
+    [[ ${run_state[*]} == *@(training|waiting)* ]]
 }
 
 has_run_stopped_short() {

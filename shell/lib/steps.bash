@@ -19,7 +19,7 @@ choose_stream() {
     stream_arguments=("${stream_flags[@]}")
     pass_flags stream_arguments config validation-share
     add_values stream_arguments additional-stream-arg
-    stream_arguments+=(--net "${flag[net]}" --batch-size "${flag[batch-size]}" --seed "$1" -- "${@:2}")
+    stream_arguments+=(--net "${flag[swept-net]:-${flag[net]}}" --batch-size "${flag[batch-size]}" --seed "$1" -- "${@:2}")
 }
 
 # start_plan SEED DATA...: in the background. It prints, as JSON, how long a run on that data should be.
@@ -42,8 +42,8 @@ start_training() {
     ! is_given config || train+=(--max-time 3650d)
     add_values train additional-training-arg
     become batch-stream "${stream_arguments[@]}" |
-        become train-step "${train[@]}" --net "${flag[net]}" --batch-size "${flag[batch-size]}" --seed "$seed" \
-            --listen=false --run "$run" "${@:2}" &
+        become train-step "${train[@]}" --net "${flag[swept-net]:-${flag[net]}}" --batch-size "${flag[batch-size]}" \
+            --seed "$seed" --listen=false --run "$run" "${@:2}" &
 }
 
 # start_match PGN ARGUMENT...: in the background. The same arguments continue the match in PGN.

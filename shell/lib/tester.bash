@@ -90,12 +90,17 @@ report_unrated_nets() {
 }
 
 # ordo-rank leaves out crashes and repeated games. A net has a result if nine tenths of its due games remain.
+fewest_rated_games() {
+    echo $(((9 * ${flag[network-testing-games-per-net]} + 9) / 10))
+}
+
 rank_nets() {
-    local names rated=() net fewest=$(((9 * ${flag[network-testing-games-per-net]} + 9) / 10))
+    local names rated=() net
     [[ -s $training/out.pgn ]] || return 0
     set_stage ranking
     by_promise=()
-    if names=$(rank_games master --next "$ALL_PLAYERS" --explore 0 --threshold $fewest "$training/out.pgn" 2>&1); then
+    if names=$(rank_games master --next "$ALL_PLAYERS" --explore 0 --threshold "$(fewest_rated_games)" \
+        "$training/out.pgn" 2>&1); then
         mapfile -t rated <<<"$names"
         if ! names=$(rank_games master --next "$ALL_PLAYERS" --explore "${flag[network-testing-explore-factor]}" \
             -o "$training/ordo.out" "$training/out.pgn" 2>&1); then
@@ -145,10 +150,12 @@ offer_net() {
     round_games=$((wanted < round_games ? wanted : round_games))
 }
 
-# New nets come first, then the others by promise. The most promising are owed more games than the rest.
+# New nets come first, then the others by promise. The most promising are owed more games than the rest,
+# except in a sweep.
 choose_round() {
     local net place=0 least=${flag[network-testing-games-per-net]}
     local most=${flag[network-testing-max-games]:-$((5 * least))}
+    ! is_sweep || most=$least
     round_nets=()
     round_games=$(((${flag[network-testing-games-per-round]:-20 * tester_threads} + 1) / 2 * 2))
     for net in "$training"/$NET_FILES; do

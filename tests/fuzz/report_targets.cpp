@@ -62,6 +62,8 @@ void read_player_rows(std::string input) {
         job.loose_anchors_path = path;
     } else if (use == "relations") {
         job.relations_path = path;
+    } else if (use == "runs") {
+        job.runs = rating::read_run_list(path);
     } else if (use == "aliases") {
         job.selection.aliases = rating::read_rows(path);
     } else if (use == "columns") {
@@ -137,7 +139,8 @@ Targets report_targets() {
             {"player-rows", read_player_rows,
              seed_texts({"fixed\n\"a\",2300\nb;2200.5\n", "loose\nsep=,\na,2300,50\nb\t2200\t10\n",
                          "relations\na,b,10,20\n", "aliases\n\u201Cz\u201D,a,\"x \"\"y\"\"\"\n",
-                         "columns\n1,9,Elo\n", "names\nnobody, jr\n"})},
+                         "columns\n1,9,Elo\n", "names\nnobody, jr\n",
+                         "runs\na,\"w=1,2\",1\nb,\"w=1,2\",2,b.safetensors\nc,lr=1,1\nd,lr=2,1\n"})},
             experiment_target("run-settings", "run_0/settings", seed_files({"run-v1/settings"})),
             experiment_target("run-metrics", "run_0/metrics.jsonl", seed_files({"run-v1/metrics.jsonl"})),
             experiment_target("run-outcome", "run_0/outcome", seed_files({"outcome-v1"})),

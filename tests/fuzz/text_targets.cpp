@@ -6,6 +6,7 @@
 #include "commands/douzero_config.h"
 #include "commands/flag_record.h"
 #include "commands/stage_plan.h"
+#include "commands/swept_flags.h"
 #include "core/byte_writer.h"
 #include "core/command_line.h"
 #include "core/line_reader.h"
@@ -161,6 +162,18 @@ void read_kept_flags(const std::string& input) {
     recall_flags(script, record, "flags", options);
 }
 
+// Each line is the value of one --sweep.
+void read_swept_flags(const std::string& input) {
+    const std::vector<std::string_view> lines = split(input, '\n');
+    const std::vector<std::string> lists(lines.begin(), lines.end());
+    SweptSetting setting = swept_settings(lists).back();
+    require(setting_name(setting).find_first_of("\t\n") == std::string::npos, "a setting's name is one cell");
+    setting.erase("config");  // It would read any file.
+    Options options;
+    options.add("net", "chess768");
+    with_setting(easy_train_script(), options, setting);
+}
+
 }  // namespace
 
 Targets text_targets() {
@@ -184,6 +197,9 @@ Targets text_targets() {
          seed_texts(
              {"# plyline flags, format 1\nfile = a.vf, b.vf\nnodes = 100\n",
               "# plyline flags, format 2\nengine-option = A=\\\\ \\n\nengine-option = B=1\nwdl = 0.5\n"})},
+        {"swept-flags", read_swept_flags,
+         seed_texts({"lr=1e-3, 2e-3\nnet.hidden=default,32",
+                     "weights=\"1,2\",'3, 4'\nnet.buckets=[0,1]\nepochs=2"})},
         {"douzero-config", read_douzero_file,
          seed_texts(
              {"xpid = a # name\nactor_device 0, cpu\nsave_interval=0.5\nbatch_size 4\n num_actors 2\n"})}};

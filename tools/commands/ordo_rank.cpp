@@ -77,6 +77,7 @@ Command ordo_rank_command() {
             {"next", "N", "Print only the N players with the highest rating plus error."},
             {"explore", "X", "For --next, add X times the error (default 1)."},
             {"except", "NAME", "Leave this player out of --best and --next. May be repeated."},
+            {"runs", "FILE", "Rows of player,setting,seed: compare the settings, not the players."},
             {"columns", "LIST", "Numbers from 0 to 14 (default 0,1,2,3,4,5).", {"U"}},
             {"cfs-show", "", "Add the confidence of being stronger than the next row.", {"J"}},
             {"decimals", "A[,B]", "Of ratings and of percentages (default 1,0).", {"N"}},

@@ -72,7 +72,7 @@ bool is_value_table(const std::string& path) {
 bool is_rating_report(const std::string& path) {
     constexpr auto kHeadings = std::to_array<std::string_view>(
         {"\n   # ", R"("#",")", R"("N","NAME")", "Head to head statistics:", "Group connectivity:",
-         "\n\n     Program", "Individual statistics:", "\nGames        :"});
+         "\n\n     Program", "Individual statistics:", "\nGames        :", "   #      ELO "});
     const std::string start = start_of(path);
     return std::ranges::any_of(kHeadings,
                                [&](std::string_view heading) { return start.starts_with(heading); });
