@@ -38,11 +38,12 @@ print_record() {
 
 @test "a run of a sweep is the run that its flags give alone, also after a kill and from another folder" {
     cp 'my games.binpack' 'other, games.binpack'
-    echo 'net.hidden = 16' >recipe
-    flags=(--do-network-testing false --epoch-size 20k --validation-size 0 --config recipe)
+    # The swept value is the default, which the net's spelling leaves out.
+    echo 'net.activation = crelu' >recipe
+    flags=(--do-network-testing false --epoch-size 20k --validation-size 0)
     easy_train "${flags[@]}" --experiment-name alone --seed 43 --batch-size 128 --additional-stream-arg=--min-pieces=12
     start_easy_train "${flags[@]}" --training-dataset "$ROOT/examples/sample.binpack" --seeds 2 --sweep batch-size=256,128 \
-        --sweep 'data="other, games.binpack"' --sweep min_pieces=12
+        --sweep 'data="other, games.binpack"' --sweep min_pieces=12 --config recipe --sweep net.activation=screlu
     eventually test -d "$TRAINING/run_1"
     stop_script KILL
     mkdir elsewhere
@@ -77,8 +78,8 @@ print_record() {
 }
 
 @test "a setting that diverges is reported without a result, and losses by another measure are not shown" {
-    run -4 easy_train --sweep lambda=1,0.5 --sweep lr=default,1e38 --seeds 1 --runs 2 --additional-training-arg=--optimizer=sgd
-    [[ $output == *'lambda=1 lr=1e38: no result'* && $output == *'short of games: 2 runs'* ]]
+    run -4 easy_train --sweep lambda=1,0.5 --sweep lr=default,1e39 --seeds 1 --runs 2
+    [[ $output == *'lambda=1 lr=1e39: no result'* && $output == *'short of games: 2 runs'* ]]
     jq -e '.settings | map(.verdict) == ["best", "cannot-tell", "no-result", "no-result"] and
         (map(.validation_loss != null) == [true, false, false, false])' "$EXPERIMENT/sweep.json"
 }

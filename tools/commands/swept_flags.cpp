@@ -134,20 +134,34 @@ private:
         return nets.empty() ? options_.required_text("net") : nets.back();
     }
 
+    // One that names no net may still change the options of the command's.
+    std::string net_of_recipe(const std::string& path) const {
+        SweptSetting keys;
+        for (const RecipeLine& line : read_recipe_file(path)) {
+            if (line.key == "net" || line.section == kNetSection) {
+                const std::vector<std::string> arguments = {"--config=" + path};
+                return parse_command_line(command_, arguments, all_commands()).required_text("net");
+            }
+            keys[line.key] = line.value;
+        }
+        return with_net_options(net(), keys);
+    }
+
     void take_recipe(const std::string& path) {
-        const std::vector<std::string> arguments = {"--config=" + path};
+        const std::vector<std::string> arguments = {"--config=" + path, "--net=" + net()};
         const Options recipe = parse_command_line(command_, arguments, all_commands());
         for (const ScriptFlag& flag : script_.flags) {
             // The seeds and the games are the same for every setting.
             const bool is_of_training =
                 std::ranges::count(kScriptKeys, flag.name) > 0 || is_of_a_tool(flag.name);
-            if (recipe.given(flag.name) && is_of_training) {
+            if (recipe.given(flag.name) && is_of_training && flag.name != "net") {
                 values_[flag.name] = recipe.all_texts(flag.name);
             }
         }
+        values_["net"] = {net_of_recipe(path)};
         values_["config"].push_back(path);
         for (Command tool : tools()) {
-            tool.add_flags(common_flags());
+            tool.add_flags(command_.flags);
             const Options theirs = parse_command_line(tool, arguments, all_commands());
             for (const Flag& flag : tool.flags) {
                 if (theirs.given(flag.name)) {

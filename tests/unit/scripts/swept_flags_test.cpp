@@ -95,13 +95,15 @@ TEST(SweptFlags, TheDataIsReplacedAndTheNetGainsItsOptions) {
 
 TEST(SweptFlags, ASweptRecipeWinsOverTheCommandButLeavesTheSeedsAndTheGames) {
     const ScratchFolder folder;
-    folder.write("b.recipe", "batch_size = 64\nwdl = 0.3\nseed = 7\nnodes = 9\n");
+    folder.write("b.recipe", "batch_size = 64\nwdl = 0.3\nseed = 7\nnodes = 9\nnet.hidden = 8\n");
     const Options options =
         applied({{"config", "b.recipe"}},
                 {{"sweep-dir", folder.path()}, {"batch-size", "8"}, {"lambda", "1"}, {"seed", "1"}});
     EXPECT_EQ(options.text("config"), folder.path("b.recipe"));
     EXPECT_EQ(options.text("batch-size"), "64");
     EXPECT_EQ(options.text("seed"), "1");
+    EXPECT_EQ(options.text("net"), "chess768:hidden=8");
+    EXPECT_EQ(applied({{"config", folder.write("c.recipe", "net = sf12\n")}}).text("net"), "sf12");
     EXPECT_FALSE(options.given("lambda") || options.given("network-testing-nodes-per-move"));
 }
 
