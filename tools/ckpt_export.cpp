@@ -8,6 +8,7 @@
 #include "core/json_output.h"
 #include "core/same_file.h"
 #include "families/net_files.h"
+#include "train/net_catalogue.h"
 
 namespace plyline {
 namespace {
@@ -17,6 +18,7 @@ struct ExportSettings {
     train::ExportRequest request;
     std::optional<std::string> format;
     std::optional<std::string> description;
+    std::optional<std::string> output_net;
     bool wants_json = false;
 };
 
@@ -69,6 +71,7 @@ ExportSettings parse_export_settings(const Options& options) {
                     .allows_overflow = options.is_on("allow-overflow")},
         .format = options.choice("output-format", net_format_names()),
         .description = options.text("description"),
+        .output_net = options.text("output-net"),
         .wants_json = options.is_on("json")};
     const train::ExportRequest& request = settings.request;
     if (is_for_training(request.path, settings.format)) {
@@ -107,6 +110,7 @@ int export_net(Options& options, Log& log) {
     for (const std::string& output : {request.path, request.table_path.value_or("")}) {
         refuse_to_replace({&found.file, 1}, output, "the source");
     }
+    found = convert_to(settings.output_net, std::move(found), settings.source.seed, log);
     if (settings.description) {
         found.weights.description = settings.description;
     }
@@ -115,7 +119,8 @@ int export_net(Options& options, Log& log) {
     const train::ExportReport report = write_weights(found.weights, format, request);
     const std::string path = report.chosen_path.value_or(request.path);
 
-    log.info("wrote {} from {} to {} as {}", found.weights.net, found.file, path, format);
+    log.info("wrote {} from {} to {} as {}", train::short_net_name(found.weights.net), found.file, path,
+             format);
     for (const std::string& line : report.lines) {
         log.info("{}", line);
     }

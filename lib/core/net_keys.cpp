@@ -1,5 +1,8 @@
 #include "core/net_keys.h"
 
+#include <filesystem>
+#include <functional>
+
 #include "core/error.h"
 #include "core/text.h"
 
@@ -26,16 +29,20 @@ bool NetKeys::take(const RecipeLine& line) {
 }
 
 void NetKeys::take_description(const std::string& path) {
-    if (net_ && net_->value != path && net_->where.starts_with(path + ":")) {
+    const auto is_in_file = [&](const RecipeLine& line) { return line.where.starts_with(path + ": line "); };
+    if (net_ && is_in_file(*net_)) {
         throw UsageError(
             "{}: the recipe names a net and describes one too; to start from a preset, put this line "
-            "first under [net]",
+            "under [net]",
             net_->where);
     }
-    if (!net_ || net_->value != path) {
-        std::erase_if(pieces_, [&](const RecipeLine& piece) { return !piece.where.starts_with(path + ":"); });
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) {
+        throw UsageError("{}: a recipe with a section [net] is read twice, so it must be a regular file",
+                         path);
     }
-    net_ = {"net", path, path};
+    std::erase_if(pieces_, std::not_fn(is_in_file));
+    net_ = {"net", (std::filesystem::path(".") / path).string(), path};
 }
 
 void NetKeys::name_net(const RecipeLine& line) {

@@ -19,7 +19,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kQuotePai
     {{"\"", "\""}, {"'", "'"}, {"\u201C", "\u201D"}, {"\u2018", "\u2019"}}};
 
 // Taken as they stand, a shell's spellings would make a folder named ~ or $HOME.
-std::string with_home_folder(std::string_view value, const LineReader& lines) {
+std::string with_home_folder(std::string_view value, const auto& lines) {
     const char* home = std::getenv("HOME");
     if (value.starts_with("~/") && home != nullptr && *home != '\0') {
         return fmt::format("{}{}", home, value.substr(1));
@@ -50,7 +50,7 @@ std::optional<std::string> section_named_by(std::string_view line) {
 }
 
 // A comment starts at a # after a blank, outside quotes.
-std::string recipe_value(std::string_view text, const LineReader& lines) {
+std::string recipe_value(std::string_view text, const auto& lines) {
     const std::string_view value = trim(text);
     for (const auto& [open, close] : kQuotePairs) {
         if (!value.starts_with(open)) {
@@ -75,8 +75,26 @@ std::string dashed_name(std::string_view typed) {
     return name;
 }
 
-std::vector<RecipeLine> read_recipe_file(const std::string& path) {
-    LineReader lines(path);
+namespace {
+
+// With LineReader's methods.
+class TextLines {
+public:
+    TextLines(std::string_view text, std::string name) : lines_(split(text, '\n')), name_(std::move(name)) {}
+
+    std::optional<std::string_view> next() {
+        return taken_ < lines_.size() ? std::optional(lines_[taken_++]) : std::nullopt;
+    }
+    std::string where() const { return fmt::format("{}: line {}", name_, taken_); }
+
+private:
+    std::vector<std::string_view> lines_;
+    std::string name_;
+    size_t taken_ = 0;
+};
+
+template <typename Lines>
+std::vector<RecipeLine> read_recipe(Lines lines) {
     std::vector<RecipeLine> recipe;
     std::string section;
     while (const std::optional<std::string_view> raw = lines.next()) {
@@ -112,6 +130,16 @@ std::vector<RecipeLine> read_recipe_file(const std::string& path) {
                           lines.where(), section});
     }
     return recipe;
+}
+
+}  // namespace
+
+std::vector<RecipeLine> read_recipe_file(const std::string& path) {
+    return read_recipe(LineReader(path));
+}
+
+std::vector<RecipeLine> read_recipe_text(std::string_view text, const std::string& name) {
+    return read_recipe(TextLines(text, name));
 }
 
 }  // namespace plyline

@@ -26,5 +26,7 @@ struct RecipeLine {
 std::string dashed_name(std::string_view typed);
 
 std::vector<RecipeLine> read_recipe_file(const std::string& path);
+// Of one that is part of the program.
+std::vector<RecipeLine> read_recipe_text(std::string_view text, const std::string& name);
 
 }  // namespace plyline

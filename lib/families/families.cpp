@@ -15,11 +15,12 @@
 #include "leela/engine/chess_net.h"
 #include "leela/engine/net_formats.h"
 #include "nnue/catalogue.h"
+#include "nnue/description/statements.h"
 #include "nnue/encoder.h"
-#include "nnue/engine/bullet_file.h"
 #include "nnue/engine/chess_net.h"
+#include "nnue/engine/conversion.h"
 #include "nnue/engine/net_formats.h"
-#include "nnue/engine/widen.h"
+#include "nnue/engine/shape_file.h"
 #include "nnue/entry_traits.h"
 #include "nnue/pytorch_file.h"
 #include "tinychess/catalogue.h"
@@ -39,7 +40,8 @@ std::span<const Family> all_families() {
             .pytorch = {nnue::holds_nnue_tensors, nnue::read_pytorch_file, nnue::write_pytorch_file},
             .overruled_shape = nnue::shape_file_conflict,
             .completed_net = nnue::net_with_recorded_options,
-            .widening = {nnue::narrower_net_in, nnue::widened_net, nnue::widen},
+            .conversion = {nnue::smaller_net_in, nnue::converted_net, nnue::convert},
+            .is_own_description = nnue::is_own_description,
         },
         {
             .name = "leela",
@@ -92,7 +94,13 @@ const Family& family_of(std::string_view net) {
         }
         known.insert(known.end(), names.begin(), names.end());
     }
-    throw UsageError("unknown net {}: there are {}{}", quote(name), fmt::join(known, ", "),
+    for (const Family& family : all_families()) {
+        if (family.is_own_description && family.is_own_description(net)) {
+            return family;
+        }
+    }
+    throw UsageError("unknown net {}: there are {}, and no file of that name{}",
+                     quote(trim(net.substr(0, net.find(':')))), fmt::join(known, ", "),
                      suggest_nearest(name, known));
 }
 

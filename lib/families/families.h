@@ -29,15 +29,15 @@ struct PytorchFiles {
     void (*write)(const train::Weights& weights, const std::string& path) = nullptr;
 };
 
-// How a family's net is made wider with no change to its answers.
-struct Widening {
-    // The net that the user names for a file, at the file's own width, if that is less.
-    std::optional<std::string> (*narrower_net_in)(train::NetFile& file) = nullptr;
-    // The net `held` at the width of `wanted`, if that is more.
-    std::optional<std::string> (*widened_net)(const std::string& held, const std::string& wanted) = nullptr;
+// How a family's net becomes a larger one, or one for another engine, with no change to its answers.
+struct Conversion {
+    // The net that a file holds, if that is not the one that the user names but can become it.
+    std::optional<std::string> (*smaller_net_in)(train::NetFile& file) = nullptr;
+    // What the net `held` becomes when `wanted` is asked for, if it must and can change.
+    std::optional<std::string> (*converted_net)(const std::string& held, const std::string& wanted) = nullptr;
     // With a seed the new units can learn, and without one they are 0.
-    train::Weights (*widen)(const train::Weights& weights, const std::string& net,
-                            std::optional<uint64_t> seed) = nullptr;
+    train::Weights (*convert)(const train::Weights& weights, const std::string& net,
+                              std::optional<uint64_t> seed) = nullptr;
 };
 
 struct Family {
@@ -62,8 +62,10 @@ struct Family {
     std::optional<std::string> (*overruled_shape)(const train::NetFile& file) = nullptr;
     // Null likewise. Gives the net that the user names, completed from what is stored.
     std::string (*completed_net)(const train::NetFile& file) = nullptr;
-    // All null if its nets cannot be widened.
-    Widening widening;
+    // All null if its nets cannot be converted.
+    Conversion conversion;
+    // Null unless users can describe nets of their own. Says whether the net as typed is such.
+    bool (*is_own_description)(std::string_view net) = nullptr;
 };
 
 std::span<const Family> all_families();

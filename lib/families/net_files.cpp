@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <ranges>
 
 #include <fmt/ranges.h>
 
@@ -154,21 +155,24 @@ std::vector<train::NetFormat> all_net_formats() {
 
 std::optional<std::string> format_implied_by(const std::string& path) {
     const std::string name = to_lower(path);
-    for (const train::NetFormat& format : all_net_formats()) {
-        if (name.ends_with(format.extension)) {
+    // Backwards, so that raw.bin comes before .bin.
+    for (const train::NetFormat& format : all_net_formats() | std::views::reverse) {
+        const bool is_whole_name = !format.extension.starts_with('.');
+        if (is_whole_name ? std::filesystem::path(name).filename() == format.extension
+                          : name.ends_with(format.extension)) {
             return format.name;
         }
     }
-    if (name.ends_with(".pth")) {
-        return std::string(kPytorchFormatName);
-    }
+    return name.ends_with(".pth") ? std::optional(std::string(kPytorchFormatName)) : std::nullopt;
+}
+
+void refuse_foreign_name(const std::string& path) {
     for (const std::string_view suffix : kForeignSuffixes) {
-        if (name.ends_with(suffix)) {
+        if (to_lower(path).ends_with(suffix)) {
             throw UsageError("{}: no net is written as a {} file; change the name or give --output-format",
                              path, suffix);
         }
     }
-    return std::nullopt;
 }
 
 void refuse_unsupported(const train::ExportRequest& request, const std::string& format_name) {
@@ -182,22 +186,12 @@ void refuse_unsupported(const train::ExportRequest& request, const std::string& 
     }
 }
 
-std::optional<std::string> widened_net(const std::string& held, const std::string& wanted) {
+std::optional<std::string> converted_net(const std::string& held, const std::string& wanted) {
     const Family& family = family_of(wanted);
-    if (!family.widening.widened_net || &family_of(held) != &family) {
+    if (!family.conversion.converted_net || &family_of(held) != &family) {
         return std::nullopt;
     }
-    return family.widening.widened_net(held, wanted);
-}
-
-train::FoundWeights widen_to(const std::optional<std::string>& wanted, train::FoundWeights found,
-                             std::optional<uint64_t> seed, Log& log) {
-    if (const auto net = wanted ? widened_net(found.weights.net, *wanted) : std::nullopt) {
-        log.info("{}: widening the net {} to {}, which changes none of its values", found.file,
-                 found.weights.net, *net);
-        found.weights = family_of(*net).widening.widen(found.weights, *net, seed);
-    }
-    return found;
+    return family.conversion.converted_net(held, wanted);
 }
 
 train::FoundWeights weights_in_engine_file(train::NetFile& file, const WeightsSource& source, Log& log) {
@@ -205,29 +199,23 @@ train::FoundWeights weights_in_engine_file(train::NetFile& file, const WeightsSo
         complete_net(file);
     }
     const std::optional<std::string> wanted = file.net;
-    const auto narrower_net_in = wanted ? family_of(*wanted).widening.narrower_net_in : nullptr;
-    if (const std::optional<std::string> narrower = narrower_net_in ? narrower_net_in(file) : std::nullopt) {
-        file.net = narrower;
+    const auto smaller_net_in = wanted ? family_of(*wanted).conversion.smaller_net_in : nullptr;
+    const std::optional<std::string> smaller = smaller_net_in ? smaller_net_in(file) : std::nullopt;
+    if (smaller) {
+        file.net = smaller;
         if (source.completes_net) {
             complete_net(file);
         }
     }
-    return widen_to(wanted, {family_of_file(file, log).formats->read(file), file.bytes.name(), std::nullopt},
-                    source.seed, log);
+    return convert_to(smaller ? wanted : std::nullopt,
+                      {family_of_file(file, log).formats->read(file), file.bytes.name(), std::nullopt},
+                      source.seed, log);
 }
 
 train::FoundWeights weights_in_checkpoint(const WeightsSource& source, Log& log) {
     const auto checkpoint =
         std::make_shared<const train::Checkpoint>(train::open_checkpoint(source.path, source.choice, log));
     train::Weights weights = {.net = checkpoint->text("net")};
-    if (source.net) {
-        // A recipe's other flags may have added shape options to a net that it names without any.
-        const std::string stated = family_of(*source.net).catalogue->resolve(*source.net, Options());
-        const std::string net = widened_net(weights.net, stated).value_or(weights.net);
-        if (net != stated && !net.starts_with(stated + ":")) {
-            throw Error("{}: holds the net {}, not {}", checkpoint->name(), weights.net, stated);
-        }
-    }
     if (checkpoint->metadata().contains("description")) {
         weights.description = checkpoint->text("description");
     }
@@ -258,10 +246,39 @@ train::NetFile open_net_file(const std::string& path, const std::optional<std::s
     return {path, ByteReader(path, contents), net};
 }
 
+train::FoundWeights convert_to(const std::optional<std::string>& wanted, train::FoundWeights found,
+                               std::optional<uint64_t> seed, Log& log) {
+    if (!wanted) {
+        return found;
+    }
+    const Family& family = family_of(*wanted);
+    const std::string held = found.weights.net;
+    const std::string stated = family.catalogue->resolve(*wanted, Options());
+    const std::string differences = family.catalogue->difference(held, stated).value_or("");
+    const std::string detail = differences.empty() ? "" : ": " + differences;
+    if (const std::optional<std::string> net = converted_net(held, stated)) {
+        log.info("{}: converting the net {} to {}{}", found.file, train::short_net_name(held),
+                 train::short_net_name(*net), detail);
+        found.weights = family.conversion.convert(found.weights, *net, seed);
+    } else if (held != stated) {
+        throw Error("{}: holds the net {}, not {}{}", found.file, train::short_net_name(held),
+                    train::short_net_name(stated), detail);
+    }
+    return found;
+}
+
 train::FoundWeights find_weights(const WeightsSource& source, Log& log) {
     std::optional<train::NetFile> file = open_engine_file(source.path, source.net);
     if (!file) {
-        return widen_to(source.net, weights_in_checkpoint(source, log), source.seed, log);
+        train::FoundWeights found = weights_in_checkpoint(source, log);
+        const std::string& held = found.weights.net;
+        // A recipe's other flags may have added shape options to a net that it names without any.
+        const std::string stated =
+            source.net ? family_of(*source.net).catalogue->resolve(*source.net, Options()) : held;
+        if (held.starts_with(stated + ":") && !converted_net(held, stated)) {
+            return found;
+        }
+        return convert_to(source.net, std::move(found), source.seed, log);
     }
     if (source.choice.step || source.choice.wants_best) {
         throw UsageError("{} is not a run, so it has no checkpoints to choose from", file->bytes.name());
@@ -290,6 +307,15 @@ std::string choose_net_format(const std::string& net, const std::string& path,
         return *wanted;
     }
     const train::NetFormat own = formats_of(net).format_of(net);
+    if (wanted == own.float_format) {
+        return own.float_format;
+    }
+    if (!stated && own.takes_any_name) {
+        return own.name;
+    }
+    if (!wanted) {
+        refuse_foreign_name(path);
+    }
     if (wanted && wanted != own.name) {
         throw UsageError("{}: the net {} is written as {}, not {}; {}give --output-format {}", path, net,
                          own.name, *wanted, stated ? "" : fmt::format("name it *{} or ", own.extension),
@@ -315,7 +341,9 @@ train::ExportReport write_weights(const train::Weights& weights, const std::stri
                                   const train::ExportRequest& request) {
     refuse_unsupported(request, format);
     if (format != kCheckpointFormatName && format != kPytorchFormatName) {
-        return formats_of(weights.net).write(weights, request);
+        train::ExportRequest in_format = request;
+        in_format.format = format;
+        return formats_of(weights.net).write(weights, in_format);
     }
     if (request.table_path) {
         throw UsageError("a table lists an engine's answers, so it cannot come with a {} file", format);

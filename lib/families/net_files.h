@@ -25,8 +25,12 @@ struct WeightsSource {
         seed;  // Of the units that widening adds. Without it they are 0, and cannot learn.
 };
 
-// A net that differs from source.net only in being narrower is widened to it, and the log says so.
+// A net that can become source.net with no change to its values is converted, and the log says so.
 train::FoundWeights find_weights(const WeightsSource& source, Log& log);
+
+// Likewise, or else it throws Error, naming the difference.
+train::FoundWeights convert_to(const std::optional<std::string>& wanted, train::FoundWeights found,
+                               std::optional<uint64_t> seed, Log& log);
 
 // Every family's, and then kPytorchFormatName and kCheckpointFormatName.
 std::vector<std::string> net_format_names();

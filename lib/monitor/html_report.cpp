@@ -9,6 +9,7 @@
 #include "core/numbers.h"
 #include "core/version.h"
 #include "monitor/svg_chart.h"
+#include "train/net_catalogue.h"
 
 namespace plyline::monitor {
 namespace {
@@ -114,11 +115,11 @@ std::string runs_section(const std::vector<ListedRun>& runs) {
             status.seconds > 0 ? static_cast<double>(status.done.samples) / status.seconds : 0;
         rows += table_row(
             "td",
-            {listed.swatch + listed.label, html_text(status.net), state, format_count(status.done.steps),
-             short_number(status.epoch(), 4), status.passes ? short_number(*status.passes, 3) : "–",
-             figure_or_dash(status.loss, "{:#.5g}"), figure_or_dash(status.validation_loss, "{:#.5g}"),
-             best_cell(status), short_number(mean_speed, 3), std::string(status.slow_stage()),
-             format_duration(status.seconds)});
+            {listed.swatch + listed.label, html_text(train::short_net_name(status.net)), state,
+             format_count(status.done.steps), short_number(status.epoch(), 4),
+             status.passes ? short_number(*status.passes, 3) : "–", figure_or_dash(status.loss, "{:#.5g}"),
+             figure_or_dash(status.validation_loss, "{:#.5g}"), best_cell(status),
+             short_number(mean_speed, 3), std::string(status.slow_stage()), format_duration(status.seconds)});
         if (status.phase == train::RunPhase::failed || status.phase == train::RunPhase::unreachable) {
             remarks +=
                 fmt::format("<p class=\"problem\">{}: {}</p>\n", listed.label, html_text(status.detail));

@@ -1,7 +1,13 @@
 #include "nnue/catalogue.h"
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
 #include "core/text.h"
 #include "nnue/data_fit.h"
+#include "nnue/description/difference.h"
+#include "nnue/description/statements.h"
 #include "nnue/model/lambda.h"
 #include "nnue/model/loss.h"
 #include "nnue/sparse_batch.h"
@@ -35,6 +41,18 @@ public:
     std::string resolve(const std::string& typed, const Options& options) const override {
         const std::optional<std::string> features = options.text("features");
         return (features ? parse_shape(typed, *features) : parse_shape(typed)).name;
+    }
+
+    std::optional<std::string> difference(const std::string& held, const std::string& wanted) const override {
+        if (held == wanted) {
+            return std::nullopt;
+        }
+        const std::vector<std::string> known = names();
+        const std::string name = held.substr(0, held.find(':'));
+        if (name != kDescribedName && std::ranges::count(known, name) == 0) {
+            return "";
+        }
+        return nnue::difference(parse_shape(held), parse_shape(wanted));
     }
 
     stream::Encoding encoding(const std::string& net) const override {

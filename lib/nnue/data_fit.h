@@ -1,7 +1,7 @@
 // How an NNUE's recipe changes with the amount of data.
 #pragma once
 
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 #include "train/net_catalogue.h"
 
 namespace plyline::nnue {

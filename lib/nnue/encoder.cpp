@@ -11,8 +11,8 @@
 #include "data/label_flags.h"
 #include "data/sample_stream.h"
 #include "nnue/crowded_positions.h"
+#include "nnue/description/shape.h"
 #include "nnue/entry_traits.h"
-#include "nnue/shape.h"
 #include "nnue/sparse_rows.h"
 #include "nnue/validation_source.h"
 #include "stream/hold_out_flags.h"
@@ -57,10 +57,6 @@ std::vector<double> read_file_weights(const Options& options, size_t files) {
     return weights;
 }
 
-bool needs_clock(const FeatureSet& /*features*/) {
-    return false;
-}
-
 data::MixtureSettings read_mixture_settings(const stream::StreamRequest& request, const Options& options,
                                             const FeatureSet& features) {
     const data::FilterRecipe usual =
@@ -71,7 +67,7 @@ data::MixtureSettings read_mixture_settings(const stream::StreamRequest& request
             .filters = data::read_filter_flags(options, usual, usual),
             .shard = request.shard,
             .labels = data::read_label_flags(options, pawn_score_of(request.net)),
-            .needs_clocks = needs_clock(features)};
+            .needs_clocks = features.needs_clock()};
 }
 
 // Those that decide which samples a file gives, and with what labels.

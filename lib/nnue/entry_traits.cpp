@@ -1,7 +1,7 @@
 #include "nnue/entry_traits.h"
 
+#include "nnue/description/shape.h"
 #include "nnue/model/feature_index.h"
-#include "nnue/shape.h"
 
 namespace plyline::nnue {
 
@@ -22,8 +22,8 @@ data::EntryTraits entry_traits(const std::string& net) {
     for (const chess::Color side : {chess::Color::white, chess::Color::black}) {
         for (int king = 0; king < 64; ++king) {
             const FeatureIndex index(features, side, chess::square_at(king));
-            traits.king_buckets[index_of(side)][king] =
-                static_cast<uint16_t>(index.first_row / features.bucket_rows);
+            traits.king_buckets[index_of(side)][king] = static_cast<uint16_t>(
+                index.first_row / features.bucket_rows / (features.variant.has_queen_buckets ? 2 : 1));
         }
     }
     return traits;

@@ -24,11 +24,13 @@ void fill_random(const Shape& shape, size_t inputs, bool is_bias, Random& random
     }
 }
 
-// Each block by its own number of rows.
+// Each block by its own number of rows. The clock's few would so drown the rest, and start at 0.
 void fill_relations(const Shape& shape, Random& random, std::span<float> values) {
-    for (const InputBlock* block : shape.features->relations) {
-        fill_random(shape, block->rows, false, random, values.first(block->rows * shape.width));
-        values = values.subspan(block->rows * shape.width);
+    for (const InputBlock& block : shape.features->relations) {
+        if (block.kind != BlockKind::clock) {
+            fill_random(shape, block.rows, false, random, values.first(block.rows * shape.width));
+        }
+        values = values.subspan(block.rows * shape.width);
     }
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 #include "train/model/parameter.h"
 
 namespace plyline::nnue {

@@ -9,7 +9,6 @@
 #include "core/text.h"
 #include "nnue/parameters.h"
 #include "nnue/pytorch_layout.h"
-#include "nnue/stockfish_shapes.h"
 #include "train/formats/state_dict.h"
 
 namespace plyline::nnue {

@@ -76,10 +76,10 @@ private:
 
     void add_input_for_each_set() {
         size_t first = 0;
-        for (const InputBlock* block : features_.relations) {
-            add_input(fmt::format("input.features.{}.weight", tensors_.size()), block->rows);
-            place(Role::relation_weight, Role::relation_psqt, first, consecutive_rows(0, block->rows));
-            first += block->rows;
+        for (const InputBlock& block : features_.relations) {
+            add_input(fmt::format("input.features.{}.weight", tensors_.size()), block.rows);
+            place(Role::relation_weight, Role::relation_psqt, first, consecutive_rows(0, block.rows));
+            first += block.rows;
         }
         // Each bucket is laid out as the factors are.
         std::vector<size_t> rows(features_.rows());
@@ -122,16 +122,16 @@ private:
 
 std::vector<PytorchNaming> pytorch_namings(const Shape& shape) {
     using enum PytorchNaming;
-    if (shape.is_headerless()) {
+    if (shape.needs_shape_file()) {
         return {own};
     }
     if (shape.features->kind == FeatureKind::half_kp) {
         return {flat};
     }
-    if (shape.features->threats() == Threats::none) {
+    if (shape.features->threat_rows() == 0) {
         return {flat, nested, composed};
     }
-    if (shape.features->threats() == Threats::sf18) {
+    if (shape.features->has_threats(kThreatsOf18)) {
         return {nested, composed};
     }
     return {composed};

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 #include "train/model/tensor_info.h"
 
 namespace plyline::nnue {

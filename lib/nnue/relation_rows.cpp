@@ -4,6 +4,7 @@
 
 #include "nnue/relation_rows.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include <hwy/highway.h>
@@ -143,7 +144,7 @@ struct RelationRowWriter::Board {
 };
 
 // Each perspective lists its own side's threats first. White's pieces are handled first, so White's list
-// grows up and Black's grows down; pawn pairs follow both.
+// grows up and Black's grows down; pawn pairs and the clock follow both.
 struct RelationRowWriter::Rows {
     static constexpr size_t kRoom = kMostThreats + kMostPawnPairs + kMostRelations;
 
@@ -171,6 +172,11 @@ struct RelationRowWriter::Rows {
         white_end = static_cast<size_t>(next_white - white.data());
     }
 
+    void add_to_both(uint16_t row, bool is_active) {
+        white[white_end] = black[black_begin + white_end] = row;
+        white_end += is_active ? 1 : 0;
+    }
+
     // False if there is no room for them.
     bool store(const data::Sample& sample, const WritableSparseBatch& batch, size_t index) const {
         const size_t count = white_end;  // The same for both.
@@ -196,18 +202,24 @@ struct RelationRowWriter::Rows {
 
 RelationRowWriter::RelationRowWriter(const FeatureSet& features)
     : features_(features),
-      has_threats_(features.relations.front()->threats != Threats::none),
-      has_pawn_pairs_(features.relations.back() == &kPawnPairs),
+      has_threats_(features.threat_rows() > 0),
+      has_pawn_pairs_(features.find_block(BlockKind::pawn_pairs) != nullptr),
+      is_tuned_(std::ranges::is_sorted(features.relations, {}, &InputBlock::kind) &&
+                features.find_block(BlockKind::other) == nullptr),
       first_pair_row_(static_cast<uint16_t>(features.threat_rows() / 2)),
       lines_(kWaysOfMoving * kSquarePairs) {
-    for (size_t piece = 0; piece < ThreatNumbering::kPieces; ++piece) {
+    for (size_t piece = 0; has_threats_ && piece < ThreatNumbering::kPieces; ++piece) {
         tabulate(static_cast<chess::Piece>(piece), features);
+    }
+    if (const InputBlock* clock = features.find_block(BlockKind::clock)) {
+        first_plies_ = clock->first_plies;
+        first_clock_row_ = static_cast<uint16_t>(features.first_row_of(*clock) - first_pair_row_);
     }
 }
 
 void RelationRowWriter::tabulate(chess::Piece attacker, const FeatureSet& features) {
     using enum chess::PieceType;
-    const ThreatNumbering& numbering = threat_numbering(features.threats());
+    const ThreatNumbering& numbering = *features.find_block(BlockKind::threats)->threats;
     const chess::PieceType type = type_of(attacker);
     const size_t first_line = kSquarePairs * (type == pawn ? index_of(attacker) : index_of(type) + 1);
     const size_t high_start = color_of(attacker) == chess::Color::black ? features.threat_rows() / 2 : 0;
@@ -217,7 +229,8 @@ void RelationRowWriter::tabulate(chess::Piece attacker, const FeatureSet& featur
             is_target_[target / 2][index_of(type)] = ~chess::Bitboard{0};
             blocks_[index_of(attacker) * kPieceCodes + target] = {
                 static_cast<uint16_t>(first_row - high_start),
-                static_cast<uint16_t>(is_mutual(attacker, static_cast<chess::Piece>(target))),
+                static_cast<uint16_t>(
+                    numbering.table.counts_one_way(attacker, static_cast<chess::Piece>(target))),
                 static_cast<uint32_t>(first_line)};
         }
     }
@@ -335,6 +348,10 @@ size_t RelationRowWriter::write_run(std::span<const data::Sample> run, const Wri
                 add_all_threats(board, rows);
             }
             rows.add_pawn_pairs(pawns, first_pair_row_);
+            if (!first_plies_.empty()) {
+                const uint32_t begun = clock_rows_begun(first_plies_, run[index].clock());
+                rows.add_to_both(static_cast<uint16_t>(first_clock_row_ + begun - 1), begun > 0);
+            }
         }
         if (index > 0 && !turns[(index - 1) % 2].store(run[index - 1], batch, first + index - 1)) {
             return index - 1;
@@ -370,7 +387,7 @@ size_t RelationRowWriter::write_plainly(std::span<const data::Sample> run, const
 
 size_t RelationRowWriter::write(std::span<const data::Sample> run, const WritableSparseBatch& batch,
                                 size_t first) const {
-    if (features_.relations.size() != (has_threats_ ? 1U : 0U) + (has_pawn_pairs_ ? 1U : 0U)) {
+    if (!is_tuned_) {
         return write_plainly(run, batch, first);
     }
 #ifdef __x86_64__

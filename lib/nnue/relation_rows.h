@@ -1,5 +1,5 @@
-// Turns packed samples into the threat and pawn-pair rows of a sparse batch: active_relations(), made fast.
-// Any other list of blocks takes the plain way.
+// Turns packed samples into the threat, pawn-pair and clock rows of a sparse batch: active_relations(), made
+// fast. Any other list of blocks takes the plain way.
 #pragma once
 
 #include <array>
@@ -49,7 +49,10 @@ private:
     FeatureSet features_;
     bool has_threats_;
     bool has_pawn_pairs_;
-    uint16_t first_pair_row_;               // As stored.
+    bool is_tuned_;
+    uint16_t first_pair_row_;  // As stored, like the next.
+    uint16_t first_clock_row_ = 0;
+    std::vector<uint8_t> first_plies_;      // Empty without a clock.
     std::array<ByType, 6> is_target_ = {};  // By the target's type and the attacker's: all ones, or 0.
     std::array<Block, kPieceCodes * kPieceCodes> blocks_;
     // By attacker and square: what it reaches by sliding on an empty board, and by leaping.

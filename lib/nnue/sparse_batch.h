@@ -48,7 +48,7 @@ public:
 
     // [sample][side to move, opponent][kMostPieces]: FeatureSet::active_count() rows, then kNoFeature.
     View<uint16_t> features;
-    View<uint8_t> pieces;  // Kings included.
+    View<Material> pieces;
     View<int16_t> scores;
     View<int8_t> results;  // As BatchResult reads them.
 

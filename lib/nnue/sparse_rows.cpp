@@ -21,7 +21,17 @@ using RowWords = simd::Full128<uint16_t>;
 struct PieceList {
     std::array<uint8_t, kMostPieces + 8> squares;
     data::PackedBoard board;
+    std::array<bool, kPerspectives> has_queen;  // By colour; false unless the net asks.
 };
+
+bool holds_queen(const data::PackedBoard& board, chess::Color color) {
+    const RowBytes bytes;
+    const auto nibbles = simd::LoadU(bytes, board.piece_bytes());
+    const auto queen =
+        simd::Set(bytes, static_cast<uint8_t>(index_of(make_piece(color, chess::PieceType::queen))));
+    return !simd::AllFalse(bytes, simd::Or(simd::Eq(simd::And(nibbles, simd::Set(bytes, 15)), queen),
+                                           simd::Eq(simd::ShiftRight<4>(nibbles), queen)));
+}
 
 // From the right place, 32 of these are 0 for each piece that is there and kNoFeature for the rest.
 constexpr std::array<uint16_t, 2 * kMostPieces> kRowPadding = [] {
@@ -73,13 +83,17 @@ HWY_INLINE void write_perspective_rows(const FeatureIndex index, const PieceList
 
 }  // namespace
 
-SparseRowWriter::SparseRowWriter(const FeatureSet& features) : includes_kings_(features.includes_kings) {
+SparseRowWriter::SparseRowWriter(const FeatureSet& features)
+    : includes_kings_(features.includes_kings), variant_(features.variant) {
     if (features.has_relations()) {
         relations_ = std::make_unique<RelationRowWriter>(features);
     }
     for (const chess::Color color : {chess::Color::white, chess::Color::black}) {
         for (int king = 0; king < 64; ++king) {
-            indices_[index_of(color)][king] = FeatureIndex(features, color, chess::square_at(king));
+            for (const bool faces_queen : {false, true}) {
+                indices_[index_of(color)][faces_queen ? 1 : 0][king] =
+                    FeatureIndex(features, color, chess::square_at(king), faces_queen);
+            }
         }
     }
 }
@@ -114,7 +128,15 @@ void SparseRowWriter::write_pieces(std::span<const data::Sample> run, const Writ
             list.board.remove(sample.king(chess::Color::black));
         }
         list_squares(list);
-        batch.pieces[first + index] = static_cast<uint8_t>(sample.board.size());
+        list.has_queen = {};
+        if (variant_.has_queen_buckets || variant_.reports_queens) {
+            list.has_queen = {holds_queen(sample.board, chess::Color::white),
+                              holds_queen(sample.board, chess::Color::black)};
+        }
+        const size_t mover = index_of(sample.side_to_move());
+        batch.pieces[first + index] = static_cast<Material>(
+            sample.board.size() |
+            (variant_.reports_queens ? queen_marks(list.has_queen[mover], list.has_queen[1 - mover]) : 0));
         batch.scores[first + index] = sample.score;
         batch.results[first + index] =
             static_cast<int8_t>(sample.result + kByLabels[static_cast<size_t>(sample.labels())]);
@@ -123,8 +145,9 @@ void SparseRowWriter::write_pieces(std::span<const data::Sample> run, const Writ
     for (size_t index = 0; index < run.size(); ++index) {
         const data::Sample& sample = run[index];
         for (const chess::Color color : {sample.side_to_move(), opposite(sample.side_to_move())}) {
-            write_perspective_rows(indices_[index_of(color)][index_of(sample.king(color))], lists[index],
-                                   rows);
+            const size_t faces_queen = lists[index].has_queen[index_of(opposite(color))] ? 1 : 0;
+            write_perspective_rows(indices_[index_of(color)][faces_queen][index_of(sample.king(color))],
+                                   lists[index], rows);
             rows += kMostPieces;
         }
     }

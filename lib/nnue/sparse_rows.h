@@ -27,7 +27,9 @@ private:
 
     std::unique_ptr<const RelationRowWriter> relations_;  // Null for a set without any.
     bool includes_kings_;
-    std::array<std::array<FeatureIndex, 64>, kPerspectives> indices_;  // By colour and its king's square.
+    PieceVariant variant_;
+    // By colour, whether it faces a queen, and its king's square.
+    std::array<std::array<std::array<FeatureIndex, 64>, 2>, kPerspectives> indices_;
 };
 
 }  // namespace plyline::nnue

@@ -21,6 +21,12 @@ struct DataFit {
     std::vector<std::pair<std::string, std::string>> flags;  // The family's own.
 };
 
+// For messages: a whole description is too long for one.
+inline std::string short_net_name(const std::string& net) {
+    constexpr size_t kLongest = 240;
+    return net.size() <= kLongest ? net : net.substr(0, net.find(',')) + ",...";
+}
+
 class NetCatalogue {
 public:
     virtual ~NetCatalogue() = default;
@@ -31,6 +37,12 @@ public:
     // The one spelling of a net's shape, given --net as typed and any of the family's flags that change it.
     // Two nets have the same tensors if they have the same spelling. The methods below take this.
     virtual std::string resolve(const std::string& typed, const Options& options) const = 0;
+
+    // In what the net `held` differs from `wanted`, as far as their names do not tell. Nothing for the same
+    // net.
+    virtual std::optional<std::string> difference(const std::string& held, const std::string& wanted) const {
+        return held == wanted ? std::nullopt : std::optional<std::string>("");
+    }
 
     virtual stream::Encoding encoding(const std::string& net) const = 0;
 

@@ -44,6 +44,8 @@ struct NetFormat {
     std::string extension;  // With its dot.
     bool can_permute = false;
     bool can_name_by_sha = false;
+    bool takes_any_name = false;  // Whatever format its extension would imply.
+    std::string float_format;     // Another that the same net can be written in, if there is one.
 };
 
 struct ExportRequest {
@@ -60,6 +62,7 @@ struct ExportRequest {
     bool names_by_sha = false;
     // Write it even if the engine's integers cannot hold it.
     bool allows_overflow = false;
+    std::string format;
 };
 
 // What an export cost the net, for people and again for programs.

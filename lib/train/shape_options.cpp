@@ -20,12 +20,12 @@ ShapeOptions::ShapeOptions(std::string_view typed) {
     for (const std::string_view piece : split(typed.substr(colon + 1), ',')) {
         const size_t equals = piece.find('=');
         if (equals != std::string_view::npos) {
-            given_.push_back(
-                {dashed_name(to_lower(trim(piece.substr(0, equals)))), to_lower(piece.substr(equals + 1))});
+            given_.push_back({dashed_name(to_lower(trim(piece.substr(0, equals)))),
+                              std::string(piece.substr(equals + 1))});
         } else if (given_.empty()) {
             throw UsageError("net {}: expected 'option=value' but found {}", net_, quote(piece));
         } else {
-            given_.back().value += "," + to_lower(piece);
+            given_.back().value += fmt::format(",{}", piece);
         }
     }
 }
@@ -37,7 +37,7 @@ std::optional<std::string> ShapeOptions::text(std::string_view key) {
     std::optional<std::string> last;
     for (const Option& option : given_) {
         if (option.key == key) {
-            last = trim(option.value);
+            last = to_lower(trim(option.value));
         }
     }
     return last;
@@ -116,7 +116,9 @@ size_t ShapeOptions::choice(std::string_view key, const std::vector<std::string>
 }
 
 void ShapeOptions::refuse(std::string_view key, std::string_view problem) const {
-    throw UsageError("net {}: {} {}", net_, key, problem);
+    const auto option = std::ranges::find(given_.rbegin(), given_.rend(), key, &Option::key);
+    const bool has_line = option != given_.rend() && !option->where.empty();
+    throw UsageError("{}: {} {}", has_line ? option->where : "net " + net_, key, problem);
 }
 
 void ShapeOptions::refuse_value(std::string_view key, std::string_view value,

@@ -13,11 +13,21 @@ namespace plyline::train {
 // repeated option the last counts. All throw UsageError.
 class ShapeOptions {
 public:
+    struct Option {
+        std::string key;
+        std::string value;  // As typed.
+        std::string where;  // "FILE: line N", unless it followed the colon.
+    };
+
+    ShapeOptions(std::string net, std::vector<Option> given)
+        : net_(std::move(net)), given_(std::move(given)) {}
     // "NAME:KEY=VALUE,KEY=VALUE". A piece between commas that has no = goes on with the value before it.
     explicit ShapeOptions(std::string_view typed);
 
     const std::string& net() const { return net_; }
     std::string spelling() const { return net_ + spelt_; }
+    const std::vector<Option>& given() const { return given_; }
+    const std::vector<std::string>& read_keys() const { return read_keys_; }
 
     // Whoever reads an option with one of these three spells it too. Text is in lower case.
     std::optional<std::string> text(std::string_view key);
@@ -32,18 +42,13 @@ public:
     // The index of the choice; the first is the default.
     size_t choice(std::string_view key, const std::vector<std::string>& choices);
 
-    // "net NAME: KEY PROBLEM".
+    // "net NAME: KEY PROBLEM", or with the option's line in place of the net.
     [[noreturn]] void refuse(std::string_view key, std::string_view problem) const;
     [[noreturn]] void refuse_value(std::string_view key, std::string_view value,
                                    std::string_view expected) const;
     void refuse_unread() const;
 
 private:
-    struct Option {
-        std::string key;
-        std::string value;
-    };
-
     std::string net_;
     std::vector<Option> given_;
     std::vector<std::string> read_keys_;

@@ -52,6 +52,21 @@ small_selfplay() {
     rm -r runs
 }
 
+@test "an engine's net" {
+    ln -s "$BUILD/bin/net-uci" base
+    cp "$OWN_DATA/match/book.epd" .
+    # shellcheck disable=SC2016  # The backquotes are Markdown's.
+    awk '/^```/ {++fence; next} fence % 2 {print >("block" fence)}' "$ROOT/man/plyline-engines.7.md"
+    { cat block1 && echo 'net.hidden = 32'; } >obsidian.recipe
+    mv block5 mine.recipe
+    mkdir Obsidian
+    # shellcheck disable=SC2016  # The variables are make's.
+    printf 'nopgo:\n\tprintf "#!/bin/sh\\nexec net-uci $(EVALFILE)\\n" >$(EXE) && chmod +x $(EXE)\n' >Obsidian/Makefile
+    match=(-rounds 1 -maxmoves 4 -srand 1)
+    run_page man/plyline-engines.7.md
+    [[ $(games_in sprt.pgn) == 2 && $output == *'its file has 1,582,016 bytes'* && -s trial.bin ]]
+}
+
 @test "a first net" {
     ln -s "$BUILD/bin/net-uci" engine
     match=(-rounds 3 -maxmoves 25 -srand 1)

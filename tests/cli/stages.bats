@@ -172,7 +172,7 @@ stored() {
 
 @test "Stockfish's recipe runs, and its second cycle ends before its stage" {
     "$ROOT/shell/recipe-train" "$ROOT/examples/stages/stockfish.recipe" --run a --data "$GAMES" \
-        --net sf-dev-2026-08:hidden=32 --epoch-size 1 --batch-size 50 --threads 1 --shuffle-memory 4M --log-every 1
+        --net sf19:hidden=32 --epoch-size 1 --batch-size 50 --threads 1 --shuffle-memory 4M --log-every 1
     [[ "$(field a state) $(field a step)" == 'finished 85' ]]
     # The second stage ends at step 24. Its last rate is its peak over the divisors of the start and the end.
     jq -es '[.[22, 23, 24].lr / (1.3e-3 / 25 / 2000) | round] | .[0] > 1 and .[1:] == [1, 1]' a/metrics.jsonl

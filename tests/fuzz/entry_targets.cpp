@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "data/format.h"
 #include "fuzz/target.h"
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 #include "nnue/sparse_rows.h"
 #include "support/test_files.h"
 

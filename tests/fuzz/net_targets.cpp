@@ -12,8 +12,10 @@
 #include "families/net_files.h"
 #include "fuzz/target.h"
 #include "leela/engine/weights_file.h"
-#include "nnue/engine/bullet_size.h"
+#include "nnue/description/difference.h"
+#include "nnue/description/statements.h"
 #include "nnue/engine/fast_evaluator.h"
+#include "nnue/engine/listed_file.h"
 #include "nnue/engine/net_formats.h"
 #include "nnue/engine/plain_inference.h"
 #include "support/test_files.h"
@@ -109,6 +111,40 @@ void read_bullet_net(std::string input) {
     check_integer_net(folder.write("net.bin", input));
 }
 
+// A description, and after a form feed the bytes of a file to read by it.
+void read_description(const std::string& input) {
+    constexpr size_t kMostWeights = size_t{1} << 18;
+    const size_t end = std::min(input.find('\f'), input.size());
+    const ScratchFolder folder;
+    const nnue::Shape shape = nnue::parse_shape(folder.write("net.recipe", input.substr(0, end)));
+    require(succeeds([&] {
+                require(!nnue::difference(nnue::parse_shape(shape.name), shape),
+                        "a spelling says all of a net");
+            }),
+            "our own spelling is taken");
+    if (!shape.needs_shape_file() || nnue::padded_bytes(shape) > kMostWeights) {
+        return;
+    }
+    folder.write("net.bin.shape", fmt::format("version = 1\nnet = {}\n", shape.name));
+    const std::string own = nnue::file_bytes(nnue::IntegerNet(shape));
+    require(succeeds([&] { nnue::read_listed_file(shape, "own", std::as_bytes(std::span(own))); }) ||
+                !nnue::has_fixed_size(shape),
+            "our own file is read");
+    const std::string start = input.substr(std::min(end + 1, input.size()));
+    check_integer_net(folder.write("net.bin", start + own.substr(std::min(start.size(), own.size()))));
+}
+
+Seeds description_seeds() {
+    Seeds seeds;
+    for (const char* net : {"stormphrax-2026-07:hidden=4,l1=4,l2=8", "plentychess-2026-06:hidden=2",
+                            "viridithas-2026-08:hidden=2", "halogen-2026-07:hidden=2",
+                            "berserk-2025-06:hidden=1", "caissa-2026-08:hidden=1", "sf-dev-2026-10"}) {
+        seeds.push_back(nnue::description_text(net).append(
+            std::string_view(net).starts_with("berserk") ? "\fweights!" : ""));
+    }
+    return seeds;
+}
+
 Seeds bullet_seeds() {
     Seeds seeds = bullet_shapes();
     for (std::string& seed : seeds) {
@@ -175,6 +211,7 @@ void read_tinychess_net(const std::string& input) {
 Targets net_targets() {
     return {{"shape", read_shape, shape_seeds},
             {"bullet-net", read_bullet_net, bullet_seeds},
+            {"description", read_description, description_seeds},
             {"stockfish-net", read_stockfish_net, stockfish_seeds},
             {"lc0-net",
              [](const std::string& input) { check_float_net("net.pb.gz", with_zeros_spelt_out(input)); },

@@ -25,8 +25,12 @@ Command ckpt_export_command() {
             {"last", "", "Take its newest checkpoint, even if that is clearly worse than the best."},
             {"no-average", "", "Take a checkpoint's last weights even if it has their running mean."},
             {"net", "NET",
-             "The shape of a headerless SOURCE, in place of its shape file's. An NNUE with a narrower "
-             "first layer is widened to it. Any other SOURCE must have this shape."},
+             "The shape of a headerless SOURCE, in place of its shape file's. Any other SOURCE must have "
+             "this "
+             "shape, or be converted to it."},
+            {"output-net", "NET",
+             "Write it as this NNUE: one that is wider, has more buckets, or has another quantisation or "
+             "file."},
             {"description", "TEXT", "The text to keep in the net, in place of any that SOURCE has."},
             {"name-by-sha",
              "",

@@ -19,6 +19,7 @@ std::vector<Command> all_commands() {
     commands.push_back(chunk_label_command());
     commands.push_back(chunk_gen_command());
     commands.push_back(ckpt_export_command());
+    commands.push_back(net_describe_command());
     commands.push_back(net_eval_command());
     commands.push_back(net_uci_command());
     commands.push_back(deal_match_command());

@@ -21,6 +21,7 @@ Command train_ctl_command();
 Command run_watch_command();
 Command run_report_command();
 Command ckpt_export_command();
+Command net_describe_command();
 Command net_eval_command();
 Command net_uci_command();
 Command deal_match_command();

@@ -5,7 +5,7 @@
 #include "commands/script.h"
 #include "core/thread_pool.h"
 #include "families/families.h"
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 
 namespace plyline {
 namespace {
@@ -41,6 +41,8 @@ constexpr std::array<DistilRecipe, 9> kDistilRecipes = {{
 constexpr std::string_view kDistilTraining =
     "optimizer=adamw bias-correction=true clip-norm=0 schedule=linear warmup-steps=200 lambda=1 loss=squared "
     "shuffle-memory=2G";
+// It gained on Stockfish's nets of pieces alone, and not on chess768.
+constexpr std::string_view kFasterDenseLayers = " optimizer-group=layer*weight:lr-scale=8,weight-decay=0.03";
 // The loss takes the sigmoid of a score over so many pawns. It is the same for both nets, so the student
 // keeps the teacher's centipawns, which an engine's search is tuned to.
 constexpr double kPawnsOfSigmoid = 1.66;
@@ -95,9 +97,10 @@ void complete_distil_flags(Options& options, Log& /*log*/) {
     options.set_default(
         "training-recipe",
         fmt::format(
-            "{0} save-every={1:.0f}s {2} in-scaling={3:.0f} out-scaling={3:.0f} bucket-weight-decay={4}",
+            "{0} save-every={1:.0f}s {2} in-scaling={3:.0f} out-scaling={3:.0f} bucket-weight-decay={4}{5}",
             kTreeTraining, seconds_between_saves(options), kDistilTraining,
-            kPawnsOfSigmoid * shape.pawn_score, recipe.bucket_decay));
+            kPawnsOfSigmoid * shape.pawn_score, recipe.bucket_decay,
+            shape.has_psqt && !shape.features->has_relations() ? kFasterDenseLayers : ""));
 }
 
 }  // namespace

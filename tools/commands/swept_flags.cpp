@@ -34,7 +34,7 @@ constexpr auto kScriptKeys =
 // The flags of train-step that the script decides, or that must be the same for all runs.
 constexpr auto kUnsweptKeys = std::to_array<std::string_view>(
     {"run", "forget", "listen", "device", "seed", "steps", "total-time", "more-steps", "max-time", "validate",
-     "validation-size", "save-every", "keep-checkpoints", "json"});
+     "validation-size", "save-every", "keep-checkpoints", "json", "stage", "plan", "fresh-optimizer"});
 
 // The place of the first comma outside brackets, or the text's size.
 size_t end_of_bare_value(std::string_view text) {

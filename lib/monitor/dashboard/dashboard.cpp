@@ -9,6 +9,7 @@
 #include "core/numbers.h"
 #include "monitor/dashboard/grid.h"
 #include "monitor/dashboard/plot.h"
+#include "train/net_catalogue.h"
 
 namespace plyline::monitor {
 namespace {
@@ -118,7 +119,8 @@ Element run_details(const View& view, const RunView& run, int width) {
     if (status.phase == RunPhase::failed || status.phase == RunPhase::unreachable) {
         return text(fitted(status.detail, width)) | color(Color::Red);
     }
-    std::vector<std::string> facts = {status.net, "step " + format_count(status.done.steps)};
+    std::vector<std::string> facts = {train::short_net_name(status.net),
+                                      "step " + format_count(status.done.steps)};
     if (status.stage.number > 0) {
         facts.push_back(status.stage.label());
     }

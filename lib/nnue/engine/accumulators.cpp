@@ -32,11 +32,14 @@ Accumulators::Accumulators(const IntegerNet& net, const InferenceKernels& kernel
     const Shape& shape = net.shape;
     for (const Color perspective : {Color::white, Color::black}) {
         for (const chess::Square king : chess::SquaresOf(~Bitboard{0})) {
-            const FeatureIndex index(*shape.features, perspective, king);
-            const size_t entry = std::ranges::find(entries_, index, &Entry::index) - entries_.begin();
-            entry_by_king_[index_of(perspective)][index_of(king)] = static_cast<uint8_t>(entry);
-            if (entry == entries_.size()) {
-                entries_.push_back({.index = index});
+            for (const size_t faces_queen : {0, 1}) {
+                const FeatureIndex index(*shape.features, perspective, king, faces_queen != 0);
+                const size_t entry = std::ranges::find(entries_, index, &Entry::index) - entries_.begin();
+                entry_by_king_[index_of(perspective)][faces_queen][index_of(king)] =
+                    static_cast<uint8_t>(entry);
+                if (entry == entries_.size()) {
+                    entries_.push_back({.index = index});
+                }
             }
         }
     }
@@ -141,7 +144,9 @@ std::array<const Accumulator*, kPerspectives> Accumulators::sum(const chess::Pos
     const Planes planes = planes_of(position, features.includes_kings);
     Color perspective = position.side_to_move();
     for (Change& change : changes_) {
-        change.entry = &entries_[entry_by_king_[index_of(perspective)][index_of(position.king(perspective))]];
+        const size_t faces_queen = has_queen(position, opposite(perspective)) ? 1 : 0;
+        change.entry = &entries_[entry_by_king_[index_of(perspective)][faces_queen]
+                                               [index_of(position.king(perspective))]];
         gather_pieces(position, planes, change);
         if (features.has_relations()) {
             gather_relations(position, perspective, change);

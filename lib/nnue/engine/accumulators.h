@@ -66,7 +66,8 @@ private:
     InferenceKernels kernels_;
     PageBuffer<int16_t> sums_;
     std::vector<Entry> entries_;
-    std::array<std::array<uint8_t, 64>, kPerspectives> entry_by_king_ = {};
+    // By perspective, whether it faces a queen, and its king's square.
+    std::array<std::array<std::array<uint8_t, 64>, 2>, kPerspectives> entry_by_king_ = {};
     std::array<Change, kPerspectives> changes_;
 };
 

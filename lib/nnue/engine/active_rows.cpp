@@ -6,7 +6,7 @@
 namespace plyline::nnue {
 
 ActiveRows::ActiveRows(const FeatureSet& features, const chess::Position& position)
-    : pieces(chess::count(position.occupied())) {
+    : material(features.material_of(position)) {
     chess::Color perspective = position.side_to_move();
     for (View& view : perspectives) {
         std::array<uint16_t, kMostPieces> room{};

@@ -19,7 +19,7 @@ struct ActiveRows {
     ActiveRows(const FeatureSet& features, const chess::Position& position);
 
     std::array<View, 2> perspectives;  // The side to move's first.
-    size_t pieces;
+    Material material;
 };
 
 }  // namespace plyline::nnue

@@ -19,7 +19,7 @@ public:
     search::Answer answer(const search::Question& question, const search::NetOptions& /*options*/) override {
         const chess::Position& position = question.game.position();
         const int32_t value = evaluator_.value(position);
-        const size_t bucket = net_->shape.stack_of(chess::count(position.occupied()));
+        const size_t bucket = net_->shape.stack_of(net_->shape.features->material_of(position));
         search::Answer result = {std::to_string(value),
                                  {{"value", std::to_string(value)},
                                   {"centipawns", std::to_string(evaluator_.centipawns_of(value))},

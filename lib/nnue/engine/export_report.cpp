@@ -20,7 +20,9 @@ void add_count(train::ExportReport& report, std::string key, size_t count) {
     report.figures.push_back({std::move(key), static_cast<int64_t>(count)});
 }
 
-void report_clipping(std::span<const TensorClipping> tensors, train::ExportReport& report) {
+void report_clipping(const QuantisedNet& quantised, train::ExportReport& report) {
+    const std::vector<TensorClipping>& tensors = quantised.tensors;
+    const Shape& shape = quantised.net.shape;
     TensorClipping total;
     for (const TensorClipping& tensor : tensors) {
         total.values += tensor.values;
@@ -39,6 +41,10 @@ void report_clipping(std::span<const TensorClipping> tensors, train::ExportRepor
             report.warnings.push_back(
                 fmt::format("{} of the {} values of {} do not fit the file and were clipped",
                             format_count(tensor.clipped), format_count(tensor.values), tensor.name));
+        } else if (tensor.beyond_limit > 0 && shape.needs_shape_file() && !shape.file_layout().is_bullets) {
+            report.warnings.push_back(
+                fmt::format("{} values of {} are beyond the clip that the description gives them",
+                            format_count(tensor.beyond_limit), tensor.name));
         }
     }
     report.lines.push_back(fmt::format("weights: {}; {} clipped, {} at the limit that training keeps",
@@ -182,7 +188,7 @@ void refuse_misjudging(const std::string& path, const QuantisedNet& quantised,
 train::ExportReport report_export(const QuantisedNet& quantised, std::span<const Comparison> comparisons) {
     train::ExportReport report;
     add_count(report, "positions", comparisons.size());
-    report_clipping(quantised.tensors, report);
+    report_clipping(quantised, report);
     report_overflow(quantised.net, comparisons, report);
     report_error(comparisons, report);
     return report;

@@ -12,7 +12,7 @@ FastEvaluator::FastEvaluator(std::shared_ptr<const IntegerNet> net)
       head_(*net_, &kernels_),
       accumulators_(*net_, kernels_),
       bytes_(net_->shape.head.layers.front().inputs + kKernelBytes) {
-    if (net_->layers.size() == 1 && transformer_.multiplies && transformer_.shift == 0 &&
+    if (net_->shape.head.operations.size() == 1 && transformer_.multiplies && transformer_.shift == 0 &&
         count_weights_too_wide(*net_) == 0) {
         product_weights_.assign(net_->layers.front().weights.begin(), net_->layers.front().weights.end());
     }
@@ -25,7 +25,7 @@ int32_t FastEvaluator::Views::psqt() const {
 }
 
 FastEvaluator::Views FastEvaluator::sum_views(const chess::Position& position) {
-    return {accumulators_.sum(position), net_->shape.stack_of(chess::count(position.occupied()))};
+    return {accumulators_.sum(position), net_->shape.stack_of(net_->shape.features->material_of(position))};
 }
 
 int32_t FastEvaluator::value(const chess::Position& position) {

@@ -2,8 +2,35 @@
 
 #include <cmath>
 #include <limits>
+#include <optional>
+#include <tuple>
+#include <utility>
 
 namespace plyline::nnue {
+namespace {
+
+constexpr long double kRoundingError = 1e-14L;
+
+// A scale such as 16384/255 is not exact as a double. This finds the fraction again, by its continued
+// fraction.
+std::optional<std::pair<long double, long double>> simple_fraction(long double value) {
+    constexpr long double kLargestProduct = 1e12L;  // Beyond it, some fraction is that near by chance.
+    std::pair<long double, long double> before = {0, 1};
+    std::pair<long double, long double> now = {1, 0};
+    for (long double rest = value; std::isfinite(rest); rest = 1 / (rest - std::floor(rest))) {
+        const long double whole = std::floor(rest);
+        before = std::exchange(now, {whole * now.first + before.first, whole * now.second + before.second});
+        if (now.first * now.second > kLargestProduct) {
+            break;
+        }
+        if (std::abs(now.first / now.second / value - 1) < kRoundingError) {
+            return now;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
 
 TransformerArithmetic::TransformerArithmetic(const Shape& shape)
     : ceiling(static_cast<int16_t>(std::lround(shape.quantisation.rows.scale * shape.activation.ceiling))),
@@ -12,9 +39,12 @@ TransformerArithmetic::TransformerArithmetic(const Shape& shape)
       spare_bits(shape.quantisation.doubles_transformer ? 1 : 0) {}
 
 Ratio::Ratio(long double multiplier, long double divisor) {
-    constexpr long double kRoundingError = 1e-12L;
     if (std::abs(multiplier / divisor - 1) < kRoundingError) {
         return;
+    }
+    if (multiplier != std::floor(multiplier) || divisor != std::floor(divisor)) {
+        std::tie(multiplier, divisor) =
+            simple_fraction(multiplier / divisor).value_or(std::pair(multiplier, divisor));
     }
     while (multiplier != std::floor(multiplier) || divisor != std::floor(divisor)) {
         multiplier *= 2;
@@ -28,7 +58,7 @@ Ratio::Ratio(long double multiplier, long double divisor) {
 
 size_t count_weights_too_wide(const IntegerNet& net) {
     const TransformerArithmetic transformer(net.shape);
-    if (net.layers.size() > 1 || !transformer.multiplies || transformer.shift > 0) {
+    if (net.shape.head.operations.size() > 1 || !transformer.multiplies || transformer.shift > 0) {
         return 0;
     }
     const int64_t widest = std::numeric_limits<int16_t>::max() / transformer.ceiling;

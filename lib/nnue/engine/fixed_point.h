@@ -32,7 +32,6 @@ struct TransformerArithmetic {
 class Ratio {
 public:
     Ratio() = default;
-    // Each is an integer over a power of two, unless the two are equal.
     Ratio(long double multiplier, long double divisor);
 
     // -1 unless it divides by a power of two.
@@ -41,6 +40,12 @@ public:
     // What an engine holds before it divides. What 64 bits cannot hold is far beyond the 32 that matter.
     int64_t product(int64_t value) const {
         return static_cast<int64_t>(std::clamp(value * multiplier_, -kFar, kFar));
+    }
+
+    // As a right shift does.
+    int64_t rounded_down(int64_t value) const {
+        const int64_t result = (*this)(value);
+        return result * divisor_ > value * multiplier_ ? result - 1 : result;
     }
 
     int64_t operator()(int64_t value) const {

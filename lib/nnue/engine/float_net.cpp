@@ -32,6 +32,20 @@ void FloatNet::add_line(Role role, size_t layer, size_t line, std::span<double> 
     }
 }
 
+std::vector<float> FloatNet::folded(Role role, size_t layer) const {
+    const train::TensorInfo& tensor = parameters_[parameters_.index_of(role, layer).value_or(0)].tensor;
+    const size_t lines = tensor.shape.front();
+    std::vector<float> values(tensor.size());
+    std::vector<double> sums(static_cast<uint32_t>(values.size() / lines));
+    for (size_t line = 0; line < lines; ++line) {
+        std::ranges::fill(sums, 0);
+        add_line(role, layer, line, sums);
+        std::ranges::transform(sums, &values[line * sums.size()],
+                               [](double sum) { return static_cast<float>(sum); });
+    }
+    return values;
+}
+
 std::vector<double> FloatNet::sum_rows(const ActiveRows::View& view, Role own, Role relation,
                                        size_t width) const {
     std::vector<double> sums(width);
@@ -58,7 +72,7 @@ void FloatNet::apply_layer(size_t layer, size_t stack, const double* inputs,
 
 double FloatNet::evaluate(const ActiveRows& rows) const {
     const QuantisationScale unrounded;
-    const size_t stack = shape_.stack_of(rows.pieces);
+    const size_t stack = shape_.stack_of(rows.material);
     const size_t count = shape_.activated_width();
     std::vector<double> activations;
     std::vector<double> psqt;

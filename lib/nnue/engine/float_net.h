@@ -23,6 +23,9 @@ public:
     // parameter.
     void add_line(Role role, size_t layer, size_t line, std::span<double> sums) const;
 
+    // All of such a parameter.
+    std::vector<float> folded(Role role, size_t layer) const;
+
     // For the side to move, in the engine's units.
     double evaluate(const ActiveRows& rows) const;
 

@@ -238,8 +238,37 @@ int32_t product_dot(std::span<const int16_t> sums, const int16_t* others, int16_
     return static_cast<int32_t>(total);
 }
 
+// Returns where it had to stop.
+template <size_t kVectors, typename Tag, typename Number>
+HWY_INLINE size_t sum_columns(Tag tag, size_t start, std::span<const Number> inputs, const Number* weights,
+                              std::span<Number> sums) {
+    constexpr size_t kLanes = hn::MaxLanes(Tag());
+    for (; start + kVectors * kLanes <= sums.size(); start += kVectors * kLanes) {
+        std::array<hn::Vec<Tag>, kVectors> tile;
+        tile.fill(hn::Zero(tag));
+        for (size_t input = 0; input < inputs.size(); ++input) {
+            for (size_t index = 0; index < kVectors; ++index) {
+                const auto column = hn::LoadU(tag, weights + input * sums.size() + start + index * kLanes);
+                tile[index] = hn::Add(tile[index], hn::Mul(hn::Set(tag, inputs[input]), column));
+            }
+        }
+        for (size_t index = 0; index < kVectors; ++index) {
+            hn::StoreU(tile[index], tag, &sums[start + index * kLanes]);
+        }
+    }
+    return start;
+}
+
+template <typename Number>
+void column_layer(std::span<const Number> inputs, const Number* weights, std::span<Number> sums) {
+    size_t done = sum_columns<4>(hn::ScalableTag<Number>(), 0, inputs, weights, sums);
+    done = sum_columns<1>(hn::ScalableTag<Number>(), done, inputs, weights, sums);
+    sum_columns<1>(hn::CappedTag<Number, 1>(), done, inputs, weights, sums);
+}
+
 InferenceKernels target_inference_kernels() {
-    return {update_sums, update_psqt, activate_sums, dense_layer, sparse_layer, product_dot};
+    return {update_sums,  update_psqt,         activate_sums,         dense_layer,
+            sparse_layer, column_layer<float>, column_layer<int32_t>, product_dot};
 }
 
 }  // namespace

@@ -39,6 +39,10 @@ struct InferenceKernels {
     // The same, skipping the groups of inputs that are all zero, as about half of a transformer's are.
     decltype(dense) sparse;
 
+    // A layer with weights [inputs][outputs]. Floats are summed in order, and with every product rounded.
+    void (*float_columns)(std::span<const float> inputs, const float* weights, std::span<float> sums);
+    void (*integer_columns)(std::span<const int32_t> inputs, const int32_t* weights, std::span<int32_t> sums);
+
     // The sum of clamp(sum, 0, one) * clamp(other, 0, one) * weight, where one * weight fits in 16 bits.
     int32_t (*product_dot)(std::span<const int16_t> sums, const int16_t* others, int16_t one,
                            const int16_t* weights);

@@ -35,70 +35,135 @@ IntegerHead::IntegerHead(const IntegerNet& net, const InferenceKernels* kernels)
     : net_(net), quantisation_(net.shape.quantisation), kernels_(kernels) {
     const HeadProgram program(net.shape.head);
     const TransformerArithmetic transformer(net.shape);
+    const bool is_narrow = !transformer.multiplies || std::in_range<uint8_t>(transformer.ceiling);
     const Held transformed = {false, quantisation_.input_scale,
-                              std::in_range<uint8_t>(transformer.ceiling) &&
-                                  std::in_range<int8_t>(transformer.largest_activation())};
+                              is_narrow ? transformer.largest_activation() : double{INFINITY}};
     std::vector<Held> line(program.line_width);
-    const auto held_in = [&](size_t place, size_t width) {
-        const auto differs = [](const Held& one, const Held& next) {
-            return one.is_float != next.is_float || one.one != next.one;
-        };
-        const std::span<const Held> all = std::span(line).subspan(place, width);
-        if (std::ranges::adjacent_find(all, differs) != all.end()) {
-            throw Error("the net {} concatenates values of different scales", net.shape.name);
-        }
-        return std::ranges::min(all, {}, &Held::fits_bytes);
-    };
     for (const HeadProgram::Step& planned : program.steps) {
         Step step = {planned};
-        if (step.kind == OperationKind::affine) {
-            step.held_first = steps_.empty()
-                                  ? transformed
-                                  : held_in(step.first, net.shape.head.layers[step.parameter].inputs);
-            plan_affine(step);
+        if (step.kind != OperationKind::affine) {
+            step.held_first = gather(step.first, step.width, line);
+            step.held_second = gather(step.second, step.width, line);
+        } else if (steps_.empty()) {
+            step.held_first = transformed;
         } else {
-            step.held_first = held_in(step.first, step.width);
-            step.held_second = held_in(step.second, step.width);
-            plan_activation(step);
+            step.held_first =
+                gather(step.first, static_cast<uint32_t>(net.shape.head.layers[step.parameter].inputs), line);
         }
-        std::fill_n(&line[step.result], step.width, step.held_result);
-        steps_.push_back(std::move(step));
+        add_step(std::move(step), line);
     }
     output_ = program.output;
     held_output_ = line[output_];
     output_ratio_ = Ratio(quantisation_.value_divisor * net.shape.score_scale, held_output_.one);
-    integers_.resize(program.line_width + kBlock);
+    integers_.resize(line.size() + kBlock);
     floats_.resize(2 * integers_.size() + net.shape.head.layers.front().inputs);
     bytes_.resize(integers_.size());
 }
 
+void IntegerHead::add_step(Step step, std::vector<Held>& line) {
+    if (step.kind == OperationKind::affine) {
+        plan_affine(step);
+    } else if (step.held_first.is_float || step.held_second.is_float || step.makes_floats) {
+        step.held_result = {.is_float = true};
+    } else if (quantisation_.keeps_all_bits() || step.shift > 0) {
+        plan_exactly(step);
+    } else {
+        plan_activation(step);
+    }
+    std::fill_n(&line[step.result], step.width, step.held_result);
+    steps_.push_back(std::move(step));
+}
+
+// The parts of a concatenation may be held in different ways. They are then copied to a new place: as floats
+// if one of them is, and else on the finest of their scales.
+IntegerHead::Held IntegerHead::gather(uint32_t& place, uint32_t width, std::vector<Held>& line) {
+    const std::vector<Held> parts(&line[place], &line[place] + width);
+    const auto differs = [](const Held& one, const Held& next) {
+        return one.is_float != next.is_float || one.one != next.one;
+    };
+    if (std::ranges::adjacent_find(parts, differs) == parts.end()) {
+        return std::ranges::max(parts, {}, &Held::most);
+    }
+    const bool is_float = std::ranges::any_of(parts, &Held::is_float);
+    const Held whole = {is_float, is_float ? 1 : std::ranges::max(parts, {}, &Held::one).one};
+    const uint32_t source = std::exchange(place, static_cast<uint32_t>(line.size()));
+    line.resize(line.size() + round_up(width, kBlock) + kBlock, whole);
+    for (uint32_t start = 0, end = 0; start < width; start = end) {
+        while (end < width && !differs(parts[start], parts[end])) {
+            ++end;
+        }
+        Step copy = {{{OperationKind::activate, end - start, source + start, source + start}, place + start},
+                     parts[start],
+                     parts[start],
+                     whole};
+        copy.first_ratio = Ratio(whole.one, parts[start].one);
+        copy.is_exact = !is_float;
+        steps_.push_back(std::move(copy));
+    }
+    return whole;
+}
+
 // Integer sums are brought to their biases' scale. Those of squares so lose their extra factor.
 void IntegerHead::plan_affine(Step& step) const {
-    const auto& [weights, biases] = quantisation_.layers[step.parameter];
+    const auto& [weights, biases, rescales_biases] = quantisation_.layers[step.parameter];
     const bool is_float =
         step.held_first.is_float || weights.type == NumberType::f32 || biases.type == NumberType::f32;
-    step.held_result = {is_float, is_float ? 1 : biases.scale};
-    step.ratio = Ratio(biases.scale, static_cast<long double>(weights.scale) * step.held_first.one);
-    if (kernels_ && step.held_first.fits_bytes && weights.type == NumberType::i8) {
+    const double one = weights.scale * step.held_first.one;
+    step.held_result = {is_float, rescales_biases ? one : biases.scale};
+    step.held_result.one = is_float ? 1 : step.held_result.one;
+    (rescales_biases ? step.first_ratio : step.ratio) =
+        rescales_biases ? Ratio(one, biases.scale)
+                        : Ratio(biases.scale, static_cast<long double>(weights.scale) * step.held_first.one);
+    const std::vector<int32_t>& stored = net_.layers[step.parameter].weights;
+    if (kernels_ && step.held_first.fits_bytes() && !stored.empty() &&
+        std::ranges::all_of(stored, std::in_range<int8_t, int32_t>)) {
         step.packed = pack(step);
+    } else if (kernels_ && !steps_.empty()) {
+        transpose(step);
     }
 }
 
-// And any other step that goes element by element.
+// Nothing is rounded but by a shift, so a square or a product has the product of the scales.
+void IntegerHead::plan_exactly(Step& step) const {
+    const auto& [kind, ceiling, square_scale] = step.activation;
+    const double one = step.held_first.one;
+    const auto clip_at = [&](double scale) {
+        step.ceiling = static_cast<int32_t>(std::min<double>(std::round(scale * ceiling), INT32_MAX));
+        return static_cast<double>(step.ceiling);
+    };
+    step.is_exact = true;
+    Held& result = step.held_result;
+    result = {false, one};
+    if (step.kind == OperationKind::add) {
+        result.one = std::max(one, step.held_second.one);
+        step.first_ratio = Ratio(result.one, one);
+        step.ratio = Ratio(result.one, step.held_second.one);
+    } else if (step.kind == OperationKind::multiply || kind == Activation::squared_relu) {
+        result.one = one * step.held_second.one;
+    } else if (kind == Activation::identity) {
+        result = {false, std::ldexp(one, -step.shift),
+                  std::floor(std::ldexp(step.held_first.most, -step.shift))};
+    } else if (kind == Activation::crelu) {
+        result.most = clip_at(one);
+    } else if (kind == Activation::screlu) {
+        result = {false, one * one, std::pow(clip_at(one), 2)};
+    } else if (kind == Activation::clipped_square) {
+        result = {false, one * one / square_scale, clip_at(one * one / square_scale)};
+    }
+}
+
+// With a hidden scale: any step that goes element by element.
 void IntegerHead::plan_activation(Step& step) const {
     const double scale = step.held_first.one;
     const double one = quantisation_.hidden_scale;
     const Activation kind = step.activation.kind;
-    if (step.held_first.is_float || step.held_second.is_float) {
-        step.held_result = {.is_float = true};
-    } else if (kind == Activation::crelu || kind == Activation::screlu ||
-               kind == Activation::clipped_square) {
+    if (kind == Activation::crelu || kind == Activation::screlu || kind == Activation::clipped_square) {
         const bool squares_sum = kind == Activation::clipped_square && quantisation_.squares_sums;
         step.ratio =
             squares_sum ? Ratio(one * step.activation.square_scale, scale * scale) : Ratio(one, scale);
         step.ceiling = static_cast<int32_t>(std::lround(one * step.activation.ceiling));
         step.held_result = kind == Activation::screlu ? Held{false, one * one}
-                                                      : Held{false, one, std::in_range<int8_t>(step.ceiling)};
+                                                      : Held{false, one, static_cast<double>(step.ceiling)};
     } else {
         step.ratio = Ratio(step.kind == OperationKind::multiply ? 1 : scale, step.held_second.one);
         step.held_result = {false, scale};
@@ -117,7 +182,8 @@ IntegerHead::PackedLayer IntegerHead::pack(const Step& step) const {
         const size_t packed_row = row / layer.outputs * packed.outputs + row % layer.outputs;
         const size_t lane = packed_row % kOutputBlock;
         int8_t* block = &packed.weights[(packed_row - lane) * packed.inputs];
-        packed.biases[packed_row] = packed.has_biases ? stored.biases[row] : 0;
+        packed.biases[packed_row] =
+            packed.has_biases ? static_cast<int32_t>(step.first_ratio(stored.biases[row])) : 0;
         for (size_t input = 0; input < layer.inputs; ++input) {
             const size_t place =
                 (input / kInputGroup * kOutputBlock + lane) * kInputGroup + input % kInputGroup;
@@ -125,6 +191,24 @@ IntegerHead::PackedLayer IntegerHead::pack(const Step& step) const {
         }
     }
     return packed;
+}
+
+void IntegerHead::transpose(Step& step) const {
+    const IntegerLayer& stored = net_.layers[step.parameter];
+    const size_t inputs = net_.shape.head.layers[step.parameter].inputs;
+    const auto fill = [&]<typename Sum>(std::vector<Sum>& columns, const auto& weights) {
+        columns.resize(weights.size());
+        for (size_t index = 0; index < weights.size(); ++index) {
+            const size_t row = index / inputs;
+            columns[(row / step.width * inputs + index % inputs) * step.width + row % step.width] =
+                static_cast<Sum>(weights[index]);
+        }
+    };
+    if (stored.weights.empty()) {
+        fill(step.float_columns, stored.float_weights);
+    } else if (!step.held_first.is_float) {
+        fill(step.integer_columns, stored.weights);
+    }
 }
 
 // A layer's padding inputs hold whatever came before; their weights are zero.
@@ -177,15 +261,33 @@ void IntegerHead::multiply_plainly(const Step& step, const int32_t* inputs, size
     add_biases(step, stack);
 }
 
+// The sums of multiply_plainly(), each in the same order, but side by side.
+void IntegerHead::multiply_columns(const Step& step, size_t stack) {
+    const size_t count = net_.shape.head.layers[step.parameter].inputs;
+    const size_t first = stack * count * step.width;
+    if (step.integer_columns.empty()) {
+        kernels_->float_columns(
+            {floats_of(step.held_first, step.first, &integers_[step.first], count), count},
+            &step.float_columns[first], {&floats_[step.result], step.width});
+    } else {
+        kernels_->integer_columns({&integers_[step.first], count}, &step.integer_columns[first],
+                                  {&integers_[step.result], step.width});
+    }
+    add_biases(step, stack);
+}
+
 inline void IntegerHead::add_biases(const Step& step, size_t stack) {
     const IntegerLayer& stored = net_.layers[step.parameter];
-    const auto& [weights, biases] = quantisation_.layers[step.parameter];
+    const auto& [weights, biases, rescales_biases] = quantisation_.layers[step.parameter];
     const bool are_floats = step.held_first.is_float || stored.weights.empty();
     for (size_t output = 0; output < step.width; ++output) {
         const size_t row = stack * step.width + output;
         int32_t& integer = integers_[step.result + output];
         if (!step.held_result.is_float) {
-            integer = peaks_.hold_in_32_bits(step.ratio(integer) + stored.biases[row]);
+            const int64_t sum =
+                quantisation_.rounds_sums_down ? step.ratio.rounded_down(integer) : step.ratio(integer);
+            integer = peaks_.hold_in_32_bits(
+                sum + (rescales_biases ? step.first_ratio(stored.biases[row]) : stored.biases[row]));
             continue;
         }
         float& sum = floats_[step.result + output];
@@ -256,13 +358,63 @@ inline void IntegerHead::element_wise(const Step& step) {
     }
 }
 
+void IntegerHead::element_wise_exactly(const Step& step) {
+    const auto map = [&](const auto& function) {
+        Peaks peaks = peaks_;  // A copy, which no store can change.
+        const int32_t* first = &integers_[step.first];
+        const int32_t* second = &integers_[step.second];
+        int32_t* results = &integers_[step.result];
+        for (size_t unit = 0, count = step.width; unit < count; ++unit) {
+            results[unit] = function(int64_t{first[unit]}, int64_t{second[unit]}, peaks);
+        }
+        peaks_ = peaks;
+    };
+    const auto map_one = [&](const auto& function) {
+        map([&](int64_t value, int64_t /*same*/, Peaks& peaks) {
+            return peaks.hold_in_32_bits(function(value));
+        });
+    };
+    const int64_t ceiling = step.ceiling;
+    const auto clip = [ceiling](int64_t value) { return std::clamp<int64_t>(value, 0, ceiling); };
+    const Activation kind = step.activation.kind;
+    if (step.kind == OperationKind::add) {
+        map([&](int64_t one, int64_t other, Peaks& peaks) {
+            return peaks.hold_in_32_bits(step.first_ratio(one) + step.ratio(other));
+        });
+    } else if (step.kind == OperationKind::multiply) {
+        map([](int64_t one, int64_t other, Peaks& peaks) { return peaks.hold_in_32_bits(one * other); });
+    } else if (kind == Activation::identity) {
+        map_one([&, shift = step.shift](int64_t value) { return step.first_ratio(value) >> shift; });
+    } else if (kind == Activation::crelu) {
+        map_one(clip);
+    } else if (kind == Activation::screlu) {
+        map_one([&](int64_t value) { return clip(value) * clip(value); });
+    } else if (kind == Activation::squared_relu) {
+        map_one([](int64_t value) { return std::max<int64_t>(value, 0) * value; });
+    } else if (kind == Activation::clipped_square) {
+        map([&](int64_t value, int64_t /*same*/, Peaks& peaks) {
+            return std::min(peaks.hold_in_32_bits(value * value), step.ceiling);
+        });
+    } else {
+        element_wise(step);
+    }
+    if (step.held_result.fits_bytes()) {
+        std::transform(&integers_[step.result], &integers_[step.result + step.width], &bytes_[step.result],
+                       [](int32_t value) { return static_cast<uint8_t>(value); });
+    }
+}
+
 // All that follows the first layer.
 int32_t IntegerHead::run(size_t stack, int32_t psqt) {
     for (const Step& step : std::span(steps_).subspan(1)) {
         if (step.packed) {
             multiply_bytes(step, &bytes_[step.first], stack);
         } else if (step.kind == OperationKind::affine) {
-            multiply_plainly(step, &integers_[step.first], stack);
+            step.float_columns.empty() && step.integer_columns.empty()
+                ? multiply_plainly(step, &integers_[step.first], stack)
+                : multiply_columns(step, stack);
+        } else if (step.is_exact) {
+            element_wise_exactly(step);
         } else if (step.ceiling == 0) {
             element_wise(step);
         } else if (const int shift = step.ratio.shift(); shift >= 0) {
@@ -281,8 +433,10 @@ int32_t IntegerHead::run(size_t stack, int32_t psqt) {
     const int64_t sum = integers_[output_];
     const auto positional = static_cast<int32_t>(output_ratio_(sum));
     const int32_t divisor = quantisation_.value_divisor;
-    if (divisor == 1) {
-        raise_peak(peaks_.sum, sum * static_cast<int64_t>(net_.shape.score_scale));
+    if (divisor == 1 && !net_.shape.has_psqt) {
+        raise_peak(peaks_.sum, quantisation_.scales_in_32_bits
+                                   ? sum * static_cast<int64_t>(net_.shape.score_scale)
+                                   : output_ratio_(sum));
         return positional;
     }
     raise_peak(peaks_.sum, sum + psqt);

@@ -2,6 +2,8 @@
 // that.
 #pragma once
 
+#include <cmath>
+
 #include "nnue/engine/inference_kernels.h"
 #include "nnue/engine/peaks.h"
 
@@ -28,8 +30,10 @@ private:
     // How a value is held.
     struct Held {
         bool is_float = false;
-        double one = 1;  // The integer that stands for 1.
-        bool fits_bytes = false;
+        double one = 1;          // The integer that stands for 1.
+        double most = INFINITY;  // Unless it can be negative.
+
+        bool fits_bytes() const { return most <= INT8_MAX; }
     };
 
     // One layer of every stack, padded and ordered for InferenceKernels::dense.
@@ -45,13 +49,23 @@ private:
         Held held_first;
         Held held_second;
         Held held_result;
-        Ratio ratio;  // To the scale that the step needs. A sum or a product has its first operand's.
+        Ratio ratio;  // To the scale that the step needs; in a sum or a product, for the second operand.
+        Ratio first_ratio;  // For the first of a sum, or for a layer's biases.
         int32_t ceiling = 0;
+        bool is_exact = false;
         std::optional<PackedLayer> packed;
+        // Of a later layer that does not take bytes, [stacks][inputs][outputs]: one of these, in the type of
+        // its sums.
+        std::vector<float> float_columns;
+        std::vector<int32_t> integer_columns;
     };
 
     void plan_affine(Step& step) const;
     void plan_activation(Step& step) const;
+    void plan_exactly(Step& step) const;
+    void add_step(Step step, std::vector<Held>& line);
+    Held gather(uint32_t& place, uint32_t width, std::vector<Held>& line);
+    void transpose(Step& step) const;
     PackedLayer pack(const Step& step) const;
 
     void multiply_bytes(const Step& step, const uint8_t* inputs, size_t stack);
@@ -60,7 +74,9 @@ private:
     void add_biases(const Step& step, size_t stack);
     template <typename Reduce>
     void activate_integers(const Step& step, const Reduce& reduce);
+    void multiply_columns(const Step& step, size_t stack);
     void element_wise(const Step& step);
+    void element_wise_exactly(const Step& step);
     int32_t run(size_t stack, int32_t psqt);
 
     const IntegerNet& net_;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/page_buffer.h"
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 
 namespace plyline::nnue {
 

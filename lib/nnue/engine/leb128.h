@@ -1,6 +1,7 @@
 // Signed LEB128: seven bits a byte, the lowest first, with the top bit set in every byte but a number's last.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -21,6 +22,15 @@ inline void append_leb128(int32_t value, std::string& bytes) {
     bytes.push_back(static_cast<char>(value & 0x7F));
 }
 
+// A float is stored as its bits, without a sign.
+inline void append_leb128(float value, std::string& bytes) {
+    auto bits = std::bit_cast<uint32_t>(value);
+    for (; bits >= 0x80; bits >>= 7) {
+        bytes.push_back(static_cast<char>(bits | 0x80));
+    }
+    bytes.push_back(static_cast<char>(bits));
+}
+
 // Removes a number from the front of `bytes`. Nothing if it is truncated or too large for the type.
 template <typename Integer>
 std::optional<Integer> take_leb128(std::span<const std::byte>& bytes) {
@@ -31,10 +41,11 @@ std::optional<Integer> take_leb128(std::span<const std::byte>& bytes) {
             value |= (byte & 0x7F) << (7 * index);
             continue;
         }
-        value |= ((byte ^ 0x40) - 0x40) << (7 * index);  // Bit 6 is the sign.
+        constexpr bool kIsFloat = std::is_floating_point_v<Integer>;
+        value |= (kIsFloat ? byte : (byte ^ 0x40) - 0x40) << (7 * index);  // Bit 6 is the sign.
         bytes = bytes.subspan(index + 1);
-        const auto narrow = static_cast<Integer>(value);
-        return narrow == value ? std::optional(narrow) : std::nullopt;
+        const auto narrow = static_cast<std::conditional_t<kIsFloat, uint32_t, Integer>>(value);
+        return narrow == value ? std::optional(std::bit_cast<Integer>(narrow)) : std::nullopt;
     }
     return std::nullopt;
 }

@@ -47,7 +47,7 @@ std::vector<int32_t> furthest_by_square(const IntegerNet& net, size_t bucket, in
 PlainResult evaluate_plainly(const IntegerNet& net, const ActiveRows& rows) {
     const Shape& shape = net.shape;
     const TransformerArithmetic transformer(shape);
-    const size_t stack = shape.stack_of(rows.pieces);
+    const size_t stack = shape.stack_of(rows.material);
     Peaks peaks;
     std::vector<int32_t> activations;
     for (const ActiveRows::View& view : rows.perspectives) {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <memory>
 #include <utility>
+
+#include "nnue/engine/factoring.h"
 
 namespace plyline::nnue {
 namespace {
@@ -23,6 +24,18 @@ void with_rounding(const Shape& shape, NumberType type, const Visit& visit) {
     }
 }
 
+// A block of relations may have a narrower type than the others.
+NumberType type_of_line(const Shape& shape, const Parameter& parameter, size_t line) {
+    const std::vector<NumberType>& types = shape.quantisation.relation_types;
+    for (size_t block = 0; parameter.role == Role::relation_weight && block < types.size(); ++block) {
+        if (line < shape.features->relations[block].rows) {
+            return types[block];
+        }
+        line -= shape.features->relations[block].rows;
+    }
+    return shape.quantisation.of(parameter.role, parameter.layer).type;
+}
+
 template <typename Number>
 TensorClipping quantise_tensor(const FloatNet& floats, const Parameter& parameter,
                                std::span<Number> numbers) {
@@ -31,15 +44,16 @@ TensorClipping quantise_tensor(const FloatNet& floats, const Parameter& paramete
     // Factors have the same limit as the rows that they are added to, and a sum can miss it by its rounding.
     const int terms = parameter.role == Role::transformer_weight && shape.is_factorised ? 2 : 1;
     const double near_limit = terms * double{parameter.limit} * (1 - 1e-6);
-    const double most = storage.type == NumberType::f32
-                            ? std::numeric_limits<float>::max()
-                            : std::ldexp(1, static_cast<int>(8 * bytes_in(storage.type)) - 1) - 1;
+    const double far_limit =
+        near_limit * (1 + 1e-5) + (storage.type == NumberType::f32 ? 0 : 0.6 / storage.scale);
     size_t at_limit = 0;
     size_t clipped = 0;
+    size_t beyond_limit = 0;
     const size_t slices = parameter.tensor.shape.front();
     std::vector<double> folded(numbers.size() / slices);
     auto output = numbers.begin();
     for (size_t slice = 0; slice < slices; ++slice) {
+        const double most = largest_of(type_of_line(shape, parameter, slice));
         std::ranges::fill(folded, 0);
         floats.add_line(parameter.role, parameter.layer, slice, folded);
         with_rounding(shape, storage.type, [&](auto round) {
@@ -47,40 +61,29 @@ TensorClipping quantise_tensor(const FloatNet& floats, const Parameter& paramete
                 const double rounded = round(value * storage.scale);
                 const double held = std::clamp(rounded, -most - 1, most);
                 at_limit += std::abs(value) >= near_limit ? 1 : 0;
+                beyond_limit += std::abs(value) > far_limit ? 1 : 0;
                 clipped += held != rounded ? 1 : 0;
                 *output++ = static_cast<Number>(held);
             }
         });
     }
-    return {parameter.tensor.name, numbers.size(), at_limit, clipped};
+    return {parameter.tensor.name, numbers.size(), at_limit, clipped, beyond_limit};
 }
 
-// Training holds a row and its factor each to half of what their sum may be, so a larger weight must be
-// parted between them. These are the smallest factors that leave every bucket's own part within the limit.
-std::vector<int32_t> needed_factors(const IntegerNet& net) {
-    const Shape& shape = net.shape;
-    const auto limit = static_cast<int32_t>(shape.quantisation.rows.limit * shape.quantisation.rows.scale);
-    std::vector<int32_t> factors(shape.features->bucket_rows * shape.width);
-    for (size_t index = 0; index < factors.size(); ++index) {
-        int32_t least = 0;
-        int32_t most = 0;
-        for (size_t bucket = 0; bucket < shape.features->buckets; ++bucket) {
-            least = std::min<int32_t>(least, net.transformer_weights[bucket * factors.size() + index]);
-            most = std::max<int32_t>(most, net.transformer_weights[bucket * factors.size() + index]);
-        }
-        factors[index] = std::clamp(std::max(most - limit, 0) + std::min(least + limit, 0), -limit, limit);
-    }
-    return factors;
-}
-
-// Given a tensor's values with nothing in the factors.
+// Given a tensor's values with nothing in the factors. They are found in integers, so that the sums stay
+// such.
 void part_with_factors(const IntegerNet& net, Role role, std::span<float> values) {
-    const std::vector<int32_t> factors = needed_factors(net);
-    const double scale = (role == Role::transformer_factor ? 1 : -1) * net.shape.quantisation.rows.scale;
-    for (size_t start = 0; start < values.size(); start += factors.size()) {
-        std::ranges::transform(
-            factors, values.subspan(start), &values[start],
-            [&](int32_t factor, float value) { return static_cast<float>(value + factor / scale); });
+    const Storage& storage = net.shape.quantisation.rows;
+    const auto limit = static_cast<int32_t>(storage.limit * storage.scale);
+    const std::vector<int32_t> integers =
+        needed_factors<int32_t, int16_t>(net.shape, net.transformer_weights.span(), limit);
+    std::vector<float> factors(integers.size());
+    std::ranges::transform(integers, factors.begin(),
+                           [&](int32_t factor) { return static_cast<float>(factor / storage.scale); });
+    if (role == Role::transformer_factor) {
+        std::ranges::copy(factors, values.begin());
+    } else {
+        subtract_factors(net.shape, factors, values);
     }
 }
 
@@ -122,7 +125,7 @@ QuantisedNet quantise(const FloatNet& floats) {
 train::Weights dequantise(IntegerNet net) {
     train::Weights weights = {
         .net = net.shape.name, .tensors = Parameters(net.shape).tensors(), .padding = net.padding};
-    if (!net.shape.is_headerless()) {
+    if (!net.shape.needs_shape_file()) {
         weights.description = net.description;
     }
     const auto held = std::make_shared<const IntegerNet>(std::move(net));

@@ -13,8 +13,9 @@ namespace plyline::nnue {
 struct TensorClipping {
     std::string name;
     size_t values = 0;
-    size_t at_limit = 0;  // At the limit that training holds them to, or beyond.
-    size_t clipped = 0;   // Beyond what the file's integer can hold, and so changed.
+    size_t at_limit = 0;      // At the limit that training holds them to, or beyond.
+    size_t clipped = 0;       // Beyond what the file's integer can hold, and so changed.
+    size_t beyond_limit = 0;  // By more than rounding explains.
 };
 
 struct QuantisedNet {

@@ -10,9 +10,10 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
-#include "nnue/engine/bullet_size.h"
+#include "nnue/description/difference.h"
 #include "nnue/engine/leb128.h"
-#include "nnue/stockfish_shapes.h"
+#include "nnue/engine/size_hint.h"
+#include "train/net_catalogue.h"
 
 namespace plyline::nnue {
 namespace {
@@ -43,11 +44,14 @@ uint32_t file_hash(const Shape& shape) {
     return transformer_hash(shape) ^ stack_hash(shape);
 }
 
-std::vector<Shape> stockfish_shapes() {
-    std::vector<Shape> shapes;
-    for (const std::string& name : stockfish_shape_names()) {
-        shapes.push_back(parse_shape(name));
-    }
+const std::vector<Shape>& stockfish_shapes() {
+    static const std::vector<Shape> shapes = [] {
+        std::vector<Shape> all;
+        for (const std::string& name : stockfish_shape_names()) {
+            all.push_back(parse_shape(name));
+        }
+        return all;
+    }();
     return shapes;
 }
 
@@ -59,6 +63,12 @@ void transfer_transformer(Net& net, Transfer& transfer) {
     const std::span psqt(net.psqt_weights);
     const std::span relations = net.relation_weights.span();
     const std::span relation_psqt(net.relation_psqt);
+    if (shape.stockfish_file().layout == TransformerLayout::bytes) {
+        transfer.array(biases);
+        transfer.bytes(relations);
+        transfer.bytes(weights);
+        return;
+    }
     if (shape.stockfish_file().layout == TransformerLayout::plain) {
         transfer.array(biases);
         transfer.array(weights);
@@ -72,11 +82,12 @@ void transfer_transformer(Net& net, Transfer& transfer) {
         transfer.block(relation_psqt, psqt);
         return;
     }
+    const size_t psqt_columns = shape.has_psqt ? shape.stacks : 0;
     size_t first = 0;
-    for (const InputBlock* block : shape.features->relations) {
-        transfer.bytes(relations.subspan(first * shape.width, block->rows * shape.width));
-        transfer.block(relation_psqt.subspan(first * shape.stacks, block->rows * shape.stacks));
-        first += block->rows;
+    for (const InputBlock& block : shape.features->relations) {
+        transfer.bytes(relations.subspan(first * shape.width, block.rows * shape.width));
+        transfer.block(relation_psqt.subspan(first * psqt_columns, block.rows * psqt_columns));
+        first += block.rows;
     }
     transfer.block(weights);
     transfer.block(psqt);
@@ -243,12 +254,13 @@ struct StockfishHeader {
     bool is_compressed = false;
 
     bool has_hash_of(const Shape& shape) const {
-        return !shape.is_headerless() && shape.stockfish_file().version == version &&
+        return !shape.needs_shape_file() && shape.stockfish_file().version == version &&
                file_hash(shape) == hash;
     }
     bool fits(const Shape& shape) const {
         return has_hash_of(shape) &&
-               is_compressed == (shape.stockfish_file().layout != TransformerLayout::plain);
+               is_compressed == (shape.stockfish_file().layout != TransformerLayout::plain &&
+                                 shape.stockfish_file().layout != TransformerLayout::bytes);
     }
 };
 
@@ -286,7 +298,8 @@ Shape recognise_shape(const train::NetFile& file, const StockfishHeader& header,
     const Shape& found = fitting == candidates.end() ? candidates.front() : *fitting;
     Shape shape = file.net ? parse_shape(*file.net) : found;
     if (!header.has_hash_of(shape) || (header.fits(found) && !header.fits(shape))) {
-        throw Error("{}: holds the net {}, not {}", file.bytes.name(), found.name, shape.name);
+        throw Error("{}: holds the net {}, not {}: {}", file.bytes.name(), found.name,
+                    train::short_net_name(shape.name), difference(found, shape).value_or(""));
     }
     return shape;
 }
@@ -301,13 +314,16 @@ bool is_stockfish_file(train::NetFile& file) {
            });
 }
 
-std::optional<size_t> hashed_width(train::NetFile& file, const Shape& shape) {
+std::optional<Shape> hashed_shape(train::NetFile& file, const Shape& shape) {
     const std::span<const std::byte> start = file.bytes.peek(2 * sizeof(uint32_t));
     if (start.size() < 2 * sizeof(uint32_t)) {
         return std::nullopt;
     }
-    return width_with_hash(
-        {load_little<uint32_t>(start.data()), load_little<uint32_t>(&start[sizeof(uint32_t)])}, shape);
+    const StockfishHeader header = {load_little<uint32_t>(start.data()),
+                                    load_little<uint32_t>(&start[sizeof(uint32_t)])};
+    const std::optional<size_t> width = width_with_hash(header, shape);
+    return width ? std::optional(parse_shape(with_option(shape.name, fmt::format("hidden={}", *width))))
+                 : std::nullopt;
 }
 
 IntegerNet read_stockfish_file(train::NetFile& file) {

@@ -11,8 +11,8 @@ namespace plyline::nnue {
 // By the version in its first bytes.
 bool is_stockfish_file(train::NetFile& file);
 
-// The width at which this shape has the file's hash, if there is one. Consumes nothing.
-std::optional<size_t> hashed_width(train::NetFile& file, const Shape& shape);
+// This shape at the width at which it has the file's hash, if there is one. Consumes nothing.
+std::optional<Shape> hashed_shape(train::NetFile& file, const Shape& shape);
 
 IntegerNet read_stockfish_file(train::NetFile& file);
 std::string stockfish_file_bytes(const IntegerNet& net);

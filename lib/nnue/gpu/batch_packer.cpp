@@ -89,7 +89,7 @@ PackedBatch BatchPacker::pack(const stream::Batch& batch, const BatchLambda& lam
     PackedBatch packed = {.positions = static_cast<uint32_t>(batch.samples)};
     uint32_t written = 0;
     for (size_t position = 0; position < batch.samples; ++position) {
-        const uint32_t stack = settings_.shape.stack_by_pieces[pieces_[position]];
+        const uint32_t stack = settings_.shape.stack_by_material[materials_[position]];
         const uint32_t place = next_places_[stack]++;
         const Label label = read_label(position, sparse.scores[position], sparse.results[position]);
         packed.total_weight += label.weight;
@@ -107,11 +107,11 @@ PackedBatch BatchPacker::pack(const stream::Batch& batch, const BatchLambda& lam
 }
 
 void BatchPacker::count_stacks(const SparseBatch& batch) {
-    pieces_.assign(batch.pieces.begin(), batch.pieces.end());
+    materials_.assign(batch.pieces.begin(), batch.pieces.end());
     std::ranges::fill(stack_ends_, 0);
-    for (size_t position = 0; position < pieces_.size(); ++position) {
-        check_labels(position, pieces_[position], batch.results[position]);
-        ++stack_ends_[settings_.shape.stack_by_pieces[pieces_[position]]];
+    for (size_t position = 0; position < materials_.size(); ++position) {
+        check_labels(position, features_.pieces_in(materials_[position]), batch.results[position]);
+        ++stack_ends_[settings_.shape.stack_by_material[materials_[position]]];
     }
     std::exclusive_scan(stack_ends_.begin(), stack_ends_.end(), next_places_.begin(), 0U);
     std::inclusive_scan(stack_ends_.begin(), stack_ends_.end(), stack_ends_.begin());
@@ -121,7 +121,7 @@ void BatchPacker::count_stacks(const SparseBatch& batch) {
 uint32_t BatchPacker::write_list(const SparseBatch& batch, size_t view, uint32_t* rows) const {
     const size_t position = view / kPerspectives;
     const auto piece_rows = static_cast<uint32_t>(features_.rows());
-    auto count = static_cast<int32_t>(features_.active_count(pieces_[position]));
+    auto count = static_cast<int32_t>(features_.active_count(features_.pieces_in(materials_[position])));
     if (widen_block(&batch.features[view * kMostPieces], count, 0, 0, 0, rows) >= piece_rows) {
         throw_bad_features(position, features_);
     }

@@ -42,7 +42,7 @@ private:
     const Layout& layout_;
     std::vector<float> score_weights_;
     // Another process can write to a batch, so what decides where we write is read only once.
-    std::vector<uint8_t> pieces_;
+    std::vector<Material> materials_;
     std::vector<uint32_t> next_places_;  // By stack, like the next.
     std::vector<uint32_t> stack_ends_;
 };

@@ -1,5 +1,6 @@
 #include "nnue/learner/learner_settings.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/error.h"
@@ -10,7 +11,10 @@ namespace {
 bool has_integer_accumulator(const Options& options, const Shape& shape) {
     const std::optional<std::string> type = options.text("accumulator");
     if (!type) {
-        return 4 * shape.quantisation.rows.scale <= kAccumulatorScale;
+        // An engine that only clips its sums and shifts them drops those bits of its weights.
+        const bool only_clips = shape.activation.kind == TransformerActivation::crelu;
+        return 4 * (only_clips ? shape.quantisation.input_scale : shape.quantisation.rows.scale) <=
+               kAccumulatorScale;
     }
     if (*type != "int16" && *type != "float32") {
         options.refuse("accumulator", "int16 or float32");
@@ -75,7 +79,7 @@ float LearnerSettings::weight_scale(Role role, size_t layer) const {
 bool LearnerSettings::multiplies_integers() const {
     return rounding.for_accumulator && !rounding.of_weights &&
            shape.activation.kind == TransformerActivation::crelu && shape.head.layers.front().outputs > 1 &&
-           shape.quantisation.layers.front().weights.limit < 2;
+           shape.quantisation.layers.front().weights.limit * std::max(shape.activation.ceiling, 1.0F) < 2;
 }
 
 float LearnerSettings::activation_scale() const {

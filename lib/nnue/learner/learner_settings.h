@@ -4,10 +4,10 @@
 #include <optional>
 #include <span>
 
+#include "nnue/description/shape.h"
 #include "nnue/model/lambda.h"
 #include "nnue/model/loss.h"
 #include "nnue/parameters.h"
-#include "nnue/shape.h"
 #include "train/learner.h"
 
 namespace plyline::nnue {

@@ -10,11 +10,12 @@
 
 namespace plyline::nnue {
 
-// How one perspective numbers the pieces, given where its own king stands. While a king's move leaves this
-// equal, sums of rows can be updated piece by piece.
+// How one perspective numbers the pieces, given where its own king stands and whether the opponent has a
+// queen. While a king's move leaves this equal, sums of rows can be updated piece by piece.
 struct FeatureIndex {
     FeatureIndex() = default;
-    FeatureIndex(const FeatureSet& features, chess::Color perspective, chess::Square king);
+    FeatureIndex(const FeatureSet& features, chess::Color perspective, chess::Square king,
+                 bool faces_queen = false);
 
     // Not for a king, unless the set includes them.
     uint16_t row(chess::Piece piece, chess::Square square) const {

@@ -89,6 +89,18 @@ Head::Value Head::activate(Value input, ActivationFunction function) {
     return append({OperationKind::activate, operations.at(input).width, input, input, 0, function});
 }
 
+Head::Value Head::shift(Value input, uint8_t bits) {
+    const Value value = activate(input, {});
+    operations[value].shift = bits;
+    return value;
+}
+
+Head::Value Head::to_floats(Value input) {
+    const Value value = activate(input, {});
+    operations[value].makes_floats = true;
+    return value;
+}
+
 Head::Value Head::combine(OperationKind kind, Value one, Value other) {
     const uint32_t width = operations.at(one).width;
     if (operations.at(other).width != width) {

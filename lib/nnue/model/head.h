@@ -26,6 +26,9 @@ struct Operation {
     uint32_t second = 0;
     uint32_t parameter = 0;  // Which layer it applies, or where its slice starts.
     ActivationFunction activation;
+    // What an engine does at an identity: it shifts its integers right, or turns them into floats.
+    uint8_t shift = 0;
+    bool makes_floats = false;
 };
 
 // The first operation applies the first layer to the transformer's activations, and the last makes the
@@ -38,6 +41,8 @@ public:
     // The first call takes kTransformer.
     Value affine(Value input, DenseLayer layer);
     Value activate(Value input, ActivationFunction function);
+    Value shift(Value input, uint8_t bits);
+    Value to_floats(Value input);
     Value add(Value one, Value other) { return combine(OperationKind::add, one, other); }
     Value multiply(Value one, Value other) { return combine(OperationKind::multiply, one, other); }
     Value slice(Value input, uint32_t start, uint32_t width);

@@ -1,32 +1,42 @@
-// The blocks of inputs that can follow a net's pieces: threats and pawn pairs.
+// The blocks of inputs that can follow a net's pieces: threats, pawn pairs and the halfmove clock.
 #pragma once
 
 #include <algorithm>
-#include <string_view>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "chess/position.h"
+#include "nnue/model/threat_numbering.h"
 
 namespace plyline::nnue {
 
-// Which attacks and defences count: Stockfish 18's choice, or the narrower one that followed it.
-enum class Threats { none, sf18, sf_dev };
+// In the order in which a description's blocks are numbered.
+enum class BlockKind { threats, pawn_pairs, clock, other };
 
 struct InputBlock {
-    std::string_view name;
+    std::string name;  // Blocks that number any row differently have different names.
     uint32_t rows = 0;
     // Appends the active rows as one side sees them, numbered from `first_row`.
-    void (*list_rows)(const chess::Position& position, chess::Color perspective, uint32_t first_row,
-                      std::vector<uint32_t>& rows) = nullptr;
+    std::function<void(const chess::Position& position, chess::Color perspective, uint32_t first_row,
+                       std::vector<uint32_t>& rows)>
+        list_rows;
+    BlockKind kind = BlockKind::other;
     uint32_t hash = 0;  // Stockfish's, where it has one.
-    Threats threats = Threats::none;
+    std::shared_ptr<const ThreatNumbering> threats;
+    std::vector<uint8_t> first_plies;  // Of the clock's rows, rising.
 };
 
-// NOLINTBEGIN(readability-identifier-naming): they are constexpr where they are defined.
-extern const InputBlock kThreats18;
-extern const InputBlock kThreats;
-extern const InputBlock kPawnPairs;
-// NOLINTEND(readability-identifier-naming)
+InputBlock threat_block(const ThreatTable& table);
+InputBlock pawn_pair_block();
+InputBlock clock_block(std::vector<uint8_t> first_plies);
+
+// 0 for none, or else one more than the row.
+inline uint32_t clock_rows_begun(std::span<const uint8_t> first_plies, unsigned clock) {
+    return static_cast<uint32_t>(std::ranges::upper_bound(first_plies, clock) - first_plies.begin());
+}
 
 // A square's index xor these is its mirror image.
 inline constexpr int kFlipFiles = 7;

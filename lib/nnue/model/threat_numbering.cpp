@@ -1,17 +1,7 @@
 #include "nnue/model/threat_numbering.h"
 
-#include <string_view>
-
 namespace plyline::nnue {
 namespace {
-
-constexpr std::string_view kTypeLetters = "PNBRQK";
-
-// In the order of Threats, and by the attacker's type: the types of target that count.
-constexpr std::array<std::array<std::string_view, 6>, 3> kTargetLetters = {
-    {{},
-     {"PNR", "PNBRQK", "PNBRK", "PNBRK", "PNBRQK", "PNBR"},
-     {"NR", "PNBRQ", "PNBR", "PNBR", "PNBRQ", ""}}};
 
 // Returns how many lines the attacker has in all.
 uint32_t number_lines(chess::Piece attacker, ThreatNumbering& numbering) {
@@ -29,29 +19,38 @@ uint32_t number_lines(chess::Piece attacker, ThreatNumbering& numbering) {
 
 }  // namespace
 
-ThreatNumbering::ThreatNumbering(Threats threats) {
+ThreatNumbering::ThreatNumbering(const ThreatTable& threats) : table(threats) {
     constexpr std::array kColors = {chess::Color::white, chess::Color::black};
-    uint32_t next_row = 0;
     for (const chess::Color color : kColors) {
         for (size_t type = 0; type < kTypeLetters.size(); ++type) {
             const chess::Piece attacker = make_piece(color, static_cast<chess::PieceType>(type));
             const uint32_t lines = number_lines(attacker, *this);
-            first_row[index_of(attacker)].fill(kNoRows);
             for (const chess::Color target_color : kColors) {
-                for (const char letter : kTargetLetters[static_cast<size_t>(threats)][type]) {
-                    const auto target_type = static_cast<chess::PieceType>(kTypeLetters.find(letter));
-                    first_row[index_of(attacker)][index_of(make_piece(target_color, target_type))] = next_row;
-                    next_row += lines;
+                for (size_t target_type = 0; target_type < kTypeLetters.size(); ++target_type) {
+                    const chess::Piece target =
+                        make_piece(target_color, static_cast<chess::PieceType>(target_type));
+                    const bool counts = (table.targets[type] >> target_type & 1) != 0;
+                    first_row[index_of(attacker)][index_of(target)] = counts ? rows : kNoRows;
+                    rows += counts ? lines : 0;
                 }
             }
         }
     }
 }
 
-const ThreatNumbering& threat_numbering(Threats threats) {
-    static const std::array all = {ThreatNumbering(Threats::none), ThreatNumbering(Threats::sf18),
-                                   ThreatNumbering(Threats::sf_dev)};
-    return all[static_cast<size_t>(threats)];
+// A piece's number is twice its type plus its colour.
+std::vector<uint32_t> ThreatNumbering::rows_by_square() const {
+    std::vector<uint32_t> order;
+    for (size_t attacker = 0; attacker < kPieces; ++attacker) {
+        for (size_t from = 0; from < reach[attacker].size(); ++from) {
+            for (const uint32_t first : first_row[attacker]) {
+                for (int line = 0; first != kNoRows && line < chess::count(reach[attacker][from]); ++line) {
+                    order.push_back(first + first_line[attacker][from] + line);
+                }
+            }
+        }
+    }
+    return order;
 }
 
 }  // namespace plyline::nnue

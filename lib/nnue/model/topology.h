@@ -51,13 +51,13 @@ struct Topology {
     // Each row has one more value for each stack. Half the perspectives' difference is added to the output.
     bool has_psqt = false;
     size_t stacks = 1;
-    std::array<uint8_t, kMostPieces + 1> stack_by_pieces = {};  // It only rises, or only falls.
+    std::array<uint8_t, kMaterials> stack_by_material = {};
     Head head;
     double score_scale = 1;  // The output times this is a score in the training data's units.
 
     // Of one perspective.
     size_t activated_width() const { return activation.is_pairwise() ? width / 2 : width; }
-    size_t stack_of(size_t pieces) const { return stack_by_pieces[pieces]; }
+    size_t stack_of(Material material) const { return stack_by_material[material]; }
 
     void set_width(size_t new_width) {
         width = new_width;

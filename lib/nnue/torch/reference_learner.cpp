@@ -50,7 +50,8 @@ struct Inputs {
         const SparseBatch sparse(batch.payload, batch.samples, features);
         const LabelReader read_label = {settings.loss.mates, {}, lambda};
         for (size_t position = 0; position < batch.samples; ++position) {
-            const unsigned count = sparse.pieces[position];
+            const Material material = sparse.pieces[position];
+            const unsigned count = features.pieces_in(material);
             check_labels(position, count, sparse.results[position]);
             for (size_t view = kPerspectives * position; view < kPerspectives * (position + 1); ++view) {
                 pieces.add(sparse.features.subspan(view * kMostPieces, features.active_count(count)),
@@ -59,7 +60,7 @@ struct Inputs {
                     relations.add(sparse.relations_of(view), features.relation_rows(), position, features);
                 }
             }
-            stacks.push_back(static_cast<int64_t>(settings.shape.stack_of(count)));
+            stacks.push_back(static_cast<int64_t>(settings.shape.stack_of(material)));
             labels.push_back(read_label(position, sparse.scores[position], sparse.results[position]));
         }
     }

@@ -121,7 +121,8 @@ void BatchPlan::divide_buckets() {
 }
 
 Range BatchPlan::slots_of(size_t bucket) const {
-    return {order_.first_slot_of(bucket * kBucketKeys), order_.first_slot_of((bucket + 1) * kBucketKeys)};
+    return {order_.first_slot_of(order_.first_key_of(bucket)),
+            order_.first_slot_of(order_.first_key_of(bucket + 1))};
 }
 
 void BatchPlan::add_part(Segment& segment) {
@@ -135,14 +136,14 @@ void BatchPlan::add_part(Segment& segment) {
 
 void BatchPlan::add_segment(size_t bucket, Range slots) {
     const auto group_of = [&](size_t key) {
-        return kPerspectives * shape_.stack_of(key % kPieceKeys + 1) + key / kPieceKeys % kPerspectives;
+        return kPerspectives * shape_.stack_of(order_.material_of(key)) + order_.side_of(key);
     };
     const size_t chunk_count = std::max<size_t>(divide_up(slots.size(), kChunkViews), 1);
     segments_.push_back({{chunks_.size(), chunks_.size() + chunk_count}, bucket});
     if (slots.size() < slots_of(bucket).size()) {
         add_part(segments_.back());
     }
-    size_t key = bucket * kBucketKeys;
+    size_t key = order_.first_key_of(bucket);
     size_t slot = slots.begin;
     for (size_t index = 0; index < chunk_count; ++index) {
         Chunk chunk = {
@@ -176,7 +177,8 @@ void BatchPlan::list_rows(const SparseBatch& batch, size_t chunk) {
         // Whole lines of fixed length, which the compiler turns into a few vector operations.
         std::array<uint16_t, kMostPieces> rows;
         std::memcpy(rows.data(), &batch.features[view_in(slot) * kMostPieces], sizeof rows);
-        const auto count = static_cast<uint16_t>(shape_.features->active_count(order_.pieces_in(slot)));
+        const auto count = static_cast<uint16_t>(
+            shape_.features->active_count(shape_.features->pieces_in(order_.material_in(slot))));
         row_counts_[slot] = static_cast<uint8_t>(count);
         uint16_t highest = 0;
         for (uint16_t index = 0; index < uint16_t{kMostPieces}; ++index) {

@@ -99,7 +99,7 @@ public:
     }
 
     size_t view_in(size_t slot) const { return order_.view_in(slot); }
-    size_t stack_in(size_t slot) const { return shape_.stack_of(order_.pieces_in(slot)); }
+    size_t stack_in(size_t slot) const { return shape_.stack_of(order_.material_in(slot)); }
 
     // A view's active rows, counted from the start of its bucket.
     std::span<const uint16_t> rows_of(size_t slot) const {

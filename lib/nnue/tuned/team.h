@@ -5,7 +5,7 @@
 
 #include "core/subnormals.h"
 #include "core/thread_pool.h"
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 
 namespace plyline::nnue::tuned {
 

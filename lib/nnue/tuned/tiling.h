@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
+#include "nnue/description/shape.h"
 #include "nnue/parameters.h"
-#include "nnue/shape.h"
 
 namespace plyline::nnue::tuned {
 

@@ -1,6 +1,6 @@
 // Sorts a batch. A "view" is one perspective of one position. Views are sorted into "slots" by king bucket,
-// side and number of pieces, so that neighbours use the same weights. Positions are sorted by number of
-// pieces.
+// side and material, so that neighbours use the same weights. Positions are sorted by material. Materials are
+// ranked by their stacks.
 #pragma once
 
 #include <array>
@@ -9,15 +9,11 @@
 #include <vector>
 
 #include "core/page_buffer.h"
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 #include "nnue/sparse_batch.h"
 #include "nnue/tuned/team.h"
 
 namespace plyline::nnue::tuned {
-
-// A sort key is (2 * bucket + side) * kPieceKeys + pieces - 1.
-inline constexpr size_t kPieceKeys = kMostPieces;
-inline constexpr size_t kBucketKeys = kPerspectives * kPieceKeys;
 
 struct PlannedPosition {
     std::array<uint32_t, kPerspectives> slots;
@@ -37,19 +33,28 @@ public:
     std::span<const PlannedPosition> positions() const { return positions_.span().first(position_count_); }
     size_t first_slot_of(size_t key) const { return key_starts_[key]; }  // The key may be one past the last.
     size_t view_in(size_t slot) const { return views_[slot]; }
-    size_t pieces_in(size_t slot) const { return keys_[views_[slot]] % kPieceKeys + 1; }
+    Material material_in(size_t slot) const { return material_of(keys_[views_[slot]]); }
+
+    // A sort key is (2 * bucket + side) times the number of materials, a power of two, plus a material's
+    // rank.
+    size_t first_key_of(size_t bucket) const { return bucket * kPerspectives * materials_.size(); }
+    size_t side_of(size_t key) const { return (key & materials_.size()) != 0 ? 1 : 0; }
+    Material material_of(size_t key) const { return materials_[rank_of(key)]; }
 
 private:
+    size_t rank_of(size_t key) const { return key & (materials_.size() - 1); }
     void count_keys(const SparseBatch& batch, size_t part);
     void place_parts();
     void place_views(const SparseBatch& batch, size_t part);
 
-    // A part's counts, and later its next places: of views by key, and then of positions by pieces.
-    uint32_t* places_of(size_t part) { return &places_[part * (key_count_ + kPieceKeys)]; }
+    // A part's counts, and later its next places: of views by key, and then of positions by rank.
+    uint32_t* places_of(size_t part) { return &places_[part * (key_count_ + materials_.size())]; }
 
     const Shape& shape_;
     Team& team_;
     size_t parts_;
+    std::vector<Material> materials_;  // By rank.
+    std::array<uint8_t, kMaterials> rank_of_material_ = {};
     size_t key_count_;
     size_t position_count_ = 0;
     std::vector<uint8_t> bucket_of_row_;

@@ -397,6 +397,7 @@ TrainSettings parse_train_settings(Options& options, const NetCatalogue& catalog
     }
 
     TrainSettings settings;
+    settings.catalogue = &catalogue;
     settings.ranks = launch.ranks;
     settings.run = options.required_text("run");
     settings.init = options.text("init");

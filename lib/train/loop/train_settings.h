@@ -32,6 +32,7 @@ struct Period {
 };
 
 struct TrainSettings {
+    const NetCatalogue* catalogue = nullptr;
     std::string run;
     std::optional<std::string> init;
     LearnerRequest learner;

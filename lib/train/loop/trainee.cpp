@@ -104,7 +104,8 @@ Trainee::Trainee(TrainSettings settings, const TrainerParts& parts, std::optiona
       learner_(parts.make_learner(settings_.learner)) {
     check_validation_file(settings_);
     throw_if_stopped();
-    log_.info("training {} in {}: {}", settings_.learner.net, settings_.run, learner_->description());
+    log_.info("training {} in {}: {}", short_net_name(settings_.learner.net), settings_.run,
+              learner_->description());
     if (!checkpoint_ && settings_.init) {
         initial_weights_ = parts_.find_initial_weights();
         check_net(*initial_weights_, settings_.learner);

@@ -1,6 +1,7 @@
 #include "engine/sample_nets.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/bytes.h"
 #include "core/output_file.h"
@@ -50,6 +51,26 @@ IntegerNet seeded_net(const Shape& shape) {
     }
     fill_between(net.relation_weights.span(), -20, 20, random);
     fill_between(std::span(net.relation_psqt), -1000, 1000, random);
+    return net;
+}
+
+IntegerNet lifelike_net(const std::string& name) {
+    IntegerNet net(parse_shape(name));
+    Random random(3);
+    for (const Parameter& parameter : Parameters(net.shape)) {
+        double most = is_summed(parameter.role) && parameter.role != Role::transformer_bias ? 0.1 : 0.5;
+        if (is_matrix(parameter.role)) {
+            most = std::min(0.9, 6 / std::sqrt(parameter.tensor.shape.back()));
+        }
+        most *= net.shape.quantisation.of(parameter.role, parameter.layer).scale;
+        visit_tensor(net, parameter.role, parameter.layer, [&]<typename Number>(std::span<Number> numbers) {
+            if constexpr (std::is_floating_point_v<Number>) {
+                fill_floats(numbers, most, random);
+            } else {
+                fill_between(numbers, -std::llround(most), std::llround(most), random);
+            }
+        });
+    }
     return net;
 }
 

@@ -31,6 +31,9 @@ inline IntegerNet seeded_net(const std::string& name) {
     return seeded_net(parse_shape(name));
 }
 
+// Likewise, at whatever scales the net has.
+IntegerNet lifelike_net(const std::string& name);
+
 // Every weight anywhere in its type's range, so that sums overflow everywhere.
 IntegerNet overflowing_net(const std::string& name);
 

@@ -1,7 +1,7 @@
 // Heads in the manner of today's engines, which between them use every operation in every kind of place.
 #pragma once
 
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 
 namespace plyline::nnue {
 

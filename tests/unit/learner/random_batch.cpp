@@ -33,6 +33,10 @@ RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
     std::ranges::fill(batch.features, kNoFeature);
     for (size_t position = 0; position < samples; ++position) {
         batch.pieces[position] = static_cast<uint8_t>(2 + random.below(kMostPieces - 1));
+        const size_t pieces = batch.pieces[position];
+        if (features.variant.reports_queens) {
+            batch.pieces[position] |= queen_marks(random.below(2) == 0, random.below(2) == 0);
+        }
         batch.scores[position] = static_cast<int16_t>(random.normal() * (position % 50 == 0 ? 6000 : 400));
         if (position % 100 == 99) {
             batch.scores[position] = static_cast<int16_t>(random.below(2) == 0 ? 31990 : -31800);
@@ -41,7 +45,7 @@ RandomBatch::RandomBatch(const Shape& shape, size_t samples, uint64_t seed)
         for (size_t side = 0; side < kPerspectives; ++side) {
             const size_t bucket =
                 random.below(3) > 0 ? features.buckets - 1 : random.below(features.buckets) / 2 * 2;
-            for (size_t index = 0; index < features.active_count(batch.pieces[position]); ++index) {
+            for (size_t index = 0; index < features.active_count(pieces); ++index) {
                 batch.features[(kPerspectives * position + side) * kMostPieces + index] =
                     static_cast<uint16_t>(bucket * features.bucket_rows + random.below(features.bucket_rows));
             }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 #include "nnue/sparse_batch.h"
 #include "train/learner.h"
 

@@ -7,8 +7,8 @@
 #include "chess/fen.h"
 #include "core/checksum.h"
 #include "data/format.h"
+#include "nnue/description/shape.h"
 #include "nnue/model/input_blocks.h"
-#include "nnue/shape.h"
 #include "nnue/sparse_rows.h"
 #include "support/captured_log.h"
 #include "support/held_batches.h"
@@ -33,7 +33,7 @@ SampleTally tally_stored_games(const FeatureSet& features) {
             active_rows(features, entry.position, color, rows);
             sample.insert(sample.end(), rows.begin(), rows.end());
         }
-        sample.insert(sample.end(), {chess::count(entry.position.occupied()), entry.score, entry.result});
+        sample.insert(sample.end(), {features.material_of(entry.position), entry.score, entry.result});
         ++tally[sample];
     }
     return tally;
@@ -65,7 +65,9 @@ TEST(Encoder, OnePassAndAFullValidationSetEachHoldEveryPositionsRows) {
     options.add("validation-share", "0");
     Log log;
     for (const char* net :
-         {"sf12", "sf15.1", "chess768",
+         {"sf12", "sf15.1", "chess768", "berserk-2025-06",
+          "akimbo-2025-02:queen-buckets=1,merged-kings=1,planes=by-type,output-buckets=our-queen + 2 * "
+          "their-queen",
           "chess768:king-buckets=0/1/2/3/4/4/5/5/6/6/6/6/7/7/7/7/8/8/8/8/8/8/8/8/9/9/9/9/9/9/9/9"}) {
         const SampleTally expected = tally_stored_games(*parse_shape(net).features);
         const stream::StreamRequest request = {net, {own_data("games.binpack")}, kStoredPositions / 32};
@@ -125,16 +127,19 @@ void list_open_files(const chess::Position& position, chess::Color perspective, 
         }
     }
 }
-constexpr InputBlock kOpenFiles = {"Open_Files", 8, list_open_files};
+InputBlock open_file_block() {
+    return {"Open_Files", 8, list_open_files};
+}
 
 TEST(InputBlocks, AreNumberedInTheOrderOfTheirList) {
     const chess::Position position = chess::parse_fen("4k3/8/8/8/8/8/P1PPP1PP/1K6 w - - 0 1");
-    const auto rows_of = [&](std::vector<const InputBlock*> blocks) {
+    const auto rows_of = [&](std::vector<InputBlock> blocks) {
         return active_relations(with_relations({}, std::move(blocks)), position, chess::Color::white);
     };
-    EXPECT_EQ(rows_of({&kOpenFiles}), (std::vector<uint32_t>{1, 5}));
-    EXPECT_EQ(rows_of({&kPawnPairs, &kOpenFiles}).back(), 4560 + 5);
-    EXPECT_EQ(rows_of({&kOpenFiles, &kPawnPairs}).back(), 8 + rows_of({&kPawnPairs}).back());
+    EXPECT_EQ(rows_of({open_file_block()}), (std::vector<uint32_t>{1, 5}));
+    EXPECT_EQ(rows_of({pawn_pair_block(), open_file_block()}).back(), 4560 + 5);
+    EXPECT_EQ(rows_of({open_file_block(), pawn_pair_block()}).back(),
+              8 + rows_of({pawn_pair_block()}).back());
 }
 
 TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
@@ -147,9 +152,12 @@ TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
          {"7k/3pp3/3pp3/3pp3/3PP3/3PP3/3PP3/K7 w - - 0 1", "k7/8/2qrq3/2rQn3/2bnb3/8/8/7K w - - 0 1"}) {
         entries.push_back({.position = chess::parse_fen(fen)});
     }
-    std::vector sets = {
-        with_relations(feature_set(FeatureKind::chess768), {&kPawnPairs, &kThreats, &kOpenFiles})};
-    for (const char* net : {"sf18", "sf-dev-2026-08", "chess768:threats=1", "chess768:pawn-pairs=1"}) {
+    std::vector sets = {with_relations(feature_set(FeatureKind::chess768),
+                                       {pawn_pair_block(), threat_block(kThreatsOf19), open_file_block()})};
+    for (const char* net : {"sf18", "sf-dev-2026-08", "chess768:threats=1", "chess768:pawn-pairs=1",
+                            "halogen-2026-07", "reckless-2026-08",
+                            "hobbes-2026-08:inputs=clock + threats + pieces,clock=2 5 9,l0c=i16,file=l0w l0c "
+                            "l0t l0b l1w l1b l2w l2b l3w l3b"}) {
         sets.push_back(*parse_shape(net).features);
     }
     for (const FeatureSet& features : sets) {

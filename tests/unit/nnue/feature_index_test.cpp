@@ -8,8 +8,8 @@
 #include "core/line_reader.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "nnue/description/shape.h"
 #include "nnue/model/input_blocks.h"
-#include "nnue/shape.h"
 #include "support/test_files.h"
 
 namespace plyline::nnue {
@@ -49,10 +49,10 @@ std::set<size_t> twelve_plane_rows_of(std::string_view fen, chess::Color perspec
 
 std::set<size_t> rows_of_table_set(std::string_view name, std::string_view fen, chess::Color perspective) {
     if (name == "Full_Threats") {
-        return relations_of(with_relations({}, {&kThreats}), fen, perspective);
+        return relations_of(with_relations({}, {threat_block(kThreatsOf19)}), fen, perspective);
     }
     if (name == "PP_3Wide") {
-        return relations_of(with_relations({}, {&kPawnPairs}), fen, perspective);
+        return relations_of(with_relations({}, {pawn_pair_block()}), fen, perspective);
     }
     return name == "HalfKAv2_hm/768" ? twelve_plane_rows_of(fen, perspective)
                                      : rows_of(name, fen, perspective);

@@ -1,4 +1,4 @@
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 
 #include <fmt/ranges.h>
 
@@ -25,11 +25,12 @@ std::string dense_layers_of(const Shape& shape) {
 std::string stored_tensors_of(const std::string& net) {
     std::vector<std::string> tensors;
     const Shape shape = parse_shape(net);
-    for (const StoredTensor& tensor : shape.headerless_file().tensors) {
+    for (const auto& item : shape.file_layout().items) {
+        const auto& tensor = std::get<StoredTensor>(item);
         const Storage& storage = shape.quantisation.of(tensor.role, tensor.layer);
         constexpr std::array<std::string_view, 4> kTypes = {"i8", "i16", "i32", "f32"};
         tensors.push_back(fmt::format("{}:{}*{}{}", tensor.name, kTypes[static_cast<size_t>(storage.type)],
-                                      storage.scale, tensor.is_transposed ? "T" : ""));
+                                      storage.scale, tensor.order.empty() ? "" : "T"));
     }
     return fmt::format("{}", fmt::join(tensors, " "));
 }
@@ -110,7 +111,7 @@ TEST(Shape, EveryWayOfTypingANetHasOneSpellingWhichReadsBack) {
 
 TEST(Shape, AMistakeIsRefusedWithItsCause) {
     const std::vector<std::pair<std::string, std::string>> mistakes = {
-        {"sf19", "unknown NNUE 'sf19'"},
+        {"sf20", "unknown NNUE 'sf20'"},
         {"sf16:hidden=100", "multiple of 32"},
         {"chess768:hiden=64", "did you mean hidden?"},
         {"chess768:hidden=1e9", "between 1 and 8192"},

@@ -7,7 +7,7 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/signals.h"
-#include "nnue/shape.h"
+#include "nnue/description/shape.h"
 #include "nnue/sparse_batch.h"
 #include "support/held_batches.h"
 #include "support/test_files.h"
