@@ -44,9 +44,6 @@ public:
     }
 
     std::optional<std::string> difference(const std::string& held, const std::string& wanted) const override {
-        if (held == wanted) {
-            return std::nullopt;
-        }
         const std::vector<std::string> known = names();
         const std::string name = held.substr(0, held.find(':'));
         if (name != kDescribedName && std::ranges::count(known, name) == 0) {

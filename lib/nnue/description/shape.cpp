@@ -67,10 +67,11 @@ Shape described_shape(std::string_view net) {
     Shape shape = read_description(lines);
     for (const Option& line : statements.own) {
         if (std::ranges::count(lines.read_keys(), line.key) == 0) {
+            const std::string hint = suggest_nearest(line.key, lines.read_keys());
             throw UsageError(
                 "{}: unknown shape option {}: it is no setting of this net, and no formula uses it{}",
                 line.where.empty() ? "net " + statements.source : line.where, quote(line.key),
-                suggest_nearest(line.key, lines.read_keys()));
+                hint.empty() && !line.where.empty() ? "; a tool's flags go above [net]" : hint);
         }
     }
     shape.name = spelling_of(statements, shape);

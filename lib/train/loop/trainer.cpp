@@ -21,7 +21,8 @@ std::optional<Checkpoint> find_resume_point(const TrainSettings& settings, Log& 
     Checkpoint checkpoint = open_checkpoint(settings.run, {}, log);
     const std::string held = checkpoint.text("net");
     if (const std::optional<std::string> difference =
-            settings.catalogue->difference(held, settings.learner.net)) {
+            held == settings.learner.net ? std::nullopt
+                                         : settings.catalogue->difference(held, settings.learner.net)) {
         throw UsageError("{} trains the net {}, and its shape cannot change to {}{}; name another --run",
                          settings.run, short_net_name(held), short_net_name(settings.learner.net),
                          difference->empty() ? "" : " (" + *difference + ")");

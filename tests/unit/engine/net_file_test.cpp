@@ -95,7 +95,7 @@ TEST(Sha256, GivesTheDigestsOfTheStandardsExamples) {
 
 TEST(StockfishFile, EveryLayoutIsReadBackAtAnyWidthByItsHash) {
     for (const char* name : {"sf12:hidden=32", "sf15.1:hidden=128", "sf-small", "sf17:hidden=64",
-                             "sf18:hidden=32", "sf-dev-2026-08:hidden=32"}) {
+                             "sf18:hidden=32", "sf19:hidden=32", "sf-dev-2026-10:hidden=32"}) {
         const IntegerNet net = overflowing_net(name);
         const ScratchFolder folder;
         const IntegerNet read = load_net(folder.write("any-name", file_bytes(net)));

@@ -75,7 +75,8 @@ Tensors lively_weights(const Shape& shape) {
         values.resize(parameter.tensor.size());
         std::ranges::generate(values,
                               [&] { return static_cast<float>(mean + spread * (2 * random.uniform() - 1)); });
-        for (size_t index = 5; parameter.role == Role::layer_weight && index + 1 < values.size();
+        for (size_t index = 5; parameter.role == Role::layer_weight && std::isfinite(parameter.limit) &&
+                               index + 1 < values.size();
              index += 997) {
             values[index] = parameter.limit;
             values[index + 1] = -parameter.limit;

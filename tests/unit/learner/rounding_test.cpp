@@ -17,11 +17,11 @@ void label_with_engine_values(const IntegerNet& net, const WritableSparseBatch& 
     const FeatureSet& features = *net.shape.features;
     ActiveRows active(features, chess::Position::start());
     for (size_t position = 0; position < batch.pieces.size(); ++position) {
-        active.pieces = batch.pieces[position];
+        active.material = batch.pieces[position];
         for (size_t side = 0; side < kPerspectives; ++side) {
             const size_t view = kPerspectives * position + side;
             const auto rows =
-                batch.features.subspan(view * kMostPieces, features.active_count(active.pieces));
+                batch.features.subspan(view * kMostPieces, features.active_count(active.material));
             const RelationList relations =
                 features.has_relations() ? batch.relations_of(view) : RelationList();
             active.perspectives[side] = {.rows = {rows.begin(), rows.end()}};

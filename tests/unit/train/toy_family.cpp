@@ -191,8 +191,8 @@ Summary ToyRun::train(const std::string& flags, const ToyStream& stream, bool na
     const Descriptor log_file(open(folder_.write("log", "").c_str(), O_WRONLY | O_CLOEXEC));
     Log log("toy", log_file.get());
     choose_net(options, [] { return "toy"; });
-    const TrainSettings settings =
-        parse_train_settings(options, ToyCatalogue(), log, {}, {kept_defaults(path())});
+    const ToyCatalogue catalogue;
+    const TrainSettings settings = parse_train_settings(options, catalogue, log, {}, {kept_defaults(path())});
     const TrainerParts parts = {
         .make_learner = [&](const LearnerRequest& request) -> std::unique_ptr<Learner> {
             return defers ? std::make_unique<LateToyLearner>(request, collected_after)
