@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 BATCH_SIZE = 16384
-PEER_FEATURES = {"sf15.1": b"HalfKAv2_hm", "sf-dev-2026-08": b"Full_Threats+PP_3Wide+HalfKAv2_hm"}
+PEER_FEATURES = {"sf15.1": b"HalfKAv2_hm", "sf19": b"Full_Threats+PP_3Wide+HalfKAv2_hm"}
 PEER_WARM_UP_BATCHES = 64  # One of its shuffle buffers.
 OUR_WARM_UP_BATCHES = 230  # One of its windows.
 

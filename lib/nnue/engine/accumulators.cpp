@@ -144,7 +144,8 @@ std::array<const Accumulator*, kPerspectives> Accumulators::sum(const chess::Pos
     const Planes planes = planes_of(position, features.includes_kings);
     Color perspective = position.side_to_move();
     for (Change& change : changes_) {
-        const size_t faces_queen = has_queen(position, opposite(perspective)) ? 1 : 0;
+        const size_t faces_queen =
+            features.variant.has_queen_buckets && has_queen(position, opposite(perspective)) ? 1 : 0;
         change.entry = &entries_[entry_by_king_[index_of(perspective)][faces_queen]
                                                [index_of(position.king(perspective))]];
         gather_pieces(position, planes, change);

@@ -49,6 +49,9 @@ public:
     }
 
     int64_t operator()(int64_t value) const {
+        if (shift_ >= 0) {
+            return (value + (value < 0 ? (int64_t{1} << shift_) - 1 : 0)) >> shift_;
+        }
         const Huge exact = value * multiplier_;
         if (exact > -kFar && exact < kFar && divisor_ < kFar) {  // Several times as fast.
             return divisor_ == 1 ? static_cast<int64_t>(exact)

@@ -238,6 +238,21 @@ int32_t product_dot(std::span<const int16_t> sums, const int16_t* others, int16_
     return static_cast<int32_t>(total);
 }
 
+template <bool kSquares>
+void clip_sums(std::span<const int32_t> sums, int shift, int32_t ceiling, int32_t* results, uint8_t* bytes) {
+    const hn::Rebind<uint8_t, IntTag> narrow;
+    for (size_t start = 0; start < sums.size(); start += kIntLanes) {
+        auto values = hn::LoadU(IntTag(), sums.data() + start);
+        if constexpr (kSquares) {
+            values = hn::Clamp(values, hn::Set(IntTag(), -kLargestRoot), hn::Set(IntTag(), kLargestRoot));
+            values = hn::Mul(values, values);
+        }
+        values = hn::Clamp(hn::ShiftRightSame(values, shift), hn::Zero(IntTag()), hn::Set(IntTag(), ceiling));
+        hn::StoreU(values, IntTag(), results + start);
+        hn::StoreU(hn::DemoteTo(narrow, values), narrow, bytes + start);
+    }
+}
+
 // Returns where it had to stop.
 template <size_t kVectors, typename Tag, typename Number>
 HWY_INLINE size_t sum_columns(Tag tag, size_t start, std::span<const Number> inputs, const Number* weights,
@@ -267,8 +282,8 @@ void column_layer(std::span<const Number> inputs, const Number* weights, std::sp
 }
 
 InferenceKernels target_inference_kernels() {
-    return {update_sums,  update_psqt,         activate_sums,         dense_layer,
-            sparse_layer, column_layer<float>, column_layer<int32_t>, product_dot};
+    return {update_sums,      update_psqt,     activate_sums,       dense_layer,           sparse_layer,
+            clip_sums<false>, clip_sums<true>, column_layer<float>, column_layer<int32_t>, product_dot};
 }
 
 }  // namespace

@@ -19,6 +19,9 @@ inline constexpr size_t kFewestSparseInputs = 128;
 inline constexpr size_t kMostSparseInputs = 8192;
 inline constexpr size_t kSparseInputMultiple = 32;
 
+// Its square fits in 31 bits, and is above the ceiling after the shift of any shape.
+inline constexpr int32_t kLargestRoot = 46340;
+
 template <typename Number>
 using Rows = std::span<const Number* const>;
 using WeightRows = Rows<int16_t>;
@@ -38,6 +41,11 @@ struct InferenceKernels {
 
     // The same, skipping the groups of inputs that are all zero, as about half of a transformer's are.
     decltype(dense) sparse;
+
+    // clamp(sum >> shift, 0, ceiling), as integers and as bytes, up to a whole kOutputBlock; and that of the
+    // squares.
+    void (*clip)(std::span<const int32_t> sums, int shift, int32_t ceiling, int32_t* results, uint8_t* bytes);
+    decltype(clip) clip_squares;
 
     // A layer with weights [inputs][outputs]. Floats are summed in order, and with every product rounded.
     void (*float_columns)(std::span<const float> inputs, const float* weights, std::span<float> sums);

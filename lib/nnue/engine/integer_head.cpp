@@ -55,6 +55,7 @@ IntegerHead::IntegerHead(const IntegerNet& net, const InferenceKernels* kernels)
     output_ = program.output;
     held_output_ = line[output_];
     output_ratio_ = Ratio(quantisation_.value_divisor * net.shape.score_scale, held_output_.one);
+    by_divisor_ = Ratio(1, quantisation_.value_divisor);
     integers_.resize(line.size() + kBlock);
     floats_.resize(2 * integers_.size() + net.shape.head.layers.front().inputs);
     bytes_.resize(integers_.size());
@@ -299,12 +300,11 @@ inline void IntegerHead::add_biases(const Step& step, size_t stack) {
     }
 }
 
-// The clipped activations, as engines do them. `reduce` applies the step's ratio to a number that is not
-// negative.
-template <typename Reduce>
-void IntegerHead::activate_integers(const Step& step, const Reduce& reduce) {
-    // Its square fits in 31 bits, and is above the ceiling after the shift of any shape.
-    static constexpr int32_t kLargestRoot = 46340;
+// The clipped activations, as engines do them.
+void IntegerHead::activate_integers(const Step& step) {
+    const auto reduce = [&](int32_t sum) {
+        return static_cast<int32_t>(std::min<int64_t>(step.ratio(sum), INT32_MAX));
+    };
     const auto map = [&](const auto& function) {
         map_blocks(&integers_[step.first], step.width, &integers_[step.result], &bytes_[step.result],
                    function);
@@ -417,12 +417,15 @@ int32_t IntegerHead::run(size_t stack, int32_t psqt) {
             element_wise_exactly(step);
         } else if (step.ceiling == 0) {
             element_wise(step);
-        } else if (const int shift = step.ratio.shift(); shift >= 0) {
-            activate_integers(step, [shift](int32_t sum) { return sum >> shift; });
+        } else if (const int shift = step.ratio.shift();
+                   kernels_ && shift >= 0 &&
+                   (step.activation.kind == Activation::crelu ||
+                    (step.activation.kind == Activation::clipped_square && quantisation_.squares_sums))) {
+            (step.activation.kind == Activation::crelu ? kernels_->clip : kernels_->clip_squares)(
+                {&integers_[step.first], step.width}, shift, step.ceiling, &integers_[step.result],
+                &bytes_[step.result]);
         } else {
-            activate_integers(step, [&](int32_t sum) {
-                return static_cast<int32_t>(std::min<int64_t>(step.ratio(sum), INT32_MAX));
-            });
+            activate_integers(step);
         }
     }
     if (held_output_.is_float) {
@@ -432,8 +435,7 @@ int32_t IntegerHead::run(size_t stack, int32_t psqt) {
     }
     const int64_t sum = integers_[output_];
     const auto positional = static_cast<int32_t>(output_ratio_(sum));
-    const int32_t divisor = quantisation_.value_divisor;
-    if (divisor == 1 && !net_.shape.has_psqt) {
+    if (quantisation_.value_divisor == 1 && !net_.shape.has_psqt) {
         raise_peak(peaks_.sum, quantisation_.scales_in_32_bits
                                    ? sum * static_cast<int64_t>(net_.shape.score_scale)
                                    : output_ratio_(sum));
@@ -441,9 +443,9 @@ int32_t IntegerHead::run(size_t stack, int32_t psqt) {
     }
     raise_peak(peaks_.sum, sum + psqt);
     if (quantisation_.divides_psqt_apart) {
-        return positional / divisor + psqt / divisor;
+        return static_cast<int32_t>(by_divisor_(positional) + by_divisor_(psqt));
     }
-    return static_cast<int32_t>(int64_t{positional} + psqt) / divisor;
+    return static_cast<int32_t>(by_divisor_(static_cast<int32_t>(int64_t{positional} + psqt)));
 }
 
 int32_t IntegerHead::evaluate(std::span<const int32_t> activations, size_t stack, int32_t psqt) {

@@ -72,8 +72,7 @@ private:
     const float* floats_of(const Held& held, size_t place, const int32_t* integers, size_t count);
     void multiply_plainly(const Step& step, const int32_t* inputs, size_t stack);
     void add_biases(const Step& step, size_t stack);
-    template <typename Reduce>
-    void activate_integers(const Step& step, const Reduce& reduce);
+    void activate_integers(const Step& step);
     void multiply_columns(const Step& step, size_t stack);
     void element_wise(const Step& step);
     void element_wise_exactly(const Step& step);
@@ -86,6 +85,7 @@ private:
     size_t output_ = 0;
     Held held_output_;
     Ratio output_ratio_;
+    Ratio by_divisor_;
     // The program's line, in each type.
     std::vector<int32_t> integers_;
     std::vector<float> floats_;
