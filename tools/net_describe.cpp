@@ -1,12 +1,15 @@
 // net-describe: lists the presets, or prints one net's description.
+#include <filesystem>
+
 #include "commands/commands.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "families/net_files.h"
 #include "nnue/description/bullet_shape.h"
 #include "nnue/description/statements.h"
 #include "nnue/engine/listed_file.h"
-#include "nnue/parameters.h"
+#include "nnue/engine/shape_file.h"
 
 namespace plyline {
 namespace {
@@ -33,6 +36,15 @@ void report_sizes(const nnue::Shape& shape, Log& log) {
     }
 }
 
+// A run, a checkpoint and an engine's file tell their net.
+std::string net_named_by(const std::string& typed, Log& log) {
+    std::error_code ignored;
+    const bool has_weights = std::filesystem::exists(nnue::shape_file_path(typed), ignored) ||
+                             std::filesystem::exists(std::filesystem::path(typed) / "checkpoints", ignored) ||
+                             typed.ends_with(".safetensors") || typed.ends_with(".nnue");
+    return has_weights ? find_weights({.path = typed}, log).weights.net : typed;
+}
+
 int describe_net(Options& options, Log& log) {
     if (options.operands().size() > 1) {
         throw UsageError("name one net at most; see --help");
@@ -43,12 +55,13 @@ int describe_net(Options& options, Log& log) {
         print_output(preset_list());
         return 0;
     }
-    const nnue::Shape shape = nnue::parse_shape(*net);
+    const std::string named = net_named_by(*net, log);
+    const nnue::Shape shape = nnue::parse_shape(named);
     if (shape.name.starts_with(nnue::kBulletShapeName)) {
         throw UsageError(
             "chess768 has options and no description; start from a preset such as akimbo-2025-02");
     }
-    print_output(nnue::description_text(*net));
+    print_output(nnue::description_text(named));
     report_sizes(shape, log);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "core/command_line.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "core/net_keys.h"
 #include "core/recipe_file.h"
 #include "core/recipe_stages.h"
+#include "core/same_file.h"
 #include "core/text.h"
 
 namespace plyline {
@@ -252,6 +254,34 @@ private:
     std::vector<RecipeLine> settings_;  // With their flags' main names.
 };
 
+// --net takes only the section [net] of a recipe. Its name may also be that of a net and of some other file.
+void refuse_ignored_keys(const Command& command, const Options& typed,
+                         std::span<const Command> all_commands) {
+    const std::string net = typed.text("net").value_or("");
+    const std::string path = net.substr(0, net.find(':'));
+    const std::vector<std::string> recipes = typed.all_texts("config");
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored) ||
+        std::ranges::any_of(recipes,
+                            [&](const std::string& recipe) { return name_one_file(recipe, path); })) {
+        return;
+    }
+    std::vector<RecipeLine> lines;
+    try {
+        lines = read_recipe_file(path);
+    } catch (const Error&) {
+        return;  // If it is meant, reading the net will say so.
+    }
+    const auto is_of_net = [](const RecipeLine& line) { return line.section == kNetSection; };
+    for (const RecipeLine& line : lines) {
+        if (!is_of_net(line) && flag_of_key(command, line.key, all_commands) &&
+            std::ranges::any_of(lines, is_of_net)) {
+            throw UsageError("{}: --net would ignore the key {}; give this file as --config", line.where,
+                             quote(line.key));
+        }
+    }
+}
+
 }  // namespace
 
 const Flag* find_flag(const Command& command, const std::string& name) {
@@ -292,6 +322,7 @@ Options parse_command_line(const Command& command, std::span<const std::string> 
         recipes.push_back({path, read_named_recipe(path)});
         take_stages(recipes.back(), options);
     }
+    refuse_ignored_keys(command, options, all_commands);
     RecipeKeys keys(command, options, all_commands);
     for (const Recipe& recipe : recipes) {
         keys.take(recipe);

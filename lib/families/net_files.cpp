@@ -255,14 +255,14 @@ train::FoundWeights convert_to(const std::optional<std::string>& wanted, train::
     const std::string held = found.weights.net;
     const std::string stated = family.catalogue->resolve(*wanted, Options());
     const std::string differences = family.catalogue->difference(held, stated).value_or("");
-    const std::string detail = differences.empty() ? "" : ": " + differences;
     if (const std::optional<std::string> net = converted_net(held, stated)) {
         log.info("{}: converting the net {} to {}{}", found.file, train::short_net_name(held),
-                 train::short_net_name(*net), detail);
+                 train::short_net_name(*net),
+                 differences.empty() ? "" : " (in the first, " + differences + ")");
         found.weights = family.conversion.convert(found.weights, *net, seed);
     } else if (held != stated) {
         throw Error("{}: holds the net {}, not {}{}", found.file, train::short_net_name(held),
-                    train::short_net_name(stated), detail);
+                    train::short_net_name(stated), differences.empty() ? "" : ": " + differences);
     }
     return found;
 }

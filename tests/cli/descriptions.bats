@@ -38,6 +38,10 @@ train() {
     printf 'position startpos\ngo depth 3\n' | net-uci parts.nnue | grep '^bestmove'
     fails_with 2 'layer 3 is 1 of (crelu(z2) + [crelu(z1), csqr(z1)]), not 1 of crelu(z2)' \
         train-step --run parts --net obsidian-2025-06:hidden=16
+    fails_with 2 "moved.recipe: line 1: --net would ignore the key 'lr'" train-step --net moved.recipe --run other
+    net-describe parts >printed.recipe
+    net-describe parts.nnue | cmp - printed.recipe
+    train-step --run parts --net printed.recipe
     sed -i 's/L2 = 32/L2 = 30/' moved.recipe
     fails_with 2 "moved.recipe: line $(grep -n '^b =' moved.recipe | cut -d : -f 1): b has 30 values" \
         batch-stream --config moved.recipe "$OWN_DATA/games.binpack"
@@ -101,5 +105,5 @@ train() {
     done >sums
     [[ $(uniq -c sums | awk '{print $1}' | xargs) == '1 2 1' ]]
     chunk-convert "$OWN_DATA/games.binpack" -o games.bf
-    fails_with 2 clock batch-stream "${net[@]}" games.bf
+    fails_with 1 'has no halfmove clock' batch-stream "${net[@]}" games.bf
 }

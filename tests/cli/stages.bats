@@ -109,6 +109,8 @@ stored() {
     fails_with 2 'line 8: a has finished stage 1, so that cannot change: --lr: unset -> 1e-4' "${RECIPE_TRAIN[@]}" --quiet
     recipe "${first[@]}" '[stage]' 'steps = 2' 'random-fen-skipping = 1'
     fails_with 2 'line 11: a has finished stage 2, so that cannot change: --random-fen-skipping' "${RECIPE_TRAIN[@]}"
+    recipe "${first[@]}" '[stage]' 'steps = 2'
+    fails_with 2 'its shape cannot change to sf12' "${RECIPE_TRAIN[@]}" --net sf12
     recipe "${first[@]}"
     fails_with 2 'the recipe ends with stage 1, but a has come to stage 2' "${RECIPE_TRAIN[@]}"
     [[ $(field a step) == 4 ]]

@@ -88,6 +88,11 @@ private:
 
     void read_tensor_name(bool is_by_bucket) {
         const auto tensor = std::ranges::find(tensors_, line_.peek(), &StoredTensor::name);
+        if (const std::string_view name = line_.peek(); tensor == tensors_.end() && name.size() == 3 &&
+                                                        name[0] == 'l' && name[1] != '0' && name[2] == 'w') {
+            line_.refuse(
+                fmt::format("has {}, but no formula that leads to y applies {}", name, name.substr(0, 2)));
+        }
         if (tensor == tensors_.end()) {
             std::vector<std::string> names;
             std::ranges::transform(tensors_, std::back_inserter(names), &StoredTensor::name);

@@ -56,12 +56,13 @@ struct Quantisation {
     std::vector<Layer> layers;
     RoundingMode rounding = RoundingMode::half_to_even;
 
-    bool doubles_transformer = false;  // As it loads, so sums must stay within 15 bits.
-    int activation_shift = 0;          // The transformer's activations are shifted right by this.
-    double input_scale = 1;            // The integer that then stands for 1,
-    double hidden_scale = 1;           // and that which does among the head's clipped activations.
-    bool squares_sums = false;         // Before they are brought to that scale, and not after.
-    bool rounds_sums_down = false;     // On the way to their biases' scale; or else towards zero.
+    bool doubles_transformer = false;     // As it loads, so sums must stay within 15 bits.
+    int activation_shift = 0;             // The transformer's activations are shifted right by this.
+    double input_scale = 1;               // The integer that then stands for 1,
+    double hidden_scale = 1;              // and that which does among the head's clipped activations.
+    bool squares_sums = false;            // Before they are brought to that scale, and not after.
+    bool clamps_before_squaring = false;  // Without a hidden scale; or else a square can overflow.
+    bool rounds_sums_down = false;        // On the way to their biases' scale; or else towards zero.
     // The output is brought to this many times the value.
     int32_t value_divisor = 1;
     bool scales_in_32_bits = false;   // The output times the score's scale must fit.

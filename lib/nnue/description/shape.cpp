@@ -67,7 +67,7 @@ Shape described_shape(std::string_view net) {
     Shape shape = read_description(lines);
     for (const Option& line : statements.own) {
         if (std::ranges::count(lines.read_keys(), line.key) == 0) {
-            const std::string hint = suggest_nearest(line.key, lines.read_keys());
+            const std::string hint = line.key.size() > 2 ? suggest_nearest(line.key, lines.read_keys()) : "";
             throw UsageError(
                 "{}: unknown shape option {}: it is no setting of this net, and no formula uses it{}",
                 line.where.empty() ? "net " + statements.source : line.where, quote(line.key),
@@ -122,7 +122,9 @@ Shape parse_shape(std::string_view net) {
     }
     const std::vector<std::string> names = shape_names();
     if (std::ranges::count(names, name) == 0 && !is_own_description(net)) {
-        throw UsageError("unknown NNUE {}; there are {}", quote(name), fmt::join(names, ", "));
+        throw UsageError("unknown NNUE {}; there are {}, and no file of that name{}",
+                         quote(net.substr(0, net.find(':'))), fmt::join(names, ", "),
+                         suggest_nearest(name, names));
     }
     return described_shape(net);
 }

@@ -207,6 +207,7 @@ std::vector<StoredTensor> read_quantisation(train::ShapeOptions& lines, const Fo
     Quantisation& quantisation = shape.quantisation;
     quantisation.rounding = kRoundings[lines.choice("rounding", {"nearest", "even", "truncate"})];
     quantisation.rounds_sums_down = lines.choice("sums", {"divided", "shifted"}) == 1;
+    quantisation.clamps_before_squaring = lines.choice("squares", {"unclamped", "clamped"}) == 1;
     quantisation.hidden_scale =
         static_cast<double>(lines.number("activation-scale", 1, kLargestScale).value_or(0));
     quantisation.squares_sums = !quantisation.keeps_all_bits();

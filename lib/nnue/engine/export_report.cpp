@@ -171,7 +171,10 @@ void refuse_misjudging(const std::string& path, const QuantisedNet& quantised,
             "give --allow-overflow",
             path == "-" ? "standard output" : path, cause);
     };
-    for (const Register& held : {accumulators_of(quantised.net.shape), later_sums()}) {
+    const Register squares = {
+        &Peaks::square, kLargestSum, "",
+        "32-bit squares in csqr or dual (unless it clamps first: say squares = clamped)"};
+    for (const Register& held : {accumulators_of(quantised.net.shape), squares, later_sums()}) {
         if (held.overflows(comparisons) > 0) {
             refuse(held.describe_overflow(comparisons));
         }

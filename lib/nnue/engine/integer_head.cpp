@@ -391,8 +391,11 @@ void IntegerHead::element_wise_exactly(const Step& step) {
         map_one([&](int64_t value) { return clip(value) * clip(value); });
     } else if (kind == Activation::squared_relu) {
         map_one([](int64_t value) { return std::max<int64_t>(value, 0) * value; });
+    } else if (kind == Activation::clipped_square && quantisation_.clamps_before_squaring) {
+        map_one([&](int64_t value) { return clip(value * value); });
     } else if (kind == Activation::clipped_square) {
         map([&](int64_t value, int64_t /*same*/, Peaks& peaks) {
+            raise_peak(peaks.square, value * value);
             return std::min(peaks.hold_in_32_bits(value * value), step.ceiling);
         });
     } else {

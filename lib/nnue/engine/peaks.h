@@ -20,6 +20,7 @@ struct Peaks {
 
     int64_t accumulator = 0;  // The engine gives these 16 bits.
     int64_t sum = 0;          // Everything after the accumulators: 32 bits.
+    int64_t square = 0;       // Among those, the squares that are taken before a clamp.
 };
 
 }  // namespace plyline::nnue

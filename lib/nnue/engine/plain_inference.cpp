@@ -71,7 +71,7 @@ PlainResult evaluate_plainly(const IntegerNet& net, const ActiveRows& rows) {
             : 0;
     IntegerHead head(net);
     const int32_t value = head.evaluate(activations, stack, psqt);
-    return {value, {peaks.accumulator, std::max(peaks.sum, head.peaks().sum)}};
+    return {value, {peaks.accumulator, std::max(peaks.sum, head.peaks().sum), head.peaks().square}};
 }
 
 std::optional<int64_t> accumulator_bound(const IntegerNet& net) {

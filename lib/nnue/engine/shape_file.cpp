@@ -151,7 +151,7 @@ std::optional<std::string> shape_file_conflict(const train::NetFile& file) {
         if (!differences) {
             return std::nullopt;
         }
-        objection = fmt::format("{}: it names the net {} ({})", path, train::short_net_name(recorded.name),
+        objection = fmt::format("{}: it names the net {}; {}", path, train::short_net_name(recorded.name),
                                 *differences);
     } catch (const Error& damage) {
         objection = damage.what();

@@ -12,7 +12,7 @@
 namespace plyline::train {
 namespace {
 
-// These say where and how the work is done and recorded. The checkpoint itself holds a run to its net.
+// These say where and how the work is done and recorded. The net has a check of its own.
 constexpr std::array kFlagsOfTheWork = {
     "accumulator",  "backend",    "config",       "device",     "features",
     "forget",       "init",       "join-timeout", "json",       "listen",
@@ -87,6 +87,7 @@ size_t count_finished_stages(std::span<const RecipeStage> stages, const RunState
     if (state.done.steps == 0) {
         return 0;
     }
+    stages.front().settings.check_net(state.settings.at("net"));
     const size_t latest = std::max<size_t>(state.stage.number, 1);
     if (latest > stages.size()) {
         throw UsageError("{}: the recipe ends with stage {}, but {} has come to stage {}",

@@ -266,6 +266,15 @@ SettingsRecord make_record(const Options& options, const NetCatalogue& catalogue
 
 }  // namespace
 
+void TrainSettings::check_net(const std::string& held) const {
+    if (const auto difference =
+            held == learner.net ? std::nullopt : catalogue->difference(held, learner.net)) {
+        throw UsageError("{} trains the net {}, and its shape cannot change to {}{}; name another --run", run,
+                         short_net_name(held), short_net_name(learner.net),
+                         difference->empty() ? "" : " (" + *difference + ")");
+    }
+}
+
 RunLength TrainSettings::length_at(const RunState& state) const {
     return total_seconds ? timed_length(*total_seconds, state.seconds - state.stage.start_seconds,
                                         state.done_in_stage())

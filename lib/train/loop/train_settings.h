@@ -77,6 +77,9 @@ struct TrainSettings {
     bool is_finished(const RunState& state) const {
         return length_at(state).is_reached(state.done_in_stage());
     }
+
+    // Throws UsageError, naming the difference, if the run has another net.
+    void check_net(const std::string& held) const;
 };
 
 // "auto", "cpu" or "cuda:N", from --device.

@@ -19,14 +19,7 @@ std::optional<Checkpoint> find_resume_point(const TrainSettings& settings, Log& 
         return std::nullopt;
     }
     Checkpoint checkpoint = open_checkpoint(settings.run, {}, log);
-    const std::string held = checkpoint.text("net");
-    if (const std::optional<std::string> difference =
-            held == settings.learner.net ? std::nullopt
-                                         : settings.catalogue->difference(held, settings.learner.net)) {
-        throw UsageError("{} trains the net {}, and its shape cannot change to {}{}; name another --run",
-                         settings.run, short_net_name(held), short_net_name(settings.learner.net),
-                         difference->empty() ? "" : " (" + *difference + ")");
-    }
+    settings.check_net(checkpoint.text("net"));
     if (checkpoint.name() != checkpoint_path(settings.run, checkpoint.count("step"))) {
         throw Error("{}: it holds step {}; to start a run from it, use --init", checkpoint.name(),
                     checkpoint.count("step"));

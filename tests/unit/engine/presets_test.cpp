@@ -89,6 +89,20 @@ TEST(Presets, ReadBackWhatTheyWriteAndHaveOneValueInPlainAndFastCode) {
     }
 }
 
+TEST(Presets, ASquareOverflowsUnlessTheEngineClampsFirst) {
+    const auto evaluate = [](const std::string& name) {
+        IntegerNet net(parse_shape(name));
+        std::ranges::fill(net.layers[0].biases, -50'000);
+        std::ranges::fill(net.layers[2].weights, 2);
+        return evaluate_plainly(net, {*net.shape.features, chess::Position::start()});
+    };
+    EXPECT_EQ(evaluate("stormphrax-2026-07:hidden=4").peaks.square, 2'500'000'000);
+    // 32 squares of 1, each with the weight 2/64.
+    const PlainResult clamped = evaluate("stormphrax-2026-07:hidden=4,squares=clamped");
+    EXPECT_EQ(clamped.value, 400);
+    EXPECT_EQ(clamped.peaks.square, 0);
+}
+
 TEST(Presets, StockfishOfOctoberHasTheSizeAndHashesOfItsPublishedNet) {
     const IntegerNet net(parse_shape("sf-dev-2026-10"));
     const std::string bytes = file_bytes(net);
