@@ -110,6 +110,7 @@ Traits traits_of(const Shape& shape) {
 
 std::vector<std::pair<uint8_t, bool>> engine_steps(const Head& head) {
     std::vector<std::pair<uint8_t, bool>> steps;
+    steps.reserve(head.operations.size());
     for (const Operation& operation : head.operations) {
         steps.emplace_back(operation.shift, operation.makes_floats);
     }

@@ -97,7 +97,7 @@ void Scanner::expect(std::string_view token) {
     }
 }
 
-void Scanner::expect_end() {
+void Scanner::expect_end() const {
     if (!is_at_end()) {
         refuse_next("the end of the line");
     }

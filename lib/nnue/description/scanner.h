@@ -27,7 +27,7 @@ public:
     // Whether that came next.
     bool take(std::string_view token);
     void expect(std::string_view token);
-    void expect_end();
+    void expect_end() const;
     // The index of the one that came next.
     size_t choice(std::span<const std::string_view> tokens);
     std::string word(std::string_view expected);

@@ -198,7 +198,7 @@ std::vector<StoredTensor> read_quantisation(train::ShapeOptions& lines, const Fo
                                             Shape& shape) {
     constexpr std::array kRoundings = {RoundingMode::half_away, RoundingMode::half_to_even,
                                        RoundingMode::truncate};
-    constexpr size_t kLargestScale = 16384;
+    constexpr size_t kLargestDivisor = 16384;
     std::vector<StoredTensor> tensors;
     read_transformer_tensors(lines, shape, tensors);
     read_layer_tensors(lines, formulas, shape, tensors);
@@ -209,10 +209,10 @@ std::vector<StoredTensor> read_quantisation(train::ShapeOptions& lines, const Fo
     quantisation.rounds_sums_down = lines.choice("sums", {"divided", "shifted"}) == 1;
     quantisation.clamps_before_squaring = lines.choice("squares", {"unclamped", "clamped"}) == 1;
     quantisation.hidden_scale =
-        static_cast<double>(lines.number("activation-scale", 1, kLargestScale).value_or(0));
+        static_cast<double>(lines.number("activation-scale", 1, kLargestDivisor).value_or(0));
     quantisation.squares_sums = !quantisation.keeps_all_bits();
     quantisation.doubles_transformer = lines.choice("accumulator-bits", {"16", "15"}) == 1;
-    quantisation.value_divisor = static_cast<int32_t>(lines.count("divisor", 1, kLargestScale));
+    quantisation.value_divisor = static_cast<int32_t>(lines.count("divisor", 1, kLargestDivisor));
     Scanner scale(lines, "scale");
     shape.score_scale = scale.positive("its value");
     scale.expect_end();

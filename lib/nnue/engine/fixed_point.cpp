@@ -17,8 +17,10 @@ std::optional<std::pair<long double, long double>> simple_fraction(long double v
     constexpr long double kLargestProduct = 1e12L;  // Beyond it, some fraction is that near by chance.
     std::pair<long double, long double> before = {0, 1};
     std::pair<long double, long double> now = {1, 0};
-    for (long double rest = value; std::isfinite(rest); rest = 1 / (rest - std::floor(rest))) {
+    long double rest = value;
+    while (std::isfinite(rest)) {
         const long double whole = std::floor(rest);
+        rest = 1 / (rest - whole);
         before = std::exchange(now, {whole * now.first + before.first, whole * now.second + before.second});
         if (now.first * now.second > kLargestProduct) {
             break;

@@ -125,7 +125,7 @@ void IntegerHead::plan_affine(Step& step) const {
 }
 
 // Nothing is rounded but by a shift, so a square or a product has the product of the scales.
-void IntegerHead::plan_exactly(Step& step) const {
+void IntegerHead::plan_exactly(Step& step) {
     const auto& [kind, ceiling, square_scale] = step.activation;
     const double one = step.held_first.one;
     const auto clip_at = [&](double scale) {
@@ -431,6 +431,10 @@ int32_t IntegerHead::run(size_t stack, int32_t psqt) {
             activate_integers(step);
         }
     }
+    return output_value(psqt);
+}
+
+inline int32_t IntegerHead::output_value(int32_t psqt) {
     if (held_output_.is_float) {
         constexpr double kLargest = std::numeric_limits<int32_t>::max();
         const double value = floats_[output_] * static_cast<float>(net_.shape.score_scale);

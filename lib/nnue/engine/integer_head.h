@@ -62,7 +62,7 @@ private:
 
     void plan_affine(Step& step) const;
     void plan_activation(Step& step) const;
-    void plan_exactly(Step& step) const;
+    static void plan_exactly(Step& step);
     void add_step(Step step, std::vector<Held>& line);
     Held gather(uint32_t& place, uint32_t width, std::vector<Held>& line);
     void transpose(Step& step) const;
@@ -77,6 +77,7 @@ private:
     void element_wise(const Step& step);
     void element_wise_exactly(const Step& step);
     int32_t run(size_t stack, int32_t psqt);
+    int32_t output_value(int32_t psqt);
 
     const IntegerNet& net_;
     const Quantisation& quantisation_;

@@ -15,7 +15,7 @@ std::vector<StoredTensor> raw_tensors(const Shape& shape) {
     std::vector<StoredTensor> tensors;
     for (const auto& item : shape.file_layout().items) {
         if (const auto* tensor = std::get_if<StoredTensor>(&item);
-            tensor && tensor->bucket.value_or(0) == 0) {
+            tensor != nullptr && tensor->bucket.value_or(0) == 0) {
             tensors.push_back(*tensor);
             tensors.back().bucket.reset();
             tensors.back().order = is_dense(tensor->role) ? input_major_order() : std::vector<Axis>();

@@ -31,6 +31,9 @@ private:
         size_t stride;
     };
 
+    // For a tensor of the first layer. Returns their number.
+    size_t choose_rows(const FeatureSet& features, const StoredTensor& tensor);
+
     template <typename Visit>
     void walk(size_t depth, size_t start, const Visit& visit) const {
         const auto [count, stride] = loops_[depth];
