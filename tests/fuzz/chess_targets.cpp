@@ -1,4 +1,4 @@
-// Chess as text: FEN, EPD, moves and PGN.
+// Chess files and text: FEN, EPD, moves, PGN and Polyglot books.
 
 #include <algorithm>
 
@@ -8,6 +8,7 @@
 #include "chess/pgn_reader.h"
 #include "chess/pgn_replay.h"
 #include "chess/pgn_writer.h"
+#include "chess/polyglot.h"
 #include "chess/san.h"
 #include "chess/uci_move.h"
 #include "core/text.h"
@@ -77,6 +78,21 @@ void read_pgn_games(const std::string& input) {
     }
 }
 
+void read_polyglot_book(const std::string& input) {
+    constexpr int kLongestOpening = 40;
+    const ScratchFolder folder;
+    const chess::PolyglotBook book(folder.write("book.bin", input));
+    Random random(book.fingerprint());
+    chess::Position position = chess::Position::start();
+    while (const std::optional<chess::Move> move = book.pick(position, random)) {
+        require(position.is_legal(*move), "a book's move is legal");
+        position.play(*move);
+        if (position.ply() == kLongestOpening) {
+            break;
+        }
+    }
+}
+
 Seeds pgn_seeds() {
     Seeds seeds = seed_files({"leela/games.pgn", "match/version-1.pgn"})();
     seeds.emplace_back(
@@ -100,7 +116,8 @@ Targets chess_targets() {
              seed_texts(
                  {fmt::format("{}\nO-O 0-0-0 bxa8=Q+ b8(N) exd6e.p. Nce4!? Ng3-f5 Pe6 e1g1 b7b8q", kBusyFen),
                   fmt::format("{}\nO-O-O b8a8 Rxe1#", kChess960Fen)})},
-            {"pgn", read_pgn_games, pgn_seeds}};
+            {"pgn", read_pgn_games, pgn_seeds},
+            {"polyglot", read_polyglot_book, seed_files({"match/book.bin"})}};
 }
 
 }  // namespace plyline::fuzz
