@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/stopwatch.h"
 #include "search/hash_table.h"
 #include "search/move_order.h"
 #include "search/repetitions.h"
 #include "search/score.h"
+#include "search/search_clock.h"
 
 namespace plyline::search {
 namespace {
@@ -89,8 +89,9 @@ private:
     void record_score(Node& node, Move move, int score);
     void learn_refutation(const Node& node, const chess::MoveList& failed_quiet_moves);
     void report_node(const Node& node, Bound bound) const;
-    bool is_out_of_budget() const;
-    bool needs_deeper_search(int depth) const;
+    bool is_out_of_budget();
+    bool needs_deeper_search(int depth);
+    bool may_prune() const { return !limits_.mate; }
 
     std::unique_ptr<Evaluator> evaluator_;
     NodeListener node_listener_;
@@ -103,29 +104,38 @@ private:
 
     Limits limits_;
     const std::atomic<bool>* stop_ = nullptr;
-    Stopwatch stopwatch_;
+    chess::MoveList root_moves_;
+    SearchClock clock_;
     Finding finding_;
     bool is_aborted_ = false;
 };
 
 Finding AlphaBeta::search(const chess::Game& game, const Limits& limits, const std::atomic<bool>& stop,
                           const FindingListener& listener) {
-    stopwatch_.restart();
+    clock_.start(limits);
     limits_ = limits;
     stop_ = &stop;
     is_aborted_ = false;
     killers_ = {};
     repetitions_ = Repetitions(game);
     const Position& root = game.position();
-    const chess::MoveList moves = legal_moves(root);
-    if (moves.empty()) {
+    root_moves_ = {};
+    for (const Move move : legal_moves(root)) {
+        if (limits.allows(move)) {
+            root_moves_.add(move);
+        }
+    }
+    if (root_moves_.empty()) {
         return {.mate_in = root.in_check() ? std::optional(0) : std::nullopt};
     }
+    if (!may_prune()) {
+        table_.forget();  // Its bounds come from searches that did.
+    }
     // This stands if the search is stopped before it has tried one move.
-    finding_ = {.line = {moves[0]}, .centipawns = evaluator_->centipawns(root)};
+    finding_ = {.line = {root_moves_[0]}, .centipawns = evaluator_->centipawns(root)};
     for (int depth = 1;; ++depth) {
         search_node({root, depth, 0, -kBeyondScores, kBeyondScores}, false);
-        finding_.seconds = stopwatch_.seconds();
+        finding_.seconds = clock_.seconds();
         if (is_aborted_ || !needs_deeper_search(depth)) {
             return finding_;
         }
@@ -133,21 +143,25 @@ Finding AlphaBeta::search(const chess::Game& game, const Limits& limits, const s
     }
 }
 
-bool AlphaBeta::needs_deeper_search(int depth) const {
+bool AlphaBeta::needs_deeper_search(int depth) {
+    if (limits_.mate &&
+        (depth >= 2 * *limits_.mate - 1 || (finding_.mate_in > 0 && finding_.mate_in <= limits_.mate))) {
+        return false;
+    }
     // Reductions can hide a shorter mate, so a mate is believed only well beyond its distance.
     const bool has_sure_mate = finding_.mate_in && depth >= 4 * std::abs(*finding_.mate_in) + 2;
-    const bool has_had_enough_time = limits_.enough_seconds && finding_.seconds >= *limits_.enough_seconds;
     return depth < std::min(limits_.depth.value_or(kDeepestIteration), kDeepestIteration) && !has_sure_mate &&
-           !has_had_enough_time && finding_.nodes < limits_.enough_nodes.value_or(UINT64_MAX);
+           !clock_.has_spent(limits_.enough_seconds) &&
+           finding_.nodes < limits_.enough_nodes.value_or(UINT64_MAX);
 }
 
-bool AlphaBeta::is_out_of_budget() const {
+bool AlphaBeta::is_out_of_budget() {
     // Training data needs a score, so a node limit waits for the first.
     if (limits_.nodes && finding_.nodes >= *limits_.nodes && finding_.depth > 0) {
         return true;
     }
     return (finding_.nodes + 1) % kNodesBetweenClockChecks == 0 &&
-           (*stop_ || (limits_.most_seconds && stopwatch_.seconds() >= *limits_.most_seconds));
+           (*stop_ || clock_.has_spent(limits_.most_seconds));
 }
 
 // Any node but the root. The score means nothing once the search is aborted.
@@ -193,7 +207,8 @@ int AlphaBeta::search_node(Node node, bool follows_pass) {
     } else {
         search_moves(node, node.ply == 0 && finding_.depth > 0 ? finding_.line.front() : known.move);
     }
-    if (!is_aborted_) {
+    // The best of some moves is not the position's score.
+    if (!is_aborted_ && (node.ply > 0 || limits_.root_moves.empty())) {
         const Bound below_beta = node.best_score > first_alpha ? Bound::exact : Bound::upper;
         const Bound bound = node.best_score >= node.beta ? Bound::lower : below_beta;
         table_.store(repetitions_.key(),
@@ -219,7 +234,7 @@ void AlphaBeta::report_node(const Node& node, Bound bound) const {
 // A score of at least beta, if the side to move is so far ahead that its moves need not be tried.
 std::optional<int> AlphaBeta::score_without_moves(const Node& node, bool follows_pass) {
     if (node.is_principal || node.is_in_check || is_mate(node.beta) || node.evaluation < node.beta ||
-        !has_legal_move(node.position)) {
+        !may_prune() || !has_legal_move(node.position)) {
         return std::nullopt;
     }
     if (node.depth <= kPruningDepth && node.evaluation - kMarginPerPly * node.depth >= node.beta) {
@@ -260,7 +275,7 @@ void AlphaBeta::search_captures(Node& node, Move hash_move) {
 }
 
 void AlphaBeta::search_moves(Node& node, Move hash_move) {
-    chess::MoveList moves = legal_moves(node.position);
+    chess::MoveList moves = node.ply == 0 ? root_moves_ : legal_moves(node.position);
     if (moves.empty()) {
         node.best_score = node.is_in_check ? mated_at(node.ply) : 0;
         return;
@@ -273,10 +288,12 @@ void AlphaBeta::search_moves(Node& node, Move hash_move) {
         const bool gives_check = next.in_check();
         // In quiescence, one escape from check is enough unless another captures.
         const bool is_needless_escape = node.depth == 0 && !is_mated(node.best_score);
-        if (is_quiet_move && (is_needless_escape || (!gives_check && is_hopeless_quiet_move(node)))) {
+        if (is_quiet_move &&
+            (is_needless_escape || (!gives_check && is_hopeless_quiet_move(node) && may_prune()))) {
             continue;
         }
-        int reduction = is_quiet_move || picker.is_losing_capture() ? late_move_reduction(node) : 0;
+        const bool is_unpromising = is_quiet_move || picker.is_losing_capture();
+        int reduction = is_unpromising && may_prune() ? late_move_reduction(node) : 0;
         if (gives_check && node.depth > 0) {
             reduction = picker.is_losing_capture() ? 0 : -1;
         }

@@ -8,9 +8,11 @@
 #include <utility>
 
 #include "chess/move_generation.h"
-#include "core/stopwatch.h"
+#include "search/alpha_beta.h"
+#include "search/material.h"
 #include "search/repetitions.h"
 #include "search/score.h"
+#include "search/search_clock.h"
 
 namespace plyline::search {
 namespace {
@@ -24,6 +26,7 @@ constexpr float kPolicyTemperature = 1.359F;
 constexpr size_t kMostTreeEdges = 80'000'000;
 constexpr uint64_t kMostTreeVisits = std::numeric_limits<uint32_t>::max();
 constexpr uint32_t kNoChild = 0;  // The root is nobody's child.
+constexpr size_t kMateHashBytes = size_t{16} << 20;
 
 struct TreeEdge {
     chess::Move move;
@@ -62,10 +65,11 @@ public:
 private:
     double visit(uint32_t index, const chess::Position& position);
     double expand(TreeNode& node, const chess::Position& position);
+    void keep_allowed_moves(const Limits& limits);
     size_t edge_to_explore(const TreeNode& node) const;
     void prove_by_children(TreeNode& node) const;
     const TreeEdge& best_edge(const TreeNode& node) const;
-    bool is_finished(const Limits& limits) const;
+    bool is_finished(const Limits& limits);
     Finding finding() const;
 
     std::span<const TreeEdge> edges_of(const TreeNode& node) const {
@@ -79,12 +83,17 @@ private:
     std::vector<chess::Move> line_;  // From the root to the node being visited.
     std::vector<float> logits_;
     Repetitions repetitions_;
-    Stopwatch stopwatch_;
+    SearchClock clock_;
 };
 
 Finding Puct::search(const chess::Game& game, const Limits& limits, const std::atomic<bool>& stop,
                      const FindingListener& listener) {
-    stopwatch_.restart();
+    // A best-first search cannot show that there is no mate, and a proof needs no net.
+    if (limits.mate && !is_policy_only_) {
+        return make_alpha_beta(std::make_unique<MaterialEvaluator>(), kMateHashBytes)
+            ->search(game, limits, stop, listener);
+    }
+    clock_.start(limits);
     const chess::Position& root = game.position();
     if (!has_legal_move(root)) {
         return {.mate_in = root.in_check() ? std::optional(0) : std::nullopt};
@@ -94,18 +103,33 @@ Finding Puct::search(const chess::Game& game, const Limits& limits, const std::a
     line_.clear();
     repetitions_ = Repetitions(game);
     evaluator_->set_root(game);
-    while (true) {
-        visit(0, root);
-        if (stop || is_finished(limits)) {
-            return finding();
-        }
+    visit(0, root);
+    if (!limits.root_moves.empty()) {
+        keep_allowed_moves(limits);
+    }
+    while (!stop && !is_finished(limits)) {
         if (std::has_single_bit(nodes_[0].visits)) {
             listener(finding());
         }
+        visit(0, root);
+    }
+    return finding();
+}
+
+// While the root is the only node. The moves that stay share all of the policy.
+void Puct::keep_allowed_moves(const Limits& limits) {
+    std::erase_if(edges_, [&](const TreeEdge& edge) { return !limits.allows(edge.move); });
+    nodes_[0].edge_count = static_cast<uint16_t>(edges_.size());
+    float total = std::numeric_limits<float>::min();
+    for (const TreeEdge& edge : edges_) {
+        total += edge.prior;
+    }
+    for (TreeEdge& edge : edges_) {
+        edge.prior /= total;
     }
 }
 
-bool Puct::is_finished(const Limits& limits) const {
+bool Puct::is_finished(const Limits& limits) {
     const TreeNode& root = nodes_[0];
     if (is_policy_only_ || root.proof || edges_.size() >= kMostTreeEdges ||
         root.visits >= std::min({limits.nodes.value_or(kMostTreeVisits),
@@ -114,12 +138,13 @@ bool Puct::is_finished(const Limits& limits) const {
         return true;
     }
     // One evaluation of a large net is long, so the next must fit too.
-    const double next_end = stopwatch_.seconds() * (1 + 1.0 / root.visits);
+    const double visit_seconds = clock_.seconds() / root.visits;
     // On a clock, `enough_seconds` is half of this move's share.
-    if (limits.enough_seconds && (root.edge_count == 1 || next_end >= 2 * *limits.enough_seconds)) {
+    if (limits.enough_seconds &&
+        (root.edge_count == 1 || clock_.has_spent(2 * *limits.enough_seconds - visit_seconds))) {
         return true;
     }
-    return limits.most_seconds && next_end >= *limits.most_seconds;
+    return limits.most_seconds && clock_.has_spent(*limits.most_seconds - visit_seconds);
 }
 
 // Goes down to one new or proven node, and returns its value as this node's mover sees it.
@@ -231,7 +256,7 @@ Finding Puct::finding() const {
                      .mate_in = moves_to_mate(root.proof.value_or(0)),
                      .depth = std::bit_width(root.visits),
                      .nodes = root.visits,
-                     .seconds = stopwatch_.seconds()};
+                     .seconds = clock_.seconds()};
     for (const TreeNode* node = &root; node && node->edge_count > 0;) {
         const TreeEdge& edge = best_edge(*node);
         found.line.push_back(edge.move);

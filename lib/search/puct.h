@@ -29,7 +29,7 @@ public:
 int centipawns_of_value(double value);
 
 // The root is the first node, so a limit of one node plays by policy alone, as `is_policy_only` always does.
-// A depth is a doubling of the nodes: depth 1 is one node.
+// A depth is a doubling of the nodes: depth 1 is one node. A limit of mate is left to the alpha-beta search.
 std::unique_ptr<Searcher> make_puct(std::unique_ptr<PolicyEvaluator> evaluator, bool is_policy_only);
 
 }  // namespace plyline::search

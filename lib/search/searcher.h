@@ -1,6 +1,7 @@
 // Whatever chooses a move. The UCI dialogue knows a search only through this.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -18,6 +19,16 @@ struct Limits {
     std::optional<double> most_seconds;
     std::optional<double> enough_seconds;  // After this, no new iteration starts.
     std::optional<uint64_t> enough_nodes;  // Likewise: soft nodes.
+    // Moves. The search leaves nothing out, and ends with such a mate or the proof that there is none.
+    std::optional<int> mate;
+    // The only moves to choose from, all legal. Empty for any.
+    std::vector<chess::Move> root_moves;
+    // While another thread keeps this set, no time is counted.
+    const std::atomic<bool>* is_pondering = nullptr;
+
+    bool allows(chess::Move move) const {
+        return root_moves.empty() || std::ranges::find(root_moves, move) != root_moves.end();
+    }
 };
 
 struct Finding {

@@ -1,11 +1,11 @@
 #include "search/uci_engine.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/ranges.h>
 
-#include "chess/uci_move.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
@@ -18,11 +18,19 @@
 namespace plyline::search {
 namespace {
 
+constexpr std::array<std::string_view, 12> kUciCommands = {"uci",      "debug",      "isready",  "setoption",
+                                                           "register", "ucinewgame", "position", "go",
+                                                           "stop",     "ponderhit",  "quit",     "bench"};
+
 // How UCI writes an empty text.
 constexpr std::string_view kEmptyOption = "<empty>";
 
 // Lines of progress are held back this long, so that a short search costs one write.
 constexpr double kSilentSeconds = 0.02;
+
+bool needs_searcher(std::string_view command) {
+    return command == "go" || command == "bench";
+}
 
 // The words as they stood in their line, with the blanks between them.
 std::string_view text_spanning(Words words) {
@@ -68,36 +76,59 @@ UciEngine::UciEngine(EngineSettings settings, NetLoader load, Output output)
     : defaults_(settings),
       settings_(std::move(settings)),
       load_(std::move(load)),
-      output_(std::move(output)) {}
-
-// The future's destructor then waits for the thread.
-UciEngine::~UciEngine() {
-    request_stop();
-}
+      output_(std::move(output)),
+      queue_([this](std::string_view line) { obey_in_turn(line); }) {}
 
 bool UciEngine::obey(std::string_view line) {
-    const std::vector<std::string_view> words = split_words(line);
+    const std::vector<std::string_view> all_words = split_words(line);
+    const auto known = std::ranges::find_first_of(all_words, kUciCommands);
+    if (known != all_words.begin()) {
+        say(fmt::format("info string ignoring the unknown command {}\n", quote(all_words.front())));
+    }
+    const Words words(known, all_words.end());
     if (words.empty()) {
         return true;
     }
     const std::string_view command = words.front();
-    if (command == "isready") {
-        prepare_searcher();
-        say("readyok\n");
-        return true;
+    if (command == "debug") {
+        is_debugging_ = words.back() != "off";
     }
-    if (command == "stop" || command == "quit") {
-        request_stop();
-        finish_search();
-    } else if (command != "debug" && command != "ponderhit") {
-        finish_search();
-        obey_when_idle(command, Words(words).subspan(1));
+    if (is_debugging_) {
+        say(fmt::format("info string received {}\n", fmt::join(words, " ")));
+    }
+    if (command == "isready") {
+        if (queue_.is_idle()) {
+            prepare_searcher();
+        }
+        say("readyok\n");
+    } else if (command == "stop") {
+        queue_.stop();
+    } else if (command == "ponderhit") {
+        queue_.ponder_hit();
+    } else if (command == "quit") {
+        queue_.quit();
+    } else if (command != "debug" && command != "register") {
+        obey_or_queue(command, text_spanning(words));
     }
     return command != "quit";
 }
 
-void UciEngine::obey_when_idle(std::string_view command, Words arguments) {
-    if (command == "go" || command == "bench") {
+void UciEngine::obey_or_queue(std::string_view command, std::string_view line) {
+    if (!queue_.is_idle()) {
+        queue_.add(line, needs_searcher(command));
+    } else if (command == "go") {
+        prepare_searcher();  // On this thread, where a failure ends the engine without waiting for input.
+        queue_.add(line, true);
+    } else {
+        obey_in_turn(line);
+    }
+}
+
+void UciEngine::obey_in_turn(std::string_view line) {
+    const std::vector<std::string_view> words = split_words(line);
+    const std::string_view command = words.front();
+    const Words arguments = Words(words).subspan(1);
+    if (needs_searcher(command)) {
         prepare_searcher();
     }
     try {
@@ -116,8 +147,6 @@ void UciEngine::obey_when_idle(std::string_view command, Words arguments) {
             go(arguments);
         } else if (command == "bench") {
             bench(arguments);
-        } else {
-            say(fmt::format("info string ignoring the unknown command {}\n", quote(command)));
         }
     } catch (const Error& problem) {
         complain(problem.what());
@@ -136,6 +165,9 @@ void UciEngine::introduce() {
                     "option name Hash type spin default {} min 1 max {}\n"
                     "option name Threads type spin default 1 min 1 max 1\n"
                     "option name UCI_Chess960 type check default false\n"
+                    "option name Ponder type check default false\n"
+                    "option name SoftNodes type check default false\n"
+                    "option name UseSoftNodes type check default false\n"
                     "option name PolicyOnly type check default {}\n"
                     "option name HistoryFill type combo default {} var {}\n"
                     "uciok\n",
@@ -165,6 +197,10 @@ void UciEngine::set_option(Words words) {
         parse_spin(name, value, 1);
     } else if (key == "uci_chess960") {
         is_chess960_ = parse_check(name, value);
+    } else if (key == "ponder") {
+        may_ponder_ = parse_check(name, value);
+    } else if (key == "softnodes" || key == "usesoftnodes") {
+        has_soft_nodes_ = parse_check(name, value);
     } else if (key == "policyonly") {
         settings_.options.is_policy_only = parse_check(name, value);
         searcher_.reset();
@@ -201,31 +237,31 @@ void UciEngine::go(Words words) {
     if (!game_) {
         throw Error("there is no position to search, since the last was refused");
     }
-    GoCommand command = parse_go_command(words, game_->position().side_to_move());
-    if (!command.ignored_words.empty()) {
-        say(fmt::format("info string ignoring {}\n",
-                        fmt::join(std::exchange(command.ignored_words, {}), " ")));
-    }
-    stop_ = false;
-    is_search_infinite_ = command.is_infinite;
-    search_ = std::async(std::launch::async, &UciEngine::search_and_answer, this, std::move(command));
+    search_and_answer(parse_go_command(words, game_->position(), has_soft_nodes_));
 }
 
-void UciEngine::search_and_answer(const GoCommand& command) {
+void UciEngine::search_and_answer(GoCommand command) {
+    if (!command.ignored_words.empty()) {
+        say(fmt::format("info string ignoring {}\n", fmt::join(command.ignored_words, " ")));
+    }
+    queue_.begin_search(command.is_infinite, command.ponders);
+    if (command.ponders) {
+        command.limits.is_pondering = &queue_.is_pondering();
+    }
     std::string unsaid;
-    const Finding last = searcher_->search(*game_, command.limits, stop_, [&](const Finding& finding) {
+    const auto report = [&](const Finding& finding) {
         unsaid += info_line(finding, is_chess960_);
         if (finding.seconds >= kSilentSeconds) {
             say(std::exchange(unsaid, ""));
         }
-    });
-    unsaid += info_line(last, is_chess960_);
-    if (command.is_infinite) {
-        say(std::exchange(unsaid, ""));
-        stop_.wait(false);
+    };
+    const Finding last = searcher_->search(*game_, command.limits, queue_.is_stopped(), report);
+    const std::string last_line = info_line(last, is_chess960_);
+    if (queue_.is_holding()) {
+        say(std::exchange(unsaid, "") + last_line);
     }
-    const std::string move = last.line.empty() ? "(none)" : chess::to_uci(last.line.front(), is_chess960_);
-    say(fmt::format("{}bestmove {}\n", unsaid, move));
+    queue_.end_search();
+    say(unsaid + last_line + best_move_line(last, is_chess960_, may_ponder_ || command.ponders));
 }
 
 void UciEngine::bench(Words words) {
@@ -234,21 +270,6 @@ void UciEngine::bench(Words words) {
     const BenchResult result = run_bench(*searcher_, static_cast<int>(depth));
     say(fmt::format("{} nodes {:.0f} nps\n", result.nodes,
                     static_cast<double>(result.nodes) / result.seconds));
-}
-
-void UciEngine::finish_search() {
-    if (!search_.valid()) {
-        return;
-    }
-    if (is_search_infinite_) {
-        request_stop();
-    }
-    search_.get();
-}
-
-void UciEngine::request_stop() {
-    stop_ = true;
-    stop_.notify_all();
 }
 
 void UciEngine::say(std::string_view lines) {

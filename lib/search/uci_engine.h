@@ -1,9 +1,7 @@
 // The engine's side of the UCI dialogue.
 #pragma once
 
-#include <atomic>
 #include <functional>
-#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,6 +9,7 @@
 #include <string_view>
 
 #include "search/chess_net.h"
+#include "search/command_queue.h"
 #include "search/uci_text.h"
 
 namespace plyline::search {
@@ -32,29 +31,26 @@ public:
     using Output = std::function<void(std::string_view)>;
 
     UciEngine(EngineSettings settings, NetLoader load, Output output);
-    UciEngine(const UciEngine&) = delete;
-    UciEngine& operator=(const UciEngine&) = delete;
-    ~UciEngine();
 
     // Loads the net now, which otherwise waits for "isready" or "go". A failure is reported in an "info
     // string ERROR:" line and then thrown, since any game played without the net would be scored as that
     // net's.
     void prepare_searcher();
 
-    // False after "quit".
+    // False after "quit". Only "stop", "quit" and "bench" wait for a search.
     bool obey(std::string_view line);
 
-    // For the end of input: lets a search with a limit finish, and stops any other.
-    void finish_search();
+    // For the end of input: lets the searches with a limit finish, and stops any other.
+    void finish_search() { queue_.finish(); }
 
 private:
-    void obey_when_idle(std::string_view command, Words arguments);
+    void obey_or_queue(std::string_view command, std::string_view line);
+    void obey_in_turn(std::string_view line);
     void introduce();
     void set_option(Words words);
     void go(Words words);
-    void search_and_answer(const GoCommand& command);
+    void search_and_answer(GoCommand command);
     void bench(Words words);
-    void request_stop();
     void say(std::string_view lines);
     void complain(std::string_view problem);
 
@@ -63,16 +59,17 @@ private:
     NetLoader load_;
     Output output_;
     std::mutex output_mutex_;
+    bool is_debugging_ = false;
     bool is_chess960_ = false;
+    bool may_ponder_ = false;
+    bool has_soft_nodes_ = false;
 
     // Made when first needed after an option changes, so that options may come in any order.
     std::unique_ptr<ChessNet> net_;
     std::unique_ptr<Searcher> searcher_;
 
     std::optional<chess::Game> game_ = chess::Game();  // Nothing after a bad "position".
-    std::atomic<bool> stop_ = false;
-    bool is_search_infinite_ = false;
-    std::future<void> search_;
+    CommandQueue queue_;                               // Last, since its thread uses the rest.
 };
 
 }  // namespace plyline::search

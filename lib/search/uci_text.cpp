@@ -16,8 +16,10 @@
 namespace plyline::search {
 namespace {
 
-constexpr std::array<std::string_view, 8> kGoKeys = {"nodes", "depth", "movetime", "movestogo",
-                                                     "wtime", "btime", "winc",     "binc"};
+constexpr std::array<std::string_view, 10> kGoKeys = {"nodes",     "softnodes", "depth", "mate", "movetime",
+                                                      "movestogo", "wtime",     "btime", "winc", "binc"};
+using GoValues = std::map<std::string_view, int64_t>;
+
 constexpr double kMillisecond = 1e-3;
 
 // Kept in hand for the pipes and the scheduler.
@@ -32,6 +34,43 @@ void share_out_clock(double clock, double increment, int64_t moves_to_go, Limits
     const double most = std::min(2.5 * share, usable / 2);
     limits.most_seconds = std::min(most, limits.most_seconds.value_or(most));
     limits.enough_seconds = std::min(share, most) / 2;
+}
+
+// Of words that start with its key.
+int64_t parse_go_value(Words words) {
+    const std::optional<int64_t> value = parse_integer(words.size() > 1 ? words[1] : "");
+    if (!value) {
+        throw Error("go {} needs a whole number", words.front());
+    }
+    return std::max<int64_t>(*value, 0);  // A clock that has run out can be negative.
+}
+
+Limits limits_of(GoValues& values, chess::Color side_to_move) {
+    const auto seconds = [&](std::string_view key) {
+        return kMillisecond * static_cast<double>(values[key]);
+    };
+    Limits limits;
+    if (values.contains("nodes")) {
+        limits.nodes = values["nodes"];
+    }
+    if (values.contains("softnodes")) {
+        limits.enough_nodes = values["softnodes"];
+    }
+    if (values.contains("depth")) {
+        limits.depth = static_cast<int>(std::min<int64_t>(values["depth"], kMostPlies));
+    }
+    if (values["mate"] > 0) {
+        limits.mate = static_cast<int>(std::min<int64_t>(values["mate"], kMostPlies));
+    }
+    if (values.contains("movetime")) {
+        limits.most_seconds = seconds("movetime");
+    }
+    const bool is_white = side_to_move == chess::Color::white;
+    if (const std::string_view clock = is_white ? "wtime" : "btime"; values.contains(clock)) {
+        const int64_t moves_to_go = values["movestogo"] > 0 ? values["movestogo"] : kMostMovesPlanned;
+        share_out_clock(seconds(clock), seconds(is_white ? "winc" : "binc"), moves_to_go, limits);
+    }
+    return limits;
 }
 
 }  // namespace
@@ -59,40 +98,37 @@ chess::Game parse_position_command(Words words) {
     return game;
 }
 
-GoCommand parse_go_command(Words words, chess::Color side_to_move) {
+GoCommand parse_go_command(Words words, const chess::Position& position, bool has_soft_nodes) {
     GoCommand command;
-    std::map<std::string_view, int64_t> values;
+    GoValues values;
+    std::vector<chess::Move> root_moves;
+    bool takes_moves = false;
     for (size_t index = 0; index < words.size(); ++index) {
-        const std::string_view key = words[index];
-        if (key == "infinite") {
+        const std::string_view word = words[index];
+        if (word == "infinite") {
             command.is_infinite = true;
-        } else if (std::ranges::find(kGoKeys, key) == kGoKeys.end()) {
-            command.ignored_words.push_back(key);
-        } else if (const auto value = parse_integer(++index < words.size() ? words[index] : "")) {
-            values[key] = std::max<int64_t>(*value, 0);  // A clock that has run out can be negative.
+        } else if (word == "ponder") {
+            command.ponders = true;
+        } else if (word == "searchmoves") {
+            takes_moves = true;
+        } else if (std::ranges::find(kGoKeys, word) != kGoKeys.end()) {
+            values[word] = parse_go_value(words.subspan(index++));
+        } else if (const auto move = chess::parse_uci(position, word); move && takes_moves) {
+            root_moves.push_back(*move);
         } else {
-            throw Error("go {} needs a whole number", key);
+            command.ignored_words.push_back(word);
         }
     }
-    const auto seconds = [&](std::string_view key) {
-        return kMillisecond * static_cast<double>(values[key]);
-    };
+    if (has_soft_nodes && values.contains("nodes") && !values.contains("softnodes")) {
+        values["softnodes"] = values["nodes"];
+        values.erase("nodes");
+    }
     Limits& limits = command.limits;
-    if (values.contains("nodes")) {
-        limits.nodes = values["nodes"];
-    }
-    if (values.contains("depth")) {
-        limits.depth = static_cast<int>(std::min<int64_t>(values["depth"], kMostPlies));
-    }
-    if (values.contains("movetime")) {
-        limits.most_seconds = seconds("movetime");
-    }
-    const bool is_white = side_to_move == chess::Color::white;
-    if (const std::string_view clock = is_white ? "wtime" : "btime"; values.contains(clock)) {
-        const int64_t moves_to_go = values["movestogo"] > 0 ? values["movestogo"] : kMostMovesPlanned;
-        share_out_clock(seconds(clock), seconds(is_white ? "winc" : "binc"), moves_to_go, limits);
-    }
-    command.is_infinite = command.is_infinite || !(limits.nodes || limits.depth || limits.most_seconds);
+    limits = limits_of(values, position.side_to_move());
+    limits.root_moves = std::move(root_moves);
+    const bool has_limit =
+        limits.nodes || limits.enough_nodes || limits.depth || limits.mate || limits.most_seconds;
+    command.is_infinite = command.is_infinite || !has_limit;
     return command;
 }
 
@@ -105,6 +141,17 @@ std::string info_line(const Finding& finding, bool is_chess960) {
     line += finding.line.empty() ? "" : " pv";
     for (const chess::Move move : finding.line) {
         line += ' ' + chess::to_uci(move, is_chess960);
+    }
+    return line + '\n';
+}
+
+std::string best_move_line(const Finding& finding, bool is_chess960, bool names_reply) {
+    if (finding.line.empty()) {
+        return "bestmove (none)\n";
+    }
+    std::string line = "bestmove " + chess::to_uci(finding.line[0], is_chess960);
+    if (names_reply && finding.line.size() > 1) {
+        line += " ponder " + chess::to_uci(finding.line[1], is_chess960);
     }
     return line + '\n';
 }

@@ -21,12 +21,16 @@ chess::Game parse_position_command(Words words);
 struct GoCommand {
     Limits limits;
     bool is_infinite = false;  // Its move waits for "stop".
+    bool ponders = false;      // Its move waits for "ponderhit" or "stop".
     std::vector<std::string_view> ignored_words;
 };
 
-// The words after "go". A clock becomes this move's share of it. Throws Error for a bad number.
-GoCommand parse_go_command(Words words, chess::Color side_to_move);
+// The words after "go". A clock becomes this move's share of it. With `has_soft_nodes`, "nodes" is
+// "softnodes" unless that is given too. Throws Error for a bad number.
+GoCommand parse_go_command(Words words, const chess::Position& position, bool has_soft_nodes = false);
 
 std::string info_line(const Finding& finding, bool is_chess960);
+
+std::string best_move_line(const Finding& finding, bool is_chess960, bool names_reply);
 
 }  // namespace plyline::search

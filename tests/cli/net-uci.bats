@@ -4,6 +4,7 @@
 load common
 
 TINY=$OWN_DATA/nets/tiny.bin
+LEELA=$OWN_DATA/nets/leela.pb.gz
 
 send() {
     printf '%s\n' "$@" >&"${COPROC[1]}"
@@ -59,6 +60,91 @@ answers_to() {
     send 'position startpos' 'go movetime 3600000' stop
     await '^bestmove [a-h]'
     send quit
+}
+
+@test "isready, stop and quit act at once after an unknown line or a waiting command" {
+    for net in "$TINY" "$LEELA"; do
+        coproc net-uci "$net"
+        engine=$COPROC_PID
+        for limit in infinite 'movetime 3600000'; do
+            rm -f heard
+            send 'position startpos' "go $limit" joho 'register later' ucinewgame 'position startpos moves e2e4' isready
+            await readyok
+            run ! grep bestmove heard
+            send 'joho stop'
+            await '^bestmove [a-h][12]'
+            send 'go depth 1'
+            await '^bestmove [a-h][78]'
+        done
+        send 'go movetime 3600000' 'position startpos' 'go movetime 3600000' stop
+        await '^bestmove [a-h][78]'
+        await '^bestmove [a-h][12]'
+        send 'go movetime 3600000' joho ucinewgame quit
+        wait "$engine"
+    done
+}
+
+@test "a script's searches run in turn to their limits, and a later one ends an infinite one" {
+    run -0 answers_to 'go infinite;go nodes 30000;position startpos moves e2e4;go nodes 20000;bench 2;quit' "$TINY"
+    [[ $output == *bestmove*' nodes 30000 '*'bestmove '[a-h][12]*' nodes 20000 '*'bestmove '[a-h][78]*' nodes' ]]
+    run -1 --separate-stderr net-uci <<<$'go nodes 50000\nsetoption name EvalFile value missing.bin\ngo depth 1'
+    [[ $output == *' nodes 50000 '*bestmove* && ${lines[-1]} == 'info string ERROR: missing.bin'* ]]
+}
+
+@test "a pondering search keeps its move, even a mate, and its clock starts at ponderhit" {
+    for net in "$TINY" "$LEELA"; do
+        rm -f heard
+        coproc net-uci "$net"
+        engine=$COPROC_PID
+        send ponderhit 'position startpos' 'go ponder wtime 0 btime 0'
+        await '^info depth 9 '
+        send isready
+        await readyok
+        run ! grep bestmove heard
+        send joho ucinewgame ponderhit
+        await '^bestmove [a-h1-8]{4} ponder [a-h1-8]{4}$'
+
+        for release in ponderhit stop; do
+            rm heard
+            send 'position fen 6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1' 'go ponder nodes 2000'
+            await 'score mate 1'
+            send isready
+            await readyok
+            run ! grep bestmove heard
+            send "$release"
+            await '^bestmove a1a8$'
+        done
+        send 'go ponder wtime 100' quit
+        wait "$engine"
+    done
+}
+
+@test "the expected reply is named only under the option Ponder" {
+    mate='position fen r6k/6pp/7N/8/8/1Q6/8/6K1 w - - 0 1;go mate 2'
+    [[ $(answers_to "$mate") == *'bestmove b3g8' ]]
+    [[ $(answers_to "setoption name Ponder value true;$mate" "$LEELA") == *'bestmove b3g8 ponder a8g8' ]]
+}
+
+@test "searchmoves restricts the choice, and an illegal one is ignored" {
+    for net in "$TINY" "$LEELA"; do
+        run -0 answers_to 'position fen 6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1;go searchmoves a1a2 a1b2 nodes 500' "$net"
+        [[ $output == *'ignoring a1b2'* && ${lines[-1]} == 'bestmove a1a2' ]]
+    done
+}
+
+@test "soft nodes finish the iteration, however they are spelt" {
+    answers_to 'go depth 9' "$TINY" | awk '/^info depth/ && $8 >= 3000 { print; exit }' >expected
+    [[ -s expected ]]
+    for search in 'go softnodes 3000' 'setoption name '{Soft,UseSoft}'Nodes value true;go nodes 3000'; do
+        answers_to "$search" "$TINY" | grep '^info depth' | tail -n 1 | cmp - expected
+    done
+    [[ $(answers_to 'go softnodes 50' "$LEELA") == *' nodes 50 '* ]]
+}
+
+@test "a command is found after unknown words, and debug repeats what is received" {
+    run -0 answers_to 'joho debug on;ucinewgame;debug off;position startpos;joho'
+    [[ $output == *'received debug on'*'received ucinewgame'*"ignoring the unknown command 'joho'" ]]
+    [[ $output != *position* ]]
 }
 
 @test "a move time and a clock end a search, and the end of input stops an infinite one" {

@@ -26,11 +26,12 @@ void read_uci_commands(const std::string& input) {
             continue;
         }
         const std::vector<std::string_view> words = split_words(line);
-        const bool is_search = !words.empty() && words.front() == "go";
+        const bool is_search = std::ranges::count(words, "go") > 0;
         if (!engine.obey(std::string(line) + (is_search ? " nodes 30" : ""))) {
             break;
         }
     }
+    engine.finish_search();
 }
 
 void read_uci_replies(const std::string& input) {
@@ -78,7 +79,9 @@ Targets match_targets() {
              {"uci\nsetoption name UCI_Chess960 value true\nsetoption name HistoryFill value no\nisready\n"
               "ucinewgame\nposition startpos moves e2e4\ngo wtime 10 btime 900 binc 5 movestogo "
               "3\nstop\nquit",
-              "position fen 7k/P7/8/8/8/8/8/K7 w - - 98 1 moves a7a8q\ngo depth 2 movetime 5 infinite"})},
+              "position fen 7k/P7/8/8/8/8/8/K7 w - - 98 1 moves a7a8q\ngo depth 2 movetime 5 infinite",
+              "joho debug on\ngo ponder searchmoves e2e4 softnodes 9\nposition startpos\nponderhit\ngo mate "
+              "2"})},
         {"uci-replies", read_uci_replies,
          seed_texts({"depth 9 multipv 1 score cp -31 lowerbound nodes 500 pv e2e4\nscore mate 3 string hello",
                      "name Hash Size type spin default 16 min 1 max 64\nname A type combo default b var b "

@@ -9,6 +9,7 @@
 #include "chess/uci_move.h"
 #include "chess/varied_positions.h"
 #include "core/text.h"
+#include "search/line_checks.h"
 #include "search/material.h"
 #include "search/uci_text.h"
 
@@ -108,6 +109,45 @@ TEST(AlphaBeta, HasAMoveHoweverSoonItMustStop) {
         EXPECT_LT(finding.nodes, 1000);
     }
     EXPECT_EQ(find_move("startpos", {.depth = 4}).depth, 4);
+}
+
+TEST(AlphaBeta, AMateLimitFindsAMateByZugzwangAndEndsIfThereIsNone) {
+    // Morphy's problem.
+    const std::unique_ptr<Searcher> searcher = material_searcher();
+    const chess::Game game(chess::parse_fen("kbK5/pp6/1P6/8/8/8/8/R7 w - -"));
+    find_move(*searcher, game, {.depth = 6});
+    const Finding finding = find_move(*searcher, game, {.mate = 2});
+    EXPECT_EQ(move_of(finding), "a1a6");
+    EXPECT_EQ(finding.mate_in, 2);
+    EXPECT_EQ(find_move("fen 6k1/5ppp/8/8/8/8/8/R3K3 w - -", {.mate = 30}).depth, 1);
+    const Finding none = find_move("startpos", {.mate = 2});
+    EXPECT_FALSE(none.mate_in);
+    EXPECT_EQ(none.depth, 3);
+}
+
+TEST(AlphaBeta, ChoosesAmongTheRootMovesHoweverSoonItMustStop) {
+    using enum chess::Square;
+    const chess::Game game(chess::parse_fen("6k1/5ppp/8/8/8/8/7r/R3K3 w - -"));
+    const Limits limits = {.depth = 4, .root_moves = {{e1, f1}}};
+    const std::unique_ptr<Searcher> searcher = material_searcher();
+    EXPECT_EQ(move_of(find_move(*searcher, game, limits)), "e1f1");
+    EXPECT_EQ(move_of(find_move(*searcher, game, limits, true)), "e1f1");
+    EXPECT_EQ(move_of(find_move(*searcher, game, {.depth = 4})), "a1a8");
+}
+
+TEST(AlphaBeta, CountsNoTimeWhilePondering) {
+    constexpr int kDepthOfHit = 6;
+    std::atomic<bool> is_pondering = true;
+    const Limits limits = {.most_seconds = 0, .enough_seconds = 0, .is_pondering = &is_pondering};
+    const Finding last = material_searcher()->search(chess::Game(), limits, false, [&](const Finding& found) {
+        is_pondering = found.depth < kDepthOfHit;
+    });
+    EXPECT_GE(last.depth, kDepthOfHit);
+    EXPECT_LE(last.depth, kDepthOfHit + 1);
+}
+
+TEST(AlphaBeta, ItsLinesEndWithTheGameAndAMatesLineIsWhole) {
+    EXPECT_GT(check_lines_of_games(*material_searcher(), 2000), 100);
 }
 
 TEST(VariedPositions, CoverEveryPieceCountForBothSidesWithoutCheck) {

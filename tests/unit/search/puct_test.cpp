@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "chess/uci_move.h"
+#include "search/line_checks.h"
 #include "search/question.h"
 #include "support/test_files.h"
 
@@ -86,6 +87,31 @@ TEST(Puct, AFinishedGameHasNoMove) {
     EXPECT_TRUE(mated.line.empty());
     EXPECT_EQ(mated.mate_in, 0);
     EXPECT_EQ(puct_finding("k7/2Q5/1K6/8/8/8/8/8 b - - 0 1", "", {.nodes = 10}).mate_in, std::nullopt);
+}
+
+TEST(Puct, ChoosesAmongTheRootMovesWithOrWithoutASearch) {
+    using enum chess::Square;
+    const Limits limits = {.nodes = 300, .root_moves = {{a1, a2}, {e4, d5}}};
+    EXPECT_EQ(first_move(puct_finding(kLooseKnight, "a1b1", limits)), "e4d5");
+    EXPECT_EQ(first_move(puct_finding(kLooseKnight, "a1b1", {.root_moves = {{a1, a2}}}, true)), "a1a2");
+}
+
+TEST(Puct, AMateLimitEndsWithOrWithoutAMate) {
+    EXPECT_EQ(first_move(puct_finding("kbK5/pp6/1P6/8/8/8/8/R7 w - - 0 1", "a1a7", {.mate = 2})), "a1a6");
+    EXPECT_FALSE(puct_finding("startpos", "", {.mate = 2}).mate_in);
+}
+
+TEST(Puct, CountsNoTimeWhilePondering) {
+    std::atomic<bool> is_pondering = true;
+    const Limits limits = {.most_seconds = 0, .enough_seconds = 0, .is_pondering = &is_pondering};
+    const Finding last = make_puct(std::make_unique<CountingEvaluator>(""), false)
+                             ->search(chess::Game(), limits, false,
+                                      [&](const Finding& found) { is_pondering = found.nodes < 64; });
+    EXPECT_EQ(last.nodes, 65U);
+}
+
+TEST(Puct, ItsLinesEndWithTheGameAndAMatesLineIsWhole) {
+    EXPECT_GT(check_lines_of_games(*make_puct(std::make_unique<CountingEvaluator>(""), false), 200), 5);
 }
 
 TEST(Question, KeepsItsMovesAndAnIdleEnPassantField) {

@@ -8,7 +8,9 @@ namespace plyline::search {
 namespace {
 
 GoCommand go(std::string_view text, chess::Color side = chess::Color::white) {
-    return parse_go_command(split_words(text), side);
+    chess::Position position = chess::Position::start();
+    position.set_side_to_move(side);
+    return parse_go_command(split_words(text), position);
 }
 
 chess::Game game_of(std::string_view text) {
@@ -30,13 +32,34 @@ TEST(UciText, APositionIsAStartAndLegalMoves) {
 TEST(UciText, GoWithoutALimitIsInfinite) {
     EXPECT_TRUE(go("").is_infinite);
     EXPECT_TRUE(go("infinite").is_infinite);
-    const GoCommand limited = go("nodes 5000 ponder depth 7 movetime 250");
+    const GoCommand limited = go("nodes 5000 joho depth 7 movetime 250");
     EXPECT_FALSE(limited.is_infinite);
     EXPECT_EQ(limited.limits.nodes, 5000);
     EXPECT_EQ(limited.limits.depth, 7);
     EXPECT_EQ(limited.limits.most_seconds, 0.25);
-    EXPECT_EQ(limited.ignored_words, std::vector<std::string_view>{"ponder"});
+    EXPECT_EQ(limited.ignored_words, std::vector<std::string_view>{"joho"});
     EXPECT_TRUE(fails_with([] { go("nodes"); }, "go nodes needs a whole number"));
+}
+
+TEST(UciText, SearchMovesAreTheLegalOnesAfterThatWord) {
+    using enum chess::Square;
+    const GoCommand command = go("a2a3 searchmoves e2e4 e2e5 g1f3 ponder mate 3");
+    EXPECT_EQ(command.limits.root_moves, (std::vector<chess::Move>{{e2, e4}, {g1, f3}}));
+    EXPECT_EQ(command.ignored_words, (std::vector<std::string_view>{"a2a3", "e2e5"}));
+    EXPECT_EQ(command.limits.mate, 3);
+    EXPECT_TRUE(command.ponders);
+    EXPECT_FALSE(command.is_infinite);
+}
+
+TEST(UciText, NodesAreSoftByTheOptionUnlessSoftNodesAreGivenToo) {
+    EXPECT_FALSE(go("softnodes 50").is_infinite);
+    const Limits soft = parse_go_command(split_words("nodes 50"), chess::Position::start(), true).limits;
+    EXPECT_EQ(soft.enough_nodes, 50);
+    EXPECT_FALSE(soft.nodes);
+    const Limits both =
+        parse_go_command(split_words("nodes 900 softnodes 50"), chess::Position::start(), true).limits;
+    EXPECT_EQ(both.enough_nodes, 50);
+    EXPECT_EQ(both.nodes, 900);
 }
 
 TEST(UciText, AMoveNeverGetsMoreThanHalfOfItsOwnClock) {
