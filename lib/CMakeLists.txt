@@ -86,7 +86,7 @@ plyline_library(selfplay plyline_train_loop)
 
 plyline_library(search plyline_chess)
 
-plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
+plyline_library(match plyline_syzygy nlohmann_json::nlohmann_json)
 
 plyline_library(datagen plyline_data_convert plyline_match plyline_search plyline_stream)
 plyline_library(datagen/gen plyline_datagen plyline_stream plyline_syzygy)

@@ -1,12 +1,16 @@
 // match-run: plays UCI engines against each other.
-#include "commands/match/match_flags.h"
+#include <cstdlib>
+#include <filesystem>
+
+#include "commands/match/commentator.h"
+#include "commands/match/engine_list.h"
+#include "commands/match/match_outputs.h"
 #include "commands/output_guard.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
 #include "core/signals.h"
-#include "core/text.h"
-#include "match/match.h"
-#include "match/report.h"
+#include "match/compliance.h"
+#include "match/program.h"
 
 namespace plyline::match {
 namespace {
@@ -22,35 +26,42 @@ Usage: match-run -engine KEY=VALUE... -engine KEY=VALUE... [FLAGS]
       tc= st= nodes= depth=     its limits: [MOVES/]SECONDS[+INCREMENT]; seconds a move; ...
       timemargin=               milliseconds that it may overstep (default 50)
       timeout=                  seconds to answer uci or isready (default 60)
-      restart=on                a new process for every game
+      restart=on, ponder        a new process for every game; think on the opponent's time
+      book= bookdepth=          a Polyglot book, and the most moves to take from it
+      stderr=                   a file for its standard error
   -each KEY=VALUE...          The same keys, for every engine. They win over its own.
   -rounds N                   Rounds to play (default 1; no end with -sprt or --max-time).
   -games N                    Games of each pairing in a round (default 2). An even number plays
-                              each opening with both colours; -repeat insists on that.
-  -tournament KIND            roundrobin (default) or gauntlet; -gauntlet is short for that.
+                              each opening with both colours.
+  -repeat [N]                 Play each opening twice, or N times.
+  -tournament KIND            roundrobin (default), gauntlet or pyramid.
   -seeds N                    In a gauntlet, the first N engines meet everyone (default 1).
   -noswap, -reverse           Never swap colours; give the first engine Black first.
   -openings KEY=VALUE...      Where games start:
-      file= format=epd|pgn      a book
+      file= format=             a book in epd, pgn or polyglot, which may be zipped
       order=sequential|random   its order; start= is the first opening, plies= the most from a game
       random=                   this many random plies, alone or after the book's
   -srand N, --seed N          The seed of the openings (default: a new one, which is logged).
-  -variant NAME               standard or fischerandom.
+  -variant NAME               standard, fischerandom or dfrc.
   -draw KEY=VALUE...          Adjudicate draws: movenumber= movecount= score=
   -resign KEY=VALUE...        Adjudicate losses: movenumber= movecount= score= twosided=
   -maxmoves N                 Adjudicate a draw after N moves by each engine.
-  -sprt KEY=VALUE...          Stop at a verdict: elo0= elo1= alpha= beta= model=normalized|logistic
-  -pgnout KEY=VALUE...        Add the games to file=, with min=true for no comments or nodes=true for
-                              node counts. The same command continues the match in that file.
+  -tb FOLDERS                 Adjudicate by Syzygy tables; also -tbpieces, -tbignore50, -tbadjudicate.
+  -sprt KEY=VALUE...          Stop at a verdict: elo0= elo1= alpha= beta= model=
+  -pgnout KEY=VALUE...        Add the games to file=. The same command continues the match in it.
+                              Also min= notation= append= nodes= seldepth= pv= match_line= ...
                               With file=-, stdout has only PGN and openings default to random.
-  -pgn FILE [LEVEL]           The same, as c-chess-cli spells it.
+  -epdout file=FILE           Add each game's last position to FILE.
   -event TEXT, -site TEXT     Those PGN tags.
-  -concurrency N              Games at once (default 1).
-  -ratinginterval N           Print the results every N games.
-  -recover                    Always on: an engine that fails forfeits and is restarted.
-  -report, -output, -scoreinterval, -autosaveinterval
-                              Accepted with their values, and change nothing.
-  -debug                      Log every line to and from the engines.
+  -config KEY=VALUE...        Save the match to outname=, or continue the one in file=.
+  -concurrency N              Games at once (default 1; 0 for one on each core).
+  -use-affinity [CPUS]        Bind each game to processors of its own.
+  -output format=NAME         Print the lines of fastchess or cutechess.
+  -ratinginterval N           Print the results every N games (default 20 with -sprt).
+  -log KEY=VALUE...           Write a log: file= level= engine=true append= compress=
+  -check-mate-pvs, -strict    Check the engines' PVs; stop at the first warning.
+  -debug                      Show every line to and from the engines.
+  --compliance ENGINE [ARGS]  Play nothing; check that an engine follows UCI.
   --max-time TIME             Start no more pairs after this long.
   --json                      Print only the results, as JSON.
   --tsv                       Print only the results, a line for each pairing.
@@ -63,92 +74,144 @@ Example:
   match-run -engine name=a cmd=stockfish option.EvalFile=a.nnue -engine name=master cmd=stockfish \
             -each nodes=5000 -openings random=8 -rounds 200 -pgnout file=a.pgn
 
-The manual: man match-run
+The other flags of fastchess and cutechess-cli work too: man match-run, man plyline-fastchess
 )";
 
-// Standard output has the commentary, unless it is taken by games, JSON or TSV.
-class Commentator {
-public:
-    Commentator(const MatchRequest& request, const Match& match, Log& log)
-        : request_(request),
-          match_(match),
-          board_(match.scoreboard()),
-          log_(log),
-          has_stdout_(request.match.pgn.file != "-" && !request.wants_json && !request.wants_tsv) {}
+// OpenBench's worker takes the first version that it finds here, and fishtest's the commit at the line's end.
+std::string version_text(Manner manner) {
+    const char* commit = std::getenv("PLYLINE_FASTCHESS_COMMIT");
+    const std::string claim =
+        fmt::format("plyline's match-run, standing in for fastchess alpha 1.8.1 20260606-{}\n",
+                    commit ? commit : "58072f23");
+    return (manner == Manner::fastchess ? claim : "") + version_line("match-run");
+}
 
-    void announce(const GameRecord& record, std::string_view reason) const {
-        if (request_.is_quiet) {
-            return;
+// A config.json that nobody asked for by name is a convenience, and never worth failing or destroying for.
+void check_config_file(MatchRequest& request, Log& log) {
+    try {
+        if (!request.config_file.empty()) {
+            check_may_replace(request.config_file, {"a match's config file", holds_config});
         }
-        const std::string score = score_line(board_, board_.schedule().fixture(record.game).pairing);
-        if (has_stdout_) {
-            print_output(fmt::format("{}\n{}\n", finished_line(board_, record, reason), score));
-        } else if (const std::optional<uint64_t> total = board_.schedule().games()) {
-            log_.progress(score, static_cast<double>(board_.games()) / static_cast<double>(*total));
-        } else {
-            log_.progress(score);
+    } catch (const UsageError& error) {
+        if (request.is_config_file_named) {
+            throw;
         }
-        if (request_.games_between_reports > 0 && board_.games() % request_.games_between_reports == 0) {
-            print_text_report();
-        }
+        log.warn("{}", error.what());
+        request.config_file.clear();
     }
+}
 
-    void print_results() const {
-        if (request_.wants_json) {
-            print_output(json_report(board_, request_.match.sprt, match_.seed()));
-        } else if (request_.wants_tsv) {
-            print_output(tsv_report(board_, request_.match.sprt));
-        } else {
-            print_text_report();
+class MatchRun final : public MatchListener {
+public:
+    MatchRun(const MatchRequest& request, MatchLog& log)
+        : request_(request),
+          log_(log),
+          match_(request.match, log, request.config.match, !request.config_file.empty()),
+          commentator_(request, match_, log.console(), print_output) {}
+
+    void play() {
+        save();
+        try {
+            match_.play(*this);
+        } catch (const Interrupted&) {
+            save();
+            commentator_.print_results(false);
+            throw;
+        } catch (const Error&) {
+            save();
+            throw;
+        } catch (const BrokenPipe&) {
+            save();
+            // Ctrl-C reaches the reader too, which may have left first.
+            throw_if_stopped();
+            throw;
         }
+        save();
+        commentator_.print_results(true);
     }
 
 private:
-    void print_text_report() const {
-        const std::string report = text_report(board_, request_.match.sprt);
-        if (has_stdout_) {
-            print_output(report);
-            return;
+    void game_started(const Fixture& fixture) override { commentator_.announce_start(fixture); }
+
+    void game_finished(const GameRecord& record, std::string_view reason) override {
+        // Each save waits for the disk, which would slow very short games.
+        constexpr double kFewestSecondsBetweenSaves = 0.5;
+        const uint64_t interval = request_.games_between_saves;
+        if (interval > 0 && ++unsaved_games_ >= interval &&
+            since_save_.seconds() >= kFewestSecondsBetweenSaves) {
+            save();
         }
-        for (const std::string_view line : split(trim(report), '\n')) {
-            log_.info("{}", line);
+        commentator_.announce_result(record, reason);
+    }
+
+    void save() {
+        try {
+            if (saves_) {
+                write_config(request_.config_file,
+                             {request_.config.manner, request_.config.flags, match_.saved()},
+                             match_.scoreboard());
+            }
+        } catch (const Error& error) {
+            if (request_.is_config_file_named) {
+                throw;
+            }
+            log_.warn(error.what());
+            saves_ = false;
         }
+        unsaved_games_ = 0;
+        since_save_.restart();
     }
 
     const MatchRequest& request_;
-    const Match& match_;
-    const Scoreboard& board_;
-    Log& log_;
-    bool has_stdout_;
+    MatchLog& log_;
+    Match match_;
+    Commentator commentator_;
+    bool saves_ = !request_.config_file.empty();
+    uint64_t unsaved_games_ = 0;
+    Stopwatch since_save_;
 };
 
-int run(std::span<const std::string> arguments, Log& log) {
-    const MatchRequest request = read_match_flags(arguments);
-    if (request.wants_help || request.wants_version) {
-        print_output(request.wants_help ? std::string(kHelp) : version_line("match-run"));
-        return 0;
-    }
-    log.set_quiet(request.is_quiet);
-    watch_stop_signals();
-    if (request.wants_signatures) {
-        print_output(list_signatures(request.match, log));
-        return 0;
-    }
-    check_may_write(request.match.pgn.file);
-    Match match(request.match, log);
-    const Commentator commentator(request, match, log);
+void play(MatchRequest request, Log& console) {
+    check_outputs(request.match, request.config_file);
+    check_config_file(request, console);
+    MatchLog log(request.match.log, console,
+                 request.has_stdout() && !request.is_quiet ? MatchLog::Printer(print_output) : nullptr);
     try {
-        match.play(
-            [&](const GameRecord& record, std::string_view reason) { commentator.announce(record, reason); });
-    } catch (const Interrupted&) {
-        commentator.print_results();
-        throw;
-    } catch (const BrokenPipe&) {
-        // Ctrl-C reaches the reader too, which may have left first.
-        throw_if_stopped();
+        MatchRun(request, log).play();
+    } catch (const Error& error) {
+        log.record(LogLevel::fatal, error.what());
         throw;
     }
-    commentator.print_results();
+}
+
+int run(std::span<const std::string> arguments, Manner manner, Log& log) {
+    watch_stop_signals();
+    if (!arguments.empty() && (arguments[0] == "--compliance" || arguments[0] == "-compliance")) {
+        if (arguments.size() < 2) {
+            throw UsageError("--compliance needs an engine");
+        }
+        // fastchess takes all the engine's arguments as one.
+        check_compliance(
+            {.command = arguments[1],
+             .arguments = arguments.size() == 3 ? split_arguments(arguments[2])
+                                                : std::vector(arguments.begin() + 2, arguments.end())},
+            print_output);
+        return 0;
+    }
+    const MatchRequest request = read_match_flags(arguments, manner);
+    log.set_quiet(request.is_quiet);
+    if (request.wants_help || request.wants_version) {
+        print_output(request.wants_help ? std::string(kHelp) : version_text(manner));
+    } else if (request.wants_engine_list) {
+        for (const std::string& name : configured_engine_names()) {
+            print_output(name + '\n');
+        }
+    } else if (request.wants_signatures) {
+        MatchLog match_log(request.match.log, log);
+        print_output(list_signatures(request.match, match_log));
+    } else {
+        play(request, log);
+    }
     return 0;
 }
 
@@ -156,5 +219,8 @@ int run(std::span<const std::string> arguments, Log& log) {
 }  // namespace plyline::match
 
 int main(int argc, char** argv) {
-    return plyline::raw_tool_main("match-run", argc, argv, plyline::match::run);
+    return plyline::raw_tool_main(
+        "match-run", argc, argv, [&](std::span<const std::string> arguments, plyline::Log& log) {
+            return plyline::match::run(arguments, plyline::match::manner_of(argv[0]), log);
+        });
 }

@@ -32,12 +32,15 @@ std::string pgn_tag_line(std::string_view name, std::string_view value) {
 }
 
 void PgnWriter::add_move(Move move) {
-    const std::string san = to_san(position_, move);
+    add_move(move, to_san(position_, move));
+}
+
+void PgnWriter::add_move(Move move, std::string_view text) {
     const bool is_white = position_.side_to_move() == Color::white;
     if (is_white || movetext_.empty()) {
-        add_word(fmt::format("{}{} {}", position_.ply() / 2 + 1, is_white ? "." : "...", san));
+        add_word(fmt::format("{}{} {}", position_.ply() / 2 + 1, is_white ? "." : "...", text));
     } else {
-        add_word(san);
+        add_word(text);
     }
     position_.play(move);
 }

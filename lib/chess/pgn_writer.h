@@ -21,6 +21,9 @@ public:
 
     void add_tag(std::string_view name, std::string_view value) { tags_ += pgn_tag_line(name, value); }
     void add_move(Move move);
+    // In another notation than SAN.
+    void add_move(Move move, std::string_view text);
+    const Position& position() const { return position_; }
     // Braces become parentheses and control bytes spaces. A comment is never split over lines.
     void add_comment(std::string_view comment);
 

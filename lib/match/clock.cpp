@@ -14,8 +14,16 @@ namespace {
 
 constexpr double kLongestClock = 1e9;
 
+// Never 0, which many engines take for no limit.
+int64_t whole_milliseconds(double seconds) {
+    return std::max<int64_t>(1, std::llround(1000 * seconds));
+}
+
+}  // namespace
+
 std::optional<double> parse_clock_time(std::string_view text) {
-    const std::vector<std::string_view> parts = split(text, ':');
+    const std::vector<std::string_view> parts =
+        split(text.substr(0, text.size() - (text.ends_with('s') ? 1 : 0)), ':');
     double seconds = 0;
     for (const std::string_view part : parts) {
         const std::optional<double> value = parse_real(part);
@@ -27,17 +35,11 @@ std::optional<double> parse_clock_time(std::string_view text) {
     return parts.size() <= 2 && seconds <= kLongestClock ? std::optional(seconds) : std::nullopt;
 }
 
-// Never 0, which many engines take for no limit.
-int64_t whole_milliseconds(double seconds) {
-    return std::max<int64_t>(1, std::llround(1000 * seconds));
-}
-
-}  // namespace
-
 std::optional<TimeControl> parse_time_control(std::string_view text) {
     std::optional<uint64_t> moves = 0;
     if (const size_t slash = text.find('/'); slash != std::string_view::npos) {
-        moves = parse_count(text.substr(0, slash));
+        const std::string_view period = text.substr(0, slash);
+        moves = period == "inf" || period == "infinite" ? 0 : parse_count(period);
         text.remove_prefix(slash + 1);
     }
     const size_t plus = text.find('+');

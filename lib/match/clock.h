@@ -18,8 +18,10 @@ struct TimeControl {
     bool operator==(const TimeControl&) const = default;
 };
 
-// "[MOVES/]TIME[+INCREMENT]", where TIME may be MINUTES:SECONDS.
+// "[MOVES/]TIME[+INCREMENT]", where TIME may be MINUTES:SECONDS, MOVES may be inf, and seconds may end in s.
 std::optional<TimeControl> parse_time_control(std::string_view text);
+
+std::optional<double> parse_clock_time(std::string_view text);
 
 struct SearchLimits {
     std::optional<TimeControl> time_control;
@@ -32,6 +34,10 @@ struct SearchLimits {
     double margin = 0.05;
     // An engine hangs if it takes longer to answer "uci" or "isready".
     double timeout = 60;
+    // In its place: for "uci", for "ucinewgame", and for any other answer outside a search.
+    std::optional<double> startup_timeout;
+    std::optional<double> new_game_timeout;
+    std::optional<double> ping_timeout;
 
     bool operator==(const SearchLimits&) const = default;
 };
@@ -48,6 +54,8 @@ public:
 
     // A move that takes longer loses on time. Infinite without a time limit.
     double time_allowed() const;
+
+    double time_left() const { return limits_.move_time.value_or(left_); }
 
     void spend(double seconds);
 

@@ -28,6 +28,19 @@ void CallOffSwitch::call_off() const {
     eventfd_write(event_.get(), 1);
 }
 
+void CallOffSwitch::sleep(double seconds) const {
+    std::array<pollfd, 2> watched = {{{descriptor(), POLLIN, 0}, {stop_descriptor(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), static_cast<int>(Deadline::in_seconds(seconds).left().count()));
+    throw_if_stopped();
+    if (watched[0].revents != 0) {
+        throw CalledOff();
+    }
+}
+
+bool Dialogue::Inbox::has_room() const {
+    return !is_closed_ && text_.size() - taken_ + kPipeBytes < kLongestEngineLine;
+}
+
 bool Dialogue::Inbox::fill_from(int descriptor) {
     std::array<char, kPipeBytes> buffer;
     const ssize_t count = read(descriptor, buffer.data(), buffer.size());
@@ -93,19 +106,29 @@ std::optional<Dialogue::Line> Dialogue::receive(Deadline deadline) {
 
 void Dialogue::wait_until(Deadline deadline) {
     last_look_ = Deadline::Clock::now();
-    std::array<pollfd, 5> watched = {{{process_.output(), POLLIN, 0},
+    const bool drains_output = other_ != nullptr && other_->output_.has_room();
+    const bool drains_errors = other_ != nullptr && other_->errors_.has_room();
+    std::array<pollfd, 7> watched = {{{process_.output(), POLLIN, 0},
                                       {errors_.is_closed() ? -1 : process_.errors(), POLLIN, 0},
                                       {unsent_.empty() ? -1 : process_.input(), POLLOUT, 0},
                                       {call_off_.descriptor(), POLLIN, 0},
-                                      {stop_descriptor(), POLLIN, 0}}};
+                                      {stop_descriptor(), POLLIN, 0},
+                                      {drains_output ? other_->process_.output() : -1, POLLIN, 0},
+                                      {drains_errors ? other_->process_.errors() : -1, POLLIN, 0}}};
     poll(watched.data(), watched.size(), static_cast<int>(deadline.left().count()));
-    const auto& [output, errors, input, call_off, stop] = watched;
+    const auto& [output, errors, input, call_off, stop, others_output, others_errors] = watched;
     throw_if_stopped();
     if (call_off.revents != 0) {
         throw CalledOff();
     }
     if (input.revents != 0) {
         flush();
+    }
+    if (others_output.revents != 0) {
+        other_->output_.fill_from(others_output.fd);
+    }
+    if (others_errors.revents != 0) {
+        other_->errors_.fill_from(others_errors.fd);
     }
     if (errors.revents != 0) {
         errors_.fill_from(errors.fd);

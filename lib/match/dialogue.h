@@ -20,6 +20,9 @@ public:
     void call_off() const;
     int descriptor() const { return event_.get(); }
 
+    // Throws CalledOff or Interrupted as soon as either is due.
+    void sleep(double seconds) const;
+
 private:
     Descriptor event_;
 };
@@ -41,6 +44,10 @@ public:
     std::optional<Line> receive(Deadline deadline);
     bool is_closed() const { return output_.is_closed(); }
 
+    // While this one waits, it also takes in what that one says, which may be null. A full pipe would halt a
+    // pondering engine.
+    void drain_too(Dialogue* other) { other_ = other; }
+
     std::string end(double grace_seconds) { return process_.end(grace_seconds); }
 
 private:
@@ -50,6 +57,7 @@ private:
         bool fill_from(int descriptor);
         std::optional<std::string_view> take_line();
         bool is_closed() const { return is_closed_; }
+        bool has_room() const;
         void close();
 
     private:
@@ -63,6 +71,7 @@ private:
 
     ChildProcess process_;
     const CallOffSwitch& call_off_;
+    Dialogue* other_ = nullptr;
     std::string unsent_;
     Inbox output_;
     Inbox errors_;

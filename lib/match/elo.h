@@ -39,4 +39,7 @@ struct EloEstimate {
 
 EloEstimate estimate_elo(OutcomeCounts counts);
 
+// The same with every figure present, as NaN or infinity if need be, which is how other programs print them.
+EloEstimate estimate_elo_unguarded(OutcomeCounts counts);
+
 }  // namespace plyline::match

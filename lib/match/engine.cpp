@@ -51,8 +51,11 @@ bool is_past_limit(const SearchSummary& summary, const SearchLimits& limits) {
 
 }  // namespace
 
-Engine::Engine(Player& player, const CallOffSwitch& call_off, Log* trace)
-    : player_(player), trace_(trace), dialogue_(player.program, call_off) {
+Engine::Engine(Player& player, const CallOffSwitch& call_off, MatchLog* log)
+    : player_(player), log_(log), dialogue_(player.program, call_off) {
+    if (!player.settings.stderr_file.empty()) {
+        stderr_file_.emplace(player.settings.stderr_file, LineFile::Mode::append);
+    }
     for (const FileWatch& file : player.fixed_files) {
         if (file.has_changed()) {
             throw Error("{} has changed during the match, so {} would be another player",
@@ -65,11 +68,40 @@ Engine::Engine(Player& player, const CallOffSwitch& call_off, Log* trace)
     } catch (const EngineFault& fault) {
         throw Error("{} does not start: {}", label(), fault.what());
     }
+    if (!player.has_started.exchange(true)) {
+        introduce_player();
+    }
+}
+
+void Engine::introduce_player() {
+    const auto value_of = [&](const std::string& name) {
+        const OfferedOption* option = offered(name);
+        std::string value = option ? option->default_value : "";
+        for (const OptionValue& given : player_.settings.options) {
+            value = to_lower(given.name) == name && !complaint_about(given) ? given.value : value;
+        }
+        return value;
+    };
+    player_.own_name = own_name_;
+    player_.author = author_;
+    player_.threads = value_of("threads");
+    player_.hash = value_of("hash");
+    if (!log_) {
+        return;
+    }
+    for (const OptionValue& option : player_.settings.options) {
+        if (const std::optional<std::string> complaint = complaint_about(option)) {
+            log_->complain(*complaint);
+        }
+    }
+    if (player_.settings.ponders && !can_ponder_) {
+        log_->warn(fmt::format("{} has no option Ponder, so it will not ponder", label()));
+    }
 }
 
 void Engine::read_introduction() {
-    send("uci\n");
-    const Deadline deadline = Deadline::in_seconds(limits().timeout);
+    send(player_.settings.first_lines + "uci\n");
+    const Deadline deadline = Deadline::in_seconds(limits().startup_timeout.value_or(limits().timeout));
     size_t option_bytes = 0;
     for (Reply reply; reply.keyword != "uciok";) {
         reply = receive(deadline, "uciok");
@@ -80,8 +112,9 @@ void Engine::read_introduction() {
                             format_bytes(kMostOptionBytes));
             }
             offered_.push_back(parse_offered_option(reply.fields));
-        } else if (reply.keyword == "id" && take_word(reply.fields) == "name") {
-            own_name_ = printable(reply.fields);
+        } else if (const std::string_view field = reply.keyword == "id" ? take_word(reply.fields) : "";
+                   field == "name" || field == "author") {
+            (field == "name" ? own_name_ : author_) = printable(reply.fields);
         }
     }
     // So far it could speak only of its defaults, which the options may replace.
@@ -95,17 +128,44 @@ void Engine::set_options() {
     std::vector<OptionValue> options = player_.settings.options;
     std::ranges::stable_partition(options,
                                   [](const auto& option) { return to_lower(option.name) == "threads"; });
-    for (const auto& [name, value] : options) {
-        const OfferedOption* option = offered(name);
-        if (!option || option->type != "button") {
-            send(fmt::format("setoption name {} value {}\n", option ? option->name : name, value));
-        } else if (value == "true") {
-            send(fmt::format("setoption name {}\n", option->name));
-        }
+    if (player_.settings.is_in_debug_mode) {
+        send("debug on\n");
     }
-    wait_until_ready();
-    check_options();
+    for (const OptionValue& option : options) {
+        send_option(option);
+    }
+    can_ponder_ = player_.settings.ponders && offered("Ponder") != nullptr;
+    if (can_ponder_) {
+        send_option({"Ponder", "true"});
+    }
+    wait_until_ready(limits().new_game_timeout);
+    if (!player_.settings.skips_unknown_options) {
+        check_options();
+    }
     refuse_if_it_reported_an_error();
+}
+
+void Engine::send_option(const OptionValue& option) {
+    const OfferedOption* offer = offered(option.name);
+    if (player_.settings.skips_unknown_options && complaint_about(option)) {
+        return;
+    }
+    if (!offer || offer->type != "button") {
+        send(fmt::format("setoption name {} value {}\n", offer ? offer->name : option.name, option.value));
+    } else if (option.value == "true") {
+        send(fmt::format("setoption name {}\n", offer->name));
+    }
+}
+
+std::optional<std::string> Engine::complaint_about(const OptionValue& option) const {
+    const OfferedOption* offer = offered(option.name);
+    if (!offer) {
+        return fmt::format("{} doesn't have option {}", name(), option.name);
+    }
+    if (offer->objection_to(option.value)) {
+        return fmt::format("Invalid value for option {}; {}", option.name, option.value);
+    }
+    return std::nullopt;
 }
 
 void Engine::check_options() const {
@@ -130,9 +190,9 @@ const OfferedOption* Engine::offered(std::string_view name) const {
     return found == offered_.end() ? nullptr : &*found;
 }
 
-void Engine::wait_until_ready() {
+void Engine::wait_until_ready(std::optional<double> timeout) {
     send("isready\n");
-    const Deadline deadline = Deadline::in_seconds(limits().timeout);
+    const Deadline deadline = Deadline::in_seconds(timeout.value_or(limits().timeout));
     while (receive(deadline, "readyok").keyword != "readyok") {
     }
 }
@@ -151,14 +211,35 @@ void Engine::start_game(bool is_chess960) {
         send(fmt::format("setoption name UCI_Chess960 value {}\n", is_chess960));
         is_chess960_ = is_chess960;
     }
+    // A button such as Clear Hash is meant for every game.
+    for (const OptionValue& option : player_.settings.options) {
+        if (const OfferedOption* offer = offered(option.name);
+            has_moved_ && offer != nullptr && offer->type == "button") {
+            send_option(option);
+        }
+    }
     send("ucinewgame\n");
-    wait_until_ready();
+    wait_until_ready(limits().new_game_timeout);
+}
+
+void Engine::ponder(std::string_view commands) {
+    send(commands);
+    is_pondering_ = true;
+}
+
+void Engine::stop_pondering() {
+    send("stop\n");
+    const Deadline deadline = Deadline::in_seconds(limits().ping_timeout.value_or(limits().timeout));
+    while (receive(deadline, "bestmove after stop").keyword != "bestmove") {
+    }
+    is_pondering_ = false;
 }
 
 bool Engine::await_move(Deadline deadline, SearchResult& result, bool& has_answered) {
     while (std::optional<Reply> reply = receive_in_time(deadline)) {
         if (reply->keyword == "bestmove") {
             result.move = take_word(reply->fields);
+            result.expected_reply = take_word(reply->fields) == "ponder" ? take_word(reply->fields) : "";
             return true;
         }
         if (reply->keyword == "info") {
@@ -167,7 +248,7 @@ bool Engine::await_move(Deadline deadline, SearchResult& result, bool& has_answe
                                               limits().soft_nodes.value_or(UINT64_MAX));
             };
             const bool is_stopping = is_past_soft_limit();
-            result.summary.add_info(reply->fields);
+            result.summary.add_info(parse_info(reply->fields));
             if (!is_stopping && is_past_soft_limit()) {
                 send("stop\n");
             }
@@ -179,8 +260,9 @@ bool Engine::await_move(Deadline deadline, SearchResult& result, bool& has_answe
 
 // Not every engine reads its input while it searches, so a real clock alone decides. Without one, a search
 // may take as long as it shows progress or answers "isready".
-SearchResult Engine::search(std::string_view commands, double seconds_allowed) {
+SearchResult Engine::search(std::string_view commands, double seconds_allowed, bool keeps_lines) {
     SearchResult result;
+    search_lines_ = keeps_lines ? std::optional(std::vector<std::string>()) : std::nullopt;
     send(commands);
     // Only now, so that the engine is never charged for a delay of ours in sending.
     const Stopwatch thinking;
@@ -190,7 +272,9 @@ SearchResult Engine::search(std::string_view commands, double seconds_allowed) {
         return Deadline::in_seconds(std::min(patience, seconds_allowed - thinking.seconds()));
     };
     const auto flag_fall = [&] {
-        return EngineFault(Fault::time_forfeit, fmt::format("no move within {:.3f}s", seconds_allowed));
+        const double overrun = thinking.seconds() - seconds_allowed + limits().margin;
+        return EngineFault(Fault::time_forfeit, fmt::format("no move within {:.3f}s", seconds_allowed),
+                           fmt::format("{:.0f}", 1000 * overrun));
     };
     std::pair<int64_t, int64_t> progress;
     int idle_timeouts = 0;
@@ -213,6 +297,8 @@ SearchResult Engine::search(std::string_view commands, double seconds_allowed) {
         }
     }
     result.seconds = thinking.seconds();
+    result.lines = std::exchange(search_lines_, std::nullopt).value_or(std::vector<std::string>());
+    is_pondering_ = false;
     if (!has_moved_) {
         refuse_if_it_reported_an_error();
         first_words_ = its_words();
@@ -228,13 +314,17 @@ SearchResult Engine::search(std::string_view commands, double seconds_allowed) {
 
 void Engine::quit() {
     send("quit\n");
+    const Deadline deadline = Deadline::in_seconds(kExitGraceSeconds);
+    while (const auto line = stderr_file_ ? dialogue_.receive(deadline) : std::nullopt) {
+        pass_on(*line);
+    }
     dialogue_.end(kExitGraceSeconds);
 }
 
 void Engine::send(std::string_view lines) {
-    if (trace_) {
+    if (log_ && log_->wants_engine_lines()) {
         for (const std::string_view line : split(trim(lines), '\n')) {
-            trace_->info("{} < {}", label(), line);
+            log_->engine_line(name(), MatchLog::Direction::to_engine, line);
         }
     }
     dialogue_.send(lines);
@@ -252,9 +342,7 @@ std::optional<Engine::Reply> Engine::receive_in_time(Deadline deadline) {
     constexpr std::array<std::string_view, 6> kKeywords = {"info",   "bestmove", "readyok",
                                                            "option", "id",       "uciok"};
     while (const std::optional<Dialogue::Line> line = dialogue_.receive(deadline)) {
-        if (trace_) {
-            trace_->info("{} > {}", label(), line->text);
-        }
+        pass_on(*line);
         std::string_view fields = line->text;
         const std::string_view keyword = line->is_from_stderr ? "" : take_word(fields);
         std::string_view info_text = fields;
@@ -281,6 +369,24 @@ std::optional<Engine::Reply> Engine::receive_in_time(Deadline deadline) {
     throw EngineFault(Fault::crash, fmt::format("it ended with {}{}", ending, its_words()));
 }
 
+void Engine::pass_on(const Dialogue::Line& line) {
+    // An engine that floods its output must not fill the memory.
+    constexpr size_t kMostSearchLines = 10'000;
+    constexpr size_t kLongestSearchLine = 4096;
+    using enum MatchLog::Direction;
+    if (log_ && log_->wants_engine_lines()) {
+        log_->engine_line(name(), line.is_from_stderr ? from_stderr : from_engine, line.text);
+    }
+    if (line.is_from_stderr && stderr_file_) {
+        stderr_file_->write(line.text);
+    } else if (!line.is_from_stderr && search_lines_) {
+        if (search_lines_->size() == kMostSearchLines) {
+            search_lines_->erase(search_lines_->begin(), search_lines_->begin() + kMostSearchLines / 2);
+        }
+        search_lines_->emplace_back(trim(line.text).substr(0, kLongestSearchLine));
+    }
+}
+
 void Engine::note_remark(std::string_view text) {
     std::string remark = printable(text);
     // After an error the first lines are the ones that explain.
@@ -303,8 +409,8 @@ void Engine::refuse_if_it_reported_an_error() const {
     }
 }
 
-std::string Engine::label() const {
-    return "engine " + (player_.name.empty() ? player_.settings.command : player_.name);
+const std::string& Engine::name() const {
+    return player_.name.empty() ? player_.settings.command : player_.name;
 }
 
 std::string Engine::its_words() const {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/log.h"
 #include "match/dialogue.h"
 #include "match/engine_files.h"
+#include "match/match_log.h"
 #include "match/uci_text.h"
 
 namespace plyline::match {
@@ -22,12 +22,19 @@ struct Player {
     EngineSettings settings;
     Program program;
     std::string name;
+    // What the engine calls itself, and its options Threads and Hash if it has them. Empty until it has
+    // started.
+    std::string own_name;
+    std::string author;
+    std::string threads;
+    std::string hash;
     // Differs if the program, the net or the settings do. 0 until it is known.
     uint64_t signature = 0;
     // If one of these changes, a new process would be another player.
     std::vector<FileWatch> fixed_files;
     // Until then, an engine that dies and says why is taken to be set up wrongly.
     std::atomic<bool> has_moved = false;
+    std::atomic<bool> has_started = false;
 };
 
 enum class Fault { time_forfeit, illegal_move, crash, hang };
@@ -36,25 +43,31 @@ inline constexpr size_t kFaultKinds = 4;
 // Costs the engine its game. What stops the whole match is an Error instead.
 class EngineFault : public std::runtime_error {
 public:
-    EngineFault(Fault fault, const std::string& detail) : std::runtime_error(detail), fault_(fault) {}
+    EngineFault(Fault fault, const std::string& detail, std::string evidence = "")
+        : std::runtime_error(detail), fault_(fault), evidence_(std::move(evidence)) {}
     Fault fault() const { return fault_; }
+    // The illegal move, or the milliseconds past the end of its time.
+    const std::string& evidence() const { return evidence_; }
 
 private:
     Fault fault_;
+    std::string evidence_;
 };
 
 struct SearchResult {
     std::string move;
+    std::string expected_reply;
     SearchSummary summary;
     double seconds = 0;
+    std::vector<std::string> lines;  // All of its standard output, if that was asked for.
 };
 
 class Engine {
 public:
-    // Starts it and sets its options, or throws Error with what it said. `trace` may be null.
-    Engine(Player& player, const CallOffSwitch& call_off, Log* trace);
+    // Starts it and sets its options, or throws Error with what it said. `log` may be null.
+    Engine(Player& player, const CallOffSwitch& call_off, MatchLog* log);
 
-    const std::string& own_name() const { return own_name_; }
+    const Player& player() const { return player_; }
     const SearchLimits& limits() const { return player_.settings.limits; }
 
     const OfferedOption* offered(std::string_view name) const;
@@ -67,7 +80,15 @@ public:
 
     // Sends the position and go commands and waits for the move. Throws EngineFault once the time, which may
     // be infinite, is up, or if the engine stops answering.
-    SearchResult search(std::string_view commands, double seconds_allowed);
+    SearchResult search(std::string_view commands, double seconds_allowed, bool keeps_lines = false);
+
+    bool can_ponder() const { return can_ponder_; }
+    // Sends the position and "go ponder". Either search("ponderhit") or stop_pondering() must follow.
+    void ponder(std::string_view commands);
+    bool is_pondering() const { return is_pondering_; }
+    void stop_pondering();
+    // Null for none.
+    void listen_also_to(Engine* other) { dialogue_.drain_too(other ? &other->dialogue_ : nullptr); }
 
     // Lets it leave by itself. Destruction alone kills it.
     void quit();
@@ -79,23 +100,33 @@ private:
     };
 
     void read_introduction();
+    void introduce_player();
     void set_options();
+    void send_option(const OptionValue& option);
+    std::optional<std::string> complaint_about(const OptionValue& option) const;
     void check_options() const;
-    void wait_until_ready();
+    void wait_until_ready(std::optional<double> timeout);
     bool await_move(Deadline deadline, SearchResult& result, bool& has_answered);
 
     void send(std::string_view lines);
     std::optional<Reply> receive_in_time(Deadline deadline);
     Reply receive(Deadline deadline, std::string_view awaited);
+    void pass_on(const Dialogue::Line& line);
     void note_remark(std::string_view text);
     void refuse_if_it_reported_an_error() const;
-    std::string label() const;
+    const std::string& name() const;
+    std::string label() const { return "engine " + name(); }
     std::string its_words() const;
 
     Player& player_;
-    Log* trace_;
+    MatchLog* log_;
+    std::optional<LineFile> stderr_file_;
     Dialogue dialogue_;
     std::string own_name_;
+    std::string author_;
+    std::optional<std::vector<std::string>> search_lines_;
+    bool can_ponder_ = false;
+    bool is_pondering_ = false;
     std::vector<OfferedOption> offered_;
     bool is_chess960_ = false;
     bool has_moved_ = false;

@@ -18,7 +18,7 @@ Engine& EnginePool::get(size_t player) {
         if (running_.size() == kMostEnginesOfAThread) {
             quit(running_.front().player);
         }
-        running_.push_back({player, std::make_unique<Engine>(players_[player], call_off_, trace_)});
+        running_.push_back({player, std::make_unique<Engine>(players_[player], call_off_, log_)});
     }
     return *running_.back().engine;
 }

@@ -11,8 +11,8 @@ namespace plyline::match {
 
 class EnginePool {
 public:
-    EnginePool(std::deque<Player>& players, const CallOffSwitch& call_off, Log* trace)
-        : players_(players), call_off_(call_off), trace_(trace) {}
+    EnginePool(std::deque<Player>& players, const CallOffSwitch& call_off, MatchLog* log)
+        : players_(players), call_off_(call_off), log_(log) {}
 
     // May close the engine that has gone unused the longest, never the one returned last.
     Engine& get(size_t player);
@@ -30,7 +30,7 @@ private:
 
     std::deque<Player>& players_;
     const CallOffSwitch& call_off_;
-    Log* trace_;
+    MatchLog* log_;
     std::vector<Running> running_;  // The most recently used is last.
 };
 

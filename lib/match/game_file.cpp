@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <climits>
@@ -66,6 +67,30 @@ GameFile::GameFile(const PgnSettings& settings, Log& log)
             throw Error("{}: another match-run is writing to it", name_);
         }
         mend_end(chess::pgn_tag_line("Event", settings.event));
+        if (!settings.appends) {
+            cut_to(0);
+        }
+    }
+    if (settings.has_crc && !is_stream_) {
+        crc_ = 0;
+        ByteReader file(name_);
+        std::vector<std::byte> piece(kTailBytes);
+        while (const size_t count = file.read_some(piece)) {
+            add_to_crc(std::span(piece).first(count));
+        }
+    }
+}
+
+void GameFile::cut_to(uint64_t size) {
+    if (ftruncate(descriptor_.get(), static_cast<off_t>(size)) != 0) {
+        throw_system_error(name_, "cannot shorten");
+    }
+}
+
+void GameFile::add_to_crc(std::span<const std::byte> bytes) {
+    if (crc_) {
+        crc_ =
+            static_cast<uint32_t>(crc32_z(*crc_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
     }
 }
 
@@ -101,9 +126,7 @@ void GameFile::mend_end(std::string_view first_line) {
         check_contents();
     }
     if (kept < file.size()) {
-        if (ftruncate(descriptor_.get(), static_cast<off_t>(kept)) != 0) {
-            throw_system_error(name_, "cannot shorten");
-        }
+        cut_to(kept);
         log_.warn("{}: dropped the {} bytes of a half-written last game", name_, file.size() - kept);
     }
     if (has_text && !tail.ends_with("\n\n")) {
@@ -176,6 +199,7 @@ void GameFile::append(std::string_view game) {
             size_before >= 0 && ftruncate(descriptor_.get(), size_before) == 0;
         throw;
     }
+    add_to_crc(std::as_bytes(std::span(game)));
     if (since_sync_.seconds() > kSecondsBetweenSyncs) {
         sync();
     }

@@ -16,7 +16,8 @@ namespace plyline::match {
 
 class GameFile {
 public:
-    // Keeps what a file holds, except for a last game that match-run left half written.
+    // Keeps what a file holds, except for a last game that match-run left half written, unless it is told not
+    // to append.
     GameFile(const PgnSettings& settings, Log& log);
 
     // A pipe or a device, which cannot be read back.
@@ -29,15 +30,21 @@ public:
     void append(std::string_view game);
     void sync();
 
+    // The CRC-32 of all that it holds, if the settings ask for one.
+    std::optional<uint32_t> crc() const { return crc_; }
+
 private:
     void send(std::string_view game);
     void check_contents() const;
+    void cut_to(uint64_t size);
+    void add_to_crc(std::span<const std::byte> bytes);
     void mend_end(std::string_view first_line);
 
     std::string name_;
     Log& log_;
     Descriptor descriptor_;
     bool is_stream_ = false;
+    std::optional<uint32_t> crc_;
     Stopwatch since_sync_;
     std::optional<Deadline> last_chance_;
 };

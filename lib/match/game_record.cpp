@@ -7,9 +7,13 @@
 #include "chess/fen.h"
 #include "chess/match_tags.h"
 #include "chess/pgn_writer.h"
+#include "chess/san.h"
+#include "chess/uci_move.h"
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "match/local_time.h"
+#include "match/position_text.h"
 
 namespace plyline::match {
 namespace {
@@ -17,7 +21,6 @@ namespace {
 using chess::kMatchTag;
 using chess::kSignatureTags;
 
-constexpr uint64_t kRecordVersion = 1;
 // Only where a forfeit is drawn, so that the result does not tell whose it was.
 constexpr std::string_view kForfeitTag = "Forfeit";
 
@@ -32,48 +35,82 @@ std::string_view termination_of(const PlayedGame& played) {
     return played.is_adjudicated ? "adjudication" : "normal";
 }
 
-std::string todays_date() {
-    const std::time_t now = std::time(nullptr);
-    std::tm date = {};
-    localtime_r(&now, &date);
-    return fmt::format("{}.{:02}.{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
-}
-
 // In pawns, or in plies to mate.
 std::string score_text(const Score& score) {
     const int64_t size = std::abs(score.value);
     const char sign = score.value < 0 ? '-' : '+';
     if (score.unit == Score::Unit::moves_to_mate) {
-        return fmt::format("{}M{}", sign, score.value > 0 ? 2 * size - 1 : 2 * size);
+        return fmt::format("{}M{}", sign, score.plies_to_mate());
     }
     return size == 0 ? "0.00" : fmt::format("{}{}.{:02}", sign, size / 100, size % 100);
 }
 
-std::string thought_text(const Thought& thought, bool has_nodes) {
+std::string thought_text(const Thought& thought) {
     const SearchSummary& summary = thought.summary;
     std::string text =
         summary.score() ? fmt::format("{}/{} ", score_text(*summary.score()), summary.depth()) : "";
-    fmt::format_to(std::back_inserter(text), "{:.3f}s", thought.seconds);
-    if (has_nodes) {
-        fmt::format_to(std::back_inserter(text), ", n={}", summary.nodes());
-    }
+    fmt::format_to(std::back_inserter(text), "{:.3f}s{}", thought.seconds, thought.details);
     return text;
+}
+
+// SAN with the whole square of origin: Ng1f3, e4xd5, e7e8=Q+.
+std::string to_lan(const chess::Position& position, chess::Move move) {
+    std::string san = to_san(position, move);
+    if (san.starts_with('O')) {
+        return san;
+    }
+    const std::string squares = to_uci(move);
+    return fmt::format("{}{}{}{}", san.substr(0, std::isupper(san.front()) != 0 ? 1 : 0),
+                       squares.substr(0, 2), position.is_capture(move) ? "x" : "",
+                       san.substr(san.rfind(squares.substr(2, 2))));
+}
+
+std::string move_text(const chess::Position& position, chess::Move move, bool is_chess960,
+                      Notation notation) {
+    switch (notation) {
+        case Notation::lan:
+            return to_lan(position, move);
+        case Notation::uci:
+            return to_uci(move, is_chess960);
+        case Notation::san:
+            break;
+    }
+    return to_san(position, move);
 }
 
 void add_movetext(chess::PgnWriter& writer, const PlayedGame& played, const PgnSettings& settings) {
     const std::vector<chess::Move>& moves = played.game.moves();
     const size_t book_plies = moves.size() - played.thoughts.size();
     for (size_t ply = 0; ply < moves.size(); ++ply) {
-        writer.add_move(moves[ply]);
+        writer.add_move(moves[ply],
+                        move_text(writer.position(), moves[ply], played.is_chess960, settings.notation));
         if (settings.has_comments) {
             const std::string text =
-                ply < book_plies ? "book"
-                                 : thought_text(played.thoughts[ply - book_plies], settings.has_nodes);
+                ply < book_plies ? "book" : thought_text(played.thoughts[ply - book_plies]);
             writer.add_comment(ply + 1 < moves.size() ? text : text + ", " + played.reason);
         }
     }
     if (settings.has_comments && moves.empty()) {
         writer.add_comment(played.reason);
+    }
+}
+
+void add_engine_and_time_tags(chess::PgnWriter& writer, const PlayedGame& played, const Player& white,
+                              const Player& black) {
+    constexpr const char* kMoment = "%Y-%m-%dT%H:%M:%S %z";
+    const std::time_t now = std::time(nullptr);
+    const std::array<std::pair<std::string_view, std::string>, 7> tags = {
+        {{"EngineWhiteName", white.own_name},
+         {"EngineWhiteAuthor", white.author},
+         {"EngineBlackName", black.own_name},
+         {"EngineBlackAuthor", black.author},
+         {"GameDuration", duration_text(now - played.started)},
+         {"GameStartTime", local_time(kMoment, played.started)},
+         {"GameEndTime", local_time(kMoment, now)}}};
+    for (const auto& [name, value] : tags) {
+        if (!value.empty()) {
+            writer.add_tag(name, value);
+        }
     }
 }
 
@@ -100,11 +137,12 @@ std::optional<GameRecord> read_record(const chess::PgnGame& game) {
     if (!fields) {
         return std::nullopt;
     }
-    if (const uint64_t version = take_record_field(*fields, 10); version != kRecordVersion) {
-        throw Error("its {} tag has version {}, and this match-run reads version {}", kMatchTag, version,
-                    kRecordVersion);
-    }
     GameRecord record;
+    record.match.version = take_record_field(*fields, 10);
+    if (record.match.version == 0 || record.match.version > kMatchVersion) {
+        throw Error("its {} tag has version {}, and this match-run reads versions up to {}", kMatchTag,
+                    record.match.version, kMatchVersion);
+    }
     record.match.fingerprint = take_record_field(*fields, 16);
     record.match.seed = take_record_field(*fields, 10);
     const uint64_t number = take_record_field(*fields, 10);
@@ -138,13 +176,13 @@ std::string game_pgn(const PlayedGame& played, const GameRecord& record, const F
     chess::PgnWriter writer(start);
     writer.add_tag("Event", settings.event);
     writer.add_tag("Site", settings.site);
-    writer.add_tag("Date", todays_date());
+    writer.add_tag("Date", local_time("%Y.%m.%d"));
     writer.add_tag("Round", std::to_string(fixture.pair + 1));
     writer.add_tag("White", white.name);
     writer.add_tag("Black", black.name);
     writer.add_tag("Result", chess::result_text(played.result));
     writer.add_tag(kMatchTag,
-                   fmt::format("{} {:016x} {} {} {:016x}", kRecordVersion, record.match.fingerprint,
+                   fmt::format("{} {:016x} {} {} {:016x}", record.match.version, record.match.fingerprint,
                                record.match.seed, record.game + 1, record.moves_checksum));
     writer.add_tag(kSignatureTags[0], signature_text(white));
     writer.add_tag(kSignatureTags[1], signature_text(black));
@@ -154,6 +192,9 @@ std::string game_pgn(const PlayedGame& played, const GameRecord& record, const F
     if (played.is_chess960 || start != chess::Position::start()) {
         writer.add_tag("SetUp", "1");
         writer.add_tag("FEN", to_fen(start));
+    }
+    if (settings.has_comments) {
+        add_engine_and_time_tags(writer, played, white, black);
     }
     const std::string white_control = time_control_tag(white.settings.limits);
     const std::string black_control = time_control_tag(black.settings.limits);
@@ -166,10 +207,17 @@ std::string game_pgn(const PlayedGame& played, const GameRecord& record, const F
     writer.add_tag("PlyCount", std::to_string(played.game.moves().size()));
     writer.add_tag("Termination", termination_of(played));
     if (played.fault && played.result == chess::PgnResult::drawn) {
-        writer.add_tag(kForfeitTag, played.side_at_fault == chess::Color::white ? "White" : "Black");
+        writer.add_tag(kForfeitTag, color_name(played.side_at_fault));
     }
     add_movetext(writer, played, settings);
     return writer.finish(played.result);
+}
+
+std::string final_epd(const PlayedGame& played) {
+    const chess::Position& position = played.game.position();
+    const std::string fen = engine_fen(position, played.is_chess960);
+    return fmt::format("{} hmvc {}; fmvn {};", fen.substr(0, fen.rfind(' ', fen.rfind(' ') - 1)),
+                       position.halfmove_clock(), position.fullmove_number());
 }
 
 }  // namespace plyline::match

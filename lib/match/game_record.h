@@ -38,4 +38,6 @@ std::string signature_text(const Player& player);
 std::string game_pgn(const PlayedGame& played, const GameRecord& record, const Fixture& fixture,
                      const Player& white, const Player& black, const PgnSettings& settings);
 
+std::string final_epd(const PlayedGame& played);
+
 }  // namespace plyline::match

@@ -28,7 +28,8 @@ std::vector<OptionValue> named_values(const Player& player) {
 // All but the name.
 bool is_same_engine(const Player& one, const Player& other) {
     return one.program == other.program && one.settings.options == other.settings.options &&
-           one.settings.limits == other.settings.limits;
+           one.settings.limits == other.settings.limits &&
+           one.settings.first_lines == other.settings.first_lines;
 }
 
 }  // namespace
@@ -43,7 +44,7 @@ Lineup::Lineup(std::deque<Player>& players, EnginePool& engines, const Prober& p
     for (size_t index = 0; index < players_.size(); ++index) {
         Player& player = players_[index];
         const Engine& engine = engines.get(index);
-        give_name(player, engine.own_name());
+        give_name(player);
         findings_[index].nets = net_options(player, engine);
         player.fixed_files.emplace_back(player.program.path);
         for (const OptionValue& net : findings_[index].nets) {
@@ -52,8 +53,8 @@ Lineup::Lineup(std::deque<Player>& players, EnginePool& engines, const Prober& p
     }
 }
 
-void Lineup::give_name(Player& player, const std::string& own_name) {
-    const std::string stem = own_name.empty() ? player.settings.command : own_name;
+void Lineup::give_name(Player& player) {
+    const std::string stem = player.own_name.empty() ? player.settings.command : player.own_name;
     for (int copy = 1; player.name.empty(); ++copy) {
         const std::string name = copy == 1 ? stem : fmt::format("{} #{}", stem, copy);
         if (std::ranges::find(players_, name, &Player::name) == players_.end()) {
@@ -116,6 +117,10 @@ uint64_t Lineup::signature_of(size_t index) {
         const bool is_output = file.has_changed() || name.find("log") != std::string::npos;
         const uint64_t bytes = is_output ? 0 : checksum_of_file(file.path());
         text += fmt::format("\n{}={} {}", name, bytes == 0 ? value : "", bytes);
+    }
+    if (const EngineSettings& engine = player.settings;
+        engine.ponders || engine.scores_for_white || !engine.first_lines.empty()) {
+        text += fmt::format("\n{} {} {}", engine.ponders, engine.scores_for_white, engine.first_lines);
     }
     return checksum(text);
 }

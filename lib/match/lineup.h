@@ -27,7 +27,7 @@ private:
         std::optional<Answers> answers;
     };
 
-    void give_name(Player& player, const std::string& own_name);
+    void give_name(Player& player);
     const std::optional<Answers>& answers_of(size_t index);
     uint64_t signature_of(size_t index);
 

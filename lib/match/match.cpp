@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "core/descriptor.h"
 #include "core/error.h"
 #include "core/random.h"
 #include "core/signals.h"
-#include "core/thread_pool.h"
-#include "match/lineup.h"
-#include "match/pause_watch.h"
+#include "match/report.h"
 
 namespace plyline::match {
 namespace {
@@ -20,15 +17,19 @@ uint64_t fresh_seed() {
     return unpredictable_number() >> 16;
 }
 
-bool has_time_limit(const EngineSettings& engine) {
-    return engine.limits.time_control || engine.limits.move_time;
+std::vector<std::string> names_of(const std::deque<Player>& players) {
+    std::vector<std::string> names(players.size());
+    std::ranges::transform(players, names.begin(), &Player::name);
+    return names;
 }
 
 // From one starting position, deterministic engines have only a game or two to show. A test that has used up
 // its openings would wait for its verdict for ever.
 void stop_if_only_repeating(const MatchSettings& settings, const Scoreboard& board) {
     const OpeningSettings& openings = settings.openings;
-    const bool has_one_opening = openings.file.empty() && openings.random_plies == 0 && !openings.is_chess960;
+    const bool has_one_opening =
+        openings.file.empty() && openings.random_plies == 0 && !openings.is_chess960 &&
+        std::ranges::all_of(settings.engines, &std::string::empty, &EngineSettings::polyglot_book);
     if (has_one_opening && board.repeated_games() >= kMostRepeats &&
         2 * board.repeated_games() > board.games()) {
         throw Error(
@@ -55,85 +56,115 @@ void stop_if_test_is_spoiled(const Scoreboard& board) {
 
 }  // namespace
 
-Match::Match(MatchSettings settings, Log& log)
+Match::Match(MatchSettings settings, MatchLog& log, const std::optional<SavedMatch>& saved,
+             bool will_be_saved)
     : settings_(std::move(settings)),
       log_(log),
       schedule_(settings_.schedule, settings_.engines.size()),
-      players_(settings_.engines.begin(), settings_.engines.end()),
-      first_pool_(players_, call_off_, settings_.traces_engines ? &log : nullptr) {
-    if (!settings_.openings.file.empty()) {
-        book_ = Book(settings_.openings, log_);
+      arena_(settings_, log),
+      identity_{.seed = settings_.seed.value_or(fresh_seed())},
+      scoreboard_(schedule_, names_of(players()), settings_.counts_pairs) {
+    if (!settings_.pgn.file.empty() || will_be_saved) {
+        arena_.lineup().sign();
+        choose_identity(saved);
     }
-    Lineup lineup(players_, first_pool_, Prober(call_off_, settings_.traces_engines ? &log : nullptr));
-    std::vector<std::string> names(players_.size());
-    std::ranges::transform(players_, names.begin(), &Player::name);
-    scoreboard_.emplace(schedule_, std::move(names));
-    identity_.seed = settings_.seed.value_or(fresh_seed());
+    // Before any file is replaced.
+    arena_.lineup().check_nets();
+    const bool has_saved_games = saved && saved->standing.games() > 0;
     if (!settings_.pgn.file.empty()) {
-        file_.emplace(settings_.pgn, log_);
-        lineup.sign();
-        identity_.fingerprint = match_fingerprint(settings_, book_, players_);
-        take_up_earlier_games();
+        settings_.pgn.appends = settings_.pgn.appends || has_saved_games;
+        file_.emplace(settings_.pgn, log_.console());
     }
-    lineup.check_nets();
-    log_.info("seed {0}; -srand {0} gives the same openings again", identity_.seed);
-    openings_.emplace(settings_.openings, book_, identity_.seed);
+    take_up_earlier_games(saved);
+    if (!settings_.epd_file.empty()) {
+        const bool appends = settings_.appends_epd || scoreboard_.games() > 0;
+        epd_file_.emplace(settings_.epd_file, appends ? LineFile::Mode::append : LineFile::Mode::replace);
+    }
+    if (identity_.version == 1) {
+        settings_.openings.shuffles_as_fastchess = false;
+        settings_.schedule.games_per_opening.reset();
+        schedule_ = Schedule(settings_.schedule, settings_.engines.size());
+    }
+    log_.info(fmt::format("seed {0}; -srand {0} gives the same openings again", identity_.seed));
+    openings_.emplace(settings_.openings, arena_.book(), identity_.seed);
+}
+
+void Match::choose_identity(const std::optional<SavedMatch>& saved) {
+    settings_fingerprint_ = match_fingerprint(settings_, arena_.book(), players());
+    identity_.fingerprint = settings_.continues_pgn || saved ? settings_fingerprint_ : unpredictable_number();
+    if (!saved || !saved->identity) {
+        return;
+    }
+    if (saved->settings_fingerprint != settings_fingerprint_ ||
+        settings_.seed.value_or(saved->identity->seed) != saved->identity->seed) {
+        throw Error(
+            "the games that -config has counted had other engines, nets, settings or seeds; add stats=false "
+            "to start again");
+    }
+    identity_ = *saved->identity;
+    settings_.seed = identity_.seed;
 }
 
 bool Match::has_other_players(const GameRecord& record) const {
     const Fixture fixture = schedule_.fixture(record.game);
-    return record.signatures[0] != 0 && record.signatures != std::array{players_[fixture.white].signature,
-                                                                        players_[fixture.black].signature};
+    return record.signatures[0] != 0 && record.signatures != std::array{players()[fixture.white].signature,
+                                                                        players()[fixture.black].signature};
 }
 
 // A match that began without signatures keeps its fingerprint, and belongs to the first who continue it.
 std::vector<GameRecord> Match::find_earlier_games() const {
-    const uint64_t unsigned_fingerprint = unsigned_match_fingerprint(settings_, book_, players_);
+    const uint64_t unsigned_fingerprint = unsigned_match_fingerprint(settings_, arena_.book(), players());
     std::vector<GameRecord> records = file_->earlier_games([&](const GameRecord& record) {
-        const auto [fingerprint, seed] = record.match;
-        return (fingerprint == identity_.fingerprint || fingerprint == unsigned_fingerprint) &&
-               seed == settings_.seed.value_or(seed);
+        const MatchIdentity& match = record.match;
+        return (match.fingerprint == identity_.fingerprint || match.fingerprint == unsigned_fingerprint) &&
+               match.seed == settings_.seed.value_or(match.seed);
     });
     if (std::ranges::any_of(records, [&](const GameRecord& record) { return has_other_players(record); })) {
-        log_.info("{}: its match had other nets, so a new one starts", settings_.pgn.file);
+        log_.info(fmt::format("{}: its match had other nets, so a new one starts", settings_.pgn.file));
         records.clear();
     }
     return records;
 }
 
-void Match::take_up_earlier_games() {
-    for (GameRecord record : find_earlier_games()) {
+void Match::take_up_earlier_games(const std::optional<SavedMatch>& saved) {
+    const std::vector<GameRecord> records =
+        file_ && (settings_.continues_pgn || saved) ? find_earlier_games() : std::vector<GameRecord>();
+    // The games tell more than their counts, if they are all there.
+    const bool needs_counts = saved && (records.size() < saved->standing.games() ||
+                                        std::ranges::count(records, 0U, &GameRecord::game) == 0);
+    if (needs_counts) {
+        if (saved->standing.scores.size() != schedule_.pairings().size() ||
+            saved->standing.faults.size() != players().size()) {
+            throw Error(
+                "the games that -config has counted had other engines; add stats=false to start again");
+        }
+        scoreboard_.restore(saved->standing);
+    }
+    for (GameRecord record : records) {
         identity_ = record.match;
         if (record.signatures[0] == 0) {
             record.game = schedule_.number_of_unsigned_game(record.game);
         }
-        if (earlier_games_.insert(record.game).second) {
-            scoreboard_->add(record);
+        if (!scoreboard_.has(record.game)) {
+            scoreboard_.add(record);
         }
     }
-    if (earlier_games_.empty()) {
+    if (scoreboard_.games() == 0) {
         return;
     }
     is_decided_ = has_verdict();
-    const bool is_over = is_decided_ || earlier_games_.size() >= schedule_.games().value_or(UINT64_MAX);
-    log_.info("{}: {} after the {} games in it", settings_.pgn.file,
-              is_over ? "the match is already over" : "continuing", earlier_games_.size());
+    const bool is_over = is_decided_ || scoreboard_.games() >= schedule_.games().value_or(UINT64_MAX);
+    log_.info(fmt::format("{}: {} after the {} games in it", needs_counts ? "-config" : settings_.pgn.file,
+                          is_over ? "the match is already over" : "continuing", scoreboard_.games()));
 }
 
 bool Match::has_verdict() const {
-    return settings_.sprt && settings_.sprt->verdict(scoreboard_->outcomes(0)) != SprtVerdict::undecided;
+    return settings_.sprt && settings_.sprt->verdict(scoreboard_.outcomes(0)) != SprtVerdict::undecided;
 }
 
-void Match::play(const Listener& listener) {
-    // Each engine takes four, so the usual soft limit of 1024 is too low for a large machine.
-    constexpr size_t kAmpleDescriptors = size_t{1} << 15;
-    raise_descriptor_limit(kAmpleDescriptors);
-    if (settings_.concurrency > available_cores() && std::ranges::any_of(settings_.engines, has_time_limit)) {
-        log_.warn("{} games at once on {} cores will take time from each other's clocks",
-                  settings_.concurrency, available_cores());
-    }
+void Match::play(MatchListener& listener) {
     try {
-        play_on_threads(listener);
+        arena_.on_threads([&](EnginePool& engines) { play_games(engines, listener); });
     } catch (const Interrupted&) {
         keep_finished_games(listener);
         throw;
@@ -145,7 +176,7 @@ void Match::play(const Listener& listener) {
 }
 
 // A stream's games may be waiting for an earlier one that will now never end.
-void Match::keep_finished_games(const Listener& listener) {
+void Match::keep_finished_games(MatchListener& listener) {
     for (const auto& [number, game] : std::exchange(waiting_, {})) {
         record(game, listener);
     }
@@ -154,27 +185,10 @@ void Match::keep_finished_games(const Listener& listener) {
     }
 }
 
-void Match::play_on_threads(const Listener& listener) {
-    ThreadPool threads(settings_.concurrency);
-    threads.run(settings_.concurrency, [&](size_t task, size_t /*thread*/) {
-        EnginePool own_pool(players_, call_off_, settings_.traces_engines ? &log_ : nullptr);
-        EnginePool& engines = task == 0 ? first_pool_ : own_pool;
-        try {
-            play_games(engines, listener);
-            engines.quit_all();
-        } catch (const CalledOff&) {
-            return;
-        } catch (...) {
-            call_off_.call_off();
-            throw;
-        }
-    });
-}
-
-std::optional<Fixture> Match::next_fixture() {
+std::optional<Fixture> Match::next_fixture(MatchListener& listener) {
     throw_if_stopped();
     const std::scoped_lock lock(mutex_);
-    while (earlier_games_.contains(next_game_)) {
+    while (scoreboard_.has(next_game_)) {
         ++next_game_;
     }
     const bool completes_pair = schedule_.is_paired() && next_game_ % 2 == 1;
@@ -183,60 +197,53 @@ std::optional<Fixture> Match::next_fixture() {
         (is_time_up && !completes_pair)) {
         return std::nullopt;
     }
-    stop_if_only_repeating(settings_, *scoreboard_);
-    return schedule_.fixture(next_game_++);
+    stop_if_only_repeating(settings_, scoreboard_);
+    const Fixture fixture = schedule_.fixture(next_game_++);
+    log_.record(LogLevel::trace, fmt::format("game {} starts", fixture.game + 1));
+    listener.game_started(fixture);
+    return fixture;
 }
 
-void Match::play_games(EnginePool& engines, const Listener& listener) {
-    while (const std::optional<Fixture> fixture = next_fixture()) {
+void Match::play_games(EnginePool& engines, MatchListener& listener) {
+    while (const std::optional<Fixture> fixture = next_fixture(listener)) {
         hand_in(play_fixture(*fixture, engines), listener);
-        for (const size_t player : {fixture->white, fixture->black}) {
-            if (players_[player].settings.restarts_every_game) {
-                engines.quit(player);
-            }
+        if (fixture->game + 1 != schedule_.games()) {
+            arena_.rest_between_games();
         }
     }
 }
 
 Match::FinishedGame Match::play_fixture(const Fixture& fixture, EnginePool& engines) {
-    Engine& white = engines.get(fixture.white);
-    Engine& black = engines.get(fixture.black);
-    const PauseWatch pauses;
-    const PlayedGame played =
-        play_game(openings_->opening(fixture.opening), white, black, settings_.adjudication);
-    if (played.fault) {
-        // At a shutdown the engines are signalled too, and that is no fault of theirs.
-        throw_if_stopped();
-        const size_t culprit = played.side_at_fault == chess::Color::white ? fixture.white : fixture.black;
-        engines.kill(culprit);
-        if (pauses.has_paused()) {
-            log_.info("game {} is played again, since the match was suspended during it", fixture.game + 1);
-            return play_fixture(fixture, engines);
-        }
-        log_.warn("game {}: {} forfeits and is restarted: {}: {}", fixture.game + 1, players_[culprit].name,
-                  played.reason, played.fault_detail);
-    }
+    // The two games of a pair have the opening that the books give in the first.
+    const Fixture first = schedule_.is_paired() ? schedule_.fixture(2 * fixture.pair) : fixture;
+    const PlayedGame played = arena_.play(
+        {fixture.game, openings_->opening(fixture.opening, arena_.polyglot_sides(first.white, first.black)),
+         fixture.white, fixture.black},
+        engines);
     FinishedGame finished{record_of(played, identity_, fixture.game), played.reason};
     if (!settings_.pgn.file.empty()) {
-        finished.pgn = game_pgn(played, finished.record, fixture, players_[fixture.white],
-                                players_[fixture.black], settings_.pgn);
+        finished.pgn = game_pgn(played, finished.record, fixture, players()[fixture.white],
+                                players()[fixture.black], settings_.pgn);
+    }
+    if (!settings_.epd_file.empty()) {
+        finished.epd = final_epd(played);
     }
     return finished;
 }
 
-void Match::hand_in(FinishedGame game, const Listener& listener) {
+void Match::hand_in(FinishedGame game, MatchListener& listener) {
     const std::scoped_lock lock(mutex_);
     if (!file_ || !file_->is_stream()) {
         record(game, listener);
         return;
     }
     waiting_.emplace(game.record.game, std::move(game));
-    while (const auto next = waiting_.extract(scoreboard_->games())) {
+    while (const auto next = waiting_.extract(scoreboard_.standing().first_unplayed)) {
         record(next.mapped(), listener);
     }
 }
 
-void Match::record(const FinishedGame& game, const Listener& listener) {
+void Match::record(const FinishedGame& game, MatchListener& listener) {
     // The file ends at the verdict, so that a second run finds the same one.
     if (is_decided_) {
         return;
@@ -244,27 +251,43 @@ void Match::record(const FinishedGame& game, const Listener& listener) {
     if (file_) {
         file_->append(game.pgn);
     }
-    if (scoreboard_->add(game.record) && scoreboard_->repeated_games() == 1) {
-        log_.warn(
+    if (epd_file_) {
+        epd_file_->write(game.epd);
+    }
+    if (scoreboard_.add(game.record) && scoreboard_.repeated_games() == 1) {
+        log_.warn(fmt::format(
             "game {} is identical to an earlier one. Use more openings, such as -openings random=8, and "
             "-games 1 if an engine plays itself",
-            game.record.game + 1);
+            game.record.game + 1));
     }
-    listener(game.record, game.reason);
+    log_.record(LogLevel::info, finished_line(scoreboard_, game.record, game.reason));
+    listener.game_finished(game.record, game.reason);
     if (has_verdict()) {
         is_decided_ = true;
-        call_off_.call_off();
-    } else if (settings_.sprt && game.record.is_breakdown()) {
-        stop_if_test_is_spoiled(*scoreboard_);
+        arena_.call_off();
+    } else if (game.record.fault) {
+        stop_if_forfeit_is_fatal(game);
     }
 }
 
-std::string list_signatures(const MatchSettings& settings, Log& log) {
+void Match::stop_if_forfeit_is_fatal(const FinishedGame& game) const {
+    const GameRecord& record = game.record;
+    if (settings_.log.is_strict) {
+        throw Error("-strict ends the match at the forfeit in game {}", record.game + 1);
+    }
+    if (!settings_.recovers && (record.fault == Fault::crash || record.fault == Fault::hang)) {
+        throw Error("an engine failed in game {}; add -recover to play on after that", record.game + 1);
+    }
+    if (settings_.sprt && record.is_breakdown()) {
+        stop_if_test_is_spoiled(scoreboard_);
+    }
+}
+
+std::string list_signatures(const MatchSettings& settings, MatchLog& log) {
     std::deque<Player> players(settings.engines.begin(), settings.engines.end());
     const CallOffSwitch call_off;
-    Log* trace = settings.traces_engines ? &log : nullptr;
-    EnginePool engines(players, call_off, trace);
-    Lineup(players, engines, Prober(call_off, trace)).sign();
+    EnginePool engines(players, call_off, &log);
+    Lineup(players, engines, Prober(call_off, &log)).sign();
     engines.quit_all();
     std::string text;
     for (const Player& player : players) {

@@ -10,6 +10,34 @@
 namespace plyline::match {
 namespace {
 
+// Nothing for those that are not used.
+std::string describe_rare_settings(const MatchSettings& settings) {
+    const ScheduleSettings& schedule = settings.schedule;
+    const AdjudicationRules& rules = settings.adjudication;
+    const TablebaseSettings& tables = settings.tablebases;
+    std::string text = settings.openings.is_dfrc ? "dfrc\n" : "";
+    const uint64_t usual_games = schedule.games_per_round % 2 == 0 ? 2 : 1;
+    if (schedule.games_per_opening.value_or(usual_games) != usual_games ||
+        schedule.policy != OpeningPolicy::shared || schedule.is_pyramid) {
+        text += fmt::format("order {} {} {}\n", schedule.games_per_opening.value_or(0),
+                            static_cast<int>(schedule.policy), schedule.is_pyramid);
+    }
+    if (rules.last_move > 0 || rules.follows_cutechess) {
+        text += fmt::format("ends {} {}\n", rules.last_move, rules.follows_cutechess);
+    }
+    if (!tables.folders.empty()) {
+        text += fmt::format("tables {} {} {} {}\n", tables.most_pieces, tables.ignores_fifty_moves,
+                            tables.judges_wins, tables.judges_draws);
+    }
+    for (const EngineSettings& engine : settings.engines) {
+        if (!engine.polyglot_book.empty()) {
+            text += fmt::format("book {} {} {}\n", engine.name, checksum_of_file(engine.polyglot_book),
+                                engine.polyglot_plies);
+        }
+    }
+    return text;
+}
+
 std::string describe_games(const MatchSettings& settings, const Book& book) {
     const OpeningSettings& openings = settings.openings;
     const ScheduleSettings& schedule = settings.schedule;
@@ -21,7 +49,8 @@ std::string describe_games(const MatchSettings& settings, const Book& book) {
     for (const ScoreRule& rule : {rules.draw, rules.resign}) {
         text += fmt::format("rule {} {} {}\n", rule.first_move, rule.moves, rule.centipawns);
     }
-    return text + fmt::format("rules {} {}\n", rules.is_two_sided, rules.most_moves);
+    return text + fmt::format("rules {} {}\n", rules.is_two_sided, rules.most_moves) +
+           describe_rare_settings(settings);
 }
 
 // Stored fingerprints rest on this very text.

@@ -10,9 +10,13 @@
 
 namespace plyline::match {
 
+// Version 1 has a shuffle of its own, and a new opening for every game of -noswap.
+inline constexpr uint64_t kMatchVersion = 2;
+
 struct MatchIdentity {
     uint64_t fingerprint = 0;
     uint64_t seed = 0;
+    uint64_t version = kMatchVersion;
 
     bool operator==(const MatchIdentity&) const = default;
 };

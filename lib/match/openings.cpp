@@ -1,6 +1,7 @@
 #include "match/openings.h"
 
 #include <numeric>
+#include <random>
 
 #include "chess/fen.h"
 #include "chess/move_generation.h"
@@ -15,7 +16,7 @@ constexpr size_t kChess960Starts = 960;
 constexpr int kMostRandomAttempts = 1000;
 
 // What the seed is keyed with.
-enum class Draw : uint8_t { order, plies, extra_plies, black_start };
+enum class Draw : uint8_t { order, plies, extra_plies, black_start, polyglot };
 
 // Returns whether the game still goes on.
 bool play_random_plies(chess::Game& game, uint64_t plies, Random& random) {
@@ -27,6 +28,31 @@ bool play_random_plies(chess::Game& game, uint64_t plies, Random& random) {
         }
     }
     return true;
+}
+
+void play_polyglot_moves(chess::Game& game, const PolyglotSides& sides, Random random) {
+    while (true) {
+        const auto& [book, plies] = sides[index_of(game.position().side_to_move())];
+        const auto move = book != nullptr && game.moves().size() < plies ? book->pick(game.position(), random)
+                                                                         : std::nullopt;
+        if (!move) {
+            return;
+        }
+        chess::Game longer = game;
+        longer.play(*move);
+        if (longer.ending() != chess::Ending::none) {
+            return;
+        }
+        game = std::move(longer);
+    }
+}
+
+// So that a seed gives the same openings in both programs, as the workers that share a test need.
+void shuffle_as_fastchess(std::vector<size_t>& order, uint64_t seed) {
+    std::mt19937_64 twister(seed);
+    for (size_t place = 0; place + 1 < order.size(); ++place) {
+        std::swap(order[place], order[place + twister() % (order.size() - place)]);
+    }
 }
 
 std::string chess960_rank(int number) {
@@ -58,7 +84,9 @@ Openings::Openings(OpeningSettings settings, const Book& book, uint64_t seed)
       seed_(seed),
       order_(book.size() > 0 ? book.size() : kChess960Starts) {
     std::iota(order_.begin(), order_.end(), 0);
-    if (settings_.is_shuffled || book.size() == 0) {
+    if (settings_.is_shuffled && settings_.shuffles_as_fastchess && book.size() > 0) {
+        shuffle_as_fastchess(order_, seed);
+    } else if (settings_.is_shuffled || book.size() == 0) {
         Random(random_key(seed, Draw::order)).shuffle(std::span(order_));
     }
 }
@@ -86,9 +114,11 @@ uint64_t Openings::starts() const {
     return (settings_.is_chess960 ? kChess960Starts : 1) * (settings_.is_dfrc ? kChess960Starts : 1);
 }
 
-Opening Openings::opening(uint64_t number) const {
+Opening Openings::opening(uint64_t number, const PolyglotSides& sides) const {
     number += settings_.first;
-    return with_random_plies(before_random_plies(number), number);
+    Opening base = before_random_plies(number);
+    play_polyglot_moves(base.game, sides, Random(random_key(seed_, Draw::polyglot, number)));
+    return with_random_plies(std::move(base), number);
 }
 
 Opening Openings::with_random_plies(Opening base, uint64_t number) const {

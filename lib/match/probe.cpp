@@ -43,6 +43,7 @@ EngineSettings probe_settings(EngineSettings settings) {
         return to_lower(option.name) == "threads" || to_lower(option.name) == "hash";
     });
     settings.limits = probe_limits(settings.limits);
+    settings.stderr_file.clear();
     return settings;
 }
 
@@ -70,7 +71,8 @@ std::optional<Answers> Prober::ask(const EngineSettings& settings, bool is_backw
     const std::string go = clock.go_command(chess::Color::white, clock);
     try {
         const Stopwatch asking;
-        Engine engine(player, call_off_, trace_);
+        player.has_started = true;  // The real player's first process has made any complaints.
+        Engine engine(player, call_off_, log_);
         engine.use_one_thread();
         constexpr size_t kCount = kProbePositions.size();
         Answers answers{std::vector<int64_t>(kCount), std::vector<std::string>(kCount)};

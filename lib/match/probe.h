@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/log.h"
 #include "match/dialogue.h"
-#include "match/settings.h"
+#include "match/match_log.h"
 
 namespace plyline::match {
 
@@ -25,8 +24,8 @@ struct Answers {
 
 class Prober {
 public:
-    // `trace` may be null.
-    Prober(const CallOffSwitch& call_off, Log* trace) : call_off_(call_off), trace_(trace) {}
+    // `log` may be null.
+    Prober(const CallOffSwitch& call_off, MatchLog* log) : call_off_(call_off), log_(log) {}
 
     // From a process of its own, with one thread and very short searches. Nothing if the engine fails.
     std::optional<Answers> ask(const EngineSettings& settings, bool is_backwards = false) const;
@@ -43,7 +42,7 @@ private:
     std::optional<Answers> ask_again(const EngineSettings& settings, const Answers& first) const;
 
     const CallOffSwitch& call_off_;
-    Log* trace_;
+    MatchLog* log_;
 };
 
 }  // namespace plyline::match

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "match/mating_chance.h"
+#include "match/position_text.h"
 
 namespace plyline::match {
 namespace {
@@ -10,10 +11,6 @@ namespace {
 using chess::Color;
 using chess::Ending;
 using chess::PgnResult;
-
-std::string_view color_name(Color color) {
-    return color == Color::white ? "White" : "Black";
-}
 
 std::string_view draw_reason(Ending ending) {
     switch (ending) {
@@ -37,7 +34,9 @@ std::string fault_reason(Color color, Fault fault) {
 class Referee {
 public:
     Referee(const Opening& opening, Mover& white, Mover& black, const AdjudicationRules& rules)
-        : played_{opening.game, opening.is_chess960}, movers_{&white, &black}, adjudicator_(rules) {}
+        : played_{opening.game, opening.is_chess960},
+          movers_{&white, &black},
+          adjudicator_(rules, opening.game.moves().size()) {}
 
     PlayedGame play() {
         try {
@@ -45,6 +44,9 @@ public:
             if (movers_[1] != movers_[0]) {
                 awaited_ = Color::black;
                 movers_[1]->start_game(played_.is_chess960);
+            }
+            if (const auto verdict = adjudicator_.judge_start(played_.game.position())) {
+                adjudicate(*verdict);
             }
             while (played_.result == PgnResult::unfinished) {
                 play_move();
@@ -60,6 +62,7 @@ private:
         played_.fault = fault.fault();
         played_.side_at_fault = awaited_;
         played_.fault_detail = fault.what();
+        played_.fault_evidence = fault.evidence();
         const std::string reason = fault_reason(awaited_, fault.fault());
         if (can_ever_mate(played_.game.position(), opposite(awaited_))) {
             finish(result_with(awaited_, -1), reason);
@@ -75,19 +78,26 @@ private:
         played_.game.play(turn.move);
         played_.thoughts.push_back(turn.thought);
 
-        const Ending ending = played_.game.ending();
+        const Ending ending = named_ending(played_.game);
         if (ending == Ending::checkmate) {
             finish(result_with(awaited_, 1), fmt::format("{} mates", color_name(awaited_)));
         } else if (ending != Ending::none) {
             finish(PgnResult::drawn, draw_reason(ending));
         } else if (const auto verdict =
                        adjudicator_.judge(played_.game.position(), turn.thought.summary.score())) {
-            const Color winner = verdict == PgnResult::white_won ? Color::white : Color::black;
-            played_.is_adjudicated = true;
-            finish(*verdict, verdict == PgnResult::drawn
-                                 ? "Draw by adjudication"
-                                 : fmt::format("{} wins by adjudication", color_name(winner)));
+            adjudicate(*verdict);
+        } else {
+            movers_[index_of(awaited_)]->await_reply(played_.game);
         }
+    }
+
+    void adjudicate(PgnResult verdict) {
+        const Color winner = verdict == PgnResult::white_won ? Color::white : Color::black;
+        played_.is_adjudicated = true;
+        finish(verdict,
+               fmt::format("{} by adjudication{}",
+                           verdict == PgnResult::drawn ? "Draw" : fmt::format("{} wins", color_name(winner)),
+                           adjudicator_.is_by_tablebase() ? ": SyzygyTB" : ""));
     }
 
     void finish(PgnResult result, std::string_view reason) {
@@ -107,9 +117,10 @@ PlayedGame play_game(const Opening& opening, Mover& white, Mover& black, const A
     return Referee(opening, white, black, rules).play();
 }
 
-PlayedGame play_game(const Opening& opening, Engine& white, Engine& black, const AdjudicationRules& rules) {
-    UciMover first(white, white.limits());
-    UciMover second(black, black.limits());
+PlayedGame play_game(const Opening& opening, Engine& white, Engine& black, const AdjudicationRules& rules,
+                     const Inspector* inspector) {
+    UciMover first(white, white.limits(), inspector);
+    UciMover second(black, black.limits(), inspector);
     first.face(second);
     second.face(first);
     return play_game(opening, first, second, rules);

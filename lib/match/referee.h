@@ -1,6 +1,7 @@
 // Plays one game. The rules and the clocks are ours, never the players'.
 #pragma once
 
+#include <ctime>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,11 +23,15 @@ struct PlayedGame {
     std::optional<Fault> fault;
     chess::Color side_at_fault = chess::Color::white;
     std::string fault_detail;
+    std::string fault_evidence;  // See EngineFault.
+    std::time_t started = std::time(nullptr);
 };
 
 // One mover may have both sides.
 PlayedGame play_game(const Opening& opening, Mover& white, Mover& black, const AdjudicationRules& rules);
 
-PlayedGame play_game(const Opening& opening, Engine& white, Engine& black, const AdjudicationRules& rules);
+// `inspector` may be null. An engine may be left pondering.
+PlayedGame play_game(const Opening& opening, Engine& white, Engine& black, const AdjudicationRules& rules,
+                     const Inspector* inspector);
 
 }  // namespace plyline::match

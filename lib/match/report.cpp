@@ -17,7 +17,7 @@ std::string figure(std::optional<double> value, double scale = 1) {
 }
 
 const char* model_name(const Sprt& sprt) {
-    return sprt.model == Sprt::Model::logistic ? "logistic" : "normalized";
+    return Sprt::kModelNames[static_cast<size_t>(sprt.model)];
 }
 
 std::string pairing_text(const Scoreboard& board, size_t pairing) {
@@ -26,7 +26,7 @@ std::string pairing_text(const Scoreboard& board, size_t pairing) {
     text += fmt::format("Elo: {} +/- {}, nElo: {} +/- {}\n", figure(estimate.elo), figure(estimate.elo_error),
                         figure(estimate.normalised_elo), figure(estimate.normalised_elo_error));
     text += fmt::format("LOS: {} %\n", figure(estimate.superiority, 100));
-    if (board.schedule().is_paired()) {
+    if (board.has_pairs()) {
         text += fmt::format("Ptnml(0-2): [{}]\n", fmt::join(board.score(pairing).pairs, ", "));
     }
     if (const PairingScore& score = board.score(pairing); score.is_spoiled()) {
@@ -38,11 +38,8 @@ std::string pairing_text(const Scoreboard& board, size_t pairing) {
 
 std::string sprt_text(const Sprt& sprt, OutcomeCounts counts) {
     constexpr std::array kVerdicts = {"no verdict yet", "H0 was accepted", "H1 was accepted"};
-    const double ratio = sprt.log_likelihood_ratio(counts);
-    const double bound = ratio < 0 ? -sprt.lower_bound() : sprt.upper_bound();
-    return fmt::format("LLR: {} ({:.1f}%) ({:.2f}, {:.2f}) [{:.2f}, {:.2f}]\nSPRT ({}): {}\n", figure(ratio),
-                       100 * ratio / bound, sprt.lower_bound(), sprt.upper_bound(), sprt.elo0, sprt.elo1,
-                       model_name(sprt), kVerdicts[static_cast<size_t>(sprt.verdict(counts))]);
+    return fmt::format("{}\nSPRT ({}): {}\n", llr_line(sprt, counts), model_name(sprt),
+                       kVerdicts[static_cast<size_t>(sprt.verdict(counts))]);
 }
 
 Json pairing_json(const Scoreboard& board, size_t pairing) {
@@ -54,7 +51,7 @@ Json pairing_json(const Scoreboard& board, size_t pairing) {
             {"wins", score.wins()},
             {"losses", score.losses()},
             {"draws", score.draws()},
-            {"pentanomial", board.schedule().is_paired() ? Json(score.pairs) : Json()},
+            {"pentanomial", board.has_pairs() ? Json(score.pairs) : Json()},
             {"score", json_or_null(estimate.score)},
             {"elo", json_or_null(estimate.elo)},
             {"elo_error", json_or_null(estimate.elo_error)},
@@ -93,6 +90,13 @@ std::string score_line(const Scoreboard& board, size_t pairing) {
     return fmt::format("Score of {} vs {}: {} - {} - {}  [{:.3f}] {}", board.names()[first],
                        board.names()[second], score.wins(), score.losses(), score.draws(),
                        estimate_elo(score.games).score.value_or(0.5), score.played());
+}
+
+std::string llr_line(const Sprt& sprt, OutcomeCounts counts) {
+    const double ratio = sprt.log_likelihood_ratio(counts);
+    const double bound = ratio < 0 ? -sprt.lower_bound() : sprt.upper_bound();
+    return fmt::format("LLR: {:.2f} ({:.1f}%) ({:.2f}, {:.2f}) [{:.2f}, {:.2f}]", ratio, 100 * ratio / bound,
+                       sprt.lower_bound(), sprt.upper_bound(), sprt.elo0, sprt.elo1);
 }
 
 std::string text_report(const Scoreboard& board, const std::optional<Sprt>& sprt) {

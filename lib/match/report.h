@@ -14,6 +14,9 @@ std::string finished_line(const Scoreboard& board, const GameRecord& record, std
 // "Score of A vs B: 12 - 10 - 28  [0.520] 50"
 std::string score_line(const Scoreboard& board, size_t pairing);
 
+// "LLR: 1.20 (40.8%) (-2.94, 2.94) [0.00, 5.00]"
+std::string llr_line(const Sprt& sprt, OutcomeCounts counts);
+
 std::string text_report(const Scoreboard& board, const std::optional<Sprt>& sprt);
 
 // A line for each pairing: the two names, wins, losses, draws, Elo, its error and the verdict.

@@ -28,18 +28,20 @@ public:
     Schedule(const ScheduleSettings& settings, size_t engines);
 
     const std::vector<Pairing>& pairings() const { return pairings_; }
-    bool is_paired() const { return settings_.swaps_colors && settings_.games_per_round % 2 == 0; }
+    bool is_paired() const;
+    uint64_t games_per_opening() const;
 
     // Nothing for a match without an end.
     std::optional<uint64_t> games() const;
 
-    // Every pairing gets the same openings.
     Fixture fixture(uint64_t game) const;
 
     // From its number in plyline 0.1.0, where the seeds of a gauntlet did not meet each other.
     uint64_t number_of_unsigned_game(uint64_t game) const;
 
 private:
+    uint64_t opening_of(uint64_t game, uint64_t game_of_pairing) const;
+
     ScheduleSettings settings_;
     std::vector<Pairing> pairings_;
 };

@@ -31,8 +31,24 @@ ScoreDistribution likeliest_with_no_excess(const ScoreDistribution& seen, const 
     return fitted;
 }
 
-ScoreDistribution likeliest_at_logistic_elo(const ScoreDistribution& seen, double elo) {
-    const double expected = 1 / (1 + std::pow(10, -elo / 400));
+double score_of_elo(double elo) {
+    return 1 / (1 + std::pow(10, -elo / 400));
+}
+
+// In the model of BayesElo, a side wins as if it were so much weaker than it is.
+double draw_elo(const ScoreDistribution& games) {
+    const double losses = games.shares.front();
+    const double wins = games.shares.back();
+    return 200 * std::log10((1 - losses) / losses * (1 - wins) / wins);
+}
+
+ScoreDistribution at_bayes_elo(const ScoreDistribution& games, double elo) {
+    const double wins = score_of_elo(elo - draw_elo(games));
+    const double losses = score_of_elo(-elo - draw_elo(games));
+    return {{losses, 1 - wins - losses, wins}};
+}
+
+ScoreDistribution likeliest_at_score(const ScoreDistribution& seen, double expected) {
     std::vector<double> excess(seen.shares.size());
     for (size_t outcome = 0; outcome < excess.size(); ++outcome) {
         excess[outcome] = seen.score(outcome) - expected;
@@ -59,6 +75,22 @@ ScoreDistribution likeliest_at_normalised_elo(const ScoreDistribution& seen, dou
     return fitted;
 }
 
+ScoreDistribution under_hypothesis(Sprt::Model model, const ScoreDistribution& seen, double elo) {
+    switch (model) {
+        case Sprt::Model::normalized:
+            return likeliest_at_normalised_elo(seen, elo);
+        case Sprt::Model::logistic:
+            return likeliest_at_score(seen, score_of_elo(elo));
+        case Sprt::Model::bayesian:
+            return likeliest_at_score(seen, at_bayes_elo(seen, elo).mean());
+        case Sprt::Model::cutechess:
+            break;
+    }
+    // Near equality, a point of BayesElo is worth so many of logistic Elo.
+    const double decisive = score_of_elo(-draw_elo(seen));
+    return at_bayes_elo(seen, elo / (4 * decisive * (1 - decisive)));
+}
+
 }  // namespace
 
 double Sprt::lower_bound() const {
@@ -70,20 +102,21 @@ double Sprt::upper_bound() const {
 }
 
 double Sprt::log_likelihood_ratio(OutcomeCounts counts) const {
-    if (std::ranges::max(counts) == 0) {
+    if (std::ranges::max(counts) == 0 ||
+        (model == Model::bayesian && std::min(counts.front(), counts.back()) == 0)) {
         return 0;
     }
     ScoreDistribution seen;
     for (const uint64_t count : counts) {
-        seen.shares.push_back(count > 0 ? static_cast<double>(count) : kUnseenOutcomeCount);
+        const auto times = static_cast<double>(count);
+        seen.shares.push_back(model == Model::cutechess ? times + 0.5 : std::max(times, kUnseenOutcomeCount));
     }
     const double total = std::accumulate(seen.shares.begin(), seen.shares.end(), 0.0);
     for (double& share : seen.shares) {
         share /= total;
     }
-    const auto fit = model == Model::logistic ? likeliest_at_logistic_elo : likeliest_at_normalised_elo;
-    const ScoreDistribution under_h0 = fit(seen, elo0);
-    const ScoreDistribution under_h1 = fit(seen, elo1);
+    const ScoreDistribution under_h0 = under_hypothesis(model, seen, elo0);
+    const ScoreDistribution under_h1 = under_hypothesis(model, seen, elo1);
     double ratio = 0;
     for (size_t outcome = 0; outcome < counts.size(); ++outcome) {
         ratio += seen.shares[outcome] * std::log(under_h1.shares[outcome] / under_h0.shares[outcome]);

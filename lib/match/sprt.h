@@ -1,6 +1,8 @@
 // The generalised sequential probability ratio test, as fishtest and fastchess run it.
 #pragma once
 
+#include <array>
+
 #include "match/elo.h"
 
 namespace plyline::match {
@@ -8,7 +10,9 @@ namespace plyline::match {
 enum class SprtVerdict { undecided, accepts_h0, accepts_h1 };
 
 struct Sprt {
-    enum class Model { normalized, logistic };
+    // The last two need counts of single games. That of cutechess has its bounds in logistic Elo.
+    enum class Model { normalized, logistic, bayesian, cutechess };
+    static constexpr std::array kModelNames = {"normalized", "logistic", "bayesian", "cutechess"};
 
     // Much further from 0, the fit of the normalized model does not converge.
     static constexpr double kLargestElo = 200;

@@ -54,31 +54,54 @@ int64_t Score::centipawns() const {
     return value > 0 ? kLargestScore : -kLargestScore;
 }
 
-void SearchSummary::add_info(std::string_view fields) {
-    std::optional<Score> score;
-    int64_t depth = depth_;
-    bool is_exact = true;
-    bool is_best_line = true;
+InfoLine parse_info(std::string_view fields) {
+    InfoLine line;
+    const auto number = [&fields] { return parse_integer(take_word(fields)); };
     for (auto word = take_word(fields); !word.empty() && word != "string"; word = take_word(fields)) {
-        if (word == "pv" && score) {
-            break;
-        }
-        if (word == "depth") {
-            depth = parse_integer(take_word(fields)).value_or(depth);
+        if (word == "pv") {
+            line.pv = fields;
+            if (line.score) {
+                break;
+            }
+        } else if (word == "depth") {
+            line.depth = number();
         } else if (word == "nodes") {
-            nodes_ = parse_integer(take_word(fields)).value_or(nodes_);
+            line.nodes = number();
+        } else if (word == "time") {
+            line.milliseconds = number();
+        } else if (word == "seldepth") {
+            line.seldepth = number().value_or(0);
+        } else if (word == "nps") {
+            line.nps = number().value_or(0);
+        } else if (word == "hashfull") {
+            line.hashfull = number().value_or(0);
+        } else if (word == "tbhits") {
+            line.tbhits = number().value_or(0);
         } else if (word == "multipv") {
-            is_best_line = take_word(fields) == "1";
+            line.is_best_line = take_word(fields) == "1";
         } else if (word == "score") {
-            score = take_score(fields);
+            line.score = take_score(fields);
         } else if (word == "lowerbound" || word == "upperbound") {
-            is_exact = false;
+            line.is_exact = false;
         }
     }
-    if (score && is_best_line && (is_exact || !is_exact_)) {
-        score_ = score;
-        is_exact_ = is_exact;
-        depth_ = depth;
+    return line;
+}
+
+bool SearchSummary::add_info(const InfoLine& line) {
+    nodes_ = line.nodes.value_or(nodes_);
+    if (!line.score || !line.is_best_line || (!line.is_exact && is_exact_)) {
+        return false;
+    }
+    score_ = line.score;
+    is_exact_ = line.is_exact;
+    depth_ = line.depth.value_or(depth_);
+    return true;
+}
+
+void SearchSummary::negate_score() {
+    if (score_) {
+        score_->value = -score_->value;
     }
 }
 
@@ -115,7 +138,9 @@ OfferedOption parse_offered_option(std::string_view fields) {
         }
     }
     for (auto word = take_word(fields); !word.empty(); word = take_word(fields)) {
-        if (word == "min") {
+        if (word == "default") {
+            option.default_value = take_word(fields);
+        } else if (word == "min") {
             option.least = parse_integer(take_word(fields));
         } else if (word == "max") {
             option.most = parse_integer(take_word(fields));

@@ -21,7 +21,25 @@ struct Score {
 
     // A mate is beyond any other score.
     int64_t centipawns() const;
+    int64_t plies_to_mate() const { return value > 0 ? 2 * value - 1 : -2 * value; }
 };
+
+struct InfoLine {
+    std::optional<Score> score;
+    bool is_exact = true;
+    bool is_best_line = true;
+    std::optional<int64_t> depth;
+    std::optional<int64_t> nodes;
+    std::optional<int64_t> milliseconds;
+    int64_t seldepth = 0;
+    int64_t nps = 0;
+    int64_t hashfull = 0;
+    int64_t tbhits = 0;
+    std::string_view pv;  // And whatever follows it.
+};
+
+// `fields` is what follows "info".
+InfoLine parse_info(std::string_view fields);
 
 // What a search's info lines come to: the last exact score of the best line, or failing that its last bound.
 class SearchSummary {
@@ -30,8 +48,9 @@ public:
     SearchSummary(Score score, int64_t depth, int64_t nodes)
         : score_(score), is_exact_(true), depth_(depth), nodes_(nodes) {}
 
-    // `fields` is what follows "info".
-    void add_info(std::string_view fields);
+    // Returns whether the score is now that line's.
+    bool add_info(const InfoLine& line);
+    void negate_score();
 
     const std::optional<Score>& score() const { return score_; }
     int64_t depth() const { return depth_; }
@@ -47,7 +66,7 @@ private:
 struct OfferedOption {
     std::string name;
     std::string type;
-    std::string default_value;  // Only of a string.
+    std::string default_value;
     std::optional<int64_t> least;
     std::optional<int64_t> most;
     std::vector<std::string> choices;

@@ -77,12 +77,14 @@ std::optional<unsigned> Fathom::probe(Probe<Rest...> function, const chess::Posi
     return answer == kProbeFailed ? std::nullopt : std::optional(answer);
 }
 
-std::optional<int> Fathom::result_after_zeroing(const chess::Position& position) {
+std::optional<int> Fathom::result_after_zeroing(const chess::Position& position, bool ignores_fifty_moves) {
     const auto answer = probe(probe_wdl_, position, en_passant_of(position), is_white_to_move(position));
     if (!answer) {
         return std::nullopt;
     }
-    return static_cast<int>(*answer == kWin) - static_cast<int>(*answer == kLoss);
+    // Next to a win and a loss lie those that the rule turns into draws.
+    const unsigned slack = ignores_fifty_moves ? 1 : 0;
+    return static_cast<int>(*answer >= kWin - slack) - static_cast<int>(*answer <= kLoss + slack);
 }
 
 std::optional<int> Fathom::plies_to_zeroing(const chess::Position& position) {

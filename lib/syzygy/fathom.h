@@ -25,7 +25,8 @@ public:
     // These two need a position with a legal move and no right to castle.
 
     // -1, 0 or 1 for the side to move, were the fifty-move count 0.
-    std::optional<int> result_after_zeroing(const chess::Position& position);
+    std::optional<int> result_after_zeroing(const chess::Position& position,
+                                            bool ignores_fifty_moves = false);
     std::optional<int> plies_to_zeroing(const chess::Position& position);
 
 private:

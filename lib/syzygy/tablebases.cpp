@@ -41,6 +41,12 @@ std::optional<int> Tablebases::result(const chess::Position& position) const {
     return *plies + position.halfmove_clock() <= chess::kFiftyMovesInPlies ? *fresh : 0;
 }
 
+std::optional<int> Tablebases::result_without_fifty_moves(const chess::Position& position) const {
+    return may_cover(position) && chess::has_legal_move(position)
+               ? fathom_->result_after_zeroing(position, true)
+               : result(position);
+}
+
 std::optional<int> Tablebases::plies_to_zeroing(const chess::Position& position) const {
     if (!may_cover(position)) {
         return std::nullopt;

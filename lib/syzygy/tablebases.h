@@ -29,6 +29,9 @@ public:
     // may castle. A win or loss needs the DTZ table too, unless the fifty-move count is 0.
     std::optional<int> result(const chess::Position& position) const;
 
+    // The same, if there were no such rule. It needs no DTZ table.
+    std::optional<int> result_without_fifty_moves(const chess::Position& position) const;
+
     // DTZ: in a win or a loss, the plies until the next capture, pawn move or mate, and over 100 if the
     // fifty-move rule comes first. 0 in a draw and when mated. It ignores the position's own count.
     std::optional<int> plies_to_zeroing(const chess::Position& position) const;

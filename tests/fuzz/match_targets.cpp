@@ -37,7 +37,7 @@ void read_uci_commands(const std::string& input) {
 void read_uci_replies(const std::string& input) {
     match::SearchSummary summary;
     for (const std::string_view line : split(input, '\n')) {
-        summary.add_info(line);
+        summary.add_info(match::parse_info(line));
         match::parse_offered_option(line).objection_to("16");
     }
     require(!summary.score() || summary.score()->centipawns() > INT32_MIN, "a score can be negated");

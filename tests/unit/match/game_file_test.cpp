@@ -73,7 +73,7 @@ TEST(GamePgn, HasScoresInPawnsAndMatesInPliesFromTheMoversSide) {
     }
     for (const char* info : {"depth 9 score mate 3", "depth 8 score mate -2", "", "depth 7 score cp -5"}) {
         played.thoughts.push_back({.seconds = 0.25});
-        played.thoughts.back().summary.add_info(info);
+        played.thoughts.back().summary.add_info(parse_info(info));
     }
     played.result = chess::PgnResult::white_won;
     played.reason = "a {reason}";

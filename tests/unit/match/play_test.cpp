@@ -70,12 +70,12 @@ TEST(Clock, RefusesWhatIsNoTimeControl) {
 
 TEST(SearchSummary, KeepsTheLastExactScoreOfTheBestLine) {
     SearchSummary summary;
-    summary.add_info("depth 1 score cp 5 upperbound");
+    summary.add_info(parse_info("depth 1 score cp 5 upperbound"));
     EXPECT_EQ(summary.score()->value, 5);
-    summary.add_info("depth 7 multipv 1 score mate -3 nodes 90 pv e2e4");
-    summary.add_info("depth 7 multipv 2 score cp 1");
-    summary.add_info("depth 8 score cp 40 lowerbound nodes 120");
-    summary.add_info("depth 9 string score cp 2");
+    summary.add_info(parse_info("depth 7 multipv 1 score mate -3 nodes 90 pv e2e4"));
+    summary.add_info(parse_info("depth 7 multipv 2 score cp 1"));
+    summary.add_info(parse_info("depth 8 score cp 40 lowerbound nodes 120"));
+    summary.add_info(parse_info("depth 9 string score cp 2"));
     EXPECT_EQ(summary.score()->unit, Score::Unit::moves_to_mate);
     EXPECT_EQ(summary.score()->value, -3);
     EXPECT_EQ(summary.depth(), 7);

@@ -16,6 +16,12 @@
 namespace plyline::nnue {
 namespace {
 
+constexpr const char* kByQueens =
+    "akimbo-2025-02:queen-buckets=1,merged-kings=1,planes=by-type,output-buckets=our-queen + 2 * their-queen";
+constexpr const char* kWithClock =
+    "hobbes-2026-08:inputs=clock + threats + pieces,clock=2 5 9,l0c=i16,file=l0w l0c l0t l0b l1w l1b l2w l2b "
+    "l3w l3b";
+
 constexpr size_t kStoredPositions = 20032;
 
 // How often each occurs: both perspectives' padded rows, then pieces, score and result.
@@ -65,9 +71,7 @@ TEST(Encoder, OnePassAndAFullValidationSetEachHoldEveryPositionsRows) {
     options.add("validation-share", "0");
     Log log;
     for (const char* net :
-         {"sf12", "sf15.1", "chess768", "berserk-2025-06",
-          ("akimbo-2025-02:queen-buckets=1,merged-kings=1,planes=by-type,"
-           "output-buckets=our-queen + 2 * their-queen"),
+         {"sf12", "sf15.1", "chess768", "berserk-2025-06", kByQueens,
           "chess768:king-buckets=0/1/2/3/4/4/5/5/6/6/6/6/7/7/7/7/8/8/8/8/8/8/8/8/9/9/9/9/9/9/9/9"}) {
         const SampleTally expected = tally_stored_games(*parse_shape(net).features);
         const stream::StreamRequest request = {net, {own_data("games.binpack")}, kStoredPositions / 32};
@@ -155,9 +159,7 @@ TEST(Encoder, RelationsAreThoseOfThePlainListingInGamesAndInCrowds) {
     std::vector sets = {with_relations(feature_set(FeatureKind::chess768),
                                        {pawn_pair_block(), threat_block(kThreatsOf19), open_file_block()})};
     for (const char* net : {"sf18", "sf-dev-2026-08", "chess768:threats=1", "chess768:pawn-pairs=1",
-                            "halogen-2026-07", "reckless-2026-08",
-                            ("hobbes-2026-08:inputs=clock + threats + pieces,clock=2 5 9,l0c=i16,"
-                             "file=l0w l0c l0t l0b l1w l1b l2w l2b l3w l3b")}) {
+                            "halogen-2026-07", "reckless-2026-08", kWithClock}) {
         sets.push_back(*parse_shape(net).features);
     }
     for (const FeatureSet& features : sets) {

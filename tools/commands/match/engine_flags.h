@@ -8,7 +8,11 @@
 
 namespace plyline::match {
 
-// The keys of -each win over an engine's own, as in fastchess and cutechess. Throws UsageError.
-EngineSettings read_engine_keys(const std::vector<FlagValue>& each, const std::vector<FlagValue>& own);
+std::vector<FlagValue> engine_keys(const GivenFlag& flag);
+
+// Changes `engine` by its own keys, and then by those of -each, as in fastchess and cutechess. Throws
+// UsageError.
+EngineSettings read_engine_keys(EngineSettings engine, const std::vector<FlagValue>& each,
+                                const std::vector<FlagValue>& own);
 
 }  // namespace plyline::match

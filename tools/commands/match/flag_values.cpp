@@ -20,6 +20,11 @@ uint64_t FlagValue::count(uint64_t least, uint64_t most) const {
     return *value;
 }
 
+std::optional<uint64_t> FlagValue::limit(uint64_t most) const {
+    const uint64_t value = count(0, most);
+    return value > 0 ? std::optional(value) : std::nullopt;
+}
+
 double FlagValue::real(double least, double most) const {
     const std::optional<double> value = parse_real(text);
     if (!value || *value < least || *value > most) {
@@ -67,10 +72,14 @@ FlagValue GivenFlag::only_value() const {
     return {name, "", words.front()};
 }
 
-std::vector<FlagValue> GivenFlag::pairs() const {
+std::vector<FlagValue> GivenFlag::pairs(const std::vector<std::string>& switches) const {
     std::vector<FlagValue> values;
     for (const std::string& word : words) {
         const size_t equals = word.find('=');
+        if (std::ranges::count(switches, word) > 0) {
+            values.push_back({name, word, "true"});
+            continue;
+        }
         if (equals == std::string::npos) {
             throw UsageError("{} takes key=value, not {}; quote a key or value that has spaces", name,
                              quote(word));

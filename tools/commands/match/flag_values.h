@@ -16,6 +16,8 @@ struct FlagValue {
     std::string text;
 
     uint64_t count(uint64_t least, uint64_t most) const;
+    // Nothing for 0.
+    std::optional<uint64_t> limit(uint64_t most) const;
     double real(double least, double most) const;
     bool boolean() const;
     // The place of the text among the choices.
@@ -31,8 +33,19 @@ struct GivenFlag {
 
     void expect_no_value() const;
     FlagValue only_value() const;
-    std::vector<FlagValue> pairs() const;
+    // A word among `switches` may stand alone, for KEY=true.
+    std::vector<FlagValue> pairs(const std::vector<std::string>& switches = {}) const;
 };
+
+template <typename Table>
+std::vector<std::string> names_in(const Table& table) {
+    std::vector<std::string> names;
+    names.reserve(table.size());
+    for (const auto& entry : table) {
+        names.push_back(entry.first);
+    }
+    return names;
+}
 
 // One dash or two start a flag, unless a digit follows. "--flag=value" equals "--flag value".
 std::vector<GivenFlag> group_by_flag(const std::vector<std::string>& arguments);
