@@ -80,10 +80,8 @@ def draw_axes(axes: Axes, matches: list[Match]) -> list[str]:
     for elo in range(axes.lowest, axes.highest + 1, axes.step):
         parts.append(f'<path d="M{LEFT} {axes.y(elo)}H{RIGHT}" stroke="{GRID if elo else INK}"/>')
         parts.append(label(LEFT - 8, axes.y(elo) + 4, f"{elo:+}" if elo else "0", "end"))
-    for minutes in sorted({match.minutes for match in matches}):
-        rounded = float(f"{minutes:.2g}")
-        parts.append(label(axes.x(minutes), BOTTOM + 18, f"{rounded:g}"))
-    return parts
+    times = sorted({float(f"{match.minutes:.2g}") for match in matches})
+    return [*parts, *(label(axes.x(minutes), BOTTOM + 18, f"{minutes:g}") for minutes in times)]
 
 
 def draw_series(axes: Axes, matches: list[Match], colour: str) -> list[str]:
