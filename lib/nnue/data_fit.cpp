@@ -9,7 +9,8 @@
 namespace plyline::nnue {
 namespace {
 
-// The values that suit so many usable positions. plyline-performance(7) has the matches behind them.
+// The values that suit so many usable positions, chosen by matches. The decay matters most: on 1.9 million
+// positions 4 plays about 70 Elo better than 1, while on 6.5 million of self-play 2.5 loses 160 against 0.1.
 struct FitPoint {
     double positions = 0;
     double samples = 0;

@@ -21,6 +21,7 @@ run_page() {
     sed -nE '/^```/,/^```/d; /^ +([0-9#]|shell\/check)/d; s/^    //p' "$ROOT/$1" >commands
     [[ -s commands ]]
     cp 'my games.binpack' games.binpack
+    ln -s "$ROOT/examples" examples
     PATH=$PWD/build/bin:$PATH PLYLINE_BUILD=$BUILD run -0 bash -euxo pipefail commands
 }
 
@@ -38,7 +39,6 @@ small_selfplay() {
 
 @test "the README" {
     need_stockfish
-    ln -s "$ROOT/examples" examples
     small_leela
     small_selfplay
     shrink "$ROOT/shell/quickstart" shell/quickstart --epochs 1 --epoch-size 256 --batch-size 256 --nodes 20 \
@@ -52,16 +52,28 @@ small_selfplay() {
     rm -r runs
 }
 
+@test "the introduction" {
+    run_page man/plyline.7.md
+    (($(games_in a.pgn) == 4))
+}
+
+@test "a hobby engine's net" {
+    # shellcheck disable=SC2016  # The backquotes are Markdown's.
+    awk '/^```/ {++fence; next} fence == 1' "$ROOT/man/plyline-hobby-nets.7.md" >my.recipe
+    run_page man/plyline-hobby-nets.7.md
+    [[ $(wc -l <expected.tsv) == 1000 && -s transposed.bin && -s runs/tuned/settings ]]
+}
+
 @test "an engine's net" {
     ln -s "$BUILD/bin/net-uci" base
     cp "$OWN_DATA/match/book.epd" .
     # shellcheck disable=SC2016  # The backquotes are Markdown's.
     awk '/^```/ {++fence; next} fence % 2 {print >("block" fence)}' "$ROOT/man/plyline-engines.7.md"
-    { cat block1 && echo 'net.hidden = 32'; } >obsidian.recipe
-    mv block5 mine.recipe
+    { cat block3 && echo 'net.hidden = 32'; } >obsidian.recipe
+    mv block7 mine.recipe
     mkdir Obsidian
     # shellcheck disable=SC2016  # The variables are make's.
-    printf 'nopgo:\n\tprintf "#!/bin/sh\\nexec net-uci $(EVALFILE)\\n" >$(EXE) && chmod +x $(EXE)\n' >Obsidian/Makefile
+    printf 'nopgo:\n\t%s\n' 'printf "#!/bin/sh\nexec net-uci \"$(EVALFILE)\"\n" >"$(EXE)" && chmod +x "$(EXE)"' >Obsidian/Makefile
     match=(-rounds 1 -maxmoves 4 -srand 1)
     run_page man/plyline-engines.7.md
     [[ $(games_in sprt.pgn) == 2 && $output == *'its file has 1,582,016 bytes'* && -s trial.bin ]]
@@ -80,14 +92,12 @@ small_selfplay() {
 }
 
 @test "coming from nnue-pytorch" {
-    cp 'my games.binpack' held-out.binpack
     run_page man/plyline-from-nnue-pytorch.7.md
     [[ -s a.nnue ]]
     rm -r runs
 }
 
 @test "coming from bullet" {
-    chunk-convert --quiet 'my games.binpack' -o games.vf
     run_page man/plyline-from-bullet.7.md
     grep -qx 'net = chess768:hidden=512,output-buckets=8' quantised.bin.shape
 }
@@ -100,7 +110,7 @@ small_selfplay() {
 
 @test "coming from DouZero" {
     small_selfplay
-    run_page man/plyline-from-douzero.7.md
+    run_page man/plyline-douzero.7.md
     grep -qx 'objective = wp' runs/d/settings
     [[ -s net/landlord.ckpt ]]
 }

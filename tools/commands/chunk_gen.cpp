@@ -14,7 +14,8 @@ namespace {
 
 constexpr int kLargestLimitScore = 30000;
 
-// The defaults that differ between games and trees. plyline-performance(7) has the matches behind the latter.
+// The defaults that differ between games and trees. Trees teach most from short, level games with few random
+// plies, and searches of 100 nodes give a weaker sf15.1 than 300.
 struct GenerationRecipe {
     uint64_t nodes;
     const char* random_plies;

@@ -10,7 +10,8 @@
 namespace plyline {
 namespace {
 
-// The defaults for one kind of net and up to so much work. plyline-performance(7) has the experiments.
+// The defaults for one kind of net and up to so much work. In a short run a narrow net and small batches win.
+// Muon, Ranger, quantisation-aware training and roots from real games gain nothing.
 struct DistilRecipe {
     bool has_one_layer = false;  // After the first.
     double core_minutes = 0;     // --max-time times --threads.
