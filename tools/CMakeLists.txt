@@ -8,7 +8,7 @@ target_link_libraries(plyline_commands PUBLIC plyline_families plyline_datagen_g
 file(GLOB match_flag_sources CONFIGURE_DEPENDS commands/match/*.cpp)
 add_library(plyline_match_flags STATIC ${match_flag_sources})
 target_include_directories(plyline_match_flags PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(plyline_match_flags PUBLIC plyline_match)
+target_link_libraries(plyline_match_flags PUBLIC plyline_match plyline_commands)
 
 add_custom_target(tools)
 add_dependencies(tools includes)

@@ -74,7 +74,11 @@ Example:
   match-run -engine name=a cmd=stockfish option.EvalFile=a.nnue -engine name=master cmd=stockfish \
             -each nodes=5000 -openings random=8 -rounds 200 -pgnout file=a.pgn
 
-The other flags of fastchess and cutechess-cli work too: man match-run, man plyline-fastchess
+Also: -gauntlet, -pgn, -quick, -recover, -wait, -force-concurrency, -startup-ms, -ucinewgame-ms, -ping-ms,
+      -report, -scoreinterval, -outcomeinterval, -autosaveinterval, -crc32, -show-latency, -testEnv,
+      -engines, -bookmode, -resultformat, -randomseed
+
+The manual: man match-run, man plyline-from-fastchess
 )";
 
 // OpenBench's worker takes the first version that it finds here, and fishtest's the commit at the line's end.

@@ -175,7 +175,7 @@ std::string cutechess_colours(const Scoreboard& board) {
 std::string elo_difference_line(const Scoreboard& board, int decimals) {
     const Totals totals = totals_of(board, 0);
     return fmt::format("Elo difference: {1:.{0}f} +/- {2:.{0}f}, LOS: {3:.{0}f} %, DrawRatio: {4:.{0}f} %\n",
-                       decimals, *totals.estimate.elo, *totals.estimate.elo_error,
+                       decimals, *totals.estimate.elo, std::abs(*totals.estimate.elo_error),
                        100 * *totals.estimate.superiority, totals.draw_percent(false));
 }
 

@@ -97,15 +97,6 @@ load match_run_common
   fails_with 2 "Clear takes true or false" play "" "" -each option.Clear=perhaps
 }
 
-@test "other runners' flags are accepted if they change nothing, and else explained" {
-  play "" "" -maxmoves 2 -report penta=true -output format=cutechess -scoreinterval 1 -autosaveinterval 0 \
-    -pgnout a.pgn "fi"
-  has_lines 2 '^\[Event ' a.pgn
-  run -2 play "" "" -log file=log
-  [[ $output == *"-log is not supported; -debug"* ]]
-  run -2 play "" "" -report penta=false
-}
-
 @test "scores adjudicate, and silence does not" {
   run -0 play "" score=-700 -resign movecount=3 score=700 -games 1 -pgnout a.pgn
   [[ $output == *"1-0 {White wins by adjudication}"* && $(tag_values PlyCount a.pgn) == 6 ]]

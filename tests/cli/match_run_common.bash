@@ -26,7 +26,7 @@ has_lines() {
 
 # One game a line, without what differs between runs, sorted.
 games_of() {
-  tr '\n' ' ' <"$1" | sed -E 's/ ?[0-9]+\.[0-9]{3}s//g; s/\[Date "[^"]*"\]//g; s/ *\[Event/\n&/g' |
+  tr '\n' ' ' <"$1" | sed -E 's/ ?[0-9]+\.[0-9]{3}s//g; s/\[(Date|Game[A-Za-z]*) "[^"]*"\]//g; s/ *\[Event/\n&/g' |
     sed -E 's/^ +| +$//g; /^$/d' | sort
 }
 

@@ -59,6 +59,12 @@ void read_earlier_games(const std::string& input) {
     file.earlier_games([](const match::GameRecord& /*record*/) { return true; });
 }
 
+void read_config_file(const std::string& input) {
+    const ScratchFolder folder;
+    match::read_match_flags(
+        std::vector<std::string>{"-config", "file=" + folder.write("config.json", input)});
+}
+
 // An argument a line.
 void read_match_arguments(const std::string& input) {
     const std::vector<std::string_view> lines = split(input, '\n');
@@ -87,7 +93,9 @@ Targets match_targets() {
                      "name Hash Size type spin default 16 min 1 max 64\nname A type combo default b var b "
                      "var c d"})},
         {"book", read_book, seed_files({"match/book.epd", "leela/games.pgn"})},
-        {"match-games", read_earlier_games, seed_files({"match/version-1.pgn"})},
+        {"match-games", read_earlier_games, seed_files({"match/version-1.pgn", "match/version-2.pgn"})},
+        {"match-config", read_config_file,
+         seed_files({"match/config-v1.json", "match/fastchess-config.json"})},
         {"match-flags", read_match_arguments,
          seed_texts({"-engine\nname=a\ncmd=a\noption.Hash=16\ntc=40/"
                      "1:30+0.1\n-engine\ncmd=b\nst=1\n-each\nnodes=5k\n"

@@ -44,8 +44,8 @@ TEST(GameFile, ReadsVersion1) {
 
 TEST(GameFile, RefusesALaterVersion) {
     std::string text = sample();
-    text.replace(text.find("MatchRun \"1"), 11, "MatchRun \"2");
-    EXPECT_TRUE(fails_with([&] { records_in(text); }, "game 1 (line 1): its MatchRun tag has version 2"));
+    text.replace(text.find("MatchRun \"1"), 11, "MatchRun \"3");
+    EXPECT_TRUE(fails_with([&] { records_in(text); }, "game 1 (line 1): its MatchRun tag has version 3"));
 }
 
 TEST(GameFile, CutAtAnyByteItKeepsExactlyTheWholeGames) {

@@ -40,6 +40,46 @@ TEST(MatchFlags, OnlyAGeneratorDefaultsToRandomOpenings) {
     EXPECT_EQ(settings_of("-each depth=1 -pgnout -").openings.random_plies, 8U);
 }
 
+TEST(MatchFlags, TakesEverySpellingOfATimeControl) {
+    const std::vector<std::pair<std::string, TimeControl>> spellings = {{"inf/8+0.08", {0, 8, 0.08}},
+                                                                        {"0/60+1", {0, 60, 1}},
+                                                                        {"40/1:30+0.5", {40, 90, 0.5}},
+                                                                        {"10s+0.1s", {0, 10, 0.1}},
+                                                                        {"0+1", {0, 0, 1}}};
+    for (const auto& [text, control] : spellings) {
+        EXPECT_EQ(settings_of("-each tc=" + text).engines[0].limits.time_control, control);
+    }
+    const SearchLimits limits = settings_of("-each st=2 tc=inf nodes=0 plies=3").engines[0].limits;
+    EXPECT_EQ(limits, (SearchLimits{.move_time = 2, .depth = 3}));
+}
+
+TEST(MatchFlags, ATakenNameGetsANumber) {
+    EXPECT_EQ(settings_of("-each name=x depth=1").engines[1].name, "x_2");
+}
+
+// The openings of the first games.
+std::vector<uint64_t> openings_of(const std::string& flags, Manner manner, uint64_t games) {
+    const MatchSettings settings =
+        read_match_flags(split_arguments("-engine cmd=a -engine cmd=b -each depth=1 " + flags), manner).match;
+    const Schedule schedule(settings.schedule, settings.engines.size());
+    std::vector<uint64_t> openings(games);
+    for (uint64_t game = 0; game < games; ++game) {
+        openings[game] = schedule.fixture(game).opening;
+    }
+    return openings;
+}
+
+TEST(MatchFlags, RepeatAndPolicyChooseTheOpeningsAsInCutechess) {
+    using Openings = std::vector<uint64_t>;
+    EXPECT_EQ(openings_of("-rounds 4", Manner::cutechess, 4), (Openings{0, 1, 2, 3}));
+    EXPECT_EQ(openings_of("-rounds 4 -repeat", Manner::cutechess, 4), (Openings{0, 0, 1, 1}));
+    EXPECT_EQ(openings_of("-games 6 -repeat 3", Manner::own, 6), (Openings{0, 0, 0, 1, 1, 1}));
+    const std::string three = "-engine cmd=c -games 2 -rounds 2 -openings file=b policy=";
+    EXPECT_EQ(openings_of(three + "round", Manner::cutechess, 8), (Openings{0, 0, 0, 0, 0, 0, 1, 1}));
+    EXPECT_EQ(openings_of(three + "encounter", Manner::cutechess, 8), (Openings{0, 0, 1, 1, 2, 2, 3, 3}));
+    EXPECT_EQ(openings_of(three + "default", Manner::cutechess, 4), (Openings{0, 1, 2, 3}));
+}
+
 TEST(MatchFlags, EachMistakeIsNamed) {
     const std::vector<std::pair<std::string, std::string>> mistakes = {
         {"-ronuds 3", "did you mean -rounds?"},
@@ -49,11 +89,15 @@ TEST(MatchFlags, EachMistakeIsNamed) {
         {"tc=fast", "'fast' is not [MOVES/]"},
         {"option.Use NNUE=true", "quote a key"},
         {"'option.Hash=1\nquit'", "control characters"},
-        {"-each name=x", "two engines are named"},
+        {"-each proto=xboard", "'xboard' is not uci"},
+        {"-variant atomic", "'atomic' is not standard"},
+        {"-tournament knockout", "'knockout' is not gauntlet"},
+        {"-each tc=hg30", "hourglass"},
+        {"-use-affinity 3-1", "not a list of processors"},
+        {"-sprt elo0=0 elo1=5 alpha=0.5 beta=0.5", "add up to less than 1"},
         {"-sprt elo0=5 elo1=0", "elo0= below elo1="},
         {"-engine cmd=c -sprt elo0=0 elo1=5", "exactly two"},
-        {"-games 3 -repeat", "even -games"},
-        {"-draw movecount=3", "needs movecount= and score="},
+        {"-draw", "needs keys"},
         {"-pgnout file=- --json", "both need standard output"},
         {"-pgnout a.pgn.zst", "plain text"},
     };

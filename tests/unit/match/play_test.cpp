@@ -50,6 +50,13 @@ TEST(Adjudicator, ATwoSidedResignationWaitsForTheWinnerAndComesOnTheLosersMove) 
     EXPECT_EQ(judged(rules, scores), std::pair(7UL, PgnResult::black_won));
 }
 
+TEST(Adjudicator, AsCutechessATwoSidedResignationNeedsTheWinnerToSeeAWin) {
+    AdjudicationRules rules{.resign = {.moves = 1, .centipawns = 500}, .is_two_sided = true};
+    EXPECT_EQ(judged(rules, {-500, -500, 500, -500}), std::pair(2UL, PgnResult::white_won));
+    rules.follows_cutechess = true;
+    EXPECT_EQ(judged(rules, {-500, -500, 500, -500}), std::pair(4UL, PgnResult::white_won));
+}
+
 TEST(Clock, AddsTheIncrementAndEachNewPeriod) {
     Clock white({.time_control = parse_time_control("2/1:00+0.5")});
     const Clock black({.time_control = parse_time_control("10")});

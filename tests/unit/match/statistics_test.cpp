@@ -50,6 +50,12 @@ TEST(Statistics, ThreeQuartersOfThePointsIs191Elo) {
     EXPECT_NEAR(estimate.normalised_elo.value(), 347.44, 0.01);
 }
 
+// Worked from the model: half a game is added to each count, and the draw rate fixes the scale of BayesElo.
+TEST(Sprt, HasTheRatioOfCutechess) {
+    const Sprt sprt{.elo0 = 0, .elo1 = 10, .model = Sprt::Model::cutechess};
+    EXPECT_NEAR(sprt.log_likelihood_ratio(std::vector<uint64_t>{250, 460, 290}), 1.366012, 1e-6);
+}
+
 TEST(Sprt, WithoutDrawsIsWaldsTestOfACoin) {
     const Sprt sprt{.elo0 = 0, .elo1 = 400 * std::log10(1.5), .model = Sprt::Model::logistic};
     const double expected = 70 * std::log(0.6 / 0.5) + 30 * std::log(0.4 / 0.5);

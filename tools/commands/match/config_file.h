@@ -9,7 +9,7 @@
 
 namespace plyline::match {
 
-// The program whose defaults apply. See plyline-fastchess(7).
+// The program whose defaults apply. See plyline-from-fastchess(7).
 enum class Manner { own, fastchess, cutechess };
 
 struct Config {

@@ -264,9 +264,19 @@ MatchRequest read_match_flags(std::vector<GivenFlag> flags, Manner manner, size_
     draft.is_config_file_named = !config_file.empty();
     draft.config_file = config_file.empty() && manner == Manner::fastchess ? kUsualConfigFile : config_file;
     draft.match.continues_pgn = draft.match.continues_pgn && !starts_again;
-    for (const GivenFlag& flag : config.flags) {
+    for (GivenFlag& flag : config.flags) {
         read_flag(draft, flag);
+        // A name that was made from the time must stay when the match is continued.
+        if (const std::string file =
+                "file=" + (flag.name == "-epdout" ? draft.match.epd_file : draft.match.pgn.file);
+            (flag.name == "-epdout" || flag.name == "-pgnout") && std::ranges::count(flag.words, file) == 0) {
+            flag.words.push_back(file);
+        }
     }
+    // These say how one run is to print.
+    std::erase_if(config.flags, [](const GivenFlag& flag) {
+        return flag.name == "-json" || flag.name == "-tsv" || flag.name == "-quiet";
+    });
     draft.config = std::move(config);
     if (!draft.wants_help && !draft.wants_version && !draft.wants_engine_list) {
         settle(draft, fewest_engines);
