@@ -134,7 +134,6 @@ public:
         commentator_.print_results(true);
     }
 
-private:
     void game_started(const Fixture& fixture) override { commentator_.announce_start(fixture); }
 
     void game_finished(const GameRecord& record, std::string_view reason) override {
@@ -148,6 +147,7 @@ private:
         commentator_.announce_result(record, reason);
     }
 
+private:
     void save() {
         try {
             if (saves_) {

@@ -35,7 +35,8 @@ std::optional<int> tablebase_verdict(const syzygy::Tablebases& tables, const Tab
     }
     const std::optional<int> result =
         settings.ignores_fifty_moves ? tables.result_without_fifty_moves(position) : tables.result(position);
-    return (result == 0 ? settings.judges_draws : settings.judges_wins) ? result : std::nullopt;
+    const bool is_wanted = result == 0 ? settings.judges_draws : settings.judges_wins;
+    return is_wanted ? result : std::nullopt;
 }
 
 // The game has its result by now, so an engine that will not stop only needs a new process.

@@ -1,7 +1,5 @@
 #include "match/line_file.h"
 
-#include <zlib.h>
-
 #include <array>
 
 #include "core/error.h"

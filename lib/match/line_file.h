@@ -1,11 +1,11 @@
 // A file that grows line by line while a match runs: a log, an engine's stderr, the final positions.
 #pragma once
 
+#include <zlib.h>
+
 #include <memory>
 #include <string>
 #include <string_view>
-
-struct gzFile_s;
 
 namespace plyline::match {
 

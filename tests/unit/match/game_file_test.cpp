@@ -27,7 +27,7 @@ std::vector<GameRecord> records_in(const std::string& contents, std::optional<ui
     Log log;
     return GameFile({.file = folder.write("a.pgn", contents)}, log)
         .earlier_games([&](const GameRecord& record) {
-            return record.match == MatchIdentity{kSampleFingerprint, seed.value_or(record.match.seed)};
+            return record.match == MatchIdentity{kSampleFingerprint, seed.value_or(record.match.seed), 1};
         });
 }
 
@@ -40,6 +40,13 @@ TEST(GameFile, ReadsVersion1) {
     EXPECT_EQ(records[1].fault, Fault::time_forfeit);
     EXPECT_EQ(records[1].side_at_fault, chess::Color::black);
     EXPECT_TRUE(records_in(sample(), 43).empty());
+}
+
+TEST(GameFile, ReadsVersion2) {
+    const std::vector<GameRecord> records = records_in(file_contents(own_data("match/version-2.pgn")));
+    ASSERT_EQ(records.size(), 2U);
+    EXPECT_EQ(records[1].match, (MatchIdentity{0xd547386095f4fd6f, 5, 2}));
+    EXPECT_EQ(records[1].game, 1U);
 }
 
 TEST(GameFile, RefusesALaterVersion) {
