@@ -80,6 +80,7 @@ public:
                    const FindingListener& listener) override;
 
 private:
+    void deepen(const Position& root, int deepest, const FindingListener& listener);
     int visit(const Position& position, int depth, int ply, int alpha, int beta, bool follows_pass = false);
     int search_node(Node node, bool follows_pass);
     std::optional<int> score_without_moves(const Node& node, bool follows_pass);
@@ -90,8 +91,7 @@ private:
     void learn_refutation(const Node& node, const chess::MoveList& failed_quiet_moves);
     void report_node(const Node& node, Bound bound) const;
     bool is_out_of_budget();
-    bool needs_deeper_search(int depth);
-    bool may_prune() const { return !limits_.mate; }
+    bool has_done_enough();
 
     std::unique_ptr<Evaluator> evaluator_;
     NodeListener node_listener_;
@@ -107,6 +107,7 @@ private:
     chess::MoveList root_moves_;
     SearchClock clock_;
     Finding finding_;
+    bool may_prune_ = true;
     bool is_aborted_ = false;
 };
 
@@ -128,31 +129,37 @@ Finding AlphaBeta::search(const chess::Game& game, const Limits& limits, const s
     if (root_moves_.empty()) {
         return {.mate_in = root.in_check() ? std::optional(0) : std::nullopt};
     }
-    if (!may_prune()) {
-        table_.forget();  // Its bounds come from searches that did.
-    }
     // This stands if the search is stopped before it has tried one move.
     finding_ = {.line = {root_moves_[0]}, .centipawns = evaluator_->centipawns(root)};
+    may_prune_ = true;
+    deepen(root, limits.mate ? 2 * *limits.mate : kDeepestIteration, listener);
+    // Pruning finds most mates far sooner, but hides some, such as those by zugzwang.
+    if (limits.mate && !has_done_enough()) {
+        may_prune_ = false;
+        table_.forget();
+        deepen(root, 2 * *limits.mate - 1, listener);
+    }
+    return finding_;
+}
+
+void AlphaBeta::deepen(const Position& root, int deepest, const FindingListener& listener) {
+    deepest = std::min({deepest, limits_.depth.value_or(deepest), kDeepestIteration});
     for (int depth = 1;; ++depth) {
         search_node({root, depth, 0, -kBeyondScores, kBeyondScores}, false);
         finding_.seconds = clock_.seconds();
-        if (is_aborted_ || !needs_deeper_search(depth)) {
-            return finding_;
+        // Reductions can hide a shorter mate, so a mate is believed only well beyond its distance.
+        const bool has_sure_mate = finding_.mate_in && depth >= 4 * std::abs(*finding_.mate_in) + 2;
+        if (depth >= deepest || has_sure_mate || has_done_enough()) {
+            return;
         }
         listener(finding_);
     }
 }
 
-bool AlphaBeta::needs_deeper_search(int depth) {
-    if (limits_.mate &&
-        (depth >= 2 * *limits_.mate - 1 || (finding_.mate_in > 0 && finding_.mate_in <= limits_.mate))) {
-        return false;
-    }
-    // Reductions can hide a shorter mate, so a mate is believed only well beyond its distance.
-    const bool has_sure_mate = finding_.mate_in && depth >= 4 * std::abs(*finding_.mate_in) + 2;
-    return depth < std::min(limits_.depth.value_or(kDeepestIteration), kDeepestIteration) && !has_sure_mate &&
-           !clock_.has_spent(limits_.enough_seconds) &&
-           finding_.nodes < limits_.enough_nodes.value_or(UINT64_MAX);
+bool AlphaBeta::has_done_enough() {
+    const bool has_wanted_mate = finding_.mate_in > 0 && finding_.mate_in <= limits_.mate.value_or(0);
+    return is_aborted_ || has_wanted_mate || clock_.has_spent(limits_.enough_seconds) ||
+           finding_.nodes >= limits_.enough_nodes.value_or(UINT64_MAX);
 }
 
 bool AlphaBeta::is_out_of_budget() {
@@ -234,7 +241,7 @@ void AlphaBeta::report_node(const Node& node, Bound bound) const {
 // A score of at least beta, if the side to move is so far ahead that its moves need not be tried.
 std::optional<int> AlphaBeta::score_without_moves(const Node& node, bool follows_pass) {
     if (node.is_principal || node.is_in_check || is_mate(node.beta) || node.evaluation < node.beta ||
-        !may_prune() || !has_legal_move(node.position)) {
+        !may_prune_ || !has_legal_move(node.position)) {
         return std::nullopt;
     }
     if (node.depth <= kPruningDepth && node.evaluation - kMarginPerPly * node.depth >= node.beta) {
@@ -289,11 +296,11 @@ void AlphaBeta::search_moves(Node& node, Move hash_move) {
         // In quiescence, one escape from check is enough unless another captures.
         const bool is_needless_escape = node.depth == 0 && !is_mated(node.best_score);
         if (is_quiet_move &&
-            (is_needless_escape || (!gives_check && is_hopeless_quiet_move(node) && may_prune()))) {
+            (is_needless_escape || (!gives_check && is_hopeless_quiet_move(node) && may_prune_))) {
             continue;
         }
         const bool is_unpromising = is_quiet_move || picker.is_losing_capture();
-        int reduction = is_unpromising && may_prune() ? late_move_reduction(node) : 0;
+        int reduction = is_unpromising && may_prune_ ? late_move_reduction(node) : 0;
         if (gives_check && node.depth > 0) {
             reduction = picker.is_losing_capture() ? 0 : -1;
         }

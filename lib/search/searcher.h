@@ -19,7 +19,7 @@ struct Limits {
     std::optional<double> most_seconds;
     std::optional<double> enough_seconds;  // After this, no new iteration starts.
     std::optional<uint64_t> enough_nodes;  // Likewise: soft nodes.
-    // Moves. The search leaves nothing out, and ends with such a mate or the proof that there is none.
+    // Moves. The search ends with such a mate, or with the proof that there is none.
     std::optional<int> mate;
     // The only moves to choose from, all legal. Empty for any.
     std::vector<chess::Move> root_moves;

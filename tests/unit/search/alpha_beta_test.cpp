@@ -120,6 +120,9 @@ TEST(AlphaBeta, AMateLimitFindsAMateByZugzwangAndEndsIfThereIsNone) {
     EXPECT_EQ(move_of(finding), "a1a6");
     EXPECT_EQ(finding.mate_in, 2);
     EXPECT_EQ(find_move("fen 6k1/5ppp/8/8/8/8/8/R3K3 w - -", {.mate = 30}).depth, 1);
+    // Lasker against Thomas, 1912: too deep for a search without pruning.
+    const std::string lasker = "fen rn3rk1/pbppq1pp/1p2pb2/4N2Q/3PN3/3B4/PPP2PPP/R3K2R w KQ -";
+    EXPECT_EQ(find_move(lasker, {.nodes = 100'000, .mate = 7}).mate_in, 7);
     const Finding none = find_move("startpos", {.mate = 2});
     EXPECT_FALSE(none.mate_in);
     EXPECT_EQ(none.depth, 3);
