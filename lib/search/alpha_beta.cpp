@@ -34,6 +34,7 @@ struct Node {
     int alpha;
     int beta;
     bool is_in_check = false;
+    bool may_prune = true;
     bool is_principal = false;  // Its window is open, so it may end up on the best line.
     int evaluation = 0;
     int best_score = -kBeyondScores;
@@ -49,7 +50,7 @@ bool has_officers(const Position& position) {
 }
 
 bool is_hopeless_quiet_move(const Node& node) {
-    if (node.is_principal || node.is_in_check || node.depth > kPruningDepth || is_mated(node.best_score)) {
+    if (node.is_principal || !node.may_prune || node.depth > kPruningDepth || is_mated(node.best_score)) {
         return false;
     }
     return node.moves_searched >= 4 + node.depth * node.depth ||
@@ -58,7 +59,7 @@ bool is_hopeless_quiet_move(const Node& node) {
 
 // Grows with the logarithms of the depth and of the number of moves that came first.
 int late_move_reduction(const Node& node) {
-    if (node.depth < 3 || node.moves_searched < 3 || node.is_in_check) {
+    if (node.depth < 3 || node.moves_searched < 3 || !node.may_prune) {
         return 0;
     }
     const auto log2 = [](unsigned value) { return std::bit_width(value) - 1; };
@@ -192,6 +193,7 @@ int AlphaBeta::visit(const Position& position, int depth, int ply, int alpha, in
 // At depth 0 this is the quiescence search.
 int AlphaBeta::search_node(Node node, bool follows_pass) {
     node.is_in_check = node.position.in_check();
+    node.may_prune = may_prune_ && !node.is_in_check;
     node.is_principal = node.beta - node.alpha > 1;
     HashEntry known = table_.find(repetitions_.key());
     known.score = static_cast<int16_t>(seen_from(-node.ply, known.score));
@@ -240,8 +242,8 @@ void AlphaBeta::report_node(const Node& node, Bound bound) const {
 
 // A score of at least beta, if the side to move is so far ahead that its moves need not be tried.
 std::optional<int> AlphaBeta::score_without_moves(const Node& node, bool follows_pass) {
-    if (node.is_principal || node.is_in_check || is_mate(node.beta) || node.evaluation < node.beta ||
-        !may_prune_ || !has_legal_move(node.position)) {
+    if (node.is_principal || !node.may_prune || is_mate(node.beta) || node.evaluation < node.beta ||
+        !has_legal_move(node.position)) {
         return std::nullopt;
     }
     if (node.depth <= kPruningDepth && node.evaluation - kMarginPerPly * node.depth >= node.beta) {
@@ -295,12 +297,10 @@ void AlphaBeta::search_moves(Node& node, Move hash_move) {
         const bool gives_check = next.in_check();
         // In quiescence, one escape from check is enough unless another captures.
         const bool is_needless_escape = node.depth == 0 && !is_mated(node.best_score);
-        if (is_quiet_move &&
-            (is_needless_escape || (!gives_check && is_hopeless_quiet_move(node) && may_prune_))) {
+        if (is_quiet_move && (is_needless_escape || (!gives_check && is_hopeless_quiet_move(node)))) {
             continue;
         }
-        const bool is_unpromising = is_quiet_move || picker.is_losing_capture();
-        int reduction = is_unpromising && may_prune_ ? late_move_reduction(node) : 0;
+        int reduction = is_quiet_move || picker.is_losing_capture() ? late_move_reduction(node) : 0;
         if (gives_check && node.depth > 0) {
             reduction = picker.is_losing_capture() ? 0 : -1;
         }
