@@ -34,6 +34,7 @@ struct Node {
     int alpha;
     int beta;
     bool is_in_check = false;
+    bool may_prune = true;
     bool is_principal = false;  // Its window is open, so it may end up on the best line.
     int evaluation = 0;
     int best_score = -kBeyondScores;
@@ -49,7 +50,7 @@ bool has_officers(const Position& position) {
 }
 
 bool is_hopeless_quiet_move(const Node& node) {
-    if (node.is_principal || node.is_in_check || node.depth > kPruningDepth || is_mated(node.best_score)) {
+    if (node.is_principal || !node.may_prune || node.depth > kPruningDepth || is_mated(node.best_score)) {
         return false;
     }
     return node.moves_searched >= 4 + node.depth * node.depth ||
@@ -58,7 +59,7 @@ bool is_hopeless_quiet_move(const Node& node) {
 
 // Grows with the logarithms of the depth and of the number of moves that came first.
 int late_move_reduction(const Node& node) {
-    if (node.depth < 3 || node.moves_searched < 3 || node.is_in_check) {
+    if (node.depth < 3 || node.moves_searched < 3 || !node.may_prune) {
         return 0;
     }
     const auto log2 = [](unsigned value) { return std::bit_width(value) - 1; };
@@ -80,6 +81,7 @@ public:
                    const FindingListener& listener) override;
 
 private:
+    void deepen(const Position& root, int deepest, const FindingListener& listener);
     int visit(const Position& position, int depth, int ply, int alpha, int beta, bool follows_pass = false);
     int search_node(Node node, bool follows_pass);
     std::optional<int> score_without_moves(const Node& node, bool follows_pass);
@@ -90,8 +92,7 @@ private:
     void learn_refutation(const Node& node, const chess::MoveList& failed_quiet_moves);
     void report_node(const Node& node, Bound bound) const;
     bool is_out_of_budget();
-    bool needs_deeper_search(int depth);
-    bool may_prune() const { return !limits_.mate; }
+    bool has_done_enough();
 
     std::unique_ptr<Evaluator> evaluator_;
     NodeListener node_listener_;
@@ -107,6 +108,7 @@ private:
     chess::MoveList root_moves_;
     SearchClock clock_;
     Finding finding_;
+    bool may_prune_ = true;
     bool is_aborted_ = false;
 };
 
@@ -128,31 +130,37 @@ Finding AlphaBeta::search(const chess::Game& game, const Limits& limits, const s
     if (root_moves_.empty()) {
         return {.mate_in = root.in_check() ? std::optional(0) : std::nullopt};
     }
-    if (!may_prune()) {
-        table_.forget();  // Its bounds come from searches that did.
-    }
     // This stands if the search is stopped before it has tried one move.
     finding_ = {.line = {root_moves_[0]}, .centipawns = evaluator_->centipawns(root)};
+    may_prune_ = true;
+    deepen(root, limits.mate ? 2 * *limits.mate : kDeepestIteration, listener);
+    // Pruning finds most mates far sooner, but hides some, such as those by zugzwang.
+    if (limits.mate && !has_done_enough()) {
+        may_prune_ = false;
+        table_.forget();
+        deepen(root, 2 * *limits.mate - 1, listener);
+    }
+    return finding_;
+}
+
+void AlphaBeta::deepen(const Position& root, int deepest, const FindingListener& listener) {
+    deepest = std::min({deepest, limits_.depth.value_or(deepest), kDeepestIteration});
     for (int depth = 1;; ++depth) {
         search_node({root, depth, 0, -kBeyondScores, kBeyondScores}, false);
         finding_.seconds = clock_.seconds();
-        if (is_aborted_ || !needs_deeper_search(depth)) {
-            return finding_;
+        // Reductions can hide a shorter mate, so a mate is believed only well beyond its distance.
+        const bool has_sure_mate = finding_.mate_in && depth >= 4 * std::abs(*finding_.mate_in) + 2;
+        if (depth >= deepest || has_sure_mate || has_done_enough()) {
+            return;
         }
         listener(finding_);
     }
 }
 
-bool AlphaBeta::needs_deeper_search(int depth) {
-    if (limits_.mate &&
-        (depth >= 2 * *limits_.mate - 1 || (finding_.mate_in > 0 && finding_.mate_in <= limits_.mate))) {
-        return false;
-    }
-    // Reductions can hide a shorter mate, so a mate is believed only well beyond its distance.
-    const bool has_sure_mate = finding_.mate_in && depth >= 4 * std::abs(*finding_.mate_in) + 2;
-    return depth < std::min(limits_.depth.value_or(kDeepestIteration), kDeepestIteration) && !has_sure_mate &&
-           !clock_.has_spent(limits_.enough_seconds) &&
-           finding_.nodes < limits_.enough_nodes.value_or(UINT64_MAX);
+bool AlphaBeta::has_done_enough() {
+    const bool has_wanted_mate = finding_.mate_in > 0 && finding_.mate_in <= limits_.mate.value_or(0);
+    return is_aborted_ || has_wanted_mate || clock_.has_spent(limits_.enough_seconds) ||
+           finding_.nodes >= limits_.enough_nodes.value_or(UINT64_MAX);
 }
 
 bool AlphaBeta::is_out_of_budget() {
@@ -185,6 +193,7 @@ int AlphaBeta::visit(const Position& position, int depth, int ply, int alpha, in
 // At depth 0 this is the quiescence search.
 int AlphaBeta::search_node(Node node, bool follows_pass) {
     node.is_in_check = node.position.in_check();
+    node.may_prune = may_prune_ && !node.is_in_check;
     node.is_principal = node.beta - node.alpha > 1;
     HashEntry known = table_.find(repetitions_.key());
     known.score = static_cast<int16_t>(seen_from(-node.ply, known.score));
@@ -233,8 +242,8 @@ void AlphaBeta::report_node(const Node& node, Bound bound) const {
 
 // A score of at least beta, if the side to move is so far ahead that its moves need not be tried.
 std::optional<int> AlphaBeta::score_without_moves(const Node& node, bool follows_pass) {
-    if (node.is_principal || node.is_in_check || is_mate(node.beta) || node.evaluation < node.beta ||
-        !may_prune() || !has_legal_move(node.position)) {
+    if (node.is_principal || !node.may_prune || is_mate(node.beta) || node.evaluation < node.beta ||
+        !has_legal_move(node.position)) {
         return std::nullopt;
     }
     if (node.depth <= kPruningDepth && node.evaluation - kMarginPerPly * node.depth >= node.beta) {
@@ -288,12 +297,10 @@ void AlphaBeta::search_moves(Node& node, Move hash_move) {
         const bool gives_check = next.in_check();
         // In quiescence, one escape from check is enough unless another captures.
         const bool is_needless_escape = node.depth == 0 && !is_mated(node.best_score);
-        if (is_quiet_move &&
-            (is_needless_escape || (!gives_check && is_hopeless_quiet_move(node) && may_prune()))) {
+        if (is_quiet_move && (is_needless_escape || (!gives_check && is_hopeless_quiet_move(node)))) {
             continue;
         }
-        const bool is_unpromising = is_quiet_move || picker.is_losing_capture();
-        int reduction = is_unpromising && may_prune() ? late_move_reduction(node) : 0;
+        int reduction = is_quiet_move || picker.is_losing_capture() ? late_move_reduction(node) : 0;
         if (gives_check && node.depth > 0) {
             reduction = picker.is_losing_capture() ? 0 : -1;
         }
