@@ -43,7 +43,10 @@ TEST(GameFile, ReadsVersion1) {
 }
 
 TEST(GameFile, ReadsVersion2) {
-    const std::vector<GameRecord> records = records_in(file_contents(own_data("match/version-2.pgn")));
+    const ScratchFolder folder;
+    Log log;
+    const GameFile file({.file = folder.write("a.pgn", file_contents(own_data("match/version-2.pgn")))}, log);
+    const std::vector<GameRecord> records = file.earlier_games([](const GameRecord&) { return true; });
     ASSERT_EQ(records.size(), 2U);
     EXPECT_EQ(records[1].match, (MatchIdentity{0xd547386095f4fd6f, 5, 2}));
     EXPECT_EQ(records[1].game, 1U);
