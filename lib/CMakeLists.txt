@@ -88,6 +88,8 @@ plyline_library(search plyline_chess)
 
 plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
 
+plyline_library(tune plyline_match)
+
 plyline_library(datagen plyline_data_convert plyline_match plyline_search plyline_stream)
 plyline_library(datagen/gen plyline_datagen plyline_stream plyline_syzygy)
 plyline_library(datagen/label plyline_datagen plyline_syzygy)
@@ -156,7 +158,7 @@ target_link_libraries(plyline_rating PRIVATE ICU::uc)
 # No square root here is of a negative number, so none needs a call that could set errno.
 target_compile_options(plyline_rating PRIVATE -fno-math-errno)
 
-plyline_library(monitor plyline_train_run plyline_match)
+plyline_library(monitor plyline_train_run plyline_match plyline_tune)
 plyline_library(monitor/dashboard plyline_monitor ftxui::component)
 
 file(CONFIGURE OUTPUT include-rules CONTENT "${include_rules}")

@@ -23,6 +23,11 @@ add_executable(mock-engine cli/mock_engine.cpp)
 target_link_libraries(mock-engine PRIVATE plyline_chess)
 set_target_properties(mock-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+# What the tests of match-tune tune.
+add_executable(tunable-engine cli/tunable_engine.cpp)
+target_link_libraries(tunable-engine PRIVATE plyline_chess)
+set_target_properties(tunable-engine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 # What tests/faults loads into a tool to stop it at a chosen moment.
 add_library(tripwire MODULE faults/tripwire.cpp)
 target_link_libraries(tripwire PRIVATE plyline_settings ${CMAKE_DL_LIBS} rt)
@@ -55,6 +60,7 @@ plyline_tests(chess plyline_chess)
 plyline_tests(datagen plyline_datagen)
 plyline_tests(syzygy plyline_syzygy)
 plyline_tests(match plyline_match_flags)
+plyline_tests(tune plyline_tune_flags)
 plyline_tests(scripts plyline_commands)
 plyline_tests(train plyline_train_loop)
 plyline_tests(ranks plyline_train_loop)

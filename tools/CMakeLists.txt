@@ -10,6 +10,9 @@ add_library(plyline_match_flags STATIC ${match_flag_sources})
 target_include_directories(plyline_match_flags PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(plyline_match_flags PUBLIC plyline_match)
 
+add_library(plyline_tune_flags STATIC commands/tune/tune_flags.cpp)
+target_link_libraries(plyline_tune_flags PUBLIC plyline_match_flags plyline_tune)
+
 add_custom_target(tools)
 add_dependencies(tools includes)
 
@@ -45,6 +48,7 @@ plyline_tool(net-uci)
 plyline_tool(script-flags)
 plyline_tool(deal-match plyline_douzero_torch)
 plyline_tool(match-run plyline_match_flags)
+plyline_tool(match-tune plyline_tune_flags)
 
 get_property(tools GLOBAL PROPERTY plyline_tools)
 install(CODE "set(tools ${tools})

@@ -137,6 +137,10 @@ void Engine::wait_until_ready() {
     }
 }
 
+void Engine::set_option(std::string_view name, std::string_view value) {
+    send(fmt::format("setoption name {} value {}\n", offered(name)->name, value));
+}
+
 void Engine::use_one_thread() {
     if (const OfferedOption* threads = offered("Threads")) {
         send(fmt::format("setoption name {} value 1\n", threads->name));

@@ -62,6 +62,9 @@ public:
     // What it said to people before its first move, as " (it said: ...)", or nothing.
     const std::string& first_words() const { return first_words_; }
 
+    // Between games. It must offer the option.
+    void set_option(std::string_view name, std::string_view value);
+
     void use_one_thread();
     void start_game(bool is_chess960);
 

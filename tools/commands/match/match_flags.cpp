@@ -260,8 +260,8 @@ void read_flag(Draft& draft, const GivenFlag& flag) {
     }
 }
 
-void settle_engines(Draft& draft) {
-    if (draft.engines.size() < (draft.wants_signatures ? 1U : 2U)) {
+void settle_engines(Draft& draft, size_t fewest_engines) {
+    if (draft.engines.size() < (draft.wants_signatures ? 1U : fewest_engines)) {
         throw UsageError("a match needs -engine at least twice; see --help");
     }
     std::set<std::string> names;
@@ -283,7 +283,7 @@ void settle_schedule(Draft& draft) {
     if (match.sprt && match.engines.size() != 2) {
         throw UsageError("-sprt compares exactly two engines, not {}", match.engines.size());
     }
-    if (draft.seeds >= match.engines.size() || (draft.seeds > 1 && !draft.is_gauntlet)) {
+    if (draft.seeds > 1 && (draft.seeds >= match.engines.size() || !draft.is_gauntlet)) {
         throw UsageError("-seeds needs -tournament gauntlet and at least one engine more than that");
     }
     if (draft.insists_on_pairs && (schedule.games_per_round % 2 == 1 || !schedule.swaps_colors)) {
@@ -315,12 +315,16 @@ void settle_openings(Draft& draft) {
 }  // namespace
 
 MatchRequest read_match_flags(std::span<const std::string> arguments) {
+    return read_match_flags(group_by_flag({arguments.begin(), arguments.end()}), 2);
+}
+
+MatchRequest read_match_flags(const std::vector<GivenFlag>& flags, size_t fewest_engines) {
     Draft draft;
-    for (const GivenFlag& flag : group_by_flag({arguments.begin(), arguments.end()})) {
+    for (const GivenFlag& flag : flags) {
         read_flag(draft, flag);
     }
     if (!draft.wants_help && !draft.wants_version) {
-        settle_engines(draft);
+        settle_engines(draft, fewest_engines);
         if (!draft.wants_signatures) {
             settle_schedule(draft);
             settle_openings(draft);

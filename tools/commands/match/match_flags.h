@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "commands/match/flag_values.h"
 #include "match/settings.h"
 
 namespace plyline::match {
@@ -21,5 +22,6 @@ struct MatchRequest {
 
 // Throws UsageError.
 MatchRequest read_match_flags(std::span<const std::string> arguments);
+MatchRequest read_match_flags(const std::vector<GivenFlag>& flags, size_t fewest_engines);
 
 }  // namespace plyline::match
