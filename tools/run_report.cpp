@@ -1,4 +1,4 @@
-// run-report: draws runs and experiments side by side in one HTML file.
+// run-report: draws runs, tunes and experiments side by side in one HTML file.
 #include <filesystem>
 
 #include "commands/commands.h"
@@ -14,7 +14,7 @@ namespace {
 
 int report(Options& options, Log& log) {
     if (options.operands().empty()) {
-        throw UsageError("name at least one run, folder of runs or experiment; see --help");
+        throw UsageError("name at least one run, tune, folder of them or experiment; see --help");
     }
     const std::string output = options.required_text("output");
     check_may_replace(output, run_report_kind());

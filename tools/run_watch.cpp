@@ -1,4 +1,4 @@
-// run-watch: shows a run, a folder of runs or an experiment as it goes on.
+// run-watch: shows a run, a tune, a folder of them or an experiment as it goes on.
 #include <unistd.h>
 
 #include <algorithm>
@@ -49,7 +49,7 @@ std::string plain_block(const monitor::View& view, const std::string& lines) {
 
 int watch(Options& options, Log& /*log*/) {
     if (options.operands().size() != 1) {
-        throw UsageError("name one folder: a run, a folder of runs or an experiment; see --help");
+        throw UsageError("name one folder: a run or a tune, a folder of them or an experiment; see --help");
     }
     const bool wants_json = options.is_on("json");
     const std::optional<double> interval = options.seconds("interval");

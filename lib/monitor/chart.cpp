@@ -83,12 +83,35 @@ void fit_axes(Chart& chart) {
         chart.y = Axis(low / margin, high * margin, true);
         return;
     }
-    if (!is_loss) {
+    const bool is_parameter = chart.kind == ChartKind::parameter;
+    if (!is_loss && !is_parameter) {
         low = std::min(low, 0.0);
         high = std::max(high, 0.0);
     }
     const double margin = (high - low) * kHeadroom;
-    chart.y = Axis(low == 0 && chart.kind != ChartKind::elo ? 0 : low - margin, high + margin);
+    chart.y =
+        Axis(low == 0 && chart.kind != ChartKind::elo && !is_parameter ? 0 : low - margin, high + margin);
+}
+
+Series path_series(const TuneView& tune, size_t index) {
+    const uint64_t now = tune.state.iterations_done();
+    Series series = {.run = index, .points = {{0, tamed(tune.state.settings.parameters[index].start)}}};
+    for (const auto& [iterations_done, values] : tune.paths.points) {
+        if (iterations_done < now) {
+            series.points.push_back({static_cast<double>(iterations_done), tamed(values[index])});
+        }
+    }
+    series.points.push_back({static_cast<double>(now), tamed(tune.state.values[index])});
+    return series;
+}
+
+Chart paths_chart(std::string title, std::vector<Series> series) {
+    Chart chart = {.kind = ChartKind::parameter,
+                   .title = std::move(title),
+                   .x_name = "iteration",
+                   .series = std::move(series)};
+    fit_axes(chart);
+    return chart;
 }
 
 }  // namespace
@@ -120,6 +143,20 @@ Chart make_chart(ChartKind kind, std::span<const Snapshot> snapshots) {
         fit_axes(chart);
     }
     return chart;
+}
+
+Chart make_parameter_chart(const TuneView& tune, size_t parameter) {
+    return paths_chart(tune.state.settings.parameters[parameter].name, {path_series(tune, parameter)});
+}
+
+Chart make_moves_chart(const TuneView& tune) {
+    std::vector<Series> all;
+    for (const tune::Parameter& parameter : tune.state.settings.parameters) {
+        for (ChartPoint& point : all.emplace_back(path_series(tune, all.size())).points) {
+            point.y = tamed(moved_in_c_end(parameter, point.y));
+        }
+    }
+    return paths_chart("Moves in units of c_end", std::move(all));
 }
 
 }  // namespace plyline::monitor

@@ -11,8 +11,9 @@
 
 namespace plyline::monitor {
 
-enum class ChartKind { loss, validation_loss, elo, speed, learning_rate };
+enum class ChartKind { loss, validation_loss, elo, speed, learning_rate, parameter };
 
+// Those of training runs.
 inline constexpr std::array kChartKinds = {ChartKind::loss, ChartKind::validation_loss, ChartKind::elo,
                                            ChartKind::speed, ChartKind::learning_rate};
 
@@ -25,7 +26,8 @@ struct ChartPoint {
 };
 
 struct Series {
-    size_t run = 0;  // Its place among the runs of all the snapshots, which decides its colour.
+    size_t run = 0;  // Its place among the runs of all the snapshots, or among a tune's parameters,
+                     // which decides its colour.
     std::vector<ChartPoint> points;
 };
 
@@ -41,5 +43,11 @@ struct Chart {
 
 // Against epochs, unless the runs differ in their epoch size or none has finished one; then against samples.
 Chart make_chart(ChartKind kind, std::span<const Snapshot> snapshots);
+
+// The path of one parameter, from its start to its present value.
+Chart make_parameter_chart(const TuneView& tune, size_t parameter);
+
+// The paths of all, by moved_in_c_end().
+Chart make_moves_chart(const TuneView& tune);
 
 }  // namespace plyline::monitor

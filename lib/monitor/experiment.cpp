@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "train/run/control_client.h"
 #include "train/run/metrics_file.h"
+#include "tune/tune_folder.h"
 
 namespace plyline::monitor {
 namespace {
@@ -41,12 +42,25 @@ std::optional<train::RunStatus> status_or_cause(const fs::path& run) {
     }
 }
 
+void look_at_tune(const fs::path& path, const std::string& name, Snapshot& snapshot) {
+    try {
+        if (std::optional<tune::TuneState> state = tune::read_state(path)) {
+            const bool is_running = !state->is_finished() && tune::is_being_tuned(path);
+            TuneView& view = snapshot.tunes.emplace_back(TuneView{name, std::move(*state), {}, is_running});
+            view.paths = tune::read_paths(path, view.state);
+        }
+    } catch (const Error& error) {
+        snapshot.problems.emplace_back(error.what());
+    }
+}
+
 }  // namespace
 
 void Snapshot::check_has_content() const {
     if (is_empty()) {
-        throw Error("{}", problems.empty() ? folder + ": not a run, a folder of runs or an experiment"
-                                           : problems.front());
+        throw Error("{}", problems.empty()
+                              ? folder + ": not a run or a tune, a folder of them or an experiment"
+                              : problems.front());
     }
 }
 
@@ -65,7 +79,9 @@ Experiment::Experiment(const std::string& folder, Validations validations)
 Snapshot Experiment::look() {
     Snapshot snapshot = {.folder = folder_};
     std::error_code ignored;
-    snapshot.is_one_run = look_at_run(folder_, fs::weakly_canonical(folder_, ignored).filename(), snapshot);
+    const std::string own_name = fs::weakly_canonical(folder_, ignored).filename();
+    look_at_tune(folder_, own_name, snapshot);
+    snapshot.is_one_run = look_at_run(folder_, own_name, snapshot);
     if (snapshot.is_one_run) {
         return snapshot;
     }
@@ -103,6 +119,7 @@ void Experiment::look_at_runs(const fs::path& root, Snapshot& snapshot) {
     });
     for (const std::string& name : names) {
         look_at_run(root / name, name, snapshot);
+        look_at_tune(root / name, name, snapshot);
     }
 }
 

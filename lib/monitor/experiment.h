@@ -1,4 +1,5 @@
-// One run, a folder of runs or an easy-train experiment, as its files and trainers show it. It only reads.
+// One run or tune, a folder of them or an easy-train experiment, as its files and trainers show it. It only
+// reads.
 #pragma once
 
 #include <filesystem>
@@ -10,6 +11,7 @@
 #include "monitor/metrics_history.h"
 #include "monitor/ranking_file.h"
 #include "monitor/round_file.h"
+#include "monitor/tune_view.h"
 #include "train/run/run_status.h"
 #include "train/run/settings_record.h"
 
@@ -27,12 +29,15 @@ struct Snapshot {
     std::string folder;
     bool is_one_run = false;
     std::vector<RunView> runs;  // run_2 comes before run_10.
+    std::vector<TuneView> tunes;
     std::string stage;
     std::vector<RankedPlayer> ranking;
     std::vector<RoundScore> round;
     std::vector<std::string> problems;  // What could not be read.
 
-    bool is_empty() const { return runs.empty() && stage.empty() && ranking.empty() && round.empty(); }
+    bool is_empty() const {
+        return runs.empty() && tunes.empty() && stage.empty() && ranking.empty() && round.empty();
+    }
 
     // Throws Error if it is empty.
     void check_has_content() const;

@@ -39,7 +39,7 @@ table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nu
 th, td { padding: 4px 8px; text-align: right; white-space: nowrap }
 th { color: var(--faint); font-size: 12px; font-weight: normal }
 td { border-top: 1px solid var(--rule) }
-.runs tr > :nth-child(-n+3), .ranking tr > :nth-child(2), .settings tr > * { text-align: left }
+.runs tr > :nth-child(-n+3), .ranking tr > :nth-child(2), .settings tr > *, .tune tr > :first-child { text-align: left }
 .ranking tr > :first-child { width: 2em }
 i { display: inline-block; width: 10px; height: 10px; margin-right: 7px; border-radius: 50%; background: currentColor }
 i.dashed { border-radius: 0 }
@@ -68,13 +68,17 @@ struct ListedRun {
     std::string swatch;
 };
 
+std::string swatch(size_t place) {
+    return fmt::format(R"(<i class="{}"></i>)", colour_class(place));
+}
+
 std::vector<ListedRun> list_runs(std::span<const Snapshot> snapshots) {
     std::vector<ListedRun> runs;
     for (const Snapshot& snapshot : snapshots) {
         for (const RunView& run : snapshot.runs) {
             const std::string path = snapshot.is_one_run ? snapshot.folder : snapshot.folder + "/" + run.name;
-            runs.push_back({&snapshot, &run, html_text(snapshots.size() == 1 ? run.name : path),
-                            fmt::format(R"(<i class="{}"></i>)", colour_class(runs.size()))});
+            runs.push_back(
+                {&snapshot, &run, html_text(snapshots.size() == 1 ? run.name : path), swatch(runs.size())});
         }
     }
     return runs;
@@ -128,14 +132,17 @@ std::string runs_section(const std::vector<ListedRun>& runs) {
     return fmt::format("<section><table class=\"runs\">\n{}</table>{}</section>\n", rows, remarks);
 }
 
+std::string chart_section(const Chart& chart) {
+    return fmt::format("<section><h2>{}{}</h2>\n{}</section>\n", html_text(chart.title),
+                       chart.y.is_logarithmic() ? " <small>log scale</small>" : "", svg_chart(chart));
+}
+
 std::string charts_section(std::span<const Snapshot> snapshots) {
     std::string html;
     for (const ChartKind kind : kChartKinds) {
         const Chart chart = make_chart(kind, snapshots);
         if (!chart.series.empty()) {
-            html +=
-                fmt::format("<section><h2>{}{}</h2>\n{}</section>\n", chart.title,
-                            chart.y.is_logarithmic() ? " <small>log scale</small>" : "", svg_chart(chart));
+            html += chart_section(chart);
         }
     }
     return html;
@@ -201,8 +208,35 @@ std::string settings_section(const std::vector<ListedRun>& runs) {
         differing, runs.size() == 1 ? "All of them" : "Those that the runs share", shared);
 }
 
+std::string tune_sections(const TuneView& tune, const std::string& label) {
+    const std::vector<tune::Parameter>& parameters = tune.state.settings.parameters;
+    std::string rows =
+        table_row("th", {"Parameter", "Min", "Max", "c_end", "Start", "Value", "Moved, in c_end"});
+    std::string charts = chart_section(make_moves_chart(tune));
+    for (size_t index = 0; index < parameters.size(); ++index) {
+        const tune::Parameter& parameter = parameters[index];
+        const double value = tune.state.values[index];
+        rows += table_row("td", {swatch(index) + html_text(parameter.name), parameter_figure(parameter.min),
+                                 parameter_figure(parameter.max), parameter_figure(parameter.c_end),
+                                 parameter_figure(parameter.start), parameter_figure(value),
+                                 fmt::format("{:+.2f}", moved_in_c_end(parameter, value))});
+        charts += chart_section(make_parameter_chart(tune, index));
+    }
+    return fmt::format(
+        "<section><h2>Tune {} <small>{}</small></h2><table class=\"tune\">\n{}</table></section>\n"
+        "<div class=\"charts\">\n{}</div>\n",
+        html_text(label), tune.summary(), rows, charts);
+}
+
 std::string summary_line(std::span<const Snapshot> snapshots, size_t runs) {
-    std::string line = format_count(runs, "run");
+    size_t tunes = 0;
+    for (const Snapshot& snapshot : snapshots) {
+        tunes += snapshot.tunes.size();
+    }
+    std::string line = runs > 0 || tunes == 0 ? format_count(runs, "run") : "";
+    if (tunes > 0) {
+        line += (line.empty() ? "" : " · ") + format_count(tunes, "tune");
+    }
     for (const Snapshot& snapshot : snapshots) {
         const auto best = std::ranges::find_if(
             snapshot.ranking, [](const RankedPlayer& player) { return player.epoch.has_value(); });
@@ -232,6 +266,13 @@ std::string html_report(const std::string& title, std::span<const Snapshot> snap
     html += runs.empty() ? "" : runs_section(runs);
     html += fmt::format("<div class=\"charts\">\n{}{}</div>\n", charts_section(snapshots), rankings);
     html += runs.empty() ? "" : settings_section(runs);
+    for (const Snapshot& snapshot : snapshots) {
+        for (const TuneView& tune : snapshot.tunes) {
+            html += tune_sections(tune, snapshots.size() == 1
+                                            ? tune.name
+                                            : fmt::format("{} in {}", tune.name, snapshot.folder));
+        }
+    }
     return html + fmt::format("<footer>Written by run-report of plyline {}.</footer>\n</html>\n", version());
 }
 

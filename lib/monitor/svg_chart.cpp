@@ -99,7 +99,7 @@ std::string colour_class(size_t run) {
 std::string svg_chart(const Chart& chart) {
     std::string svg =
         fmt::format("<svg viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{} against {}\">\n{}\n", kSvgWidth,
-                    kSvgHeight, chart.title, chart.x_name, svg_axes(chart));
+                    kSvgHeight, html_text(chart.title), chart.x_name, svg_axes(chart));
     for (const Series& series : chart.series) {
         svg += svg_series(chart, series);
     }

@@ -6,6 +6,7 @@
 #include "core/numbers.h"
 #include "core/utf8.h"
 #include "stream/waiting.h"
+#include "tune/tune_json.h"
 
 namespace plyline::monitor {
 namespace {
@@ -20,6 +21,25 @@ Json run_json(const View& view, const RunView& run) {
     object["busy_cores"] = load ? json_or_null(load->busy_cores) : Json();
     object["resident_bytes"] = load ? Json(load->resident_bytes) : Json();
     return object;
+}
+
+Json tune_json(const TuneView& tune) {
+    Json object = {{"name", to_utf8(tune.name)},
+                   {"state", tune.phase()},
+                   {"seconds_left", json_or_null(tune.seconds_left())}};
+    object.update(Json::parse(state_json(tune.state)));
+    object.erase("format_version");
+    return object;
+}
+
+std::string tune_lines(const TuneView& tune) {
+    std::string lines = fmt::format("{}: {}\n", displayable(tune.name), tune.summary());
+    for (size_t index = 0; index < tune.state.values.size(); ++index) {
+        const tune::Parameter& parameter = tune.state.settings.parameters[index];
+        lines += fmt::format("  {}: {}, from {}\n", displayable(parameter.name),
+                             parameter_figure(tune.state.values[index]), parameter_figure(parameter.start));
+    }
+    return lines;
 }
 
 Json player_json(const RankedPlayer& player) {
@@ -106,6 +126,9 @@ std::string experiment_lines(const Snapshot& snapshot) {
     for (const RunView& run : snapshot.runs) {
         lines += fmt::format("{}: {}\n", displayable(run.name), displayable(describe_status(run.status)));
     }
+    for (const TuneView& tune : snapshot.tunes) {
+        lines += tune_lines(tune);
+    }
     if (!snapshot.stage.empty()) {
         lines += fmt::format("tester: {}\n", displayable(snapshot.stage));
     }
@@ -133,6 +156,7 @@ std::string view_json(const View& view) {
     const Json object = {
         {"folder", to_utf8(snapshot.folder)},
         {"runs", json_array(snapshot.runs, [&](const RunView& run) { return run_json(view, run); })},
+        {"tunes", json_array(snapshot.tunes, tune_json)},
         {"stage", snapshot.stage.empty() ? Json() : Json(to_utf8(snapshot.stage))},
         {"round", json_array(snapshot.round, score_json)},
         {"ranking", json_array(snapshot.ranking, player_json)},

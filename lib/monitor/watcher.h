@@ -32,7 +32,7 @@ private:
 // "CPU 87%, memory 3.1 GiB of 15.6 GiB" and the like for each GPU, without a line ending.
 std::string machine_line(const MachineLoad& load);
 
-// The runs, the tester and the ranking. No control byte of a user's text gets through.
+// The runs, the tunes, the tester and the ranking. No control byte of a user's text gets through.
 std::string experiment_lines(const Snapshot& snapshot);
 
 // One line, with its ending.

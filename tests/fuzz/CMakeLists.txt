@@ -6,7 +6,7 @@ add_library(plyline_fuzz STATIC ${sources})
 target_include_directories(plyline_fuzz PUBLIC ..)
 target_compile_options(plyline_fuzz PRIVATE -O1)
 target_link_libraries(plyline_fuzz PUBLIC
-    plyline_test_support plyline_commands plyline_match_flags plyline_bench plyline_monitor plyline_rating
+    plyline_test_support plyline_commands plyline_tune_flags plyline_bench plyline_monitor plyline_rating
     plyline_nnue_tuned plyline_leela_tuned)
 
 if(PLYLINE_FUZZER)

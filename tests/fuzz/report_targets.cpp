@@ -14,6 +14,7 @@
 #include "support/test_files.h"
 #include "train/run/event_file.h"
 #include "train/run/run_folder.h"
+#include "tune/tune_json.h"
 
 namespace plyline::fuzz {
 namespace {
@@ -96,6 +97,33 @@ Target experiment_target(const std::string& name, const std::string& file, std::
     return {name, read, std::move(seeds)};
 }
 
+void read_tune_parameters(const std::string& input) {
+    const ScratchFolder folder;
+    Log log;
+    const std::vector<tune::Parameter> parameters =
+        tune::read_parameters(folder.write("spsa.txt", input), log);
+    tune::TuneState state =
+        tune::TuneState::at_start({.parameters = parameters, .schedule = {.pairs_per = 1}});
+    state.add_pair(state.begin_iteration(), {.wins = 2});
+    require(tune::parse_state(state_json(state)).settings.parameters == parameters,
+            "a tune's parameters are saved as they were read");
+}
+
+// One file of a tune, beside a sound copy of its state.
+Target tune_target(const std::string& name, const std::string& file) {
+    const auto read = [file](const std::string& input) {
+        const ScratchFolder folder;
+        folder.write("tune.json", file_contents(own_data("tune-v1/tune.json")));
+        folder.write(file, input);
+        show_experiment(folder);
+        tune::TuneState state = tune::parse_state(file_contents(folder.path("tune.json")));
+        if (!state.open.empty()) {
+            state.add_pair(state.missing_pairs(state.open.begin()->first).at(0), {.losses = 2});
+        }
+    };
+    return {name, read, seed_files({"tune-v1/" + file})};
+}
+
 void read_events(const std::string& input) {
     const ScratchFolder folder;
     const std::string path = folder.write("events.out.tfevents.0000000001.plyline", input);
@@ -134,26 +162,33 @@ Targets report_targets() {
     const std::string ranking =
         "   # PLAYER : RATING ERROR POINTS PLAYED (%)\n"
         "   1 run_0/nn-epoch3.nnue > : 12.5 8.0 30.5 60 51\n   2 master : 0.0 ---- 29.5 60 49\n";
-    return {{"rated-games", [](const std::string& input) { rate_games(ScratchFolder(), input, {}); },
-             seed_texts({rated_games()})},
-            {"player-rows", read_player_rows,
-             seed_texts({"fixed\n\"a\",2300\nb;2200.5\n", "loose\nsep=,\na,2300,50\nb\t2200\t10\n",
-                         "relations\na,b,10,20\n", "aliases\n\u201Cz\u201D,a,\"x \"\"y\"\"\"\n",
-                         "columns\n1,9,Elo\n", "names\nnobody, jr\n",
-                         "runs\na,\"w=1,2\",1\nb,\"w=1,2\",2,b.safetensors\nc,lr=1,1\nd,lr=2,1\n"})},
-            experiment_target("run-settings", "run_0/settings", seed_files({"run-v1/settings"})),
-            experiment_target("run-metrics", "run_0/metrics.jsonl", seed_files({"run-v1/metrics.jsonl"})),
-            experiment_target("run-outcome", "run_0/outcome", seed_files({"outcome-v1"})),
-            experiment_target("ranking", "ordo.out", seed_texts({ranking})),
-            experiment_target("round", "out_temp.pgn", seed_files({"match/version-1.pgn"})),
-            {"run-events", read_events, event_seeds},
-            {"run-diverged", read_divergence, divergence_seeds},
-            {"gpu-load", [](const std::string& input) { monitor::parse_gpu_line(input); },
-             seed_texts({"0, 97, 30211, 81559, NVIDIA H100", "1, [N/A], [N/A], 4096, a, b"})},
-            {"journal", read_journal, seed_files({"datagen/v1.vf.journal"})},
-            {"genfens", [](const std::string& input) { datagen::parse_genfens_line(input); },
-             seed_texts({"info string genfens 4k3/8/8/8/8/8/8/R3K3 w A - 0 1", "info depth 1"})},
-            {"sweep", read_sweep, seed_files({"sweep-v1.json"})}};
+    return {
+        {"rated-games", [](const std::string& input) { rate_games(ScratchFolder(), input, {}); },
+         seed_texts({rated_games()})},
+        {"player-rows", read_player_rows,
+         seed_texts({"fixed\n\"a\",2300\nb;2200.5\n", "loose\nsep=,\na,2300,50\nb\t2200\t10\n",
+                     "relations\na,b,10,20\n", "aliases\n\u201Cz\u201D,a,\"x \"\"y\"\"\"\n",
+                     "columns\n1,9,Elo\n", "names\nnobody, jr\n",
+                     "runs\na,\"w=1,2\",1\nb,\"w=1,2\",2,b.safetensors\nc,lr=1,1\nd,lr=2,1\n"})},
+        experiment_target("run-settings", "run_0/settings", seed_files({"run-v1/settings"})),
+        experiment_target("run-metrics", "run_0/metrics.jsonl", seed_files({"run-v1/metrics.jsonl"})),
+        experiment_target("run-outcome", "run_0/outcome", seed_files({"outcome-v1"})),
+        experiment_target("ranking", "ordo.out", seed_texts({ranking})),
+        experiment_target("round", "out_temp.pgn", seed_files({"match/version-1.pgn"})),
+        {"tune-parameters", read_tune_parameters,
+         seed_texts(
+             {"# Search\nRfp Margin, int, 70.0, 0, 200, 10, 0.002\nLmr, float, 0.75, -1, 2, 5e-2, 0.002,\n",
+              "name;value;min;max;c_end;r_end\n\"a[0]\";3;0;6;0.3;0.002\n"})},
+        tune_target("tune-state", "tune.json"),
+        tune_target("tune-paths", "paths.json"),
+        {"run-events", read_events, event_seeds},
+        {"run-diverged", read_divergence, divergence_seeds},
+        {"gpu-load", [](const std::string& input) { monitor::parse_gpu_line(input); },
+         seed_texts({"0, 97, 30211, 81559, NVIDIA H100", "1, [N/A], [N/A], 4096, a, b"})},
+        {"journal", read_journal, seed_files({"datagen/v1.vf.journal"})},
+        {"genfens", [](const std::string& input) { datagen::parse_genfens_line(input); },
+         seed_texts({"info string genfens 4k3/8/8/8/8/8/8/R3K3 w A - 0 1", "info depth 1"})},
+        {"sweep", read_sweep, seed_files({"sweep-v1.json"})}};
 }
 
 }  // namespace plyline::fuzz

@@ -4,7 +4,7 @@ namespace plyline {
 
 Command run_report_command() {
     return {.name = "run-report",
-            .summary = "draw runs and experiments side by side in one HTML file",
+            .summary = "draw runs, tunes and experiments side by side in one HTML file",
             .usage = "[FLAGS] DIR... -o FILE",
             .example = "run-report runs/a runs/b -o report.html",
             .flags = {

@@ -4,7 +4,7 @@ namespace plyline {
 
 Command run_watch_command() {
     return {.name = "run-watch",
-            .summary = "show a run, a folder of runs or an experiment as it goes on",
+            .summary = "show a run, a tune, a folder of them or an experiment as it goes on",
             .usage = "[FLAGS] DIR",
             .example =
                 "run-watch runs\n"

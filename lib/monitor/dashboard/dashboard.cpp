@@ -8,7 +8,9 @@
 
 #include "core/numbers.h"
 #include "monitor/dashboard/grid.h"
+#include "monitor/dashboard/panel.h"
 #include "monitor/dashboard/plot.h"
+#include "monitor/dashboard/tune_panels.h"
 #include "train/net_catalogue.h"
 
 namespace plyline::monitor {
@@ -18,25 +20,10 @@ using namespace ftxui;
 using ColumnKind = GridColumn::Kind;
 using train::RunPhase;
 
-// A panel's border, and a blank on each side within it.
-constexpr int kPanelColumns = 4;
-constexpr int kPanelRows = 2;
-constexpr int kLeastChartRows = 12;  // For a second chart below the first.
 constexpr int kLeastWidthForRanking = 64;
 
 int count_of(const auto& items) {
     return static_cast<int>(items.size());
-}
-
-Element panel(const std::string& title, Element content, int width, int height) {
-    const Element heading = text(" " + fitted(title, width - kPanelColumns) + " ") | bold;
-    return window(heading, hbox({text(" "), std::move(content) | flex, text(" ")})) |
-           size(WIDTH, EQUAL, width) | size(HEIGHT, EQUAL, height);
-}
-
-Element panel_of_lines(const std::string& title, Elements lines, int width) {
-    const int height = count_of(lines) + kPanelRows;
-    return panel(title, vbox(std::move(lines)), width, height);
 }
 
 std::string figure_text(std::optional<double> figure, fmt::format_string<double> format) {
@@ -211,12 +198,6 @@ Element ranking_panel(const Snapshot& snapshot, size_t first, int width, int hei
                  vbox(grid_lines(columns, rows, width - kPanelColumns)), width, height);
 }
 
-Element chart_panel(const Chart& chart, size_t run, int width, int height) {
-    const std::string title =
-        fmt::format("{} by {}{}", chart.title, chart.x_name, chart.y.is_logarithmic() ? " (log)" : "");
-    return panel(title, plot(chart, run, width - kPanelColumns, height - kPanelRows), width, height);
-}
-
 // The chosen chart, and where there is room another: Elo, or else the next that has anything to show.
 Element charts_column(const Snapshot& snapshot, const Selection& selection, int width, int height) {
     const Chart chosen = make_chart(kChartKinds.at(selection.chart), {&snapshot, 1});
@@ -246,17 +227,32 @@ Element middle_panels(const Snapshot& snapshot, const Selection& selection, int 
                  ranking_panel(snapshot, selection.first_rank, ranking_width, height)});
 }
 
-Element footer_line(const Snapshot& snapshot, int width) {
+Element footer_line(const Snapshot& snapshot, bool shows_tune, int width) {
     if (!snapshot.problems.empty()) {
         return text(" " + fitted(snapshot.problems.front(), width - 1)) | color(Color::Red);
     }
-    return hbox({text(" q") | bold, text(" quit  ") | dim, text("↑↓") | bold, text(" run  ") | dim,
-                 text("←→") | bold, text(" chart  ") | dim,
-                 text(snapshot.ranking.empty() ? "" : "PgUp PgDn") | bold,
-                 text(snapshot.ranking.empty() ? "" : " ranking") | dim});
+    Elements parts;
+    const auto add_keys = [&parts](const std::string& keys, const std::string& effect) {
+        parts.push_back(text(" " + keys) | bold);
+        parts.push_back(text(" " + effect + " ") | dim);
+    };
+    add_keys("q", "quit");
+    add_keys("↑↓", snapshot.tunes.empty() ? "run" : "run or tune");
+    add_keys("←→", shows_tune ? "parameter" : "chart");
+    if (shows_tune || !snapshot.ranking.empty()) {
+        add_keys("PgUp PgDn", shows_tune ? "five parameters" : "ranking");
+    }
+    return hbox(std::move(parts));
 }
 
 }  // namespace
+
+const TuneView* selected_tune(const Snapshot& snapshot, const Selection& selection) {
+    if (snapshot.tunes.empty() || selection.run < snapshot.runs.size()) {
+        return nullptr;
+    }
+    return &snapshot.tunes[std::min(selection.run - snapshot.runs.size(), snapshot.tunes.size() - 1)];
+}
 
 Element dashboard(const View& view, const Selection& selection, int width, int height) {
     const Snapshot& snapshot = view.snapshot;
@@ -265,6 +261,12 @@ Element dashboard(const View& view, const Selection& selection, int width, int h
     const size_t selected = std::min(selection.run, std::max<size_t>(snapshot.runs.size(), 1) - 1);
 
     Elements parts = header_lines(view, width);
+    if (const TuneView* tune = selected_tune(snapshot, selection)) {
+        const size_t parameter = std::min(selection.parameter, tune->state.values.size() - 1);
+        parts.push_back(tune_panels(*tune, parameter, width, height - count_of(parts) - 1));
+        parts.push_back(footer_line(snapshot, true, width));
+        return vbox(std::move(parts));
+    }
     const Elements runs = runs_lines(view, selected, most_rows, inner_width);
     const Elements tester = tester_lines(snapshot, most_rows, inner_width);
     const int spare_rows = height - count_of(parts) - count_of(runs) - kPanelRows -
@@ -276,7 +278,7 @@ Element dashboard(const View& view, const Selection& selection, int width, int h
     if (!tester.empty() && spare_rows >= 0) {
         parts.push_back(panel_of_lines("Tester", tester, width));
     }
-    parts.push_back(footer_line(snapshot, width));
+    parts.push_back(footer_line(snapshot, false, width));
     return vbox(std::move(parts));
 }
 

@@ -10,10 +10,14 @@ namespace plyline::monitor {
 
 // What the keys change.
 struct Selection {
-    size_t run = 0;
+    size_t run = 0;    // The tunes come after the runs.
     size_t chart = 0;  // In kChartKinds.
     size_t first_rank = 0;
+    size_t parameter = 0;
 };
+
+// Null if a run is selected.
+const TuneView* selected_tune(const Snapshot& snapshot, const Selection& selection);
 
 ftxui::Element dashboard(const View& view, const Selection& selection, int width, int height);
 

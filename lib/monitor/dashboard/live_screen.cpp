@@ -15,12 +15,34 @@ namespace plyline::monitor {
 namespace {
 
 constexpr std::chrono::milliseconds kKeyLatency(40);
-constexpr size_t kRanksPerPage = 5;
+constexpr size_t kRowsPerPage = 5;
+
+// Whether the key selects a parameter.
+bool apply_tune_key(const ftxui::Event& key, size_t parameters, size_t& selected) {
+    using ftxui::Event;
+    selected = std::min(selected, parameters - 1);
+    if (key == Event::ArrowRight || key == Event::Tab) {
+        selected = (selected + 1) % parameters;
+    } else if (key == Event::ArrowLeft || key == Event::TabReverse) {
+        selected = (selected + parameters - 1) % parameters;
+    } else if (key == Event::PageDown) {
+        selected = std::min(selected + kRowsPerPage, parameters - 1);
+    } else if (key == Event::PageUp) {
+        selected -= std::min(selected, kRowsPerPage);
+    } else {
+        return false;
+    }
+    return true;
+}
 
 // Whether the key means anything.
 bool apply_key(const ftxui::Event& key, const Snapshot& snapshot, Selection& selection) {
     using ftxui::Event;
-    const size_t runs = std::max<size_t>(snapshot.runs.size(), 1);
+    const TuneView* tune = selected_tune(snapshot, selection);
+    if (tune && apply_tune_key(key, tune->state.values.size(), selection.parameter)) {
+        return true;
+    }
+    const size_t runs = std::max<size_t>(snapshot.runs.size() + snapshot.tunes.size(), 1);
     if (key == Event::ArrowDown || key == Event::j) {
         selection.run = (selection.run + 1) % runs;
     } else if (key == Event::ArrowUp || key == Event::k) {
@@ -31,9 +53,9 @@ bool apply_key(const ftxui::Event& key, const Snapshot& snapshot, Selection& sel
         selection.chart = (selection.chart + kChartKinds.size() - 1) % kChartKinds.size();
     } else if (key == Event::PageDown) {
         selection.first_rank +=
-            selection.first_rank + kRanksPerPage < snapshot.ranking.size() ? kRanksPerPage : 0;
+            selection.first_rank + kRowsPerPage < snapshot.ranking.size() ? kRowsPerPage : 0;
     } else if (key == Event::PageUp) {
-        selection.first_rank -= std::min(selection.first_rank, kRanksPerPage);
+        selection.first_rank -= std::min(selection.first_rank, kRowsPerPage);
     } else {
         return false;
     }

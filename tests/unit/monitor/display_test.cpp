@@ -1,11 +1,14 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include <ftxui/screen/screen.hpp>
 
 #include "core/utf8.h"
 #include "monitor/dashboard/dashboard.h"
 #include "monitor/dashboard/grid.h"
 #include "monitor/html_report.h"
+#include "support/test_files.h"
 
 namespace plyline::monitor {
 namespace {
@@ -156,6 +159,57 @@ TEST(Report, HasNoCoordinateThatIsNotANumberWhateverTheFigures) {
         EXPECT_FALSE(shows(html, "nan"));
         EXPECT_FALSE(shows(html, "inf"));
     }
+}
+
+View tune_view() {
+    return {.snapshot = Experiment(own_data("tune-v1"), Validations::all).look()};
+}
+
+std::vector<std::pair<double, double>> points_of(const Series& series) {
+    std::vector<std::pair<double, double>> points;
+    points.reserve(series.points.size());
+    for (const ChartPoint& point : series.points) {
+        points.emplace_back(point.x, point.y);
+    }
+    return points;
+}
+
+TEST(TuneChart, APathRunsFromTheStartToThePresentValue) {
+    using Points = std::vector<std::pair<double, double>>;
+    const TuneView tune = tune_view().snapshot.tunes.at(0);
+    const Chart own = make_parameter_chart(tune, 0);
+    EXPECT_EQ(points_of(own.series.at(0)), (Points{{0, 50}, {1, 45}, {2, 42.5}}));
+    EXPECT_LT(own.y.share(0), 0) << "the axis is not stretched to 0";
+    const Chart all = make_moves_chart(tune);
+    EXPECT_EQ(points_of(all.series.at(0)), (Points{{0, 0}, {1, -0.5}, {2, -0.75}}));
+    EXPECT_EQ(points_of(all.series.at(1)), (Points{{0, 0}, {1, 0.5}, {2, -1}}));
+}
+
+TEST(Dashboard, ShowsATuneAtAnySizeAndAfterTheRuns) {
+    View view = tune_view();
+    const std::string text = screen_text(view, 80, 24, {.parameter = 1});
+    for (const char* part :
+         {"stopped, 2 of 4 iterations, 10 games", "42.5", "LmrBase by iteration", "q quit"}) {
+        EXPECT_TRUE(shows(text, part));
+    }
+    EXPECT_TRUE(shows(screen_text(view, 140, 50), "Moves in units of c_end"));
+    for (const int size : {1, 5, 9, 30}) {
+        EXPECT_EQ(std::ranges::count(screen_text(view, 3 * size, size, {.parameter = 99}), '\n'), size);
+    }
+    view.snapshot.runs = sample_view().snapshot.runs;
+    EXPECT_TRUE(shows(screen_text(view, 80, 24, {.run = 1}), "Training loss"));
+    EXPECT_TRUE(shows(screen_text(view, 80, 24, {.run = 2}), "Aspiration by iteration"));
+}
+
+TEST(TuneChart, NamesStayText) {
+    View view = tune_view();
+    TuneView& tune = view.snapshot.tunes.at(0);
+    tune.name = kHostile;
+    tune.state.settings.parameters.at(0).name = kHostile;
+    const std::string page = html_report("title", {&view.snapshot, 1});
+    EXPECT_TRUE(shows(page, "<h2>&#60;script&#62;"));
+    EXPECT_FALSE(shows(page, "<script"));
+    EXPECT_FALSE(shows(screen_text(view, 120, 40) + experiment_lines(view.snapshot), "\x1b"));
 }
 
 }  // namespace
