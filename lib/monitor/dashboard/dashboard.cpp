@@ -232,9 +232,12 @@ Element footer_line(const Snapshot& snapshot, bool shows_tune, int width) {
         return text(" " + fitted(snapshot.problems.front(), width - 1)) | color(Color::Red);
     }
     Elements parts;
-    const auto add_keys = [&parts](const std::string& keys, const std::string& effect) {
-        parts.push_back(text(" " + keys) | bold);
-        parts.push_back(text(" " + effect + " ") | dim);
+    const auto add_keys = [&](const std::string& keys, const std::string& effect) {
+        width -= string_width(keys + effect) + 3;
+        if (width >= 0) {
+            parts.push_back(text(" " + keys) | bold);
+            parts.push_back(text(" " + effect + " ") | dim);
+        }
     };
     add_keys("q", "quit");
     add_keys("↑↓", snapshot.tunes.empty() ? "run" : "run or tune");
