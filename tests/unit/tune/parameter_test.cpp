@@ -54,7 +54,7 @@ TEST(ParameterLines, ABadOneIsNamedWithItsCause) {
              {"a, 1, 0, 2, 1, 0.002\nb\n", "line 2: it has 1 field"},
              {"name, value, min, max, r_end, c_end\na, 1, 0, 2, 0.002, 1\n", "must stand in the order"},
          }) {
-        EXPECT_TRUE(fails_with([&] { parameters_in(text); }, cause)) << text;
+        EXPECT_TRUE(fails_with([&lines = text] { parameters_in(lines); }, cause)) << text;
     }
 }
 
