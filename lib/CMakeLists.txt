@@ -86,7 +86,7 @@ plyline_library(selfplay plyline_train_loop)
 
 plyline_library(search plyline_chess)
 
-plyline_library(match plyline_chess nlohmann_json::nlohmann_json)
+plyline_library(match plyline_syzygy nlohmann_json::nlohmann_json)
 
 plyline_library(tune plyline_match)
 

@@ -1,10 +1,9 @@
 // match-tune: tunes an engine's UCI options by SPSA.
-#include "commands/output_guard.h"
+#include "commands/match/match_outputs.h"
 #include "commands/tool_main.h"
 #include "commands/tune/tune_flags.h"
 #include "core/error.h"
 #include "core/signals.h"
-#include "core/thread_pool.h"
 #include "tune/result_text.h"
 #include "tune/tune_json.h"
 
@@ -34,10 +33,12 @@ These are match-run's, and so are its other flags for playing games:
   -engine KEY=VALUE...        The engine, which plays itself: cmd= tc= nodes= depth= option.NAME= ...
   -each KEY=VALUE...          The same keys.
   -openings KEY=VALUE...      Where games start: file= order= ... (default: 8 random plies).
-  -variant NAME               standard or fischerandom.
+  -variant NAME               standard, fischerandom or dfrc.
   -draw KEY=VALUE...          Adjudicate draws: movenumber= movecount= score=
   -resign KEY=VALUE...        Adjudicate losses: movecount= score= twosided=
-  -concurrency N              Games at once (default: the cores, divided by option.Threads).
+  -tb DIR                     Adjudicate by Syzygy tablebases.
+  -use-affinity               Bind each game to its own cores.
+  -concurrency N              Games at once (default: the cores, divided by the engine's Threads).
   -srand N, --seed N          The seed of the openings and the perturbations (default: a new one).
   -pgnout KEY=VALUE...        Add the games to file=.
 
@@ -49,16 +50,17 @@ The manual: man match-tune
 )";
 
 int run(std::span<const std::string> arguments, Log& log) {
-    const TuneRequest request = read_tune_flags(arguments, available_cores());
+    const TuneRequest request = read_tune_flags(arguments);
     if (request.games.wants_help || request.games.wants_version) {
         print_output(request.games.wants_help ? std::string(kHelp) : version_line("match-tune"));
         return 0;
     }
     log.set_quiet(request.games.is_quiet);
     watch_stop_signals();
-    check_may_write(request.games.match.pgn.file);
+    match::check_outputs(request.games.match, "");
     const std::vector<Parameter> parameters = read_parameters(request.parameter_file, log);
-    PairPlayer player(request.games.match, parameters, log);
+    match::MatchLog match_log(request.games.match.log, log);
+    PairPlayer player(request.games.match, parameters, match_log);
     Tuner tuner(request.options, parameters, player, log);
     const auto print_result = [&] {
         print_output(request.games.wants_json ? state_json(tuner.state()) : result_text(tuner.state()));

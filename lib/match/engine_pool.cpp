@@ -10,7 +10,7 @@ constexpr size_t kMostEnginesOfAThread = 6;
 
 }  // namespace
 
-Engine& EnginePool::get(size_t player) {
+Engine& EnginePool::get(size_t player, const std::vector<OptionValue>& own_options) {
     const auto found = std::ranges::find(running_, player, &Running::player);
     if (found != running_.end()) {
         std::rotate(found, found + 1, running_.end());
@@ -18,7 +18,8 @@ Engine& EnginePool::get(size_t player) {
         if (running_.size() == kMostEnginesOfAThread) {
             quit(running_.front().player);
         }
-        running_.push_back({player, std::make_unique<Engine>(players_[player], call_off_, trace_)});
+        running_.push_back(
+            {player, std::make_unique<Engine>(players_[player], call_off_, log_, own_options)});
     }
     return *running_.back().engine;
 }

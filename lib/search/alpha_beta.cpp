@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/stopwatch.h"
 #include "search/hash_table.h"
 #include "search/move_order.h"
 #include "search/repetitions.h"
 #include "search/score.h"
+#include "search/search_clock.h"
 
 namespace plyline::search {
 namespace {
@@ -34,6 +34,7 @@ struct Node {
     int alpha;
     int beta;
     bool is_in_check = false;
+    bool may_prune = true;
     bool is_principal = false;  // Its window is open, so it may end up on the best line.
     int evaluation = 0;
     int best_score = -kBeyondScores;
@@ -49,7 +50,7 @@ bool has_officers(const Position& position) {
 }
 
 bool is_hopeless_quiet_move(const Node& node) {
-    if (node.is_principal || node.is_in_check || node.depth > kPruningDepth || is_mated(node.best_score)) {
+    if (node.is_principal || !node.may_prune || node.depth > kPruningDepth || is_mated(node.best_score)) {
         return false;
     }
     return node.moves_searched >= 4 + node.depth * node.depth ||
@@ -58,7 +59,7 @@ bool is_hopeless_quiet_move(const Node& node) {
 
 // Grows with the logarithms of the depth and of the number of moves that came first.
 int late_move_reduction(const Node& node) {
-    if (node.depth < 3 || node.moves_searched < 3 || node.is_in_check) {
+    if (node.depth < 3 || node.moves_searched < 3 || !node.may_prune) {
         return 0;
     }
     const auto log2 = [](unsigned value) { return std::bit_width(value) - 1; };
@@ -80,6 +81,7 @@ public:
                    const FindingListener& listener) override;
 
 private:
+    void deepen(const Position& root, int deepest, const FindingListener& listener);
     int visit(const Position& position, int depth, int ply, int alpha, int beta, bool follows_pass = false);
     int search_node(Node node, bool follows_pass);
     std::optional<int> score_without_moves(const Node& node, bool follows_pass);
@@ -89,8 +91,8 @@ private:
     void record_score(Node& node, Move move, int score);
     void learn_refutation(const Node& node, const chess::MoveList& failed_quiet_moves);
     void report_node(const Node& node, Bound bound) const;
-    bool is_out_of_budget() const;
-    bool needs_deeper_search(int depth) const;
+    bool is_out_of_budget();
+    bool has_done_enough();
 
     std::unique_ptr<Evaluator> evaluator_;
     NodeListener node_listener_;
@@ -103,51 +105,71 @@ private:
 
     Limits limits_;
     const std::atomic<bool>* stop_ = nullptr;
-    Stopwatch stopwatch_;
+    chess::MoveList root_moves_;
+    SearchClock clock_;
     Finding finding_;
+    bool may_prune_ = true;
     bool is_aborted_ = false;
 };
 
 Finding AlphaBeta::search(const chess::Game& game, const Limits& limits, const std::atomic<bool>& stop,
                           const FindingListener& listener) {
-    stopwatch_.restart();
+    clock_.start(limits);
     limits_ = limits;
     stop_ = &stop;
     is_aborted_ = false;
     killers_ = {};
     repetitions_ = Repetitions(game);
     const Position& root = game.position();
-    const chess::MoveList moves = legal_moves(root);
-    if (moves.empty()) {
+    root_moves_ = {};
+    for (const Move move : legal_moves(root)) {
+        if (limits.allows(move)) {
+            root_moves_.add(move);
+        }
+    }
+    if (root_moves_.empty()) {
         return {.mate_in = root.in_check() ? std::optional(0) : std::nullopt};
     }
     // This stands if the search is stopped before it has tried one move.
-    finding_ = {.line = {moves[0]}, .centipawns = evaluator_->centipawns(root)};
+    finding_ = {.line = {root_moves_[0]}, .centipawns = evaluator_->centipawns(root)};
+    may_prune_ = true;
+    deepen(root, limits.mate ? 2 * *limits.mate : kDeepestIteration, listener);
+    // Pruning finds most mates far sooner, but hides some, such as those by zugzwang.
+    if (limits.mate && !has_done_enough()) {
+        may_prune_ = false;
+        table_.forget();
+        deepen(root, 2 * *limits.mate - 1, listener);
+    }
+    return finding_;
+}
+
+void AlphaBeta::deepen(const Position& root, int deepest, const FindingListener& listener) {
+    deepest = std::min({deepest, limits_.depth.value_or(deepest), kDeepestIteration});
     for (int depth = 1;; ++depth) {
         search_node({root, depth, 0, -kBeyondScores, kBeyondScores}, false);
-        finding_.seconds = stopwatch_.seconds();
-        if (is_aborted_ || !needs_deeper_search(depth)) {
-            return finding_;
+        finding_.seconds = clock_.seconds();
+        // Reductions can hide a shorter mate, so a mate is believed only well beyond its distance.
+        const bool has_sure_mate = finding_.mate_in && depth >= 4 * std::abs(*finding_.mate_in) + 2;
+        if (depth >= deepest || has_sure_mate || has_done_enough()) {
+            return;
         }
         listener(finding_);
     }
 }
 
-bool AlphaBeta::needs_deeper_search(int depth) const {
-    // Reductions can hide a shorter mate, so a mate is believed only well beyond its distance.
-    const bool has_sure_mate = finding_.mate_in && depth >= 4 * std::abs(*finding_.mate_in) + 2;
-    const bool has_had_enough_time = limits_.enough_seconds && finding_.seconds >= *limits_.enough_seconds;
-    return depth < std::min(limits_.depth.value_or(kDeepestIteration), kDeepestIteration) && !has_sure_mate &&
-           !has_had_enough_time && finding_.nodes < limits_.enough_nodes.value_or(UINT64_MAX);
+bool AlphaBeta::has_done_enough() {
+    const bool has_wanted_mate = finding_.mate_in > 0 && finding_.mate_in <= limits_.mate.value_or(0);
+    return is_aborted_ || has_wanted_mate || clock_.has_spent(limits_.enough_seconds) ||
+           finding_.nodes >= limits_.enough_nodes.value_or(UINT64_MAX);
 }
 
-bool AlphaBeta::is_out_of_budget() const {
+bool AlphaBeta::is_out_of_budget() {
     // Training data needs a score, so a node limit waits for the first.
     if (limits_.nodes && finding_.nodes >= *limits_.nodes && finding_.depth > 0) {
         return true;
     }
     return (finding_.nodes + 1) % kNodesBetweenClockChecks == 0 &&
-           (*stop_ || (limits_.most_seconds && stopwatch_.seconds() >= *limits_.most_seconds));
+           (*stop_ || clock_.has_spent(limits_.most_seconds));
 }
 
 // Any node but the root. The score means nothing once the search is aborted.
@@ -171,6 +193,7 @@ int AlphaBeta::visit(const Position& position, int depth, int ply, int alpha, in
 // At depth 0 this is the quiescence search.
 int AlphaBeta::search_node(Node node, bool follows_pass) {
     node.is_in_check = node.position.in_check();
+    node.may_prune = may_prune_ && !node.is_in_check;
     node.is_principal = node.beta - node.alpha > 1;
     HashEntry known = table_.find(repetitions_.key());
     known.score = static_cast<int16_t>(seen_from(-node.ply, known.score));
@@ -193,7 +216,8 @@ int AlphaBeta::search_node(Node node, bool follows_pass) {
     } else {
         search_moves(node, node.ply == 0 && finding_.depth > 0 ? finding_.line.front() : known.move);
     }
-    if (!is_aborted_) {
+    // The best of some moves is not the position's score.
+    if (!is_aborted_ && (node.ply > 0 || limits_.root_moves.empty())) {
         const Bound below_beta = node.best_score > first_alpha ? Bound::exact : Bound::upper;
         const Bound bound = node.best_score >= node.beta ? Bound::lower : below_beta;
         table_.store(repetitions_.key(),
@@ -218,7 +242,7 @@ void AlphaBeta::report_node(const Node& node, Bound bound) const {
 
 // A score of at least beta, if the side to move is so far ahead that its moves need not be tried.
 std::optional<int> AlphaBeta::score_without_moves(const Node& node, bool follows_pass) {
-    if (node.is_principal || node.is_in_check || is_mate(node.beta) || node.evaluation < node.beta ||
+    if (node.is_principal || !node.may_prune || is_mate(node.beta) || node.evaluation < node.beta ||
         !has_legal_move(node.position)) {
         return std::nullopt;
     }
@@ -260,7 +284,7 @@ void AlphaBeta::search_captures(Node& node, Move hash_move) {
 }
 
 void AlphaBeta::search_moves(Node& node, Move hash_move) {
-    chess::MoveList moves = legal_moves(node.position);
+    chess::MoveList moves = node.ply == 0 ? root_moves_ : legal_moves(node.position);
     if (moves.empty()) {
         node.best_score = node.is_in_check ? mated_at(node.ply) : 0;
         return;

@@ -2,14 +2,12 @@
 // that works with engines.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <mutex>
 #include <optional>
 
-#include "match/engine_pool.h"
+#include "match/arena.h"
 #include "match/game_file.h"
-#include "match/openings.h"
 #include "tune/tune_state.h"
 
 namespace plyline::tune {
@@ -32,36 +30,29 @@ public:
         std::function<void(uint64_t pair, const PairResult&)> hand_in;
     };
 
-    // `settings` has one engine. Reads the book, starts the engine, and throws UsageError unless it offers
-    // each parameter over its whole range.
-    PairPlayer(match::MatchSettings settings, std::vector<Parameter> parameters, Log& log);
+    // `settings` has one engine, and a concurrency of 0 for as many games as keep every core busy. Reads the
+    // book, starts the engine, and throws UsageError unless it offers each parameter over its whole range.
+    PairPlayer(match::MatchSettings settings, std::vector<Parameter> parameters, match::MatchLog& log);
 
     GameConditions conditions() const;
 
-    // On the thread that made it.
-    void play(uint64_t seed, const Source& source);
+    // On the thread that made it. A tune that is continued never replaces its PGN file.
+    void play(uint64_t seed, bool is_continued, const Source& source);
 
 private:
     void check_offered(const Parameter& parameter, const match::Engine& engine) const;
     PairResult play_pair(const PairOrder& order, match::EnginePool& engines);
     match::PlayedGame play_game(const PairOrder& order, const match::Fixture& fixture,
-                                match::EnginePool& running);
+                                match::EnginePool& engines);
 
-    match::MatchSettings settings_;
+    match::MatchSettings settings_;  // With two engines: plus, then minus.
     std::vector<Parameter> parameters_;
-    Log& log_;
-    Log* trace_;
-    match::Book book_;
-    std::deque<match::Player> players_;  // Plus, then minus.
-    match::CallOffSwitch call_off_;
-    match::EnginePool first_pool_;
+    match::MatchLog& log_;
+    match::Arena arena_;
     match::MatchIdentity identity_;
     std::optional<match::Openings> openings_;
     std::mutex file_mutex_;
     std::optional<match::GameFile> file_;
 };
-
-// As many games at once as keep every core busy. Only one side of a game thinks at a time.
-size_t busiest_concurrency(const match::EngineSettings& engine, size_t cores);
 
 }  // namespace plyline::tune

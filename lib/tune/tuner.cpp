@@ -103,7 +103,7 @@ void Tuner::take_up(TuneState earlier, TuneSettings settings) {
 
 void Tuner::run() {
     try {
-        player_.play(state_.settings.seed,
+        player_.play(state_.settings.seed, state_.counts.games() > 0,
                      {.take = [this] { return take_pair(); },
                       .hand_in = [this](uint64_t pair, const PairResult& result) { hand_in(pair, result); }});
     } catch (...) {

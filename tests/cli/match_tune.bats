@@ -59,10 +59,19 @@ start_slowly() {
             --pairs-per 20 -pgnout file=games.pgn --json >out
     [[ $(grep -c '^pid' log) -le 6 ]]
     [[ $(grep 'name Futility' log | sort | uniq -c | awk '{ print $1, $NF }' | xargs) == '40 160 40 240' ]]
-    [[ $(tag_values White games.pgn | head -n 4 | xargs) == 'Tunable-plus Tunable-minus Tunable-plus Tunable-minus' ]]
+    [[ $(tag_values White games.pgn | head -n 4 | xargs) == 'plus minus plus minus' ]]
     wins=$(paste <(tag_values White games.pgn) <(tag_values Result games.pgn) | grep -cE 'plus.1-0|minus.0-1')
     jq -e --argjson wins "$wins" '.finished and .games == 40 and .wins == $wins and
         ((.parameters[0].value - 200 | fabs) - 0.8 * (.wins - .losses | fabs) | fabs) < 1e-9' out
+}
+
+@test "by default as many games are played at once as the cores allow for the engine's threads" {
+    cores=$(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",")')
+    [[ $cores == *,* ]] || skip "there is only one core"
+    run -0 taskset -c "$cores" "${TUNE[@]}" --iterations 1
+    [[ $output == *'playing 2 games at once'* ]]
+    run -0 taskset -c "$cores" "${TUNE[@]}" --iterations 1 -each option.Threads=2
+    [[ $output == *'playing 1 game at once'* ]]
 }
 
 @test "after kill -9 the same command ends as an unbroken tune does" {
@@ -152,8 +161,8 @@ start_slowly() {
     fails_with 2 'both need standard output' "${TUNE[@]}" -pgnout file=-
     fails_with 2 'needs --parameters' match-tune "${ENGINE[@]}"
     fails_with 2 "'Razor' is also set by option.Razor=" "${TUNE[@]}" -each option.razor=300
-    fails_with 2 "'Razer': engine Tunable has no such option" "${TUNE[@]}" --parameters - <<<'Razer,200,100,900,9,0.002'
-    fails_with 2 'may reach 0, but engine Tunable takes a number from 100 to 900' "${TUNE[@]}" --parameters - \
+    fails_with 2 "'Razer': the engine has no such option" "${TUNE[@]}" --parameters - <<<'Razer,200,100,900,9,0.002'
+    fails_with 2 'may reach 0, but the engine takes a number from 100 to 900' "${TUNE[@]}" --parameters - \
         <<<'Razor,200,0,900,9,0.002'
     fails_with 2 'write int' "${TUNE[@]}" --parameters - <<<'Razor,float,200,100,900,9,0.002'
     fails_with 1 'standard input: line 1: it has 2 fields' "${TUNE[@]}" --parameters - <<<'Razor, 200'

@@ -27,7 +27,7 @@ std::vector<GameRecord> records_in(const std::string& contents, std::optional<ui
     Log log;
     return GameFile({.file = folder.write("a.pgn", contents)}, log)
         .earlier_games([&](const GameRecord& record) {
-            return record.match == MatchIdentity{kSampleFingerprint, seed.value_or(record.match.seed)};
+            return record.match == MatchIdentity{kSampleFingerprint, seed.value_or(record.match.seed), 1};
         });
 }
 
@@ -42,10 +42,20 @@ TEST(GameFile, ReadsVersion1) {
     EXPECT_TRUE(records_in(sample(), 43).empty());
 }
 
+TEST(GameFile, ReadsVersion2) {
+    const ScratchFolder folder;
+    Log log;
+    const GameFile file({.file = folder.write("a.pgn", file_contents(own_data("match/version-2.pgn")))}, log);
+    const std::vector<GameRecord> records = file.earlier_games([](const GameRecord&) { return true; });
+    ASSERT_EQ(records.size(), 2U);
+    EXPECT_EQ(records[1].match, (MatchIdentity{0xd547386095f4fd6f, 5, 2}));
+    EXPECT_EQ(records[1].game, 1U);
+}
+
 TEST(GameFile, RefusesALaterVersion) {
     std::string text = sample();
-    text.replace(text.find("MatchRun \"1"), 11, "MatchRun \"2");
-    EXPECT_TRUE(fails_with([&] { records_in(text); }, "game 1 (line 1): its MatchRun tag has version 2"));
+    text.replace(text.find("MatchRun \"1"), 11, "MatchRun \"3");
+    EXPECT_TRUE(fails_with([&] { records_in(text); }, "game 1 (line 1): its MatchRun tag has version 3"));
 }
 
 TEST(GameFile, CutAtAnyByteItKeepsExactlyTheWholeGames) {
@@ -73,7 +83,7 @@ TEST(GamePgn, HasScoresInPawnsAndMatesInPliesFromTheMoversSide) {
     }
     for (const char* info : {"depth 9 score mate 3", "depth 8 score mate -2", "", "depth 7 score cp -5"}) {
         played.thoughts.push_back({.seconds = 0.25});
-        played.thoughts.back().summary.add_info(info);
+        played.thoughts.back().summary.add_info(parse_info(info));
     }
     played.result = chess::PgnResult::white_won;
     played.reason = "a {reason}";

@@ -50,6 +50,13 @@ TEST(Adjudicator, ATwoSidedResignationWaitsForTheWinnerAndComesOnTheLosersMove) 
     EXPECT_EQ(judged(rules, scores), std::pair(7UL, PgnResult::black_won));
 }
 
+TEST(Adjudicator, AsCutechessATwoSidedResignationNeedsTheWinnerToSeeAWin) {
+    AdjudicationRules rules{.resign = {.moves = 1, .centipawns = 500}, .is_two_sided = true};
+    EXPECT_EQ(judged(rules, {-500, -500, 500, -500}), std::pair(2UL, PgnResult::white_won));
+    rules.follows_cutechess = true;
+    EXPECT_EQ(judged(rules, {-500, -500, 500, -500}), std::pair(4UL, PgnResult::white_won));
+}
+
 TEST(Clock, AddsTheIncrementAndEachNewPeriod) {
     Clock white({.time_control = parse_time_control("2/1:00+0.5")});
     const Clock black({.time_control = parse_time_control("10")});
@@ -70,12 +77,12 @@ TEST(Clock, RefusesWhatIsNoTimeControl) {
 
 TEST(SearchSummary, KeepsTheLastExactScoreOfTheBestLine) {
     SearchSummary summary;
-    summary.add_info("depth 1 score cp 5 upperbound");
+    summary.add_info(parse_info("depth 1 score cp 5 upperbound"));
     EXPECT_EQ(summary.score()->value, 5);
-    summary.add_info("depth 7 multipv 1 score mate -3 nodes 90 pv e2e4");
-    summary.add_info("depth 7 multipv 2 score cp 1");
-    summary.add_info("depth 8 score cp 40 lowerbound nodes 120");
-    summary.add_info("depth 9 string score cp 2");
+    summary.add_info(parse_info("depth 7 multipv 1 score mate -3 nodes 90 pv e2e4"));
+    summary.add_info(parse_info("depth 7 multipv 2 score cp 1"));
+    summary.add_info(parse_info("depth 8 score cp 40 lowerbound nodes 120"));
+    summary.add_info(parse_info("depth 9 string score cp 2"));
     EXPECT_EQ(summary.score()->unit, Score::Unit::moves_to_mate);
     EXPECT_EQ(summary.score()->value, -3);
     EXPECT_EQ(summary.depth(), 7);

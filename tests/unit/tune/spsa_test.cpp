@@ -98,16 +98,12 @@ TEST(Paths, StayFewAndEvenlySpaced) {
     EXPECT_EQ(paths.points.begin()->first, 128);
 }
 
-TEST(TuneFlags, ByDefaultGamesFillTheCoresAndStartFromRandomPlies) {
+TEST(TuneFlags, WithoutABookGamesStartFromRandomPlies) {
     const auto games = [](const std::vector<std::string>& more) {
         std::vector<std::string> words = {"--parameters", "-", "-engine", "cmd=a", "nodes=1"};
         words.insert(words.end(), more.begin(), more.end());
-        return read_tune_flags(words, 16).games.match;
+        return read_tune_flags(words).games.match;
     };
-    EXPECT_EQ(games({}).concurrency, 16);
-    EXPECT_EQ(games({"-each", "option.threads=3"}).concurrency, 5);
-    EXPECT_EQ(games({"option.Threads=64"}).concurrency, 1);
-    EXPECT_EQ(games({"-concurrency", "1"}).concurrency, 1);
     EXPECT_EQ(games({}).openings.random_plies, 8);
     EXPECT_EQ(games({"-openings", "file=book.epd"}).openings.random_plies, 0);
 }

@@ -25,13 +25,18 @@ void refuse_if_senseless(const GivenFlag& flag) {
         {"-reverse", kPairs},
         {"-config", "the same command continues a tune"},
         {"-tsv", "--json prints the result for programs"},
+        {"-epdout", "-pgnout keeps the games"},
+        {"-strict", "a forfeit only loses its game"},
+        {"-compliance", "match-run checks that"},
+        {"-engines", "match-run lists them"},
         {"-signatures", "match-run prints them"},
     };
     if (const auto found = reasons.find(flag.name); found != reasons.end()) {
         throw UsageError("{} is not for a tune; {}", flag.name, found->second);
     }
-    if (flag.name == "-games" && flag.only_value().text != "2") {
-        throw UsageError("-games must be 2 in a tune; {}", kPairs);
+    if ((flag.name == "-games" || flag.name == "-repeat") && !flag.words.empty() &&
+        flag.only_value().text != "2") {
+        throw UsageError("{} must be 2 in a tune; {}", flag.name, kPairs);
     }
 }
 
@@ -66,7 +71,7 @@ bool read_own_flag(TuneRequest& request, const GivenFlag& flag) {
 
 }  // namespace
 
-TuneRequest read_tune_flags(std::span<const std::string> arguments, size_t cores) {
+TuneRequest read_tune_flags(std::span<const std::string> arguments) {
     TuneRequest request;
     std::vector<GivenFlag> others = {{"-event", {"match-tune"}}};
     for (const GivenFlag& flag : match::group_by_flag({arguments.begin(), arguments.end()})) {
@@ -83,10 +88,10 @@ TuneRequest read_tune_flags(std::span<const std::string> arguments, size_t cores
         others.push_back({"-openings", {"random=8"}});
     }
     if (times_given("-engine") != 1 &&
-        times_given("-help") + times_given("-h") + times_given("-version") == 0) {
+        times_given("-help") + times_given("-h") + times_given("-v") + times_given("-version") == 0) {
         throw UsageError("a tune needs -engine exactly once; see --help");
     }
-    request.games = match::read_match_flags(others, 1);
+    request.games = match::read_match_flags(others, match::Manner::own, 1);
     if (request.games.wants_help || request.games.wants_version) {
         return request;
     }
@@ -98,8 +103,10 @@ TuneRequest read_tune_flags(std::span<const std::string> arguments, size_t cores
         throw UsageError("the result and -pgnout file=- both need standard output");
     }
     if (times_given("-concurrency") == 0) {
-        games.concurrency = busiest_concurrency(games.engines.front(), cores);
+        games.concurrency = 0;
     }
+    // No script reads a tune as it would read fastchess.
+    games.layout = match::Layout::own;
     request.options.seed = games.seed;
     request.options.max_seconds = games.max_seconds;
     return request;

@@ -16,6 +16,6 @@ struct TuneRequest {
 };
 
 // Throws UsageError.
-TuneRequest read_tune_flags(std::span<const std::string> arguments, size_t cores);
+TuneRequest read_tune_flags(std::span<const std::string> arguments);
 
 }  // namespace plyline::tune
