@@ -68,6 +68,7 @@ start_slowly() {
 @test "by default as many games are played at once as the cores allow for the engine's threads" {
     cores=$(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",")')
     [[ $cores == *,* ]] || skip "there is only one core"
+    ! awk '$1 != "max" && $1 < 2 * $2' /sys/fs/cgroup/cpu.max 2>/dev/null | grep -q . || skip "the quota is one core"
     run -0 taskset -c "$cores" "${TUNE[@]}" --iterations 1
     [[ $output == *'playing 2 games at once'* ]]
     run -0 taskset -c "$cores" "${TUNE[@]}" --iterations 1 -each option.Threads=2
