@@ -25,6 +25,8 @@ public:
     // The processes that were started first.
     EnginePool& first_engines() { return first_engines_; }
 
+    size_t cpus_per_game() const;
+
     PolyglotSides polyglot_sides(size_t white, size_t black) const;
 
     // Calls `work` once on each thread of play, and returns when all have returned or been called off. If one
@@ -46,7 +48,6 @@ public:
 
 private:
     void bind_thread(size_t thread) const;
-    size_t cpus_per_game() const;
     void report_forfeit(uint64_t game, const Player& culprit, PlayedGame& played) const;
 
     const MatchSettings& settings_;

@@ -51,7 +51,8 @@ bool is_past_limit(const SearchSummary& summary, const SearchLimits& limits) {
 
 }  // namespace
 
-Engine::Engine(Player& player, const CallOffSwitch& call_off, MatchLog* log)
+Engine::Engine(Player& player, const CallOffSwitch& call_off, MatchLog* log,
+               const std::vector<OptionValue>& own_options)
     : player_(player), log_(log), dialogue_(player.program, call_off) {
     if (!player.settings.stderr_file.empty()) {
         stderr_file_.emplace(player.settings.stderr_file, LineFile::Mode::append);
@@ -64,7 +65,7 @@ Engine::Engine(Player& player, const CallOffSwitch& call_off, MatchLog* log)
     }
     try {
         read_introduction();
-        set_options();
+        set_options(own_options);
     } catch (const EngineFault& fault) {
         throw Error("{} does not start: {}", label(), fault.what());
     }
@@ -123,9 +124,10 @@ void Engine::read_introduction() {
 }
 
 // They are sent before they are checked, so that a refusal can quote the engine.
-void Engine::set_options() {
+void Engine::set_options(const std::vector<OptionValue>& own_options) {
     // As in fastchess, Threads goes first, since engines clear their hash table with all of them.
     std::vector<OptionValue> options = player_.settings.options;
+    options.insert(options.end(), own_options.begin(), own_options.end());
     std::ranges::stable_partition(options,
                                   [](const auto& option) { return to_lower(option.name) == "threads"; });
     if (player_.settings.is_in_debug_mode) {

@@ -64,8 +64,10 @@ struct SearchResult {
 
 class Engine {
 public:
-    // Starts it and sets its options, or throws Error with what it said. `log` may be null.
-    Engine(Player& player, const CallOffSwitch& call_off, MatchLog* log);
+    // Starts it and sets its options, or throws Error with what it said. `log` may be null. `own_options` are
+    // for this process alone, and follow the player's.
+    Engine(Player& player, const CallOffSwitch& call_off, MatchLog* log,
+           const std::vector<OptionValue>& own_options = {});
 
     const Player& player() const { return player_; }
     const SearchLimits& limits() const { return player_.settings.limits; }
@@ -74,6 +76,9 @@ public:
 
     // What it said to people before its first move, as " (it said: ...)", or nothing.
     const std::string& first_words() const { return first_words_; }
+
+    // Between games.
+    void send_option(const OptionValue& option);
 
     void use_one_thread();
     void start_game(bool is_chess960);
@@ -101,8 +106,7 @@ private:
 
     void read_introduction();
     void introduce_player();
-    void set_options();
-    void send_option(const OptionValue& option);
+    void set_options(const std::vector<OptionValue>& own_options);
     std::optional<std::string> complaint_about(const OptionValue& option) const;
     void check_options() const;
     void wait_until_ready(std::optional<double> timeout);
