@@ -50,40 +50,48 @@ std::set<std::string> rivals_of(const Command& command, const Flag& flag) {
     return rivals;
 }
 
-// Respells each flag by its main name, so that cxxopts sees no alias or underscore, and finds the mistakes
-// for which its own messages would not help.
-std::vector<std::string> respell_flags(const Command& command, std::span<const std::string> arguments,
-                                       std::span<const Command> all_commands) {
-    std::vector<std::string> respelt;
-    for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
-        if (*argument == "--") {
-            respelt.insert(respelt.end(), argument, arguments.end());
-            break;
-        }
-        if (argument->size() < 2 || argument->front() != '-') {
-            respelt.push_back(*argument);
-            continue;
-        }
-        const size_t equals = argument->find('=');
-        const std::string typed = argument->substr(0, equals);
-        const std::string name = dashed_name(typed);
-        const Flag* flag = find_flag(command, name);
-        if (!flag) {
-            throw UsageError("unknown flag {}{}", quote(typed),
-                             hint_for_unknown(name, command, all_commands));
-        }
-        respelt.push_back("--" + flag->name);
-        if (equals != std::string::npos) {
-            respelt.push_back(argument->substr(equals + 1));
-        } else if (flag->value.empty()) {
-            respelt.emplace_back("true");
-        } else if (argument + 1 != arguments.end() && !argument[1].starts_with("--")) {
-            respelt.push_back(*++argument);
-        } else {
-            throw UsageError("{} needs a value: {}", typed, flag->value);
+// Each of its names, with a dash or an underscore between any two words.
+std::vector<std::string> spellings_of(const Command& command, const Flag& flag) {
+    std::vector<std::string> names = {flag.name};
+    std::ranges::copy_if(flag.aliases, std::back_inserter(names),
+                         [&](const std::string& alias) { return find_flag(command, alias) == &flag; });
+    for (size_t index = 0; index < names.size(); ++index) {
+        const std::string name = names[index];
+        for (size_t at = name.rfind('_') + 1; at < name.size(); ++at) {
+            if (name[at] == '-') {
+                names.emplace_back(name)[at] = '_';
+            }
         }
     }
-    return respelt;
+    return names;
+}
+
+// cxxopts would take the next flag for the value.
+void refuse_missing_values(const Command& command, std::span<const std::string> words) {
+    for (size_t index = 0; index < words.size(); ++index) {
+        const std::string& word = words[index];
+        const Flag* flag = word.starts_with('-') ? find_flag(command, dashed_name(word)) : nullptr;
+        if (flag && !flag->value.empty() && (++index == words.size() || words[index].starts_with("--"))) {
+            throw UsageError("{} needs a value: {}", word, flag->value);
+        }
+    }
+}
+
+cxxopts::ParseResult parse_words(const Command& command, std::span<const std::string> words) {
+    cxxopts::Options parser(command.name);
+    parser.allow_unrecognised_options();
+    for (const Flag& flag : command.flags) {
+        const auto value = cxxopts::value<std::string>();
+        parser.add_option("", "", spellings_of(command, flag), "",
+                          flag.value.empty() ? value->implicit_value("true") : value, "");
+    }
+    std::vector<const char*> pointers = {command.name.c_str()};
+    std::ranges::transform(words, std::back_inserter(pointers), &std::string::c_str);
+    try {
+        return parser.parse(static_cast<int>(pointers.size()), pointers.data());
+    } catch (const cxxopts::exceptions::parsing& error) {
+        throw UsageError("{}", error.what());
+    }
 }
 
 // A recipe is part of the command line, so one that cannot be read is a mistake in that.
@@ -294,22 +302,23 @@ const Flag* find_flag(const Command& command, const std::string& name) {
 
 Options parse_typed_flags(const Command& command, std::span<const std::string> arguments,
                           std::span<const Command> all_commands) {
-    cxxopts::Options parser(command.name);
-    for (const Flag& flag : command.flags) {
-        parser.add_options()(flag.name, flag.help, cxxopts::value<std::string>());
-    }
-    const std::vector<std::string> respelt = respell_flags(command, arguments, all_commands);
-    std::vector<const char*> pointers = {command.name.c_str()};
-    for (const std::string& argument : respelt) {
-        pointers.push_back(argument.c_str());
-    }
-    const cxxopts::ParseResult result = parser.parse(static_cast<int>(pointers.size()), pointers.data());
+    const auto flags_end = std::ranges::find(arguments, "--");
+    refuse_missing_values(command, {arguments.begin(), flags_end});
+    const cxxopts::ParseResult result = parse_words(command, {arguments.begin(), flags_end});
     Options options;
     for (const cxxopts::KeyValue& flag : result.arguments()) {
         options.add(flag.key(), flag.value());
     }
-    for (const std::string& operand : result.unmatched()) {
-        options.add_operand(operand);
+    for (const std::string& word : result.unmatched()) {
+        if (word.size() > 1 && word.starts_with('-')) {
+            const std::string typed = word.starts_with("--") ? word.substr(0, word.find('=')) : word;
+            throw UsageError("unknown flag {}{}", quote(typed),
+                             hint_for_unknown(dashed_name(typed), command, all_commands));
+        }
+        options.add_operand(word);
+    }
+    for (const std::string& word : std::span(flags_end, arguments.end()) | std::views::drop(1)) {
+        options.add_operand(word);
     }
     return options;
 }

@@ -22,6 +22,8 @@ field() {
 
 @test "a score of 76% is 202 points, in Ordo's layout" {
     games a b 18 2 5 >g.pgn
+    ordo-rank -Qa-2.5 -N2,1 -U0,1,3 -pg.pgn | cmp - <(ordo-rank --average -2.5 -N 2,1 --columns=0,1,3 -- g.pgn)
+    fails_with 1 "'-a.b'" ordo-rank -A -a.b g.pgn
     ordo-rank -a0 -Ab g.pgn -o table -c csv
     printf '%s\n' '' \
         '   # PLAYER    :  RATING  POINTS  PLAYED   (%)' \

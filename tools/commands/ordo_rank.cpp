@@ -1,5 +1,6 @@
 #include "commands/ordo_rank.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "core/command_line.h"
@@ -8,25 +9,15 @@
 namespace plyline {
 namespace {
 
-// Appends "-WDs100" as "-W", "-D", "-s=100". Returns whether the next argument is a value.
-bool separate_short_flags(const Command& command, const std::string& word,
-                          std::vector<std::string>& separated) {
-    for (size_t at = 1; at < word.size(); ++at) {
-        const std::string letter = word.substr(at, 1);
-        const Flag* flag = find_flag(command, letter);
-        separated.push_back(flag ? "-" + letter : word);
-        if (!flag) {
-            break;
-        }
-        if (!flag->value.empty()) {
-            const std::string value = word.substr(at + 1);
-            if (!value.empty()) {
-                separated.back() += (value.starts_with('=') ? "" : "=") + value;
-            }
-            return value.empty();
+// Where the value begins in short flags such as "-WDs100", or npos if none of them takes one.
+size_t value_start(const Command& command, const std::string& word) {
+    for (size_t at = 1; word.starts_with('-') && at < word.size(); ++at) {
+        const Flag* flag = find_flag(command, word.substr(at, 1));
+        if (!flag || !flag->value.empty()) {
+            return flag ? at + 1 : std::string::npos;
         }
     }
-    return false;
+    return std::string::npos;
 }
 
 }  // namespace
@@ -104,21 +95,19 @@ Command ordo_rank_command() {
 Options parse_ordo_arguments(std::span<const std::string> arguments) {
     const Command command = ordo_rank_command();
     std::vector<std::string> separated;
+    const auto flags_end = std::ranges::find(arguments, "--");
     bool is_value = false;
-    bool have_flags_ended = false;
-    for (const std::string& word : arguments) {
-        if (is_value || have_flags_ended || word.size() < 2 || word.front() != '-') {
-            separated.push_back(word);
-            is_value = false;
-        } else if (word.starts_with("--")) {
-            const Flag* flag = find_flag(command, dashed_name(word));
-            separated.push_back(word);
-            is_value = flag != nullptr && !flag->value.empty();
-            have_flags_ended = word == "--";
-        } else {
-            is_value = separate_short_flags(command, word, separated);
+    // cxxopts reads a joined value only if it is all letters and digits, unlike that of -U0,1,2.
+    for (const std::string& word : std::span(arguments.begin(), flags_end)) {
+        const size_t start = is_value ? std::string::npos : value_start(command, word);
+        separated.push_back(word.substr(0, start));
+        if (start < word.size()) {
+            separated.push_back(word.substr(start));
         }
+        const Flag* named = word.starts_with("--") ? find_flag(command, dashed_name(word)) : nullptr;
+        is_value = start == word.size() || (named != nullptr && !named->value.empty());
     }
+    separated.insert(separated.end(), flags_end, arguments.end());
     return parse_command_line(command, separated, {});
 }
 

@@ -37,6 +37,13 @@ TEST(CommandLine, FlagsTakeEverySpelling) {
     EXPECT_EQ(parse({"--offset", "-0.5"}).real("offset"), -0.5);
 }
 
+TEST(CommandLine, AnyDashOfANameOrAnAliasMayBeAnUnderscore) {
+    const Command command = {.flags = {{"a-long-name", "N", ".", {"other-name"}}}};
+    for (const char* flag : {"--a_long-name", "--a-long_name", "--a_long_name", "--other_name"}) {
+        EXPECT_EQ(parse_typed_flags(command, Words{flag, "8"}, {}).count("a-long-name"), 8U) << flag;
+    }
+}
+
 TEST(CommandLine, ASwitchLeavesTheNextWordAnOperand) {
     const Options options = parse({"a,b", "--fast", "false", "-", "", "--", "--quiet", "-x", "--"});
     EXPECT_TRUE(options.is_on("fast"));
@@ -50,6 +57,9 @@ TEST(CommandLine, MistakesAreUsageErrorsThatSuggestTheNearest) {
     EXPECT_TRUE(is_refused({"--bach-size=8"}, "unknown flag '--bach-size'; did you mean --batch-size?"));
     EXPECT_TRUE(is_refused({"--batch-size"}, "--batch-size needs a value"));
     EXPECT_TRUE(is_refused({"-o", "--fast"}, "-o needs a value"));
+    EXPECT_TRUE(is_refused({"-o", "--", "file"}, "-o needs a value"));
+    EXPECT_TRUE(is_refused({"-o=file"}, "unknown flag '-o=file'"));
+    EXPECT_THROW(parse({"-ho"}), UsageError);
 }
 
 TEST(CommandLine, WinsOverRecipesAndALaterRecipeOverAnEarlier) {
