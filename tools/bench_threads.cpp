@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/output_file.h"
+#include "core/ranged_number.h"
 #include "core/same_file.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
@@ -32,8 +33,8 @@ std::vector<size_t> counts_in(const Options& options, const std::string& name, s
     if (options.given(name)) {
         const std::string text = options.required_text(name);
         for (const std::string_view word : split(text, ',')) {
-            const std::optional<uint64_t> count = parse_count(trim(word));
-            if (!count || *count == 0 || *count > most) {
+            const std::optional<uint64_t> count = parse_in_range<uint64_t>(word, 1, most);
+            if (!count) {
                 options.refuse(name, fmt::format("counts from 1 to {}, separated by commas", most));
             }
             counts.push_back(*count);

@@ -11,7 +11,7 @@
 #include "commands/output_kinds.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
-#include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
 #include "rating/job.h"
@@ -118,8 +118,8 @@ std::vector<int> number_list(const Options& options, const std::string& name, co
     std::vector<int> numbers;
     const std::string list = options.text(name).value_or(fallback);
     for (const std::string_view item : split(list, ',')) {
-        const std::optional<int64_t> number = parse_integer(trim(item));
-        if (!number || *number < 0 || *number > most) {
+        const std::optional<int64_t> number = parse_in_range<int64_t>(item, 0, most);
+        if (!number) {
             options.refuse(name, fmt::format("a list of numbers from 0 to {}, with commas", most));
         }
         numbers.push_back(static_cast<int>(*number));

@@ -6,20 +6,27 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 
 namespace plyline {
 namespace {
 
+// `kind` describes a number of any size.
 template <typename Number>
-void check_range(const Options& options, const std::string& name, std::optional<Number> value, Number least,
-                 Number most) {
-    if (!value || (*value >= least && *value <= most)) {
-        return;
+std::optional<Number> number_in_range(const Options& options, const std::string& name, Number least,
+                                      Number most, const std::string& kind) {
+    using Limits = std::numeric_limits<Number>;
+    const std::optional<std::string> text = options.text(name);
+    const std::optional<Number> value = parse_in_range(text.value_or(""), least, most);
+    if (value || !text) {
+        return value;
     }
-    const bool is_unbounded = most == std::numeric_limits<Number>::max();
-    options.refuse(name, is_unbounded ? fmt::format("at least {}", least)
-                                      : fmt::format("between {} and {}", least, most));
+    if (!parse_in_range(*text, Limits::lowest(), Limits::max())) {
+        options.refuse(name, kind);
+    }
+    options.refuse(name, most == Limits::max() ? fmt::format("at least {}", least)
+                                               : fmt::format("between {} and {}", least, most));
 }
 
 }  // namespace
@@ -88,22 +95,15 @@ std::optional<bool> Options::boolean(const std::string& name) const {
 }
 
 std::optional<uint64_t> Options::count(const std::string& name, uint64_t least, uint64_t most) const {
-    const std::optional<uint64_t> value =
-        parsed(name, parse_count, "a count, such as 16384, 100_000, 1e8 or 100M");
-    check_range(*this, name, value, least, most);
-    return value;
+    return number_in_range(*this, name, least, most, "a count, such as 16384, 100_000, 1e8 or 100M");
 }
 
 std::optional<int64_t> Options::integer(const std::string& name, int64_t least, int64_t most) const {
-    const std::optional<int64_t> value = parsed(name, parse_integer, "a whole number");
-    check_range(*this, name, value, least, most);
-    return value;
+    return number_in_range(*this, name, least, most, "a whole number");
 }
 
 std::optional<double> Options::real(const std::string& name, double least, double most) const {
-    const std::optional<double> value = parsed(name, parse_real, "a number, such as 0.5 or 8.75e-4");
-    check_range(*this, name, value, least, most);
-    return value;
+    return number_in_range(*this, name, least, most, "a number, such as 0.5 or 8.75e-4");
 }
 
 std::optional<uint64_t> Options::bytes(const std::string& name) const {

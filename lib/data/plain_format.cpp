@@ -8,7 +8,7 @@
 #include "chess/uci_move.h"
 #include "core/error.h"
 #include "core/line_reader.h"
-#include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 #include "data/cut_short.h"
 #include "data/format.h"
@@ -124,8 +124,8 @@ private:
     Number parse_number(const Field& field, std::string_view key,
                         int least = std::numeric_limits<Number>::min(),
                         int most = std::numeric_limits<Number>::max()) const {
-        const std::optional<int64_t> number = parse_integer(field.text);
-        if (!number || *number < least || *number > most) {
+        const std::optional<int64_t> number = parse_in_range<int64_t>(field.text, least, most);
+        if (!number) {
             refuse(field.line, fmt::format("the {} {} is not a whole number from {} to {}", key,
                                            quote(field.text), least, most));
         }

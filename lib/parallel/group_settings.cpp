@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 #include "parallel/socket_address.h"
 
@@ -16,9 +16,8 @@ constexpr double kUsualSilenceSeconds = 30;
 constexpr double kLongestTimeout = 7 * 24 * 3600;
 
 std::optional<uint16_t> parse_port(std::string_view text, uint16_t offset = 0) {
-    const int64_t port = parse_integer(text).value_or(0);
-    return port > 0 && port <= UINT16_MAX - offset ? std::optional(static_cast<uint16_t>(port + offset))
-                                                   : std::nullopt;
+    const std::optional<int64_t> port = parse_in_range<int64_t>(text, 1, UINT16_MAX - offset);
+    return port ? std::optional(static_cast<uint16_t>(*port + offset)) : std::nullopt;
 }
 
 uint16_t port_of_environment() {
@@ -27,7 +26,7 @@ uint16_t port_of_environment() {
         return kUsualPort;
     }
     const bool is_taken_by_torchrun = environment_text("TORCHELASTIC_USE_AGENT_STORE") == "True";
-    const std::optional<uint16_t> port = parse_port(trim(*text), is_taken_by_torchrun ? 1 : 0);
+    const std::optional<uint16_t> port = parse_port(*text, is_taken_by_torchrun ? 1 : 0);
     if (!port) {
         throw UsageError("the variable MASTER_PORT is {}, not a port", quote(*text));
     }

@@ -4,7 +4,7 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
-#include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 
 namespace plyline::parallel {
@@ -30,8 +30,8 @@ std::optional<size_t> environment_count(const char* name, size_t least, size_t m
     if (!text) {
         return std::nullopt;
     }
-    const std::optional<uint64_t> count = parse_count(trim(*text));
-    if (!count || *count < least || *count > most) {
+    const std::optional<uint64_t> count = parse_in_range<uint64_t>(*text, least, most);
+    if (!count) {
         throw UsageError("the variable {} is {}, not a number from {} to {}; WORLD_SIZE=1 runs without ranks",
                          name, quote(*text), least, most);
     }

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/recipe_file.h"
 #include "core/text.h"
 
@@ -60,8 +61,8 @@ std::optional<size_t> ShapeOptions::number(std::string_view key, size_t least, s
     if (!typed) {
         return std::nullopt;
     }
-    const std::optional<uint64_t> value = parse_count(*typed);
-    if (!value || *value < least || *value > most) {
+    const std::optional<uint64_t> value = parse_in_range<uint64_t>(*typed, least, most);
+    if (!value) {
         refuse_value(key, *typed, fmt::format("between {} and {}", least, most));
     }
     return value;

@@ -5,7 +5,7 @@
 #include "commands/shard_flag.h"
 #include "commands/teacher_flags.h"
 #include "core/error.h"
-#include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
 
@@ -41,9 +41,9 @@ void read_random_plies(const Options& options, match::OpeningSettings& openings)
     const std::string usual = options.is_on("genfens") ? "0" : without_genfens;
     const std::string text = options.text("random-plies").value_or(usual);
     const std::vector<std::string_view> ends = split(text, '-');
-    const std::optional<uint64_t> least = parse_count(trim(ends.front()));
-    const std::optional<uint64_t> most = parse_count(trim(ends.back()));
-    if (ends.size() > 2 || !least || !most || *least > *most || *most > kMostRandomPlies) {
+    const std::optional<uint64_t> least = parse_in_range<uint64_t>(ends.front(), 0, kMostRandomPlies);
+    const std::optional<uint64_t> most = parse_in_range(ends.back(), least.value_or(0), kMostRandomPlies);
+    if (ends.size() > 2 || !least || !most) {
         options.refuse("random-plies",
                        fmt::format("a number up to {}, or a range such as 8-9", kMostRandomPlies));
     }

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/line_reader.h"
-#include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 
 namespace plyline {
@@ -78,19 +78,21 @@ public:
 
     uint64_t count(const std::string& key) const {
         constexpr uint64_t kLargestCount = 1'000'000;
-        const uint64_t value = parse_count(word(key)).value_or(0);
-        if (value == 0 || (value > kLargestCount && key != "total_frames")) {
-            refuse(key, key == "total_frames" ? "a count from 1" : "a count from 1 to 1,000,000");
+        const bool is_total = key == "total_frames";
+        const auto value =
+            parse_in_range<uint64_t>(word(key), 1, is_total ? Options::kAnyCount : kLargestCount);
+        if (!value) {
+            refuse(key, is_total ? "a count from 1" : "a count from 1 to 1,000,000");
         }
-        return value;
+        return *value;
     }
 
     double real(const std::string& key) const {
-        const double value = parse_real(word(key)).value_or(-1);
-        if (value < 0) {
+        const std::optional<double> value = parse_in_range(word(key), 0.0, Options::kAnyReal);
+        if (!value) {
             refuse(key, "a number from 0");
         }
-        return value;
+        return *value;
     }
 
     std::vector<std::string> devices(const std::string& key) const {

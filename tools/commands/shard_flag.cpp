@@ -1,6 +1,6 @@
 #include "commands/shard_flag.h"
 
-#include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 #include "parallel/launch.h"
 
@@ -16,13 +16,13 @@ Shard choose_shard(const Options& options, Log& log) {
     }
     const std::string text = *options.text("shard");
     const std::vector<std::string_view> numbers = split(text, '/');
-    const std::optional<uint64_t> index = parse_count(trim(numbers.front()));
-    const uint64_t count = parse_count(trim(numbers.back())).value_or(0);
-    if (numbers.size() != 2 || !index || *index >= count || count > parallel::kMostRanks) {
+    const std::optional<uint64_t> count = parse_in_range<uint64_t>(numbers.back(), 1, parallel::kMostRanks);
+    const std::optional<uint64_t> index = parse_in_range<uint64_t>(numbers.front(), 0, count.value_or(1) - 1);
+    if (numbers.size() != 2 || !index || !count) {
         options.refuse("shard", fmt::format("I/N with I from 0 to N - 1 and N at most {}, such as 0/8",
                                             parallel::kMostRanks));
     }
-    return {*index, count};
+    return {*index, *count};
 }
 
 }  // namespace plyline

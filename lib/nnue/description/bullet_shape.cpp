@@ -16,11 +16,7 @@ namespace {
 constexpr size_t kMostHiddenLayers = 4;
 
 size_t read_width(train::ShapeOptions& options) {
-    const std::string typed = options.text("hidden").value_or("128");
-    const uint64_t width = parse_count(typed).value_or(0);
-    if (width == 0 || width > kWidestTransformer) {
-        options.refuse_value("hidden", typed, fmt::format("between 1 and {}", kWidestTransformer));
-    }
+    const size_t width = options.number("hidden", 1, kWidestTransformer).value_or(128);
     options.spell("hidden", std::to_string(width));
     return width;
 }

@@ -108,15 +108,11 @@ int read_activation_shift(train::ShapeOptions& options, const Quantisation& quan
     const bool takes_bytes =
         quantisation.layers.size() > 1 && quantisation.layers.front().weights.type == NumberType::i8;
     const int usual = takes_bytes ? std::max(bits - 7, 0) : 0;
-    const std::string typed = options.text("shift").value_or(std::to_string(usual));
-    const int64_t shift = parse_integer(typed).value_or(-1);
-    if (shift < 0 || shift >= bits) {
-        options.refuse_value("shift", typed, fmt::format("between 0 and {}", bits - 1));
-    }
+    const auto shift = static_cast<int>(options.number("shift", 0, bits - 1).value_or(usual));
     if (shift != usual) {
         options.spell("shift", std::to_string(shift));
     }
-    return static_cast<int>(shift);
+    return shift;
 }
 
 void read_tensor_order(train::ShapeOptions& options, std::vector<StoredTensor>& tensors) {

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 #include "nnue/model/feature_index.h"
 
@@ -25,12 +26,12 @@ BucketTable read_table(train::ShapeOptions& options) {
         return table;
     }
     for (const std::string& word : words) {
-        const int64_t bucket = parse_integer(word).value_or(-1);
-        if (bucket < 0 || std::cmp_greater_equal(bucket, kWholeTable)) {
+        const std::optional<int64_t> bucket = parse_in_range<int64_t>(word, 0, kWholeTable - 1);
+        if (!bucket) {
             options.refuse(kTableKey, fmt::format("has {} as entry {}, not a number from 0 to 63",
                                                   quote(word), table.size() + 1));
         }
-        table.push_back(static_cast<uint8_t>(bucket));
+        table.push_back(static_cast<uint8_t>(*bucket));
     }
     if (table.size() != kWholeTable && table.size() != kHalfTable) {
         options.refuse(kTableKey,

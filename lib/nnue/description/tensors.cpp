@@ -48,7 +48,7 @@ std::vector<Axis> read_order(Scanner& line, const Topology& topology, const Stor
         line.expect("]");
     } while (line.take("["));
     if (split) {
-        line.refuse_next(fmt::format("[{}], for the place in a group,", split->group));
+        line.refuse_next(fmt::format("[{}], for the place in a group,", std::to_string(split->group)));
     }
     const bool has_buckets = is_dense(tensor.role) && topology.stacks > 1;
     const bool has_outputs = !is_dense(tensor.role) || sizes[2] > 1;

@@ -2,7 +2,18 @@
 
 #include <gtest/gtest.h>
 
+#include "core/ranged_number.h"
+
 namespace plyline {
+
+TEST(Numbers, ARangeIncludesBothEndsAndKeepsEachKindsSpelling) {
+    EXPECT_EQ(parse_in_range<uint64_t>(" 2k ", 1, 2000), 2000U);
+    EXPECT_EQ(parse_in_range<int64_t>("-3", -3, 3), -3);
+    EXPECT_EQ(parse_in_range("5e-1", 0.0, 1.0), 0.5);
+    for (const char* text : {"0", "2001", "-1", "1.5", "nan", ""}) {
+        EXPECT_FALSE(parse_in_range<uint64_t>(text, 1, 2000)) << text;
+    }
+}
 
 TEST(Numbers, CountsTakeEverySpellingOfTheManual) {
     for (const char* text : {"100000000", "1e8", "100M", "100m", "100_000_000", "0.1G", "100000k"}) {

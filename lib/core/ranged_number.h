@@ -1,0 +1,28 @@
+// The one way from a user's text to a number that must lie in a range.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+#include "core/numbers.h"
+#include "core/text.h"
+
+namespace plyline {
+
+// `Number` is uint64_t for a count such as 100M, int64_t or double. Blanks around the text are ignored.
+// Nothing if it is no such number from `least` to `most`: the caller knows where it stood, and says so.
+template <typename Number>
+std::optional<Number> parse_in_range(std::string_view text, Number least, Number most) {
+    std::optional<Number> value;
+    if constexpr (std::is_floating_point_v<Number>) {
+        value = parse_real(trim(text));
+    } else if constexpr (std::is_signed_v<Number>) {
+        value = parse_integer(trim(text));
+    } else {
+        value = parse_count(trim(text));
+    }
+    return value && *value >= least && *value <= most ? value : std::nullopt;
+}
+
+}  // namespace plyline
