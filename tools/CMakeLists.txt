@@ -1,14 +1,20 @@
-# What the tools share: the entry point, and every tool's flags, since one recipe file serves them all.
-file(GLOB command_sources CONFIGURE_DEPENDS commands/*.cpp)
+# What all tools share, without any net family: the entry point, and the guard of their outputs.
+set(base_sources commands/output_guard.cpp commands/output_kinds.cpp commands/ordo_rank.cpp commands/tool_main.cpp)
+add_library(plyline_tool_base STATIC ${base_sources})
+target_include_directories(plyline_tool_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(plyline_tool_base PUBLIC plyline_train_run)
+
+# The flags of every tool that reads recipes, since one recipe file serves them all.
+file(GLOB command_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} commands/*.cpp)
+list(REMOVE_ITEM command_sources ${base_sources})
 add_library(plyline_commands STATIC ${command_sources})
-target_include_directories(plyline_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(plyline_commands PUBLIC plyline_families plyline_datagen_gen)
+target_link_libraries(plyline_commands PUBLIC plyline_tool_base plyline_families plyline_datagen_gen)
 
 # match-run reads no recipe, so no other tool needs its flags.
 file(GLOB match_flag_sources CONFIGURE_DEPENDS commands/match/*.cpp)
 add_library(plyline_match_flags STATIC ${match_flag_sources})
 target_include_directories(plyline_match_flags PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(plyline_match_flags PUBLIC plyline_match plyline_commands)
+target_link_libraries(plyline_match_flags PUBLIC plyline_match plyline_tool_base)
 
 add_library(plyline_tune_flags STATIC commands/tune/tune_flags.cpp)
 target_link_libraries(plyline_tune_flags PUBLIC plyline_match_flags plyline_tune)
@@ -20,17 +26,22 @@ add_dependencies(tools includes)
 set(installed_search_path $ORIGIN/../lib/plyline)
 list(APPEND CMAKE_BUILD_RPATH ${installed_search_path})
 
-# plyline_tool(NAME LIBRARY...) builds NAME from the source file of that name, with "-" written as "_".
-function(plyline_tool name)
+# plyline_bare_tool(NAME LIBRARY...) builds NAME from the source file of that name, with "-" written as "_".
+function(plyline_bare_tool name)
     string(REPLACE "-" "_" source ${name}.cpp)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE plyline_commands ${ARGN})
+    target_link_libraries(${name} PRIVATE ${ARGN} plyline_tool_base)
     add_dependencies(tools ${name})
     set_property(GLOBAL APPEND PROPERTY plyline_tools ${name})
 endfunction()
 
+# The same for a tool that reads recipes.
+function(plyline_tool name)
+    plyline_bare_tool(${name} plyline_commands ${ARGN})
+endfunction()
+
 plyline_tool(batch-stream)
-plyline_tool(ordo-rank plyline_rating)
+plyline_bare_tool(ordo-rank plyline_rating)
 plyline_tool(train-step plyline_families_learners plyline_parallel_torch)
 plyline_tool(self-play plyline_families_learners)
 plyline_tool(bench-threads plyline_families_learners plyline_bench)
@@ -47,8 +58,8 @@ plyline_tool(net-eval)
 plyline_tool(net-uci)
 plyline_tool(script-flags)
 plyline_tool(deal-match plyline_douzero_torch)
-plyline_tool(match-run plyline_match_flags)
-plyline_tool(match-tune plyline_tune_flags)
+plyline_bare_tool(match-tune plyline_tune_flags)
+plyline_bare_tool(match-run plyline_match_flags)
 
 get_property(tools GLOBAL PROPERTY plyline_tools)
 install(CODE "set(tools ${tools})

@@ -3,6 +3,8 @@
 #include "commands/chunk_gen.h"
 #include "commands/chunk_label.h"
 #include "commands/script.h"
+#include "commands/tool_main.h"
+#include "core/command_line.h"
 
 namespace plyline {
 
@@ -28,6 +30,18 @@ std::vector<Command> all_commands() {
         commands.push_back(script.command());
     }
     return commands;
+}
+
+int tool_main(Command command, int argc, char** argv, const std::function<int(Options&, Log&)>& run) {
+    command.add_flags(common_flags());
+    return raw_tool_main(command.name, argc, argv, [&](std::span<const std::string> arguments, Log& log) {
+        Options options = parse_command_line(command, arguments, all_commands());
+        if (answer_help_or_version(command, options)) {
+            return 0;
+        }
+        log.set_quiet(options.is_on("quiet"));
+        return run(options, log);
+    });
 }
 
 }  // namespace plyline

@@ -5,11 +5,8 @@
 
 #include "core/byte_source.h"
 #include "core/bytes.h"
-#include "core/file_names.h"
+#include "core/input_file.h"
 #include "core/numbers.h"
-#include "data/data_contents.h"
-#include "data/entry_inputs.h"
-#include "families/families.h"
 #include "stream/batch_source.h"
 
 namespace plyline {
@@ -31,35 +28,6 @@ bool has_part(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }
 
-// The public sets are read as text too, but only we write it with bars.
-bool is_as_written(const data::Format& format, std::span<const std::byte> start) {
-    const std::string_view first_line = as_text(start).substr(0, as_text(start).find('\n'));
-    return format.open_writer != nullptr && format.recognises(start) &&
-           (format.name != "text" || has_part(first_line, " | "));
-}
-
-// A name that tells no format may be given to one after another.
-bool holds_entries(const std::string& path, const data::Format& written) {
-    ByteReader bytes(path, {.kind_of = nullptr, .is_plain = data::starts_as_binary_data});
-    const std::string extension = lower_extension(bytes.content_name());
-    const std::span<const std::byte> start = bytes.peek(ByteSource::kStartBytes);
-    const auto is_named = [&](const data::Format& format) {
-        return std::ranges::count(format.extensions, extension) > 0;
-    };
-    const auto is_held = [&](const data::Format& format) { return is_as_written(format, start); };
-    return std::ranges::any_of(data::all_formats(), is_named)
-               ? is_held(written)
-               : std::ranges::any_of(data::all_formats(), is_held);
-}
-
-bool holds_format(const std::string& path, const std::string& name) {
-    if (const data::Format* format = data::find_format(name)) {
-        return holds_entries(path, *format);
-    }
-    const std::optional<data::FamilyFormat> found = data::family_input(all_family_data(), path, "");
-    return found && found->name == name && found->family->holds_records(path);
-}
-
 bool is_value_table(const std::string& path) {
     constexpr ptrdiff_t kSlashesOfBoard = 7;
     const std::string start = start_of(path);
@@ -79,11 +47,6 @@ bool is_rating_report(const std::string& path) {
 }
 
 }  // namespace
-
-OutputKind training_data_kind(const std::string& format) {
-    return {"training data in the format " + format,
-            [format](const std::string& path) { return holds_format(path, format); }};
-}
 
 OutputKind batch_stream_kind() {
     return {"a saved stream", stream::is_saved_stream};

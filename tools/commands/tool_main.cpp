@@ -6,8 +6,6 @@
 #include <csignal>
 #include <vector>
 
-#include "commands/commands.h"
-#include "core/command_line.h"
 #include "core/descriptor.h"
 #include "core/error.h"
 #include "core/version.h"
@@ -68,18 +66,6 @@ bool answer_help_or_version(const Command& command, const Options& options) {
         print_output(version_line(command.name));
     }
     return options.is_on("help") || options.is_on("version");
-}
-
-int tool_main(Command command, int argc, char** argv, const std::function<int(Options&, Log&)>& run) {
-    command.add_flags(common_flags());
-    return raw_tool_main(command.name, argc, argv, [&](std::span<const std::string> arguments, Log& log) {
-        Options options = parse_command_line(command, arguments, all_commands());
-        if (answer_help_or_version(command, options)) {
-            return 0;
-        }
-        log.set_quiet(options.is_on("quiet"));
-        return run(options, log);
-    });
 }
 
 }  // namespace plyline

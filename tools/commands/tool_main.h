@@ -11,7 +11,8 @@
 
 namespace plyline {
 
-// For a tool with our flags. Adds and handles the common ones.
+// For a tool with our flags. Adds and handles the common ones. It is defined beside all_commands(), whose
+// flags it needs for recipe files, so that the rest of this header links no net family.
 int tool_main(Command command, int argc, char** argv, const std::function<int(Options&, Log&)>& run);
 
 // For a tool that takes the flags of the program it replaces, and so reads its arguments itself.
