@@ -76,9 +76,6 @@ plyline_library(train/run plyline_train_formats)
 plyline_library(train/loop plyline_train_run plyline_parallel)
 plyline_library(train/torch plyline_train)
 target_link_libraries(plyline_train_torch PRIVATE torch)
-# Nothing of ours calls openmp_registration.cpp, so the linker is told to keep it and to offer it to libraries.
-target_link_libraries(plyline_train_torch PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(plyline_train_torch INTERFACE LINKER:--undefined=shm_open,--export-dynamic-symbol=shm_open)
 
 plyline_library(gpu plyline_train)
 

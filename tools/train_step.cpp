@@ -21,6 +21,7 @@
 #include "train/loop/trainer.h"
 #include "train/loop/validator.h"
 #include "train/torch/device.h"
+#include "train/torch/threads.h"
 
 namespace plyline {
 namespace {
@@ -188,6 +189,7 @@ void train_as(const Rank* rank, Arguments arguments, Options& options, Log& log)
 }
 
 void train_as_rank(const parallel::GroupSettings& settings, Arguments arguments, Options& options, Log& log) {
+    train::start_openmp();
     const std::unique_ptr<parallel::Group> group =
         parallel::join_group(settings, [&](const std::string& cause) {
             log.error(cause);

@@ -4,6 +4,7 @@
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
 #include "core/error.h"
+#include "train/torch/threads.h"
 
 namespace plyline::train {
 
@@ -33,6 +34,7 @@ std::string resolve_actor_device(const std::string& name, size_t games) {
 }
 
 void use_device(const std::string& device) {
+    start_openmp();
     const c10::Device chosen(device);
     c10::impl::getDeviceGuardImpl(chosen.type())->setDevice(chosen);
     at::globalContext().setBenchmarkCuDNN(true);
