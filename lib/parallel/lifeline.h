@@ -10,8 +10,6 @@
 namespace plyline::parallel {
 
 // A line is one of these words, and then its text.
-inline constexpr std::string_view kHello = "plyline-rank";  // Its number, the ranks, its run, its release.
-inline constexpr std::string_view kWelcome = "welcome";     // The host and port of c10d's store.
 inline constexpr std::string_view kAlive = "alive";
 inline constexpr std::string_view kFailed = "failed";  // Why the ranks must end.
 inline constexpr std::string_view kDone = "done";

@@ -5,7 +5,6 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstring>
@@ -47,11 +46,10 @@ std::vector<SocketAddress> SocketAddress::of_host(const std::string& host, uint1
     return addresses;
 }
 
-SocketAddress SocketAddress::on_this_machine(const std::string& name) {
+SocketAddress SocketAddress::of_path(const std::string& path) {
     sockaddr_un place = {.sun_family = AF_UNIX};
-    const size_t length = 1 + name.copy(&place.sun_path[1], sizeof place.sun_path - 1);
-    return {reinterpret_cast<sockaddr*>(&place),
-            static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + length)};
+    path.copy(place.sun_path, sizeof place.sun_path - 1);
+    return {reinterpret_cast<sockaddr*>(&place), sizeof place};
 }
 
 SocketAddress SocketAddress::of_own_end(const Descriptor& socket) {
@@ -103,16 +101,6 @@ Descriptor SocketAddress::connect(const Deadline& deadline) const {
         getsockopt(line.get(), SOL_SOCKET, SO_ERROR, &failure, &size);
     }
     return failure == 0 ? std::move(line) : discard(std::move(line), failure);
-}
-
-bool may_be_rank(const Descriptor& socket) {
-    int family = AF_UNIX;
-    socklen_t size = sizeof family;
-    getsockopt(socket.get(), SOL_SOCKET, SO_DOMAIN, &family, &size);
-    ucred peer = {};
-    size = sizeof peer;
-    return family != AF_UNIX ||
-           (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid());
 }
 
 std::optional<std::string> interface_of(const std::string& host) {

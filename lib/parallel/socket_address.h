@@ -17,8 +17,7 @@ class SocketAddress {
 public:
     // Throws UsageError if the host has none.
     static std::vector<SocketAddress> of_host(const std::string& host, uint16_t port);
-    // In the abstract namespace of Unix sockets, which no other machine can reach.
-    static SocketAddress on_this_machine(const std::string& name);
+    static SocketAddress of_path(const std::string& path);
     static SocketAddress of_own_end(const Descriptor& socket);
     static SocketAddress of_other_end(const Descriptor& socket);
 
@@ -44,9 +43,6 @@ private:
 inline bool is_loopback(std::string_view host) {
     return host == "localhost" || host.starts_with("127.") || host == "::1";
 }
-
-// Whether the other end is on a network, or else a process of our own user.
-bool may_be_rank(const Descriptor& socket);
 
 // The name of this machine's network interface that has the address, given as host() writes it.
 std::optional<std::string> interface_of(const std::string& host);

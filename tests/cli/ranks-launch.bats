@@ -32,13 +32,41 @@ shard_under() {
     done
 }
 
-@test "on one machine the ranks listen on loopback alone, whatever MASTER_ADDR torchrun has set" {
+@test "on one machine no store listens, and Gloo on loopback alone, whatever MASTER_ADDR torchrun has set" {
     LOCAL_WORLD_SIZE=2 MASTER_ADDR=0.0.0.0 MASTER_PORT=$(free_port) start_ranks 2 --run run --steps 1G --log-every 1
     eventually has_reached run 1
     addresses=$(ss -Hlntup | grep -E "pid=(${ranks[0]}|${ranks[1]})," | awk '{ print $5 }')
     echo "$addresses"
-    # c10d's store, and each rank's Gloo.
-    [[ $(grep -c '^127\.0\.0\.1:' <<<"$addresses") == 3 && $(wc -l <<<"$addresses") == 3 ]]
+    [[ $(grep -c '^127\.0\.0\.1:' <<<"$addresses") == 2 && $(wc -l <<<"$addresses") == 2 && ! -e run/.ranks ]]
+}
+
+@test "on one machine the ranks meet in a private folder, and what a killed meeting left there hinders no other" {
+    start_rank 0 3 --run run --steps 1
+    start_rank 1 3 --run run --steps 1
+    eventually test -S run/.ranks/1
+    [[ $(stat -c %a run/.ranks) == 700 && $(ss -Hlntup) != *"pid=${ranks[0]},"* ]]
+    fails_with 1 'two processes are rank 0' env RANK=0 WORLD_SIZE=3 "${TRAIN[@]}" --run run
+    kill -KILL "${ranks[0]}"
+    rank_ends 1 1 'rank 0 has ended before all had come'
+
+    start_rank 1 2 --run run --steps 1
+    start_rank 0 2 --run run --steps 1
+    ranks_end 0
+}
+
+@test "a rank that comes twice is refused, and a signal ends a meeting" {
+    start_rank 0 3 --run run
+    start_rank 1 3 --run run
+    eventually test -S run/.ranks/1
+    fails_with 1 'two processes are rank 1' env RANK=1 WORLD_SIZE=3 "${TRAIN[@]}" --run run
+    rank_ends 0 1 'two processes are rank 1'
+    rank_ends 1 1 'rank 0 has ended'
+
+    start_rank 0 2 --run run
+    eventually test -S run/.ranks/0
+    kill -TERM "${ranks[0]}"
+    rank_ends 0 143
+    [[ ! -e run ]]
 }
 
 @test "ranks without a shared folder take the run's flags and state from rank 0" {

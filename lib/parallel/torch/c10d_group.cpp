@@ -10,14 +10,13 @@
 #include <c10/core/DeviceGuard.h>
 #include <torch/csrc/distributed/c10d/PrefixStore.hpp>
 #include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
-#include <torch/csrc/distributed/c10d/TCPStore.hpp>
 #ifdef USE_C10D_NCCL
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 #endif
 
 #include "core/error.h"
-#include "parallel/meeting.h"
 #include "parallel/socket_address.h"
+#include "parallel/torch/meeting.h"
 
 namespace plyline::parallel {
 namespace {
@@ -61,14 +60,9 @@ class C10dGroup final : public Group {
 public:
     C10dGroup(const GroupSettings& settings, Meeting meeting, LastResort last_resort)
         : launch_(settings.launch),
-          own_host_(meeting.own_host),
-          watch_(std::move(meeting.lifelines), settings, std::move(last_resort)) {
-        const std::chrono::milliseconds patience(static_cast<int64_t>(settings.join_seconds * 1000));
-        hide_c10d_warnings();
-        guarded([&] {
-            open_store(meeting, patience);
-            open_gloo(patience);
-        });
+          watch_(std::move(meeting.lifelines), settings, std::move(last_resort)),
+          meeting_(std::move(meeting)) {
+        guarded([&] { open_gloo(join_time(settings)); });
     }
     C10dGroup(const C10dGroup&) = delete;
     C10dGroup& operator=(const C10dGroup&) = delete;
@@ -152,38 +146,25 @@ private:
         }
     }
 
-    // Given a port and no socket, the store would listen on every interface.
-    void open_store(const Meeting& meeting, std::chrono::milliseconds patience) {
-        c10d::TCPStoreOptions options;
-        options.port = meeting.store_port;
-        options.waitWorkers = false;
-        options.timeout = patience;
-        options.useLibUV = false;
-        if (meeting.store_listener) {
-            options.isServer = true;
-            options.masterListenFd = fcntl(meeting.store_listener.get(), F_DUPFD_CLOEXEC, 0);
-        }
-        store_ = c10::make_intrusive<c10d::TCPStore>(meeting.store_host, options);
-    }
-
     void open_gloo(std::chrono::milliseconds patience) {
         const MutedOutput muted;
         const auto options = c10d::ProcessGroupGloo::Options::create(patience);
-        options->devices = {c10d::ProcessGroupGloo::createDeviceForHostname(own_host_)};
+        options->devices = {c10d::ProcessGroupGloo::createDeviceForHostname(meeting_.own_host)};
         options->threads = 1;
         gloo_ = open_backend<c10d::ProcessGroupGloo>("gloo", options);
     }
 
     template <typename Kind, typename KindOptions>
     Backend open_backend(const std::string& prefix, const KindOptions& options) {
-        const c10::intrusive_ptr<c10d::Store> store = c10::make_intrusive<c10d::PrefixStore>(prefix, store_);
+        const c10::intrusive_ptr<c10d::Store> store =
+            c10::make_intrusive<c10d::PrefixStore>(prefix, meeting_.store);
         return c10::make_intrusive<Kind>(store, static_cast<int>(rank()), static_cast<int>(ranks()), options);
     }
 
 #ifdef USE_C10D_NCCL
     void open_nccl() {
         // Left to itself, NCCL's bootstrap prefers any interface to the loopback.
-        if (const std::optional<std::string> interface = interface_of(own_host_)) {
+        if (const std::optional<std::string> interface = interface_of(meeting_.own_host)) {
             setenv("NCCL_SOCKET_IFNAME", ("=" + *interface).c_str(), 0);
         }
         // The watch does the work of this thread, which would complain of rank 0's store at the end.
@@ -213,10 +194,9 @@ private:
 #endif
 
     Launch launch_;
-    std::string own_host_;
     at::Device device_ = at::kCPU;
     Watch watch_;  // Before the rest, so that it also ends a destructor that hangs.
-    c10::intrusive_ptr<c10d::Store> store_;
+    Meeting meeting_;
     Backend gloo_;
     Backend nccl_;
 };
@@ -224,7 +204,9 @@ private:
 }  // namespace
 
 std::unique_ptr<Group> join_group(const GroupSettings& settings, LastResort last_resort) {
-    return std::make_unique<C10dGroup>(settings, meet(settings), std::move(last_resort));
+    hide_c10d_warnings();
+    Meeting meeting = meet(settings, last_resort);
+    return std::make_unique<C10dGroup>(settings, std::move(meeting), std::move(last_resort));
 }
 
 }  // namespace plyline::parallel
