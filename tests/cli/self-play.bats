@@ -62,15 +62,14 @@ in_lockstep() {
     kill -KILL "$first"
     eventually grep -q 'warning: actor 1 .* died' learner.log
 
-    # Slower than the learner, so that the pause finds it in the middle of a batch, which grows stale.
     start_actor run --backend reference --games 1
     paused=$actor
+    eventually grep -q 'actor 2 .* joins' learner.log
     goes_on
     kill -STOP "$paused"
     eventually grep -q 'starved: .* connected but send nothing: 1' learner.log
     start_actor run
-    # Twice, since the metric may average the stale batch with the fresh one after it.
-    goes_on
+    eventually grep -q 'actor 3 .* joins' learner.log
     goes_on
     kill -TERM "$actor"
     exits_with 143 "$actor"
@@ -84,6 +83,13 @@ in_lockstep() {
     [[ $(grep -o 'seed [0-9a-f]*' learner.log | sort -u | wc -l) == 3 ]]
     diff <(grep -o 'seed [0-9a-f]*' learner.log) <(grep -o 'seed [0-9a-f]*' actors.log)
     grep -q 'in all: .* playing .*, learning .*, waiting .*; policy lag' learner.log
+}
+
+@test "the policy lag counts the steps since the weights that began a game" {
+    # These games all begin with the first weights, and fill more batches than the run takes.
+    start_learner run --lockstep --steps 120
+    start_actor run --games 1024
+    exits_with 0 "$learner"
     holds "$(metric run policy_lag | sort -g | tail -n 1) > 100"
 }
 

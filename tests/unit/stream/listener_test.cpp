@@ -15,6 +15,33 @@ namespace {
 using namespace std::chrono_literals;
 namespace fs = std::filesystem;
 
+// Logs each batch that it fills, and so that the one before is in the ring.
+class LoggingGenerator final : public BatchGenerator {
+public:
+    LoggingGenerator(uint64_t fingerprint, size_t batch_size, Log& log)
+        : counting_(fingerprint, batch_size), log_(log) {}
+
+    const StreamHeader& header() const override { return counting_.header(); }
+    void seek(const Cursor& cursor) override { counting_.seek(cursor); }
+    Cursor fill(std::span<std::byte> payload) override {
+        const Cursor end = counting_.fill(payload);
+        log_.info("filled batch {}.", end.batches);
+        return end;
+    }
+
+private:
+    CountingGenerator counting_;
+    Log& log_;
+};
+
+void wait_until_it_says(const Child& child, std::string_view part) {
+    const Deadline deadline(60s);
+    while (!child.says(part) && !deadline.has_passed()) {
+        std::this_thread::sleep_for(5ms);
+    }
+    EXPECT_TRUE(child.says(part));
+}
+
 class Listening : public testing::Test {
 protected:
     void SetUp() override { fs::create_directories(run); }
@@ -70,9 +97,7 @@ TEST_F(Listening, ProducersWaitForTheTrainerAndEndWithItLeavingNothing) {
     fs::remove(run);
     Child first(producing(1));
     Child second(producing(2));
-    while (!first.says("waiting up to 30")) {
-        std::this_thread::sleep_for(5ms);
-    }
+    wait_until_it_says(first, "waiting up to 30");
     fs::create_directory(run);
     listen();
     EXPECT_EQ(fs::status(run + "/streams.sock").permissions(),
@@ -99,14 +124,21 @@ TEST_F(Listening, AProducerThatWasNeverServedGetsAGoodbyeToo) {
 }
 
 TEST_F(Listening, ProducersThatKeepUpAreServedInTurn) {
-    Child first(producing(1));
-    Child second(producing(2));
-    Child third(producing(3));
+    std::map<uint64_t, Child> producers;
+    for (const uint64_t fingerprint : {1, 2, 3}) {
+        producers.emplace(fingerprint, [&](Log& log) {
+            const TrainerLink trainer = connect_to_trainer(run, log);
+            LoggingGenerator generator(fingerprint, trainer.batch_size, log);
+            send_stream(generator, {}, *trainer.sink, log);
+        });
+    }
     listen();
     for (const uint64_t fingerprint : {1, 2, 3}) {
         take_until_one_from(fingerprint);
     }
-    std::this_thread::sleep_for(500ms);  // The rings fill.
+    for (const auto& [fingerprint, producer] : producers) {
+        wait_until_it_says(producer, fmt::format("filled batch {}.", had[fingerprint] + 4));
+    }
     std::map<uint64_t, int> served;
     for (int batch = 0; batch < 9; ++batch) {
         ++served[take()];

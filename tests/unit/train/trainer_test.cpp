@@ -5,6 +5,7 @@
 #include <fstream>
 #include <thread>
 
+#include "core/stopwatch.h"
 #include "train/run/run_checkpoints.h"
 #include "train/toy_family.h"
 
@@ -219,16 +220,28 @@ TEST(Trainer, RetentionKeepsTheBestByTheCurrentValidationSet) {
     EXPECT_EQ(checkpoint_steps(run.path()), (Steps{60, 55}));
 }
 
-TEST(Trainer, ASlowStreamIsNamedAndTimeStillSavesAndStops) {
+TEST(Trainer, TimeAloneSavesAndStops) {
     ToyRun run;
-    const auto dawdle = [](uint64_t) { std::this_thread::sleep_for(std::chrono::milliseconds(10)); };
-    const Summary summary = run.train("--max-time 0.5s --save-every 0.02s", {.on_request = dawdle});
-    EXPECT_EQ(summary.reason, StopReason::max_time);
-    EXPECT_GT(checkpoint_steps(run.path()).size(), 1);
+    const auto kill_after_two_saves = [&](uint64_t) {
+        if (checkpoint_steps(run.path()).size() > 1) {
+            throw Killed();
+        }
+    };
+    EXPECT_THROW(run.train("--max-time 60s --save-every 0.02s", {.on_request = kill_after_two_saves}),
+                 Killed);
+    EXPECT_EQ(run.train("--max-time 0.05s").reason, StopReason::max_time);
+}
 
-    ToyRun starved;
-    starved.train("--steps 10", {.on_request = dawdle});
-    EXPECT_TRUE(says(starved, "the stream is the slow side"));
+TEST(Trainer, ASlowStreamIsNamed) {
+    // However slow the machine makes a step, the stream takes longer.
+    Stopwatch stepping;
+    const auto dawdle = [&](uint64_t) {
+        std::this_thread::sleep_for(std::chrono::duration<double>(stepping.seconds() + 0.01));
+        stepping.restart();
+    };
+    ToyRun run;
+    run.train("--steps 10", {.on_request = dawdle});
+    EXPECT_TRUE(says(run, "the stream is the slow side"));
 }
 
 TEST(Trainer, NoStepsSavesTheUntrainedNet) {
