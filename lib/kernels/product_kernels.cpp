@@ -38,35 +38,55 @@ HWY_INLINE Floats load_floats(const MatrixView& view, size_t row, size_t column)
                          hn::LoadU(NarrowTag(), reinterpret_cast<const hwy::bfloat16_t*>(view.data) + index));
 }
 
-// Finishes and stores two vectors side by side.
-HWY_INLINE void store_sums(Floats low, Floats high, const MatrixView& out, const Finish& finish, size_t row,
-                           size_t column) {
+// Finishes and stores two vectors side by side for each row. Each stage is chosen once for all of them.
+template <size_t kCount>
+HWY_INLINE void store_sums(std::array<Floats, kCount> sums, const MatrixView out, const Finish& finish,
+                           size_t row, size_t column) {
     const FloatTag tag;
+    const auto at = [&](const MatrixView& view, size_t index)
+                        HWY_ATTR { return load_floats(view, row + index / 2, column + index % 2 * kLanes); };
     if (finish.bias) {
-        low = hn::Add(low, hn::LoadU(tag, finish.bias + column));
-        high = hn::Add(high, hn::LoadU(tag, finish.bias + column + kLanes));
+        HWY_UNROLL(16)
+        for (size_t index = 0; index < kCount; ++index) {
+            sums[index] = hn::Add(sums[index], hn::LoadU(tag, finish.bias + column + index % 2 * kLanes));
+        }
     }
     if (finish.addend.data) {
-        low = hn::Add(low, load_floats(finish.addend, row, column));
-        high = hn::Add(high, load_floats(finish.addend, row, column + kLanes));
+        HWY_UNROLL(16)
+        for (size_t index = 0; index < kCount; ++index) {
+            sums[index] = hn::Add(sums[index], at(finish.addend, index));
+        }
     }
     if (finish.rectifies) {
-        // Not a maximum, which could hide a NaN.
-        low = hn::IfThenZeroElse(hn::Lt(low, hn::Zero(tag)), low);
-        high = hn::IfThenZeroElse(hn::Lt(high, hn::Zero(tag)), high);
+        HWY_UNROLL(16)
+        for (Floats& sum : sums) {
+            // Not a maximum, which could hide a NaN.
+            sum = hn::IfThenZeroElse(hn::Lt(sum, hn::Zero(tag)), sum);
+        }
     }
     if (finish.mask.data) {
-        low = hn::IfThenElseZero(hn::Gt(load_floats(finish.mask, row, column), hn::Zero(tag)), low);
-        high =
-            hn::IfThenElseZero(hn::Gt(load_floats(finish.mask, row, column + kLanes), hn::Zero(tag)), high);
+        HWY_UNROLL(16)
+        for (size_t index = 0; index < kCount; ++index) {
+            sums[index] = hn::IfThenElseZero(hn::Gt(at(finish.mask, index), hn::Zero(tag)), sums[index]);
+        }
     }
-    if (out.precision == Precision::float32) {
-        hn::StoreU(low, tag, out.floats(row) + column);
-        hn::StoreU(high, tag, out.floats(row) + column + kLanes);
-    } else {
-        hn::StoreU(hn::OrderedDemote2To(PairTag(), low, high), PairTag(),
-                   reinterpret_cast<hwy::bfloat16_t*>(out.data) + row * out.stride + column);
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < kCount / 2; ++index) {
+        const Floats low = sums[2 * index];
+        const Floats high = sums[2 * index + 1];
+        if (out.precision == Precision::float32) {
+            hn::StoreU(low, tag, out.floats(row + index) + column);
+            hn::StoreU(high, tag, out.floats(row + index) + column + kLanes);
+        } else {
+            hn::StoreU(hn::OrderedDemote2To(PairTag(), low, high), PairTag(),
+                       reinterpret_cast<hwy::bfloat16_t*>(out.data) + (row + index) * out.stride + column);
+        }
     }
+}
+
+HWY_INLINE void store_sums(Floats low, Floats high, const MatrixView& out, const Finish& finish, size_t row,
+                           size_t column) {
+    store_sums<2>({low, high}, out, finish, row, column);
 }
 
 template <Precision kPrecision>
@@ -106,6 +126,7 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, size_t row, size_t 
     const size_t row_bytes = product.left.row_bytes;
     const std::byte* left = product.left.first + row * row_bytes;
     const uint32_t* right = product.panel + column;
+    HWY_UNROLL(4)
     for (size_t line = 0; line < product.lines; ++line) {
         const Words low = hn::Load(WordTag(), right);
         const Words high = hn::Load(WordTag(), right + kLanes);
@@ -118,18 +139,20 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, size_t row, size_t 
         left += product.left.line_bytes;
         right += kPanelColumns;
     }
-    HWY_UNROLL(8)
-    for (size_t index = 0; index < kRows; ++index) {
-        store_sums(sums[2 * index], sums[2 * index + 1], out, finish, out_row + index, out_column);
-    }
+    store_sums(sums, out, finish, out_row, out_column);
 }
 
 template <Precision kPrecision>
 void multiply_tiles(const PanelProduct& product, const MatrixView& out, const Finish& finish) {
     for (size_t column = 0; column < kPanelColumns; column += 2 * kLanes) {
         size_t row = 0;
-        for (; row + kTileRows <= product.rows; row += kTileRows) {
+        // Two rows have too few sums to hide an addition's latency, so the last 8 go as 4 and 4, not 6 and 2.
+        for (; row + kTileRows <= product.rows && (kTileRows == 8 || row + 8 != product.rows);
+             row += kTileRows) {
             multiply_tile<kPrecision, kTileRows>(product, row, column, out, finish);
+        }
+        for (; row + 4 <= product.rows; row += 4) {
+            multiply_tile<kPrecision, 4>(product, row, column, out, finish);
         }
         for (; row + 2 <= product.rows; row += 2) {
             multiply_tile<kPrecision, 2>(product, row, column, out, finish);
