@@ -24,18 +24,18 @@ std::vector<Axis> read_order(Scanner& line, const Topology& topology, const Stor
     const std::array sizes = {topology.stacks, topology.head.layers[tensor.layer].inputs,
                               topology.head.layers[tensor.layer].outputs};
     std::vector<Axis> order;
-    std::optional<Axis> split;
+    Axis split;  // If its groups are larger than 1, the place in a group is still to come.
     do {
-        if (split && line.take(std::to_string(split->group))) {
-            order.push_back({split->dimension, split->group, true});
-            split.reset();
+        if (split.group > 1 && line.take(std::to_string(split.group))) {
+            order.push_back({split.dimension, split.group, true});
+            split = {};
         } else {
             const size_t index = line.choice(kNames);
             Axis axis = {static_cast<Dimension>(index)};
             if (std::ranges::count(order, axis.dimension, &Axis::dimension) > 0) {
                 line.refuse(fmt::format("has the index {} twice", kNames[index]));
             }
-            if (is_dense(tensor.role) && !split && line.take("/")) {
+            if (is_dense(tensor.role) && split.group == 1 && line.take("/")) {
                 axis.group = static_cast<size_t>(line.plain_integer("a group's size", 2, kWidestLayer));
                 split = axis;
             }
@@ -47,8 +47,8 @@ std::vector<Axis> read_order(Scanner& line, const Topology& topology, const Stor
         }
         line.expect("]");
     } while (line.take("["));
-    if (split) {
-        line.refuse_next(fmt::format("[{}], for the place in a group,", std::to_string(split->group)));
+    if (split.group > 1) {
+        line.refuse_next(fmt::format("[{}], for the place in a group,", split.group));
     }
     const bool has_buckets = is_dense(tensor.role) && topology.stacks > 1;
     const bool has_outputs = !is_dense(tensor.role) || sizes[2] > 1;
