@@ -95,7 +95,7 @@ shard_under() {
     start_rank 1 2 --run other --steps 1 --rendezvous "127.0.0.1:$port"
     rank_ends 1 1 'has another --run'
     exec 4<>"/dev/tcp/127.0.0.1/$port"
-    printf 'GET / HTTP/1.0\r\n\r\n' >"/dev/tcp/127.0.0.1/$port"
+    printf 'GET / HTTP/1.0\r\n' >"/dev/tcp/127.0.0.1/$port"
     start_rank 1 2 --run run --steps 1 --rendezvous "127.0.0.1:$port"
     ranks_end 0
 }
