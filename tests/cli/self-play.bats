@@ -62,7 +62,7 @@ in_lockstep() {
     kill -KILL "$first"
     eventually grep -q 'warning: actor 1 .* died' learner.log
 
-    start_actor run --backend reference --games 1
+    start_actor run
     paused=$actor
     eventually grep -q 'actor 2 .* joins' learner.log
     goes_on
