@@ -37,19 +37,17 @@ add_executable(chess-opponent bench/chess_opponent.cpp)
 target_link_libraries(chess-opponent PRIVATE plyline_search)
 set_target_properties(chess-opponent PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# What limits a step: this CPU's ceilings, and the work that more cores could not share.
+# What limits a step: this CPU's ceilings, and the host's share of a GPU's step.
 add_executable(cpu-ceilings bench/cpu_ceilings.cpp)
 target_include_directories(cpu-ceilings PRIVATE .)
 target_link_libraries(cpu-ceilings PRIVATE plyline_core hwy::hwy)
 target_compile_definitions(cpu-ceilings PRIVATE $<TARGET_PROPERTY:plyline_kernels,COMPILE_DEFINITIONS>)
 add_library(avx2-only MODULE bench/avx2_only.cpp)
 target_link_libraries(avx2-only PRIVATE plyline_settings hwy::hwy)
-add_executable(project-scaling bench/project_scaling.cpp)
-target_link_libraries(project-scaling PRIVATE plyline_families_learners plyline_bench)
 add_executable(gpu-host-share bench/gpu_host_share.cpp)
 target_link_libraries(gpu-host-share PRIVATE plyline_nnue_gpu plyline_bench)
 set_target_properties(cpu-ceilings PROPERTIES UNITY_BUILD OFF)
-set_target_properties(cpu-ceilings gpu-host-share project-scaling PROPERTIES
+set_target_properties(cpu-ceilings gpu-host-share PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 plyline_tests(core)

@@ -84,10 +84,6 @@ void ThreadPool::run_erased(size_t tasks, const void* work, Call call) {
     if (tasks == 0) {
         return;
     }
-    if (stand_in) {
-        stand_in(tasks, [&](size_t task) { call(work, task, 0); });
-        return;
-    }
     work_ = work;
     call_ = call;
     tasks_ = tasks;

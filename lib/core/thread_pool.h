@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -35,10 +34,6 @@ public:
             (*static_cast<const Work*>(erased))(task, thread);
         });
     }
-
-    // For measuring how work would scale. While this is set, it is given each job, and runs the tasks itself.
-    using StandIn = void (*)(size_t tasks, const std::function<void(size_t)>& run_task);
-    static inline StandIn stand_in = nullptr;
 
 private:
     using Call = void (*)(const void*, size_t, size_t);

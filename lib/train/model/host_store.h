@@ -1,6 +1,8 @@
 // The store of every tuned back end on the CPU: arrays in the host's memory, and a step on all threads.
 #pragma once
 
+#include <functional>
+
 #include "core/page_buffer.h"
 #include "core/thread_pool.h"
 #include "train/model/parameter_store.h"
