@@ -71,7 +71,11 @@ void refuse_missing_values(const Command& command, std::span<const std::string> 
     for (size_t index = 0; index < words.size(); ++index) {
         const std::string& word = words[index];
         const Flag* flag = word.starts_with('-') ? find_flag(command, dashed_name(word)) : nullptr;
-        if (flag && !flag->value.empty() && (++index == words.size() || words[index].starts_with("--"))) {
+        if (!flag || flag->value.empty()) {
+            continue;
+        }
+        ++index;
+        if (index == words.size() || words[index].starts_with("--")) {
             throw UsageError("{} needs a value: {}", word, flag->value);
         }
     }
