@@ -123,6 +123,9 @@ public:
             throw;
         } catch (const Error&) {
             save();
+            if (request_.match.layout != Layout::own && request_.has_stdout()) {
+                commentator_.print_results(false);
+            }
             throw;
         } catch (const BrokenPipe&) {
             save();
@@ -188,7 +191,8 @@ void play(MatchRequest request, Log& console) {
     }
 }
 
-int run(std::span<const std::string> arguments, Manner manner, Log& log) {
+int run(std::span<const std::string> arguments, const std::string& program, Log& log) {
+    const Manner manner = manner_of(program);
     watch_stop_signals();
     if (!arguments.empty() && (arguments[0] == "--compliance" || arguments[0] == "-compliance")) {
         if (arguments.size() < 2) {
@@ -202,7 +206,8 @@ int run(std::span<const std::string> arguments, Manner manner, Log& log) {
             print_output);
         return 0;
     }
-    const MatchRequest request = read_match_flags(arguments, manner);
+    MatchRequest request = read_match_flags(arguments, manner);
+    request.program = program;
     log.set_quiet(request.is_quiet);
     if (request.wants_help || request.wants_version) {
         print_output(request.wants_help ? std::string(kHelp) : version_text(manner));
@@ -223,8 +228,8 @@ int run(std::span<const std::string> arguments, Manner manner, Log& log) {
 }  // namespace plyline::match
 
 int main(int argc, char** argv) {
-    return plyline::raw_tool_main(
-        "match-run", argc, argv, [&](std::span<const std::string> arguments, plyline::Log& log) {
-            return plyline::match::run(arguments, plyline::match::manner_of(argv[0]), log);
-        });
+    return plyline::raw_tool_main("match-run", argc, argv,
+                                  [&](std::span<const std::string> arguments, plyline::Log& log) {
+                                      return plyline::match::run(arguments, argv[0], log);
+                                  });
 }

@@ -187,8 +187,7 @@ void Arena::report_forfeit(uint64_t game, const Player& culprit, PlayedGame& pla
     }
     log_.record(LogLevel::warn, message);
     if (played.fault == Fault::illegal_move) {
-        log_.complain(
-            fmt::format("Illegal move {} played by {}", plain_ascii(played.fault_evidence), culprit.name));
+        log_.complain(fmt::format("Illegal move {} played by {}", played.fault_evidence, culprit.name));
     } else if (played.fault != Fault::time_forfeit) {
         log_.complain(fmt::format("Engine {} is not responsive", culprit.name));
     } else if (played.result != chess::PgnResult::drawn) {

@@ -69,6 +69,9 @@ Book::Book(const OpeningSettings& settings, Log& log) {
     } else {
         read_epd(std::move(bytes));
     }
+    if (entries_.empty() && settings.format == BookFormat::pgn && !seems_pgn) {
+        throw Error("{}: it is not PGN; try format=epd", name);
+    }
     if (entries_.empty()) {
         throw Error("{}: it has no openings{}", name,
                     finished_games_ > 0 ? " in which the game goes on" : "");

@@ -67,7 +67,8 @@ GameFile::GameFile(const PgnSettings& settings, Log& log)
             throw Error("{}: another match-run is writing to it", name_);
         }
         mend_end(chess::pgn_tag_line("Event", settings.event));
-        if (!settings.appends) {
+        if (!settings.appends && status.st_size > 0) {
+            log_.warn("{}: append=false drops its earlier games", name_);
             cut_to(0);
         }
     }

@@ -80,6 +80,8 @@ std::string move_text(const chess::Position& position, chess::Move move, bool is
 
 void add_movetext(chess::PgnWriter& writer, const PlayedGame& played, const PgnSettings& settings) {
     const std::vector<chess::Move>& moves = played.game.moves();
+    const std::string reason =
+        played.reason + (played.fault == Fault::illegal_move ? ": " + played.fault_evidence : "");
     const size_t book_plies = moves.size() - played.thoughts.size();
     for (size_t ply = 0; ply < moves.size(); ++ply) {
         writer.add_move(moves[ply],
@@ -87,11 +89,11 @@ void add_movetext(chess::PgnWriter& writer, const PlayedGame& played, const PgnS
         if (settings.has_comments) {
             const std::string text =
                 ply < book_plies ? "book" : thought_text(played.thoughts[ply - book_plies]);
-            writer.add_comment(ply + 1 < moves.size() ? text : text + ", " + played.reason);
+            writer.add_comment(ply + 1 < moves.size() ? text : text + ", " + reason);
         }
     }
     if (settings.has_comments && moves.empty()) {
-        writer.add_comment(played.reason);
+        writer.add_comment(reason);
     }
 }
 

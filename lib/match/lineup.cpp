@@ -89,20 +89,20 @@ void Lineup::check_nets() {
     }
 }
 
-void Lineup::sign() {
+void Lineup::sign(bool probes) {
     for (size_t index = 0; index < players_.size(); ++index) {
-        players_[index].signature = signature_of(index);
+        players_[index].signature = signature_of(index, probes);
     }
 }
 
-uint64_t Lineup::signature_of(size_t index) {
+uint64_t Lineup::signature_of(size_t index, bool probes) {
     const Player& player = players_[index];
     const SearchLimits& limits = player.settings.limits;
     std::string text =
         fmt::format("{} {} {} {}\n", checksum_of_file(player.program.path), time_control_tag(limits),
                     limits.nodes.value_or(0), limits.depth.value_or(0));
     // An engine that varies its moves on purpose may still repeat them by chance, so scores come first.
-    if (const std::optional<Answers>& answers = answers_of(index)) {
+    if (const std::optional<Answers> answers = probes ? answers_of(index) : std::nullopt) {
         text += fmt::format("{}", fmt::join(answers->scores, " "));
         text += answers->has_varied_scores() ? "" : fmt::format("{}", fmt::join(answers->moves, " "));
     } else {

@@ -17,7 +17,7 @@ public:
     void check_nets();
 
     // Sets Player::signature.
-    void sign();
+    void sign(bool probes = true);
 
 private:
     struct Findings {
@@ -29,7 +29,7 @@ private:
 
     void give_name(Player& player);
     const std::optional<Answers>& answers_of(size_t index);
-    uint64_t signature_of(size_t index);
+    uint64_t signature_of(size_t index, bool probes);
 
     std::deque<Player>& players_;
     Prober prober_;

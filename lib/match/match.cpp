@@ -56,8 +56,7 @@ void stop_if_test_is_spoiled(const Scoreboard& board) {
 
 }  // namespace
 
-Match::Match(MatchSettings settings, MatchLog& log, const std::optional<SavedMatch>& saved,
-             bool will_be_saved)
+Match::Match(MatchSettings settings, MatchLog& log, std::optional<SavedMatch> saved, bool will_be_saved)
     : settings_(std::move(settings)),
       log_(log),
       schedule_(settings_.schedule, settings_.engines.size()),
@@ -65,7 +64,7 @@ Match::Match(MatchSettings settings, MatchLog& log, const std::optional<SavedMat
       identity_{.seed = settings_.seed.value_or(fresh_seed())},
       scoreboard_(schedule_, names_of(players()), settings_.counts_pairs) {
     if (!settings_.pgn.file.empty() || will_be_saved) {
-        arena_.lineup().sign();
+        arena_.lineup().sign(settings_.probes_engines);
         choose_identity(saved);
     }
     // Before any file is replaced.
@@ -89,20 +88,28 @@ Match::Match(MatchSettings settings, MatchLog& log, const std::optional<SavedMat
     openings_.emplace(settings_.openings, arena_.book(), identity_.seed);
 }
 
-void Match::choose_identity(const std::optional<SavedMatch>& saved) {
+void Match::choose_identity(std::optional<SavedMatch>& saved) {
     settings_fingerprint_ = match_fingerprint(settings_, arena_.book(), players());
-    identity_.fingerprint = settings_.continues_pgn || saved ? settings_fingerprint_ : unpredictable_number();
-    if (!saved || !saved->identity) {
+    identity_.fingerprint = settings_.continues_pgn ? settings_fingerprint_ : unpredictable_number();
+    if (!saved) {
         return;
     }
-    if (saved->settings_fingerprint != settings_fingerprint_ ||
-        settings_.seed.value_or(saved->identity->seed) != saved->identity->seed) {
+    const std::optional<MatchIdentity> identity = saved->identity;
+    if (identity && saved->settings_fingerprint == settings_fingerprint_ &&
+        settings_.seed.value_or(identity->seed) == identity->seed) {
+        identity_ = *identity;
+        settings_.seed = identity_.seed;
+    } else if (saved->may_be_another) {
+        saved.reset();
+    } else if (identity) {
         throw Error(
             "the games that -config has counted had other engines, nets, settings or seeds; add stats=false "
             "to start again");
+    } else {
+        log_.info(
+            "continuing a match of fastchess, which will not be able to read the config file that is saved "
+            "from now on");
     }
-    identity_ = *saved->identity;
-    settings_.seed = identity_.seed;
 }
 
 bool Match::has_other_players(const GameRecord& record) const {
@@ -128,7 +135,8 @@ std::vector<GameRecord> Match::find_earlier_games() const {
 
 void Match::take_up_earlier_games(const std::optional<SavedMatch>& saved) {
     const std::vector<GameRecord> records =
-        file_ && (settings_.continues_pgn || saved) ? find_earlier_games() : std::vector<GameRecord>();
+        file_ && (saved ? saved->identity.has_value() : settings_.continues_pgn) ? find_earlier_games()
+                                                                                 : std::vector<GameRecord>();
     // The games tell more than their counts, if they are all there.
     const bool needs_counts = saved && (records.size() < saved->standing.games() ||
                                         std::ranges::count(records, 0U, &GameRecord::game) == 0);
@@ -139,6 +147,9 @@ void Match::take_up_earlier_games(const std::optional<SavedMatch>& saved) {
                 "the games that -config has counted had other engines; add stats=false to start again");
         }
         scoreboard_.restore(saved->standing);
+        if (file_ && !file_->is_stream() && saved->identity && records.empty() && scoreboard_.games() > 0) {
+            log_.warn(fmt::format("{} has none of the games that -config has counted", settings_.pgn.file));
+        }
     }
     for (GameRecord record : records) {
         identity_ = record.match;

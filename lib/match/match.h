@@ -18,6 +18,7 @@ struct SavedMatch {
     Standing standing;
     std::optional<MatchIdentity> identity;  // Nothing if fastchess saved it.
     uint64_t settings_fingerprint = 0;      // A match that began afresh has another in its identity.
+    bool may_be_another = false;            // Then other settings start a new match, and are no error.
 };
 
 // Called one at a time.
@@ -33,7 +34,7 @@ class Match {
 public:
     // Reads the book, tries each engine and its net, and takes up the games of `saved` and of the PGN file.
     // Without `will_be_saved` and without a PGN file, the engines get no signatures.
-    Match(MatchSettings settings, MatchLog& log, const std::optional<SavedMatch>& saved, bool will_be_saved);
+    Match(MatchSettings settings, MatchLog& log, std::optional<SavedMatch> saved, bool will_be_saved);
 
     // To the end of the schedule, an SPRT verdict or the time limit. On the thread that made the match.
     void play(MatchListener& listener);
@@ -54,7 +55,7 @@ private:
         std::string epd;
     };
 
-    void choose_identity(const std::optional<SavedMatch>& saved);
+    void choose_identity(std::optional<SavedMatch>& saved);
     bool has_other_players(const GameRecord& record) const;
     std::vector<GameRecord> find_earlier_games() const;
     void take_up_earlier_games(const std::optional<SavedMatch>& saved);

@@ -44,13 +44,15 @@ std::string UciMover::search_commands(const chess::Game& game) {
 }
 
 Turn UciMover::think(const chess::Game& game) {
+    constexpr size_t kLongestMoveShown = 20;
     const chess::Position& position = game.position();
     SearchResult result = engine_.search(search_commands(game), clock_.time_allowed(), inspector_ != nullptr);
     clock_.spend(result.seconds);
     const std::optional<chess::Move> move = parse_uci(position, result.move);
     if (!move) {
-        throw EngineFault(Fault::illegal_move, fmt::format("{} in {}", quote(result.move), to_fen(position)),
-                          result.move);
+        throw EngineFault(
+            Fault::illegal_move, fmt::format("{} in {}", quote(result.move), to_fen(position)),
+            result.move.empty() ? "<none>" : plain_ascii(result.move.substr(0, kLongestMoveShown)));
     }
     if (engine_.player().settings.scores_for_white && position.side_to_move() == chess::Color::black) {
         result.summary.negate_score();

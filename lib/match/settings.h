@@ -133,8 +133,9 @@ struct MatchSettings {
     bool counts_pairs = true;
     bool checks_pvs = false;
     bool checks_mate_pvs = false;
-    bool recovers = true;       // Or else a crash or a hang ends the match.
-    bool continues_pgn = true;  // Or else the match is new, whatever the file holds.
+    bool recovers = true;        // Or else a crash or a hang ends the match.
+    bool continues_pgn = true;   // Or else the match is new, whatever the file holds.
+    bool probes_engines = true;  // Or else a signature rests on files and settings alone.
     double seconds_between_games = 0;
     std::optional<std::vector<int>> cpus;  // To bind the games to. Empty: all that we may use.
 };

@@ -74,6 +74,8 @@ setup() {
     fastchess "${ENGINES[@]}" -openings "file=$BOOK" -maxmoves 1 -pgnout file=a.pgn
     [[ $(grep -c '^\[Event ' a.pgn) == 8 ]]
     fastchess -config file=config.json -rounds 3 | grep '^Games: 6,'
+    fastchess "${ENGINES[@]}" -each arg=log=log -maxmoves 1 -rounds 1
+    [[ $(grep -c '^go ' log) == 4 ]]
     fails_with 1 'add -recover' fastchess "${ENGINES[@]}" -each args=fault=crash
     echo '{"mine": 1}' >config.json
     fastchess "${ENGINES[@]}" -maxmoves 1

@@ -132,8 +132,12 @@ load match_run_common
 }
 
 @test "--max-time ends a match with no -rounds, on a whole pair" {
-  play "" "" -openings random=4 --max-time 0.5s -pgnout a.pgn
-  games=$(grep -c '^\[Event ' a.pgn)
+  # A slow machine may use up the time before the first game.
+  for time in 0.5s 4s 30s; do
+    play "" "" -openings random=4 --max-time $time -pgnout a.pgn
+    games=$(grep -c '^\[Event ' a.pgn || true)
+    ((games <= 2)) || break
+  done
   ((games > 2 && games % 2 == 0))
 }
 

@@ -7,7 +7,8 @@ load match_run_common
 BOOK=$OWN_DATA/match/openings.epd
 
 @test "the log has messages from its level up, the engines' lines on request, and the error" {
-    play "" fault=illegal -log file=warn.log -each stderr=errors arg=say=oops
+    play "" fault=illegal -log file=warn.log -each stderr=errors arg=say=oops -pgnout a.pgn
+    grep -F 'makes an illegal move: a1a1)}' a.pgn
     grep 'WARN.*b forfeits' warn.log
     run ! grep -E 'INFO|Engine' warn.log
     grep -x oops errors
@@ -83,6 +84,11 @@ BOOK=$OWN_DATA/match/openings.epd
     play "" "" -openings random=4 -maxmoves 1 -config
     run -0 play "" "" -openings random=4 -maxmoves 1 -config -rounds 2
     [[ $output == *'continuing after the 2 games'*'] 4'* ]]
+    play "" "" -openings random=4 -maxmoves 1 -config outname=named.json
+    run -0 play "" "" -openings random=4 -maxmoves 1 -config outname=named.json -rounds 2
+    [[ $output == *'continuing after the 2 games'* ]]
+    run -0 play "" "" -openings random=4 -maxmoves 2 -config outname=named.json
+    [[ $output == *'Finished game 1 '* ]]
     cp "$BOOK" "$OWN_DATA/match/config-v1.json" .
     # Its engine had other bytes.
     PATH=$BUILD/tests:$PATH fails_with 1 'had other engines' match-run -config file=config-v1.json -each depth=2

@@ -125,8 +125,8 @@ std::string Commentator::peer_ending(bool is_finished) const {
         text += request_.config_file.empty() ? "Tournament was interrupted.\n"
                                              : fmt::format(
                                                    "Tournament was interrupted. To resume the tournament, "
-                                                   "run: match-run -config file={}\n",
-                                                   request_.config_file);
+                                                   "run: {} -config file={}\n",
+                                                   request_.program, request_.config_file);
     }
     return text + fmt::format("Finished match\nTotal Time: {} (hours:minutes:seconds)\n\n",
                               duration_text(static_cast<int64_t>(running_.seconds())));

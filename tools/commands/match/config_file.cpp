@@ -1,6 +1,7 @@
 #include "commands/match/config_file.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "commands/match/fastchess_config.h"
 #include "commands/match/json_file.h"
@@ -50,6 +51,9 @@ Config read_config(const std::string& path) {
 }
 
 bool holds_config(const std::string& path) {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
+        return false;
+    }
     try {
         return read_json_file(path, kConfigKind, [](const nlohmann::json& json) {
             return json.contains("stats") && (json.contains("engines") || json.contains("called_as"));

@@ -7,14 +7,15 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/recipe_file.h"
 #include "core/text.h"
 
 namespace plyline::match {
 
 uint64_t FlagValue::count(uint64_t least, uint64_t most) const {
-    const std::optional<uint64_t> value = parse_count(text);
-    if (!value || *value < least || *value > most) {
+    const std::optional<uint64_t> value = parse_in_range(text, least, most);
+    if (!value) {
         refuse(fmt::format("a whole number from {} to {}", least, format_count(most)));
     }
     return *value;
@@ -26,8 +27,8 @@ std::optional<uint64_t> FlagValue::limit(uint64_t most) const {
 }
 
 double FlagValue::real(double least, double most) const {
-    const std::optional<double> value = parse_real(text);
-    if (!value || *value < least || *value > most) {
+    const std::optional<double> value = parse_in_range(text, least, most);
+    if (!value) {
         refuse(fmt::format("a number from {} to {}", least, most));
     }
     return *value;

@@ -120,6 +120,7 @@ Draft new_draft(Manner manner) {
     draft.engine_defaults.skips_unknown_options = true;
     match.recovers = false;
     match.continues_pgn = false;
+    match.probes_engines = false;
     match.schedule.policy = OpeningPolicy::in_turn;
     match.layout = manner == Manner::fastchess ? Layout::fastchess : Layout::cutechess;
     if (manner == Manner::cutechess) {

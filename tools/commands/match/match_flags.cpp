@@ -119,7 +119,12 @@ const auto& valued_flags() {
         {"-scoreinterval", [](Draft& d, Value v) { d.games_between_scores = v.count(0, INT32_MAX); }},
         {"-outcomeinterval", [](Draft& d, Value v) { d.games_between_outcomes = v.count(0, INT32_MAX); }},
         {"-autosaveinterval", set_save_interval},
-        {"-resultformat", [](Draft&, Value) {}},
+        {"-resultformat",
+         [](Draft&, Value v) {
+             if (v.text == "help") {
+                 v.refuse("supported: the table always has its default columns");
+             }
+         }},
         {"-bookmode", [](Draft&, Value v) { v.choice({"ram", "disk"}); }},
         {"-debug",
          [](Draft& d, Value v) {
@@ -229,7 +234,13 @@ std::string apply_config_flag(Config& config, const GivenFlag& flag) {
         const Config loaded = read_config(kUsualConfigFile);
         config = config.flags.empty() ? loaded : Config{config.manner, config.flags, loaded.match};
     }
-    if (!keys.keeps_counts) {
+    if (keys.file.empty() && config.manner == Manner::own && holds_config(keys.new_file)) {
+        config.match = read_config(keys.new_file).match;
+        if (config.match) {
+            config.match->may_be_another = true;
+        }
+    }
+    if (!keys.keeps_counts || keys.discards) {
         config.match.reset();
     }
     if (!keys.new_file.empty()) {

@@ -11,6 +11,7 @@ namespace plyline::match {
 struct MatchRequest {
     MatchSettings match;                 // Not checked if nothing is to be played.
     Config config;                       // To continue from, and to save.
+    std::string program = "match-run";   // As it was called.
     std::string config_file;             // Empty: nothing is saved.
     bool is_config_file_named = false;   // Or else it is left alone if it holds something else.
     uint64_t games_between_saves = 20;   // In these four, 0 is only at the end.
