@@ -36,7 +36,7 @@ target_link_libraries(plyline_simd INTERFACE hwy::hwy)
 target_compile_definitions(plyline_simd INTERFACE "HWY_DISABLED_TARGETS=(${unused_targets}|HWY_AVX3_ZEN4)")
 
 plyline_library(core cxxopts::cxxopts zstd::libzstd_shared ZLIB::ZLIB ${XXHASH_LIBRARY})
-target_link_libraries(plyline_core PRIVATE LibArchive::LibArchive BZip2::BZip2)
+target_link_libraries(plyline_core PRIVATE LibArchive::LibArchive BZip2::BZip2 ICU::uc)
 target_include_directories(plyline_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(plyline_core PRIVATE CXXOPTS_NO_REGEX)
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYLINE_VERSION="${PROJECT_VERSION}")

@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "core/utf8.h"
 
 namespace plyline::chess {
 namespace {
@@ -289,13 +290,9 @@ std::string where_in_pgn(std::string_view name, uint64_t game, uint64_t line) {
 }
 
 bool starts_like_pgn(std::string_view start) {
-    std::string narrow(start);
-    if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-        narrow.erase(0, 2);
-    }
-    std::erase(narrow, '\0');  // Enough of UTF-16 for a tag's name.
-    std::ranges::replace(narrow, '\r', '\n');
-    for (const std::string_view line : split(narrow, '\n')) {
+    std::string text = decode_start(start);
+    std::ranges::replace(text, '\r', '\n');
+    for (const std::string_view line : split(text, '\n')) {
         if (starts_with_tag(skip_filler(line))) {
             return true;
         }

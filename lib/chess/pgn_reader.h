@@ -23,10 +23,10 @@ struct PgnPlace {
 };
 
 // A game ends at a tag that follows movetext, at a tag name that it already has, or at a first move after
-// its final token. Text that has no tags and does not start like a game, such as a title, is passed over.
+// its final token. Text that has no tags and does not start like a game, such as a title, is ignored.
 class PgnReader {
 public:
-    // "-" is standard input. Gzip, zstd and UTF-16 are known by their content.
+    // "-" is standard input. Compression is known by the content.
     explicit PgnReader(const std::string& path, PgnContent content = PgnContent::tags_and_movetext)
         : PgnReader(ByteReader(path), content) {}
     // `start` tells where in its file `bytes` stands.
@@ -40,8 +40,6 @@ public:
 
     // "NAME: game N (line N)", to start a message about the last game.
     std::string where() const;
-
-    bool is_utf16() const { return lines_.is_utf16(); }
 
     // The offset of the last line that was looked at.
     uint64_t line_offset() const { return first_byte_ + lines_.line_offset(); }

@@ -4,10 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
-#include "core/utf8.h"
 
 namespace plyline {
 namespace {
@@ -16,32 +14,10 @@ constexpr size_t kTextBlockBytes = size_t{1} << 17;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr char kDosEndOfFile = '\x1A';
 
-bool is_utf32_mark(std::span<const std::byte> bytes) {
-    return bytes.size() == 4 &&
-           (load_little<uint32_t>(bytes.data()) == 0xFEFF || load_big<uint32_t>(bytes.data()) == 0xFEFF);
-}
-
 }  // namespace
 
 LineReader::LineReader(ByteReader bytes, uint64_t lines_before)
-    : bytes_(std::move(bytes)), buffer_(2 * kTextBlockBytes), line_number_(lines_before) {
-    const std::span<const std::byte> first = bytes_.peek(1);
-    // On a pipe, a blank line may be all that comes until we answer.
-    if (first.empty() || (first[0] == std::byte{'\n'} && !bytes_.file().is_regular())) {
-        return;
-    }
-    // Without a mark, an ASCII letter beside a zero byte gives UTF-16 away.
-    const std::span<const std::byte> start = bytes_.peek(2);
-    const uint16_t unit = start.size() == 2 ? load_little<uint16_t>(start.data()) : 0;
-    if (unit == 0xFEFF || (unit != 0 && unit < 0x80)) {
-        encoding_ = Encoding::utf16_little;
-    } else if (unit == 0xFFFE || (unit != 0 && swap_bytes(unit) < 0x80)) {
-        encoding_ = Encoding::utf16_big;
-    }
-    if (start.size() == 2 && (unit == 0xFEFF || unit == 0) && is_utf32_mark(bytes_.peek(4))) {
-        throw Error("{}: is UTF-32 text; save it as UTF-8", name());
-    }
-}
+    : bytes_(std::move(bytes)), buffer_(2 * kTextBlockBytes), line_number_(lines_before) {}
 
 std::string LineReader::where() const {
     return fmt::format("{}: line {}", name(), line_number_);
@@ -102,10 +78,7 @@ bool LineReader::refill() {
         std::memmove(buffer_.data(), buffer_.data() + begin_, held);
     }
     buffer_.resize(std::max(buffer_.size(), held + kTextBlockBytes));
-    char* room = buffer_.data() + held;
-    const size_t count = encoding_ == Encoding::bytes
-                             ? bytes_.read_some(std::as_writable_bytes(std::span(room, kTextBlockBytes)))
-                             : read_utf16(room, kTextBlockBytes);
+    const size_t count = read_text(std::span(buffer_).subspan(held, kTextBlockBytes));
     buffer_offset_ += std::exchange(begin_, 0);
     end_ = held + count;
     next_feed_ = find('\n', held);
@@ -113,42 +86,25 @@ bool LineReader::refill() {
     return count > 0;
 }
 
-std::optional<char32_t> LineReader::read_utf16_unit() {
-    if (utf16_taken_ == utf16_.size()) {
-        utf16_.resize(kTextBlockBytes);
-        utf16_.resize(bytes_.read(utf16_));
-        utf16_taken_ = 0;
-        if (utf16_.size() % 2 != 0) {
-            throw Error("{}: starts like UTF-16 text but has an odd length; is this a text file?", name());
-        }
-        if (utf16_.empty()) {
-            return std::nullopt;
-        }
-    }
-    const std::byte* unit = utf16_.data() + std::exchange(utf16_taken_, utf16_taken_ + 2);
-    return encoding_ == Encoding::utf16_little ? load_little<uint16_t>(unit) : load_big<uint16_t>(unit);
-}
-
-size_t LineReader::read_utf16(char* output, size_t room) {
-    constexpr char32_t kHighSurrogate = 0xD800;
-    constexpr char32_t kLowSurrogate = 0xDC00;
-    constexpr char32_t kSurrogateBits = 0x3FF;
-    size_t written = 0;
-    while (written + kLongestUtf8 <= room) {
-        std::optional<char32_t> code = read_utf16_unit();
-        if (!code) {
-            break;
-        }
-        if ((*code & ~kSurrogateBits) == kHighSurrogate) {
-            const char32_t low = read_utf16_unit().value_or(0);
-            if ((low & ~kSurrogateBits) != kLowSurrogate) {
-                throw Error("{}: starts like UTF-16 text but is not; is this a text file?", name());
+// At least one byte, or 0 at the end.
+size_t LineReader::read_text(std::span<char> room) {
+    while (true) {
+        // Half of what could fit, since a character of the block before may be pending.
+        const size_t most =
+            has_started_ && !decoder_ ? room.size() : room.size() / (2 * TextDecoder::kGrowth);
+        const std::string_view block(room.data(), bytes_.read_some(std::as_writable_bytes(room.first(most))));
+        if (!std::exchange(has_started_, true)) {
+            if (const char* encoding = marked_encoding(block)) {
+                decoder_ = std::make_unique<TextDecoder>(encoding);
+            } else {
+                refuse_unmarked_utf16(name(), block);
             }
-            code = 0x10000 + ((*code & kSurrogateBits) << 10) + (low & kSurrogateBits);
         }
-        written += encode_utf8(*code, output + written);
+        const size_t count = decoder_ ? decoder_->decode(std::string(block), room, name()) : block.size();
+        if (count > 0 || block.empty()) {
+            return count;
+        }
     }
-    return written;
 }
 
 }  // namespace plyline

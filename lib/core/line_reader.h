@@ -1,13 +1,15 @@
-// Lines of text as people save them: LF, CRLF or CR, with or without a byte-order mark, UTF-8 or UTF-16.
+// Lines of text as people save them: LF, CRLF or CR, in UTF-8 or what a byte-order mark names.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/byte_reader.h"
+#include "core/utf8.h"
 
 namespace plyline {
 
@@ -18,13 +20,12 @@ public:
     explicit LineReader(const std::string& path) : LineReader(ByteReader(path)) {}
     explicit LineReader(ByteReader bytes, uint64_t lines_before = 0);
 
-    // The next line without its ending, valid until the next call. UTF-16 comes as UTF-8; bytes of any other
-    // encoding come unchanged. Never waits for more than that line, so it suits a dialogue over a pipe.
+    // The next line without its ending, valid until the next call. Text without a byte-order mark comes
+    // unchanged. Never waits for more than that line, so it suits a dialogue over a pipe.
     std::optional<std::string_view> next();
 
     const std::string& name() const { return bytes_.name(); }
     uint64_t line_number() const { return line_number_; }
-    bool is_utf16() const { return encoding_ != Encoding::bytes; }
 
     // False if the input ended inside the last line.
     bool has_line_ending() const { return has_line_ending_; }
@@ -36,15 +37,13 @@ public:
     std::string where() const;
 
 private:
-    enum class Encoding { bytes, utf16_little, utf16_big };
-
     bool refill();
-    size_t read_utf16(char* output, size_t room);
-    std::optional<char32_t> read_utf16_unit();
+    size_t read_text(std::span<char> room);
     size_t find(char letter, size_t from) const;
 
     ByteReader bytes_;
-    Encoding encoding_ = Encoding::bytes;
+    bool has_started_ = false;
+    std::unique_ptr<TextDecoder> decoder_;  // Null if the bytes are the text.
     std::vector<char> buffer_;
     size_t begin_ = 0;
     size_t end_ = 0;
@@ -56,8 +55,6 @@ private:
     uint64_t line_number_ = 0;
     uint64_t line_offset_ = 0;
     uint64_t buffer_offset_ = 0;
-    std::vector<std::byte> utf16_;
-    size_t utf16_taken_ = 0;
 };
 
 }  // namespace plyline

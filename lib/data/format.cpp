@@ -5,9 +5,11 @@
 
 #include <fmt/ranges.h>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "core/truncated.h"
+#include "core/utf8.h"
 
 namespace plyline::data {
 namespace {
@@ -98,6 +100,7 @@ const Format& input_format(ByteReader& bytes, const Format* stated) {
         return format;
     }
     if (labels.empty()) {
+        refuse_unmarked_utf16(bytes.name(), as_text(start));
         throw Error("{}: not training data in a known format ({})", bytes.name(), format_names());
     }
     // Its reader will say what is wrong with the first record.

@@ -4,16 +4,17 @@
 #include <span>
 #include <string>
 
+#include "core/bytes.h"
+#include "core/utf8.h"
+
 namespace plyline::data {
 
-// Each line follows a line feed and has no indent. Dropping all but ASCII undoes a byte-order mark and
-// UTF-16.
+// Each line follows a line feed, and has no indent or byte-order mark.
 inline std::string ascii_lines(std::span<const std::byte> start) {
     std::string text = "\n";
-    for (const std::byte byte : start) {
-        const auto letter = static_cast<char>(byte);
+    for (const char letter : decode_start(as_text(start))) {
         const bool is_indent = text.back() == '\n' && (letter == ' ' || letter == '\t');
-        if (byte != std::byte{0} && byte < std::byte{0x80} && !is_indent) {
+        if (static_cast<unsigned char>(letter) < 0x80 && !is_indent) {
             text += letter == '\r' ? '\n' : letter;
         }
     }

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "chess/pgn_reader.h"
-#include "core/utf8.h"
 #include "match/scoreboard.h"
 #include "monitor/ranking_file.h"
 
@@ -55,8 +54,8 @@ std::vector<RoundScore> read_round(const std::string& path) {
         if (!game->final_token || result == chess::PgnResult::unfinished) {
             continue;
         }
-        const std::string white = to_utf8(game->tags.find("White").value_or("?"));
-        const std::string black = to_utf8(game->tags.find("Black").value_or("?"));
+        const std::string white(game->tags.find("White").value_or("?"));
+        const std::string black(game->tags.find("Black").value_or("?"));
         const bool has_white = black == kBaselineName || (white != kBaselineName && white < black);
         PairingTally& tally = has_white ? tallies[{white, black}] : tallies[{black, white}];
         const size_t for_white = match::white_half_points(result);

@@ -58,7 +58,7 @@ PlayerNames::PlayerNames(const std::vector<std::string>& names, const std::vecto
 Player PlayerNames::find(std::string_view name, std::string_view where) const {
     const auto found = players_.find(normal_name(name));
     if (found == players_.end()) {
-        throw Error("{}: no rated game has the player {}{}", where, quote(name),
+        throw Error("{}: no rated game has the player {}{}{}", where, quote(name), encoding_hint(name),
                     suggest_nearest(name, names_));
     }
     return found->second;

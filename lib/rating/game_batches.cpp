@@ -8,11 +8,13 @@
 #include "chess/pgn_files.h"
 #include "chess/pgn_reader.h"
 #include "chess/pgn_tag_line.h"
+#include "core/bytes.h"
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
+#include "core/utf8.h"
 #include "rating/key_index.h"
 #include "rating/pair_finder.h"
 
@@ -131,7 +133,7 @@ Piece read_piece(const std::string& path, uint64_t first_byte, uint64_t end_byte
     try {
         PgnReader reader = reader_at(path, {.bytes = first_byte});
         Piece piece{read_batch(reader, finds_openings, SIZE_MAX, end_byte), reader.place()};
-        return piece.end && piece.end->bytes == end_byte && !reader.is_utf16() ? std::move(piece) : Piece();
+        return piece.end && piece.end->bytes == end_byte ? std::move(piece) : Piece();
     } catch (const Error&) {
         return {};  // It is met again by the reader that knows the line numbers.
     }
@@ -187,7 +189,8 @@ uint64_t spelling_key(std::string_view name, std::string_view signature, std::st
 void read_game_batches(const std::string& path, const BatchSettings& settings, const BatchTaker& take) {
     ByteReader bytes(path, chess::pgn_contents());
     PgnPlace start;
-    if (settings.threads > 1 && path != "-" && bytes.file().is_regular() && !bytes.is_compressed()) {
+    if (settings.threads > 1 && path != "-" && bytes.file().is_regular() && !bytes.is_compressed() &&
+        marked_encoding(as_text(bytes.peek(4))) == nullptr) {
         start = read_pieces(path, guess_cuts(bytes.file(), settings.piece_bytes), settings, take);
         bytes.seek(start.bytes);
     }

@@ -1,6 +1,5 @@
 #include "rating/json_report.h"
 
-#include "core/utf8.h"
 #include "rating/json_values.h"
 
 namespace plyline::rating {
@@ -13,7 +12,7 @@ Json describe_player(const Standings& standings, const Standing& row, const Stan
     const bool has_errors = ranking.has_errors();
     return {
         {"rank", row.rank},
-        {"name", to_utf8(standings.name(row))},
+        {"name", standings.name(row)},
         {"rating", json_number(ranking.ratings[row.player])},
         {"error", has_errors ? json_number(ranking.errors[row.player]) : Json()},
         {"bound", json_bound(ranking.bounds[row.player])},
@@ -55,13 +54,10 @@ std::string format_json(const Standings& standings, const RankingSettings& setti
             describe_player(standings, *rows[index], index + 1 < rows.size() ? rows[index + 1] : nullptr));
     }
     if (picks.best) {
-        report["best"] = to_utf8(*picks.best);
+        report["best"] = *picks.best;
     }
     if (picks.next) {
-        report["next"] = Json::array();
-        for (const std::string& name : *picks.next) {
-            report["next"].push_back(to_utf8(name));
-        }
+        report["next"] = *picks.next;
     }
     return json_line(report);
 }

@@ -9,7 +9,6 @@
 #include "core/line_reader.h"
 #include "core/numbers.h"
 #include "core/text.h"
-#include "core/utf8.h"
 
 namespace plyline::rating {
 namespace {
@@ -75,9 +74,8 @@ std::vector<std::string> split_cells(std::string_view line, char separator, cons
 std::vector<NameRow> read_name_file(const std::string& path, bool has_cells) {
     LineReader lines(path);
     std::vector<NameRow> rows;
-    while (const std::optional<std::string_view> bytes = lines.next()) {
-        const std::string line = to_utf8(*bytes);
-        const std::string_view text = trim(line);
+    while (const std::optional<std::string_view> line = lines.next()) {
+        const std::string_view text = trim(*line);
         if (text.size() == 5 && text.starts_with("sep=")) {  // A spreadsheet's note of its separator.
             continue;
         }

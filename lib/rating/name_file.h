@@ -7,7 +7,7 @@
 namespace plyline::rating {
 
 struct NameRow {
-    std::vector<std::string> cells;  // In UTF-8, without their quotes. Never empty.
+    std::vector<std::string> cells;  // Without their quotes. Never empty.
     std::string where;               // "FILE: line N".
     bool has_semicolons = false;     // Then "3.200" may mean 3200.
 

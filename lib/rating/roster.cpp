@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/utf8.h"
 #include "rating/normal_name.h"
 
 namespace plyline::rating {
@@ -112,9 +113,24 @@ void Roster::warn_of_unsigned_rematches(Log& log) const {
     }
 }
 
+void Roster::warn_of_other_encodings(Log& log) const {
+    const auto warn_of_first = [&](const auto& by_name, std::string_view place) {
+        for (const auto& [name, unused] : by_name) {
+            if (const std::string hint = encoding_hint(name); !hint.empty()) {
+                log.warn("{} in the {} matches only a name of the same bytes{}", quote(to_utf8(name)), place,
+                         hint);
+                return;
+            }
+        }
+    };
+    warn_of_first(entries_of_name_, "games");
+    warn_of_first(main_names_, "synonyms");
+}
+
 std::vector<std::string> Roster::player_names(Log& log) const {
     constexpr size_t kSignatureDigitsShown = 8;
     warn_of_unsigned_rematches(log);
+    warn_of_other_encodings(log);
     std::vector<std::string> names(players_);
     for (const auto& [name, namesakes] : entries_of_name_) {
         const uint32_t latest =
@@ -139,7 +155,8 @@ std::vector<std::string> Roster::player_names(Log& log) const {
 void Roster::warn_of_absent_names(Log& log) const {
     for (const NameRow& row : selection_.listed) {
         if (!entries_of_name_.contains(main_name(normal_name(row.cells.front())))) {
-            log.warn("{}: no game has the player {}", row.where, quote(row.cells.front()));
+            log.warn("{}: no game has the player {}{}", row.where, quote(row.cells.front()),
+                     encoding_hint(row.cells.front()));
         }
     }
 }

@@ -55,6 +55,7 @@ private:
     uint32_t find_entry(const Spelling& spelling);
     std::string signature_in_match(const std::string& name, const Spelling& spelling);
     void warn_of_unsigned_rematches(Log& log) const;
+    void warn_of_other_encodings(Log& log) const;
 
     const GameSelection& selection_;
     std::map<std::string, std::string> main_names_;

@@ -55,6 +55,9 @@ entry() {
     sed 's/$/ \r/' a.plain | iconv -t UTF-16 >windows.txt
     chunk-convert windows.txt -o back.binpack
     cmp back.binpack "$GAMES"
+    iconv -t UTF-16LE a.plain | tee unmarked >unmarked.txt
+    fails_with 1 'without a byte-order mark' chunk-convert unmarked -o a.bf
+    fails_with 1 'without a byte-order mark' chunk-convert unmarked.txt -o a.bf
 }
 
 @test "a conversion says what it loses, and --json counts what it read and wrote" {

@@ -106,7 +106,20 @@ field() {
 @test "names stay text in CSV and JSON" {
     games '=sum(\"x\")' $'Ren\xe9' 2 1 1 >g.pgn
     ordo-rank -c - g.pgn | grep -aF "1,\"'=sum(\"\"x\"\")\","
-    [[ $(ordo-rank --json g.pgn | field 'ascii([p["name"] for p in r["players"]])') == "['=sum(\"x\")', 'Ren\\xe9']" ]]
+    [[ $(ordo-rank --json g.pgn | field 'ascii([p["name"] for p in r["players"]])') == "['=sum(\"x\")', 'Ren\\ufffd']" ]]
+}
+
+@test "names in Latin-1 are kept as bytes, and a warning tells why they differ from those in UTF-8" {
+    { games $'Ren\xe9' b 2 1 1 && games $'Ren\xe8' b 1 1 1; } >latin.pgn
+    games $'Ren\xc3\xa9' b 1 0 1 >utf8.pgn
+    ordo-rank -A $'Ren\xe9' -c table.csv latin.pgn 2>log
+    [[ $(LC_ALL=C grep -c $'"Ren[\xe8\xe9]"' table.csv) == 2 ]]
+    grep 'in the games matches only a name of the same bytes; the name is not UTF-8' log
+    printf 'c,Ren\xe9\n' >aliases
+    ordo-rank -Y aliases utf8.pgn 2>&1 | grep 'in the synonyms matches only'
+    fails_with 1 'the name is not UTF-8' ordo-rank -A $'Ren\xe9' utf8.pgn
+    iconv -f UTF-8 -t UTF-16LE utf8.pgn >unmarked.pgn
+    fails_with 1 'without a byte-order mark' ordo-rank unmarked.pgn
 }
 
 @test "games that cannot be rated are counted and located" {

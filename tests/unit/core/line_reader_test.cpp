@@ -50,12 +50,30 @@ TEST(LineReader, AnEmptyFileHasNoLinesEvenWithAMark) {
     EXPECT_EQ(read_lines("\n"), Lines{""});
 }
 
-TEST(LineReader, Utf16ComesAsUtf8WithOrWithoutAMark) {
+TEST(LineReader, TextWithAByteOrderMarkComesAsUtf8) {
+    const Lines expected = {"a\u00E9\u265E\U0001F600", "b"};
     for (const bool is_big_endian : {false, true}) {
-        const Lines expected = {"a\u00E9\u265E\U0001F600", "b"};
         EXPECT_EQ(read_lines(as_utf16(u"\uFEFFa\u00E9\u265E\U0001F600\r\nb\r\n", is_big_endian)), expected);
-        EXPECT_EQ(read_lines(as_utf16(u"a\u00E9\u265E\U0001F600\nb", is_big_endian)), expected);
-        EXPECT_EQ(read_lines(as_utf16(u"\nb\n", is_big_endian)), (Lines{"", "b"}));
+    }
+    EXPECT_EQ(read_lines({"\xFF\xFE\0\0\x5E\x26\0\0", 8}), Lines{"\u265E"});
+    EXPECT_EQ(read_lines({"\0\0\xFE\xFF\0\0\x26\x5E", 8}), Lines{"\u265E"});
+}
+
+TEST(LineReader, ACharacterSplitBetweenTwoReadsIsOneCharacter) {
+    std::u16string text = u"\uFEFF";
+    for (int line = 0; line < 50'000; ++line) {
+        text += u"\U0001F600\n";
+    }
+    EXPECT_TRUE(read_lines(as_utf16(text, false)) == Lines(50'000, "\U0001F600"));
+}
+
+TEST(LineReader, WithoutAMarkBytesStayAndUtf16IsRefusedByName) {
+    EXPECT_EQ(read_lines("Ren\xE9\n"), Lines{"Ren\xE9"});
+    for (const bool is_big_endian : {false, true}) {
+        for (const std::u16string_view text : {u"a\u00E9\nb", u"\nb\n"}) {
+            EXPECT_TRUE(
+                fails_with([&] { read_lines(as_utf16(text, is_big_endian)); }, "without a byte-order mark"));
+        }
     }
 }
 
@@ -73,9 +91,8 @@ TEST(LineReader, WhatIsNotTextIsRefused) {
     EXPECT_EQ(read_lines(std::string(1'000'000, 'x') + "\ny").at(0).size(), 1'000'000U);
     EXPECT_TRUE(
         fails_with([] { read_lines("a\n" + std::string(size_t{17} << 20, 'x')); }, "line 2: longer than 16"));
-    EXPECT_TRUE(fails_with([] { read_lines("\xFF\xFEx"); }, "odd length"));
-    EXPECT_TRUE(fails_with([] { read_lines("\xFF\xFE\x01\xD8xx"); }, "starts like UTF-16 text but is not"));
-    EXPECT_TRUE(fails_with([] { read_lines({"\xFF\xFE\0\0a\0\0\0", 8}); }, "UTF-32"));
+    EXPECT_TRUE(fails_with([] { read_lines("\xFF\xFEx"); }, "ends inside a character"));
+    EXPECT_TRUE(fails_with([] { read_lines("\xFF\xFE\x01\xD8xx"); }, "starts like UTF-16LE text but is not"));
 }
 
 TEST(LineReader, ALineOnAPipeIsReturnedWithoutWaitingForMore) {

@@ -128,8 +128,8 @@ TEST(Dashboard, ALongNameIsCutInTheMiddleAndNeverInsideACharacter) {
 
 TEST(UsersText, CannotSteerATerminal) {
     // NOLINTNEXTLINE(misc-misleading-bidirectional)
-    EXPECT_EQ(displayable("a\x1b[2J\a\x7f\xC2\x9B\xE2\x80\xAE\xC0\x9B é"), "a?[2J????? é");
-    EXPECT_EQ(displayable("caf\xE9"), "café");
+    EXPECT_EQ(displayable("a\x1b[2J\a\x7f\xC2\x9B\xE2\x80\xAE\xC0\x9B é"), "a?[2J????\uFFFD\uFFFD é");
+    EXPECT_EQ(displayable("caf\xE9"), "caf\uFFFD");
     const View view = sample_view(std::string(kHostile));
     for (const std::string& text : {screen_text(view, 160, 50), experiment_lines(view.snapshot)}) {
         EXPECT_TRUE(shows(text, "<script>?[2J"));
