@@ -13,43 +13,13 @@
 #include "leela/data/convert/game_sink.h"
 #include "leela/data/convert/pgn_games.h"
 #include "leela/data/convert/survey.h"
-#include "leela/data/gunzip.h"
 #include "leela/data/sampler.h"
 #include "support/test_files.h"
 
 namespace plyline::fuzz {
 namespace {
 
-constexpr size_t kGzipHeaderBytes = 10;
 constexpr size_t kTarBlock = 512;
-
-// A deflate stream, which zlib judges. It gets the header and trailer of gzip here.
-void read_deflated(std::string input) {
-    std::string expected(size_t{1} << 17, '\0');
-    z_stream stream = {.next_in = reinterpret_cast<Bytef*>(input.data()),
-                       .avail_in = static_cast<uInt>(input.size()),
-                       .next_out = reinterpret_cast<Bytef*>(expected.data()),
-                       .avail_out = static_cast<uInt>(expected.size())};
-    inflateInit2(&stream, -MAX_WBITS);
-    inflate(&stream, Z_FINISH);
-    inflateEnd(&stream);
-    expected.resize(stream.total_out);
-    const std::array trailer = {
-        static_cast<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(expected.data()), expected.size())),
-        static_cast<uint32_t>(expected.size())};
-
-    std::string header = input.size() % 2 == 0 ? "\x1f\x8b\x08" : "\x1f\x8b\x08\x08......name";
-    header.resize(std::max(header.size() + 1, kGzipHeaderBytes));
-    const std::string member = header + input + std::string(as_text(std::as_bytes(std::span(trailer))));
-    // Exactly the slack that is promised, so that a byte more is seen.
-    std::vector<std::byte> stored(member.size() + leela::kGunzipSlack);
-    std::ranges::copy(std::as_bytes(std::span(member)), stored.begin());
-    std::vector<std::byte> inflated(expected.size() + leela::kGunzipSlack);
-    if (!leela::gunzip_exactly({stored.data(), member.size()}, {inflated.data(), expected.size()})) {
-        throw Error("it is declined");
-    }
-    require(as_text(inflated).starts_with(expected), "the bytes are zlib's");
-}
 
 std::string first_records(size_t count) {
     Log log;
@@ -59,22 +29,16 @@ std::string first_records(size_t count) {
     return std::string(as_text(chunk).substr(0, count * leela::RecordLayout().bytes()));
 }
 
-std::string deflated(std::string bytes, int window_bits, int strategy) {
+std::string gzipped(std::string bytes) {
     std::string packed(bytes.size(), '\0');
     z_stream stream = {.next_in = reinterpret_cast<Bytef*>(bytes.data()),
                        .avail_in = static_cast<uInt>(bytes.size()),
                        .next_out = reinterpret_cast<Bytef*>(packed.data()),
                        .avail_out = static_cast<uInt>(packed.size())};
-    deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, window_bits, MAX_MEM_LEVEL, strategy);
+    deflateInit2(&stream, Z_BEST_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
     deflate(&stream, Z_FINISH);
     deflateEnd(&stream);
     return packed.substr(0, stream.total_out);
-}
-
-Seeds deflate_seeds() {
-    return {deflated(first_records(3), -MAX_WBITS, Z_DEFAULT_STRATEGY),
-            deflated(first_records(1), -MAX_WBITS, Z_FIXED),
-            deflated(file_contents(own_data("README.md")), -MAX_WBITS, Z_DEFAULT_STRATEGY)};
 }
 
 void check_as_sample(leela::PackedRecord record) {
@@ -248,13 +212,9 @@ void read_pgn_as_records(const std::string& input) {
 }  // namespace
 
 Targets leela_targets() {
-    return {{"gunzip", read_deflated, deflate_seeds},
-            {"leela-record", read_leela_record, record_seeds},
+    return {{"leela-record", read_leela_record, record_seeds},
             {"leela-chunk", [](const std::string& input) { read_leela_file("training.1.gz", input); },
-             [] {
-                 return Seeds{first_records(2),
-                              deflated(first_records(2), MAX_WBITS + 16, Z_DEFAULT_STRATEGY)};
-             }},
+             [] { return Seeds{first_records(2), gzipped(first_records(2))}; }},
             {"leela-tar", read_leela_tar, tar_seeds},
             {"chunkpack", read_chunkpack, chunkpack_seeds},
             {"leela-pgn", read_pgn_as_records, seed_files({"leela/games.pgn"})}};

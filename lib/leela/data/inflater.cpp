@@ -1,5 +1,7 @@
 #include "leela/data/inflater.h"
 
+#include <libdeflate.h>
+
 #include <algorithm>
 #include <memory>
 
@@ -8,7 +10,6 @@
 #include "core/numbers.h"
 #include "core/truncated.h"
 #include "core/unpacking.h"
-#include "leela/data/gunzip.h"
 
 namespace plyline::leela {
 namespace {
@@ -56,14 +57,16 @@ std::optional<size_t> Inflater::inflate_whole_gzip() {
     if (stored_[0] != kGzipStart || claimed > kLargestChunkBytes || !is_whole_records(claimed)) {
         return std::nullopt;
     }
-    if (records_.size() < claimed + kGunzipSlack) {
-        records_ = std::vector<std::byte>(claimed + kGunzipSlack);
+    thread_local const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> gzip(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    if (records_.size() < claimed) {
+        records_ = std::vector<std::byte>(claimed);
     }
-    const size_t size = stored_.size();
-    stored_.resize(size + kGunzipSlack);
-    const bool is_inflated = gunzip_exactly({stored_.data(), size}, {records_.data(), claimed});
-    stored_.resize(size);
-    return is_inflated ? std::optional(claimed) : std::nullopt;
+    size_t taken = 0;
+    const bool is_inflated =
+        gzip && libdeflate_gzip_decompress_ex(gzip.get(), stored_.data(), stored_.size(), records_.data(),
+                                              claimed, &taken, nullptr) == LIBDEFLATE_SUCCESS;
+    return is_inflated && taken == stored_.size() ? std::optional(claimed) : std::nullopt;
 }
 
 // The way for all else, which can also say what is wrong. It stops early at what is not records.
