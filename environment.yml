@@ -21,6 +21,7 @@ dependencies:
   - libdeflate
   - libhwy
   - nlohmann_json
+  - openssl
   - xxhash
   - zlib
   - zstd

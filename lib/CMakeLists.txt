@@ -123,6 +123,7 @@ plyline_library(nnue/torch plyline_nnue_tuned plyline_nnue_gpu plyline_train_tor
 target_link_libraries(plyline_nnue_torch PRIVATE torch)
 
 plyline_library(nnue/engine plyline_nnue plyline_search plyline_simd)
+target_link_libraries(plyline_nnue_engine PRIVATE OpenSSL::Crypto)
 
 plyline_library(leela plyline_data plyline_train plyline_simd)
 plyline_library(leela/tuned plyline_leela plyline_kernels plyline_simd)

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Packs the libraries that plyline needs beside libtorch, for a machine that has PyTorch and no network.
 
-readonly PACKED_PACKAGES=(bzip2 cxxopts fmt ftxui gtest icu libarchive libdeflate libhwy libzlib nlohmann_json xxhash zlib zstd)
+readonly PACKED_PACKAGES=(bzip2 cxxopts fmt ftxui gtest icu libarchive libdeflate libhwy libzlib nlohmann_json
+    openssl xxhash zlib zstd)
 
 # files_of_package NAME: its headers, libraries and CMake files, as paths within the environment.
 files_of_package() {
