@@ -10,6 +10,7 @@
 #include "train/formats/pickle.h"
 #include "train/formats/protobuf.h"
 #include "train/formats/state_dict.h"
+#include "train/formats/zip_members.h"
 #include "train/run/run_state.h"
 
 namespace plyline::fuzz {
@@ -75,9 +76,10 @@ void read_pickle(const std::string& input) {
 Seeds pickle_seeds() {
     Seeds seeds;
     for (const std::string& path : {own_data("pytorch/nested.pt"), own_data("pytorch/module.pt")}) {
-        for (const auto& [name, member] : train::list_stored_zip(InputFile(path))) {
+        const InputFile file(path);
+        for (const auto& [name, size] : train::list_zip(file)) {
             if (name.ends_with("/data.pkl")) {
-                seeds.push_back(file_contents(path).substr(member.offset, member.size));
+                seeds.emplace_back(as_text(train::read_zip_member(file, name)));
             }
         }
     }

@@ -13,6 +13,7 @@
 #include "core/error.h"
 #include "core/numbers.h"
 #include "train/formats/pickle.h"
+#include "train/formats/zip_members.h"
 
 namespace plyline::train {
 namespace {
@@ -85,15 +86,6 @@ size_t storage_type_of(const Pickle& pickle, const Pickle::Node& reference) {
                     name.substr(0, kLongestTensorName));
     }
     return static_cast<size_t>(found - kStorageTypes.begin());
-}
-
-std::vector<std::byte> read_checked(const InputFile& file, const ZipMember& member, std::string_view what) {
-    std::vector<std::byte> bytes(member.size);
-    file.read_at(member.offset, bytes);
-    if (member.crc && *member.crc != zip_crc(bytes)) {
-        throw Error("{} is damaged: its checksum is wrong", what);
-    }
-    return bytes;
 }
 
 }  // namespace
@@ -221,9 +213,23 @@ StateDict::StateDict(const std::string& path) : file_(path) {
     }
 }
 
+std::vector<std::byte> StateDict::read_storage(const Storage& storage, std::string_view what) const {
+    if (storage.member.empty()) {
+        std::vector<std::byte> bytes(storage.size);
+        file_.read_at(storage.offset, bytes);
+        return bytes;
+    }
+    try {
+        return read_zip_member(file_, storage.member);
+    } catch (const Error& cause) {
+        throw Error("{} is damaged: {}", what, cause.what());
+    }
+}
+
 void StateDict::open_zip() {
-    std::optional<ZipMember> description;
-    for (const auto& [path, member] : list_stored_zip(file_)) {
+    std::optional<Storage> description;
+    for (const auto& [path, size] : list_zip(file_)) {
+        const Storage member = {.member = path, .size = size};
         const std::string inner = path.substr(path.find('/') + 1);
         if (inner == "data.pkl") {
             description = member;
@@ -241,7 +247,7 @@ void StateDict::open_zip() {
     if (description->size > kLargestPickle) {
         throw Error("its pickle is larger than {} bytes", kLargestPickle);
     }
-    const std::vector<std::byte> bytes = read_checked(file_, *description, "its pickle");
+    const std::vector<std::byte> bytes = read_storage(*description, "its pickle");
     std::span<const std::byte> rest = bytes;
     const Pickle pickle(rest);
     Finder(pickle, *this).visit(pickle.root(), "");
@@ -308,7 +314,7 @@ void StateDict::read(const TensorInfo& tensor, std::span<float> values) const {
     if (storage == storages_.end()) {
         throw Error("{} has no data", what);
     }
-    const std::vector<std::byte> bytes = read_checked(file_, storage->second, what);
+    const std::vector<std::byte> bytes = read_storage(storage->second, what);
     const StorageType& type = kStorageTypes[layout.type];
     const size_t elements = bytes.size() / type.size;
 

@@ -8,10 +8,10 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/input_file.h"
-#include "train/formats/stored_zip.h"
 #include "train/model/tensor_info.h"
 
 namespace plyline::train {
@@ -25,7 +25,7 @@ bool looks_like_state_dict(std::span<const std::byte> start);
 bool is_own_state_dict(std::span<const std::byte> start);
 
 // Both the zip format and the one before PyTorch 1.6. Nested dictionaries, and the parts of a module that was
-// saved whole, are flattened with dots: "state_dict.model.l1.weight". All else in the file is passed over.
+// saved whole, are flattened with dots: "state_dict.model.l1.weight". All else in the file is ignored.
 class StateDict {
 public:
     // Reads the description alone. Throws Error.
@@ -52,6 +52,14 @@ public:
 private:
     class Finder;
 
+    // A member of the zip archive, or else a stretch of the file.
+    struct Storage {
+        std::string member;
+        uint64_t offset = 0;
+        uint64_t size = 0;
+    };
+
+    std::vector<std::byte> read_storage(const Storage& storage, std::string_view what) const;
     void open_zip();
     void open_legacy();
 
@@ -59,7 +67,7 @@ private:
     std::vector<TensorInfo> tensors_;
     std::vector<Layout> layouts_;
     std::map<std::string, int64_t> integers_;
-    std::map<std::string, ZipMember> storages_;
+    std::map<std::string, Storage> storages_;
 };
 
 // A flat dictionary of float32 tensors, which torch.load accepts with weights_only=True.

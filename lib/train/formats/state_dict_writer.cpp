@@ -2,7 +2,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/archive_writer.h"
 #include "core/bytes.h"
+#include "core/error.h"
 #include "train/formats/checkpoint.h"
 #include "train/formats/state_dict.h"
 
@@ -45,7 +47,6 @@ private:
         bytes_ += as_text(std::as_bytes(std::span(&operand, 1)));
     }
 
-    // The archive's limit of 4 GiB keeps every count within 31 bits.
     void integer(size_t value) { with_operand('J', value); }
 
     void text(std::string_view value) {
@@ -78,9 +79,12 @@ void write_state_dict(const std::string& path, std::span<const TensorInfo> tenso
                       const std::function<void(const TensorInfo&, std::span<float>)>& fill) {
     TensorPickler pickler;
     for (size_t index = 0; index < tensors.size(); ++index) {
+        if (tensors[index].size() > INT32_MAX) {
+            throw Error("{}: a tensor of 2^31 values or more cannot be written", path);
+        }
         pickler.add(tensors[index], index);
     }
-    StoredZipWriter archive(path);
+    ArchiveWriter archive(path, ArchiveFormat::uncompressed_zip);
     const auto add_text = [&](const std::string& name, std::string_view text) {
         archive.add("archive/" + name, std::as_bytes(std::span(text)));
     };
@@ -93,6 +97,7 @@ void write_state_dict(const std::string& path, std::span<const TensorInfo> tenso
         archive.add(fmt::format("archive/data/{}", index), std::as_bytes(values));
     }
     add_text("version", "3\n");
+    archive.finish();
     archive.commit();
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "support/packed_files.h"
 #include "support/test_files.h"
 #include "train/formats/pickle.h"
 
@@ -94,6 +95,26 @@ TEST(StateDict, WritesTheBytesThatTorchWasSeenToLoad) {
 
     bytes[bytes.find("\x80\x3f")] = 0;
     EXPECT_TRUE(fails_with([&] { read_all_state(folder.write("bad.pt", bytes)); }, "'a.weight' is damaged"));
+}
+
+TEST(StateDict, TheFirstReleasesFileStillReadsAndIsKnownAsOurs) {
+    const StateDict file(own_data("pytorch/ours-v1.pt"));
+    EXPECT_EQ(state_values(file, {"a.bias", {2}}), (std::vector<float>{1, 2}));
+    for (const char* name : {"pytorch/ours-v1.pt", "pytorch/ours.pt"}) {
+        const std::string bytes = file_contents(own_data(name));
+        EXPECT_TRUE(is_own_state_dict(std::as_bytes(std::span(bytes)))) << name;
+    }
+}
+
+TEST(StateDict, AFileWithoutChecksumsAndWithAnAccentInItsNameReads) {
+    const StateDict file(own_data("pytorch/no-crc.pt"));
+    EXPECT_EQ(state_values(file, {"a", {2}}), (std::vector<float>{1, 2}));
+}
+
+TEST(StateDict, AMemberThatUnpacksToMoreThanTheFileIsRefused) {
+    const ScratchFolder folder;
+    const std::string zip = archived({{"a/data.pkl", std::string(100'000, 'N')}}, "zip");
+    EXPECT_TRUE(fails_with([&] { read_all_state(folder.write("a.pt", zip)); }, "does not compress"));
 }
 
 TEST(Pickle, MoreObjectsThanTheLimitAreRefused) {

@@ -1,7 +1,5 @@
 // Writes games as lc0 does, a gzip file each, into a tar or a directory.
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +7,7 @@
 #include <filesystem>
 #include <unordered_set>
 
+#include "core/archive_writer.h"
 #include "core/aside.h"
 #include "core/checksum.h"
 #include "core/error.h"
@@ -56,56 +55,18 @@ private:
 
 class ChunkTarWriter final : public GameSink {
 public:
-    explicit ChunkTarWriter(const std::string& path) : file_(path) {
-        // GNU's headers take a name as bytes, whatever the locale.
-        check(archive_write_set_format_gnutar(tar_.get()));
-        check(archive_write_open_fd(tar_.get(), file_.descriptor()));
-    }
-    ChunkTarWriter(const ChunkTarWriter&) = delete;
-    ChunkTarWriter& operator=(const ChunkTarWriter&) = delete;
-    // So that a pipe gets no end mark after a failure.
-    ~ChunkTarWriter() override {
-        if (!is_finished_) {
-            archive_write_fail(tar_.get());
-        }
-    }
+    explicit ChunkTarWriter(const std::string& path) : tar_(path, ArchiveFormat::tar) {}
 
     bool takes_gzip() const override { return true; }
-
     void write(const PackedGame& game) override {
-        const std::span<const std::byte> stored = chunks_.compress(game);
-        const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
-                                                                             archive_entry_free);
-        archive_entry_set_pathname(entry.get(), chunks_.choose_name(game).c_str());
-        archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
-        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(stored.size()));
-        archive_entry_set_mtime(entry.get(), game.time, 0);
-        check(archive_write_header(tar_.get(), entry.get()));
-        check(archive_write_data(tar_.get(), stored.data(), stored.size()));
+        tar_.add(chunks_.choose_name(game), chunks_.compress(game), game.time);
     }
-
-    void finish() override {
-        check(archive_write_close(tar_.get()));
-        is_finished_ = true;
-    }
-
-    void commit() override { file_.commit(); }
+    void finish() override { tar_.finish(); }
+    void commit() override { tar_.commit(); }
 
 private:
-    void check(la_ssize_t status) const {
-        if (status >= 0) {
-            return;
-        }
-        if (archive_errno(tar_.get()) == EPIPE) {
-            throw BrokenPipe();
-        }
-        throw_system_error(file_.name(), "cannot write", archive_errno(tar_.get()));
-    }
-
-    OutputFile file_;
-    std::unique_ptr<archive, int (*)(archive*)> tar_{archive_write_new(), archive_write_free};
+    ArchiveWriter tar_;
     ChunkMaker chunks_;
-    bool is_finished_ = false;
 };
 
 // Fills a hidden directory beside the target, and renames it.
