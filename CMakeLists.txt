@@ -32,6 +32,9 @@ find_package(zstd REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/interprocess/mapped_region.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+# Before libtorch, whose wheel would otherwise define an empty target of protobuf's name.
+find_package(Protobuf CONFIG REQUIRED)
+set(PLYLINE_PROTOC protobuf::protoc CACHE STRING "protoc, of libprotobuf's version")
 include(lib/libtorch.cmake)
 
 # What every target of ours is compiled with.

@@ -16,10 +16,12 @@ dependencies:
   - fmt
   - ftxui=6
   - icu
+  - libabseil
   - libarchive
   - libboost-headers
   - libdeflate
   - libhwy
+  - libprotobuf
   - nlohmann_json
   - openssl
   - xxhash

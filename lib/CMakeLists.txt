@@ -28,6 +28,19 @@ function(plyline_library folder)
     set(include_rules "${include_rules}${rule}\n" PARENT_SCOPE)
 endfunction()
 
+# plyline_messages(NAME FILE) builds the classes of a .proto file, which is no code of ours to warn of or lint.
+function(plyline_messages name file)
+    set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+    string(REPLACE .proto .pb stem ${generated}/${file})
+    file(MAKE_DIRECTORY ${generated})
+    add_custom_command(OUTPUT ${stem}.cc ${stem}.h DEPENDS ${file}
+        COMMAND ${PLYLINE_PROTOC} --cpp_out=${generated} ${file} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
+    add_library(${name} STATIC ${stem}.cc)
+    target_include_directories(${name} SYSTEM PUBLIC ${generated})
+    target_link_libraries(${name} PUBLIC protobuf::libprotobuf-lite)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
 # Highway compiles a kernel once for each of its targets. Ours are AVX-512, AVX2, SSE4 and NEON. Of NEON only
 # the baseline: for the others, GCC cannot compile a std::array of vectors.
 set(unused_targets "HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_DL|HWY_SSE2|HWY_ALL_SVE|HWY_NEON|HWY_NEON_BF16")
@@ -74,6 +87,8 @@ plyline_library(train plyline_train_model plyline_stream)
 plyline_library(train/formats plyline_train nlohmann_json::nlohmann_json)
 target_link_libraries(plyline_train_formats PRIVATE LibArchive::LibArchive)
 plyline_library(train/run plyline_train_formats)
+plyline_messages(plyline_events train/run/event.proto)
+target_link_libraries(plyline_train_run PRIVATE plyline_events absl::crc32c)
 plyline_library(train/loop plyline_train_run plyline_parallel)
 plyline_library(train/torch plyline_train)
 target_link_libraries(plyline_train_torch PRIVATE torch)
@@ -137,6 +152,8 @@ plyline_library(leela/data/convert plyline_leela_data)
 target_link_libraries(plyline_leela_data_convert PRIVATE libdeflate::libdeflate_shared)
 plyline_library(leela/data/rescore plyline_leela_data_convert plyline_datagen_label)
 plyline_library(leela/engine plyline_leela plyline_train_formats plyline_kernels plyline_search libdeflate::libdeflate_shared)
+plyline_messages(plyline_lc0_net leela/engine/lc0_net.proto)
+target_link_libraries(plyline_leela_engine PRIVATE plyline_lc0_net)
 
 plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(douzero plyline_doudizhu plyline_kernels plyline_selfplay)

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Packs the libraries that plyline needs beside libtorch, for a machine that has PyTorch and no network.
 
-readonly PACKED_PACKAGES=(bzip2 cxxopts fmt ftxui gtest icu libarchive libdeflate libhwy libzlib nlohmann_json
-    openssl xxhash zlib zstd)
+readonly PACKED_PACKAGES=(bzip2 cxxopts fmt ftxui gtest icu libabseil libarchive libdeflate libhwy libprotobuf libzlib
+    nlohmann_json openssl xxhash zlib zstd)
 
-# files_of_package NAME: its headers, libraries and CMake files, as paths within the environment.
+# files_of_package NAME: its headers, libraries, CMake files and protoc, as paths within the environment.
 files_of_package() {
-    "$ENVIRONMENT/bin/jq" -r '.files[]' "$ENVIRONMENT/conda-meta/$1"-[0-9]*.json | grep -E '^(include|lib|share/cmake)/'
+    "$ENVIRONMENT/bin/jq" -r '.files[]' "$ENVIRONMENT/conda-meta/$1"-[0-9]*.json | grep -E '^(include/|lib/|share/cmake/|bin/protoc)'
 }
 
 # Boost is large, so only those of its parts that our includes lead to.

@@ -4,7 +4,14 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - bzip2
   - fmt
+  - icu
+  - libarchive
+  - libdeflate
   - libhwy
+  # That of .pins/environment, whose protoc writes the code.
+  - libprotobuf=7.35.1
+  - openssl
   - zlib
   - zstd

@@ -1,4 +1,4 @@
-// Checkpoints, PyTorch's files, and protobuf.
+// Checkpoints and PyTorch's files.
 
 #include <algorithm>
 
@@ -8,7 +8,6 @@
 #include "fuzz/target.h"
 #include "support/test_files.h"
 #include "train/formats/pickle.h"
-#include "train/formats/protobuf.h"
 #include "train/formats/state_dict.h"
 #include "train/formats/zip_members.h"
 #include "train/run/run_state.h"
@@ -107,28 +106,6 @@ void read_pytorch(std::string input) {
     succeeds([&] { find_weights({path}, log); });
 }
 
-void read_proto_fields(const train::ProtoReader& message, int depth) {
-    for (uint32_t field = 1; field <= 3 && message.has(field); ++field) {
-        succeeds([&] { message.varint(field); });
-        succeeds([&] { message.real(field); });
-        succeeds([&] {
-            for (const train::ProtoReader& inner : message.messages(field, depth < 2 ? 3 : 0)) {
-                read_proto_fields(inner, depth + 1);
-            }
-        });
-    }
-}
-
-Seeds proto_seeds() {
-    train::ProtoWriter inner;
-    inner.add_float(1, 0.5);
-    inner.add_double(2, 0.25);
-    train::ProtoWriter outer;
-    outer.add_varint(1, UINT64_MAX);
-    outer.add_message(2, inner);
-    return {std::string(outer.bytes())};
-}
-
 }  // namespace
 
 Targets tensor_targets() {
@@ -136,9 +113,7 @@ Targets tensor_targets() {
             {"pickle", read_pickle, pickle_seeds},
             {"pytorch-zip", read_pytorch,
              seed_files({"pytorch/nested.pt", "pytorch/module.pt", "pytorch/ours.pt"})},
-            {"pytorch-legacy", read_pytorch, seed_files({"pytorch/legacy.pt"})},
-            {"protobuf", [](const std::string& input) { read_proto_fields(train::ProtoReader(input), 0); },
-             proto_seeds}};
+            {"pytorch-legacy", read_pytorch, seed_files({"pytorch/legacy.pt"})}};
 }
 
 }  // namespace plyline::fuzz

@@ -8,7 +8,6 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
-#include "leela/engine/weights_fields.h"
 
 namespace plyline::leela {
 namespace {
@@ -26,15 +25,15 @@ float float_of_half(uint32_t half) {
     return std::bit_cast<float>((half & kSign) << 16 | (half & ~kSign) << 13) * 0x1p112F;
 }
 
-float decode_value(const std::byte* bytes, uint64_t encoding, float least, float most) {
-    if (encoding == fields::tensor::kFloat32) {
+float decode_value(const std::byte* bytes, lc0::Encoding encoding, float least, float most) {
+    if (encoding == lc0::FLOAT32) {
         return load_little<float>(bytes);
     }
     const uint32_t code = load_little<uint16_t>(bytes);
-    if (encoding == fields::tensor::kFloat16) {
+    if (encoding == lc0::FLOAT16) {
         return float_of_half(code);
     }
-    if (encoding == fields::tensor::kBrainFloat16) {
+    if (encoding == lc0::BFLOAT16) {
         return std::bit_cast<float>(code << 16);
     }
     // In float32 and in lc0's order, since a rule-50 count multiplies the last bit's worth by up to 99.
@@ -88,32 +87,32 @@ void round_kernels_by_sums(std::span<float> values, std::span<const size_t> star
     }
 }
 
-train::ProtoWriter encode_tensor(std::span<const float> values) {
+lc0::Tensor encode_tensor(std::span<const float> values) {
     const auto [least, most] = std::ranges::minmax(values);
     const double steps_per_unit = most > least ? kLinearSteps / (double{most} - least) : 0;
     std::vector<uint16_t> codes(values.size());
     std::ranges::transform(values, codes.begin(), [&](double value) {
         return static_cast<uint16_t>(std::lround((value - least) * steps_per_unit));
     });
-    train::ProtoWriter message;
-    message.add_float(fields::tensor::kLeast, least);
-    message.add_float(fields::tensor::kMost, most);
-    message.add_bytes(fields::tensor::kValues, as_text(std::as_bytes(std::span(codes))));
+    lc0::Tensor message;
+    message.set_least(least);
+    message.set_most(most);
+    message.set_values(as_text(std::as_bytes(std::span(codes))));
     return message;
 }
 
-std::vector<float> decode_tensor(const train::ProtoReader& message) {
-    const uint64_t encoding = message.varint(fields::tensor::kEncoding);
-    if (encoding > fields::tensor::kFloat32) {
-        throw Error("a tensor has the unknown encoding {}", encoding);
+std::vector<float> decode_tensor(const lc0::Tensor& message) {
+    const lc0::Encoding encoding = message.encoding();
+    if (!lc0::Encoding_IsValid(encoding)) {
+        throw Error("a tensor has the unknown encoding {}", fmt::underlying(encoding));
     }
-    const std::span<const std::byte> bytes = std::as_bytes(std::span(message.bytes(fields::tensor::kValues)));
-    const size_t width = encoding == fields::tensor::kFloat32 ? sizeof(float) : sizeof(uint16_t);
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(message.values()));
+    const size_t width = encoding == lc0::FLOAT32 ? sizeof(float) : sizeof(uint16_t);
     if (bytes.size() % width != 0) {
         throw Error("damaged: a tensor of {}-byte values has {} bytes", width, bytes.size());
     }
-    const float least = message.real(fields::tensor::kLeast);
-    const float most = message.real(fields::tensor::kMost);
+    const float least = message.least();
+    const float most = message.most();
     std::vector<float> values(bytes.size() / width);
     for (size_t index = 0; index < values.size(); ++index) {
         values[index] = decode_value(&bytes[index * width], encoding, least, most);

@@ -1,12 +1,15 @@
 // lc0's weights file, .pb.gz, for SE-ResNets with a convolutional policy and a WDL head.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "leela/engine/float_net.h"
 
 namespace plyline::leela {
+
+inline constexpr uint32_t kLc0Magic = 0x1C0;
 
 // By its first bytes. Consumes nothing.
 bool is_weights_file(train::NetFile& file);

@@ -1,22 +1,22 @@
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 #include <algorithm>
 
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "leela/engine/stored_tensor.h"
-#include "leela/engine/weights_fields.h"
 #include "leela/engine/weights_file.h"
 #include "leela/planes.h"
 
 namespace plyline::leela {
 namespace {
 
-using train::ProtoReader;
-
 // Three times the largest published net.
 constexpr size_t kLargestWeightsMessage = size_t{1} << 30;
 // Beyond what a shape may have, which has its own message.
-constexpr size_t kMostStoredBlocks = 1000;
+constexpr int kMostStoredBlocks = 1000;
+constexpr size_t kLargestParsedObjects = size_t{16} << 20;
 constexpr size_t kKernelTaps = 9;
 
 [[noreturn]] void refuse_kind(std::string_view kind) {
@@ -24,46 +24,78 @@ constexpr size_t kKernelTaps = 9;
                 kind);
 }
 
-void check_kind(const ProtoReader& net, const ProtoReader& network) {
-    namespace place = fields::network;
-    const uint64_t body = network.varint(place::kBody);
-    const uint64_t policy = network.varint(place::kPolicy);
-    if (body == place::kOnnxBody || net.has(fields::net::kOnnxModel)) {
+// Feeds the parser until its objects, apart from the tensors' values, outgrow any real net's. Two bytes of
+// a file can ask for an object of a hundred.
+class BoundedInput final : public google::protobuf::io::CopyingInputStream {
+public:
+    BoundedInput(std::string_view bytes, const google::protobuf::Arena& arena)
+        : rest_(bytes), arena_(arena) {}
+
+    bool is_exceeded() const { return arena_.SpaceAllocated() > kLargestParsedObjects; }
+
+    int Read(void* buffer, int size) override {
+        const size_t count = is_exceeded() ? 0 : rest_.copy(static_cast<char*>(buffer), size);
+        rest_.remove_prefix(count);
+        return static_cast<int>(count);
+    }
+
+private:
+    std::string_view rest_;
+    const google::protobuf::Arena& arena_;
+};
+
+const lc0::Net& parse_net(std::string_view message, google::protobuf::Arena& arena) {
+    BoundedInput input(message, arena);
+    google::protobuf::io::CopyingInputStreamAdaptor stream(&input);
+    lc0::Net& net = *google::protobuf::Arena::Create<lc0::Net>(&arena);
+    const bool is_parsed = net.ParseFromZeroCopyStream(&stream);
+    if (input.is_exceeded() || net.weights().blocks_size() > kMostStoredBlocks) {
+        throw Error("it has more than {} blocks", kMostStoredBlocks);
+    }
+    if (!is_parsed) {
+        throw Error("truncated or damaged: its Protocol Buffers message does not parse");
+    }
+    return net;
+}
+
+void check_kind(const lc0::Net& net) {
+    using lc0::Network;
+    const Network& network = net.format().network();
+    if (network.body() == Network::ONNX_BODY || net.has_onnx_model()) {
         refuse_kind("is an ONNX model");
     }
-    if (body > place::kOnnxBody || net.message(fields::net::kWeights).has(fields::weights::kEncoder)) {
+    if (network.body() > Network::ONNX_BODY || !net.weights().attention_layers().empty()) {
         refuse_kind("has an attention body");
     }
-    if (!net.has(fields::net::kWeights)) {
+    if (!net.has_weights()) {
         throw Error("truncated or damaged: it has no weights");
     }
-    if (body < place::kPlainBody || policy != place::kConvolutionPolicy) {
-        refuse_kind(policy == place::kAttentionPolicy ? "has an attention policy" : "has a dense policy");
+    if (network.body() < Network::PLAIN_BODY || network.policy() != Network::CONVOLUTION_POLICY) {
+        refuse_kind(network.policy() == Network::ATTENTION_POLICY ? "has an attention policy"
+                                                                  : "has a dense policy");
     }
-    if (network.varint(place::kResultHead) != place::kWdl) {
+    if (network.result_head() != Network::WDL) {
         refuse_kind("has no WDL head");
     }
-    if (network.varint(place::kActivation) != 0) {
+    if (network.activation() != Network::RELU) {
         refuse_kind("uses Mish");
     }
-    if (!input_format_numbered(network.varint(place::kInput))) {
-        throw Error("its input format is {}, not one of {}", network.varint(place::kInput),
-                    kInputFormatNumbers);
+    if (!input_format_numbered(network.input())) {
+        throw Error("its input format is {}, not one of {}", network.input(), kInputFormatNumbers);
     }
 }
 
-LayerValues read_linear(const ProtoReader& message, fields::Linear place) {
-    return {decode_tensor(message.message(place.weights)), decode_tensor(message.message(place.biases))};
+LayerValues read_linear(const lc0::Tensor& weights, const lc0::Tensor& biases) {
+    return {decode_tensor(weights), decode_tensor(biases)};
 }
 
-LayerValues read_convolution(const ProtoReader& message) {
-    namespace place = fields::convolution;
-    LayerValues values = read_linear(message, place::kKernel);
-    values.means = decode_tensor(message.message(place::kMeans));
+LayerValues read_convolution(const lc0::Convolution& message) {
+    LayerValues values = read_linear(message.weights(), message.biases());
+    values.means = decode_tensor(message.means());
     if (values.has_norm()) {
-        values.variances = decode_tensor(message.message(place::kVariances));
-        values.scales = decode_tensor(message.message(place::kScales));
-        values.shifts = decode_tensor(message.message(place::kShifts));
+        values.variances = decode_tensor(message.variances());
+        values.scales = decode_tensor(message.scales());
+        values.shifts = decode_tensor(message.shifts());
         if (values.shifts.empty()) {
             values.scales.assign(values.means.size(), 1);
             values.shifts.assign(values.means.size(), 0);
@@ -72,32 +104,30 @@ LayerValues read_convolution(const ProtoReader& message) {
     return values;
 }
 
-void read_head(const ProtoReader& weights, const fields::Head& place, const HeadLayers& head, FloatNet& net) {
-    net[head.convolution] = read_convolution(weights.message(place.convolution));
-    net[head.hidden] = read_linear(weights, place.hidden);
-    net[head.output] = read_linear(weights, place.output);
-}
-
 // Only the names of `layers` count, since the sizes are not known yet.
-void read_layers(const ProtoReader& weights, std::span<const ProtoReader> blocks, const Layers& layers,
-                 FloatNet& net) {
-    namespace place = fields::weights;
-    net[layers.stem] = read_convolution(weights.message(place::kStem));
-    for (size_t index = 0; index < blocks.size(); ++index) {
+void read_layers(const lc0::Weights& weights, const Layers& layers, FloatNet& net) {
+    net[layers.stem] = read_convolution(weights.stem());
+    for (int index = 0; index < weights.blocks_size(); ++index) {
         const BlockLayers& block = layers.blocks[index];
-        net[block.first] = read_convolution(blocks[index].message(fields::block::kFirst));
-        net[block.second] = read_convolution(blocks[index].message(fields::block::kSecond));
+        const lc0::Block& stored = weights.blocks(index);
+        net[block.first] = read_convolution(stored.first());
+        net[block.second] = read_convolution(stored.second());
         if (block.squeeze) {
-            const ProtoReader se = blocks[index].message(fields::block::kSe);
-            net[*block.squeeze] = read_linear(se, fields::se::kSqueeze);
-            net[*block.excite] = read_linear(se, fields::se::kExcite);
+            net[*block.squeeze] = read_linear(stored.se().squeeze_weights(), stored.se().squeeze_biases());
+            net[*block.excite] = read_linear(stored.se().excite_weights(), stored.se().excite_biases());
         }
     }
-    net[layers.policy_hidden] = read_convolution(weights.message(place::kPolicyHidden));
-    net[layers.policy_output] = read_convolution(weights.message(place::kPolicyOutput));
-    read_head(weights, place::kValue, layers.value, net);
-    if (layers.moves_left) {
-        read_head(weights, place::kMovesLeft, *layers.moves_left, net);
+    net[layers.policy_hidden] = read_convolution(weights.policy_hidden());
+    net[layers.policy_output] = read_convolution(weights.policy_output());
+    net[layers.value.convolution] = read_convolution(weights.value());
+    net[layers.value.hidden] = read_linear(weights.value_hidden_weights(), weights.value_hidden_biases());
+    net[layers.value.output] = read_linear(weights.value_output_weights(), weights.value_output_biases());
+    if (const std::optional<HeadLayers>& head = layers.moves_left) {
+        net[head->convolution] = read_convolution(weights.moves_left());
+        net[head->hidden] =
+            read_linear(weights.moves_left_hidden_weights(), weights.moves_left_hidden_biases());
+        net[head->output] =
+            read_linear(weights.moves_left_output_weights(), weights.moves_left_output_biases());
     }
 }
 
@@ -192,33 +222,30 @@ std::string read_message(ByteReader& bytes) {
 }  // namespace
 
 bool is_weights_file(train::NetFile& file) {
-    train::ProtoWriter start;
-    start.add_fixed32(fields::net::kMagic, fields::net::kMagicNumber);
-    return as_text(file.bytes.peek(start.bytes().size())) == start.bytes();
+    lc0::Net start;
+    start.set_magic(kLc0Magic);
+    return as_text(file.bytes.peek(start.ByteSizeLong())) == start.SerializeAsString();
 }
 
 FloatNet decode_weights(std::string_view message) {
-    const ProtoReader whole(message);
-    const ProtoReader network = whole.message(fields::net::kFormat).message(fields::format::kNetwork);
-    check_kind(whole, network);
-    const ProtoReader weights = whole.message(fields::net::kWeights);
-    const std::vector<ProtoReader> blocks = weights.messages(fields::weights::kBlock, kMostStoredBlocks);
+    google::protobuf::Arena arena;
+    const lc0::Net& stored = parse_net(message, arena);
+    check_kind(stored);
 
     FloatNet net;
-    if (whole.has(fields::net::kLicence)) {
-        net.description = whole.bytes(fields::net::kLicence);
+    if (stored.has_licence()) {
+        net.description = stored.licence();
     }
-    net.shape.input_format = static_cast<uint32_t>(network.varint(fields::network::kInput));
-    net.shape.blocks = blocks.size();
-    if (std::ranges::none_of(blocks,
-                             [](const ProtoReader& block) { return block.has(fields::block::kSe); })) {
+    net.shape.input_format = stored.format().network().input();
+    net.shape.blocks = stored.weights().blocks_size();
+    if (std::ranges::none_of(stored.weights().blocks(), &lc0::Block::has_se)) {
         net.shape.se_channels = 0;
     }
-    if (network.varint(fields::network::kMovesLeft) == 0) {
+    if (!stored.format().network().moves_left()) {
         net.shape.moves_left = {};
     }
     const Layers outline = layers_of(net.shape);
-    read_layers(weights, blocks, outline, net);
+    read_layers(stored.weights(), outline, net);
     infer_sizes(outline, net);
     infer_finishes(outline, net);
 

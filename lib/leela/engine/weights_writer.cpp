@@ -1,42 +1,31 @@
 #include <cmath>
 
+#include "core/error.h"
 #include "leela/engine/stored_tensor.h"
-#include "leela/engine/weights_fields.h"
 #include "leela/engine/weights_file.h"
 #include "leela/planes.h"
 
 namespace plyline::leela {
 namespace {
 
-using train::ProtoWriter;
-
 // lc0 takes a layer's size from its biases, so it needs zeros where there are none.
-void add_linear(ProtoWriter& message, fields::Linear place, const Layer& layer, const LayerValues& values) {
-    std::vector<float> biases = values.biases;
-    biases.resize(layer.outputs);
-    message.add_message(place.weights, encode_tensor(values.weights));
-    message.add_message(place.biases, encode_tensor(biases));
-}
-
-// Returns the values as a reader will find them.
-std::vector<float> add_rounded(ProtoWriter& message, uint32_t field, std::span<const float> values) {
-    const ProtoWriter tensor = encode_tensor(values);
-    message.add_message(field, tensor);
-    return decode_tensor(train::ProtoReader(tensor.bytes()));
+void write_linear(const Layer& layer, const LayerValues& values, lc0::Tensor* weights, lc0::Tensor* biases) {
+    *weights = encode_tensor(values.weights);
+    *biases = encode_tensor(values.biases.empty() ? std::vector<float>(layer.outputs) : values.biases);
 }
 
 // A norm is not folded, so that training can go on from the file. A small variance beside a large one is
 // rounded coarsely, so the scales and shifts are chosen to suit the rounded statistics.
-ProtoWriter convolution_message(const Layer& layer, const LayerValues& values) {
-    namespace place = fields::convolution;
-    ProtoWriter message;
+void write_convolution(const Layer& layer, const LayerValues& values, lc0::Convolution* message) {
     if (!values.has_norm()) {
-        add_linear(message, place::kKernel, layer, values);
-        return message;
+        write_linear(layer, values, message->mutable_weights(), message->mutable_biases());
+        return;
     }
-    message.add_message(place::kKernel.weights, encode_tensor(values.weights));
-    const std::vector<float> means = add_rounded(message, place::kMeans, values.means);
-    const std::vector<float> variances = add_rounded(message, place::kVariances, values.variances);
+    *message->mutable_weights() = encode_tensor(values.weights);
+    *message->mutable_means() = encode_tensor(values.means);
+    *message->mutable_variances() = encode_tensor(values.variances);
+    const std::vector<float> means = decode_tensor(message->means());
+    const std::vector<float> variances = decode_tensor(message->variances());
     std::vector<float> scales(layer.outputs);
     std::vector<float> shifts(layer.outputs);
     for (size_t output = 0; output < layer.outputs; ++output) {
@@ -45,22 +34,20 @@ ProtoWriter convolution_message(const Layer& layer, const LayerValues& values) {
         shifts[output] =
             static_cast<float>(values.shifts[output] + gain * (means[output] - values.means[output]));
     }
-    message.add_message(place::kScales, encode_tensor(scales));
-    message.add_message(place::kShifts, encode_tensor(shifts));
-    return message;
+    *message->mutable_scales() = encode_tensor(scales);
+    *message->mutable_shifts() = encode_tensor(shifts);
 }
 
-ProtoWriter block_message(const FloatNet& net, const BlockLayers& block) {
-    ProtoWriter message;
-    message.add_message(fields::block::kFirst, convolution_message(block.first, net[block.first]));
-    message.add_message(fields::block::kSecond, convolution_message(block.second, net[block.second]));
+void write_block(const FloatNet& net, const BlockLayers& block, lc0::Block& message) {
+    write_convolution(block.first, net[block.first], message.mutable_first());
+    write_convolution(block.second, net[block.second], message.mutable_second());
     if (block.squeeze) {
-        ProtoWriter se;
-        add_linear(se, fields::se::kSqueeze, *block.squeeze, net[*block.squeeze]);
-        add_linear(se, fields::se::kExcite, *block.excite, net[*block.excite]);
-        message.add_message(fields::block::kSe, se);
+        lc0::SqueezeExcite& se = *message.mutable_se();
+        write_linear(*block.squeeze, net[*block.squeeze], se.mutable_squeeze_weights(),
+                     se.mutable_squeeze_biases());
+        write_linear(*block.excite, net[*block.excite], se.mutable_excite_weights(),
+                     se.mutable_excite_biases());
     }
-    return message;
 }
 
 // Where lc0 feeds the rule-50 count itself, it multiplies that plane's rounding errors by up to 99.
@@ -78,34 +65,32 @@ LayerValues stem_for_engine(LayerValues stem, InputFormat format) {
     return stem;
 }
 
-ProtoWriter weights_message(const FloatNet& net) {
-    namespace place = fields::weights;
+void write_layers(const FloatNet& net, lc0::Weights& message) {
     const Layers layers = layers_of(net.shape);
-    ProtoWriter message;
-    const auto add_convolution = [&](uint32_t field, const Layer& layer) {
-        message.add_message(field, convolution_message(layer, net[layer]));
-    };
-    const auto add_head = [&](const fields::Head& head_place, const HeadLayers& head) {
-        add_convolution(head_place.convolution, head.convolution);
-        add_linear(message, head_place.hidden, head.hidden, net[head.hidden]);
-        add_linear(message, head_place.output, head.output, net[head.output]);
-    };
-    const LayerValues stem = stem_for_engine(net[layers.stem], net.input_format());
-    message.add_message(place::kStem, convolution_message(layers.stem, stem));
+    write_convolution(layers.stem, stem_for_engine(net[layers.stem], net.input_format()),
+                      message.mutable_stem());
     for (const BlockLayers& block : layers.blocks) {
-        message.add_message(place::kBlock, block_message(net, block));
+        write_block(net, block, *message.add_blocks());
     }
-    add_convolution(place::kPolicyOutput, layers.policy_output);
-    add_head(place::kValue, layers.value);
-    add_convolution(place::kPolicyHidden, layers.policy_hidden);
-    if (layers.moves_left) {
-        add_head(place::kMovesLeft, *layers.moves_left);
+    write_convolution(layers.policy_hidden, net[layers.policy_hidden], message.mutable_policy_hidden());
+    write_convolution(layers.policy_output, net[layers.policy_output], message.mutable_policy_output());
+    const HeadLayers& value = layers.value;
+    write_convolution(value.convolution, net[value.convolution], message.mutable_value());
+    write_linear(value.hidden, net[value.hidden], message.mutable_value_hidden_weights(),
+                 message.mutable_value_hidden_biases());
+    write_linear(value.output, net[value.output], message.mutable_value_output_weights(),
+                 message.mutable_value_output_biases());
+    if (const std::optional<HeadLayers>& head = layers.moves_left) {
+        write_convolution(head->convolution, net[head->convolution], message.mutable_moves_left());
+        write_linear(head->hidden, net[head->hidden], message.mutable_moves_left_hidden_weights(),
+                     message.mutable_moves_left_hidden_biases());
+        write_linear(head->output, net[head->output], message.mutable_moves_left_output_weights(),
+                     message.mutable_moves_left_output_biases());
     }
-    return message;
 }
 
 // Of the first lc0, 0.N, that has all that the net uses.
-uint64_t least_minor_version(const FloatNet& net) {
+uint32_t least_minor_version(const FloatNet& net) {
     const InputFormat format = net.input_format();
     if (format >= InputFormat::hectoplies) {
         return keeps_repeats_only(format) ? 27 : 26;
@@ -113,41 +98,35 @@ uint64_t least_minor_version(const FloatNet& net) {
     return format != InputFormat::classical || net.shape.has_moves_left() ? 25 : 21;
 }
 
-ProtoWriter version_message(const FloatNet& net) {
-    ProtoWriter message;
-    message.add_varint(fields::version::kMajor, 0);
-    message.add_varint(fields::version::kMinor, least_minor_version(net));
-    message.add_varint(fields::version::kPatch, 0);
-    return message;
-}
-
-ProtoWriter format_message(const Shape& shape) {
-    namespace place = fields::network;
-    ProtoWriter network;
-    network.add_varint(place::kInput, shape.input_format);
-    network.add_varint(place::kOutput, place::kWdl);
-    network.add_varint(place::kBody, shape.se_channels > 0 ? place::kSeBody : place::kPlainBody);
-    network.add_varint(place::kPolicy, place::kConvolutionPolicy);
-    network.add_varint(place::kResultHead, place::kWdl);
-    network.add_varint(place::kMovesLeft, shape.has_moves_left() ? 1 : 0);
-    ProtoWriter message;
-    message.add_varint(fields::format::kEncoding, fields::tensor::kLinear16);
-    message.add_message(fields::format::kNetwork, network);
-    return message;
+void write_format(const Shape& shape, lc0::Format& message) {
+    message.set_encoding(lc0::LINEAR16);
+    lc0::Network& network = *message.mutable_network();
+    network.set_input(shape.input_format);
+    network.set_output(lc0::Network::WDL);
+    network.set_body(shape.se_channels > 0 ? lc0::Network::SE_BODY : lc0::Network::PLAIN_BODY);
+    network.set_policy(lc0::Network::CONVOLUTION_POLICY);
+    network.set_result_head(lc0::Network::WDL);
+    network.set_moves_left(shape.has_moves_left());
 }
 
 }  // namespace
 
 std::string encode_weights(const FloatNet& net) {
-    ProtoWriter message;
-    message.add_fixed32(fields::net::kMagic, fields::net::kMagicNumber);
+    lc0::Net message;
+    message.set_magic(kLc0Magic);
     if (net.description) {
-        message.add_bytes(fields::net::kLicence, *net.description);
+        message.set_licence(*net.description);
     }
-    message.add_message(fields::net::kLeastVersion, version_message(net));
-    message.add_message(fields::net::kFormat, format_message(net.shape));
-    message.add_message(fields::net::kWeights, weights_message(net));
-    return std::string(message.bytes());
+    lc0::Version& version = *message.mutable_least_version();
+    version.set_major(0);
+    version.set_minor(least_minor_version(net));
+    version.set_patch(0);
+    write_format(net.shape, *message.mutable_format());
+    write_layers(net, *message.mutable_weights());
+    if (message.ByteSizeLong() > INT32_MAX) {
+        throw Error("too large for an lc0 net: Protocol Buffers hold 2 GiB at most");
+    }
+    return message.SerializeAsString();
 }
 
 }  // namespace plyline::leela

@@ -1,5 +1,6 @@
 #include "train/run/event_file.h"
 
+#include <absl/crc/crc32c.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -10,11 +11,12 @@
 #include <fstream>
 #include <map>
 #include <ranges>
+#include <tuple>
 
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
-#include "train/formats/protobuf.h"
+#include "train/run/event.pb.h"
 
 namespace plyline::train {
 namespace {
@@ -23,43 +25,16 @@ namespace {
 constexpr std::string_view kEventFileStem = "events.out.tfevents.";
 constexpr std::string_view kEventFileEnding = ".plyline";
 
-// Field numbers of TensorFlow's Event and Summary.
-constexpr uint32_t kWallTimeField = 1;
-constexpr uint32_t kStepField = 2;
-constexpr uint32_t kFileVersionField = 3;
-constexpr uint32_t kSummaryField = 5;
-constexpr uint32_t kSessionLogField = 7;
-constexpr uint32_t kSummaryValueField = 1;
-constexpr uint32_t kValueTagField = 1;
-constexpr uint32_t kSimpleValueField = 2;
-constexpr std::string_view kSessionStart = "\x08\x01";
 constexpr std::string_view kEventFileVersion = "brain.Event:2";
 
 // A record is a length, its checksum, an event, and that one's checksum.
 constexpr size_t kRecordHeadBytes = sizeof(uint64_t) + sizeof(uint32_t);
 constexpr uint64_t kLongestEvent = 4096;
 
-constexpr std::array<uint32_t, 256> kCastagnoliTable = [] {
-    constexpr uint32_t kReflectedPolynomial = 0x82F63B78;
-    std::array<uint32_t, 256> table{};
-    for (uint32_t byte = 0; byte < table.size(); ++byte) {
-        uint32_t remainder = byte;
-        for (int bit = 0; bit < 8; ++bit) {
-            remainder = (remainder >> 1) ^ ((remainder & 1) != 0 ? kReflectedPolynomial : 0);
-        }
-        table[byte] = remainder;
-    }
-    return table;
-}();
-
 // CRC-32C, rotated and offset as the TFRecord format has it.
 uint32_t masked_crc(std::string_view bytes) {
     constexpr uint32_t kMaskOffset = 0xA282EAD8;
-    uint32_t crc = ~uint32_t{0};
-    for (const char byte : bytes) {
-        crc = (crc >> 8) ^ kCastagnoliTable[(crc ^ static_cast<unsigned char>(byte)) & 0xFF];
-    }
-    return std::rotr(~crc, 15) + kMaskOffset;
+    return std::rotr(static_cast<uint32_t>(absl::ComputeCrc32c(bytes)), 15) + kMaskOffset;
 }
 
 std::string_view text_of(const fmt::memory_buffer& buffer) {
@@ -71,24 +46,37 @@ void put_fixed(fmt::memory_buffer& out, Number number) {
     out.append(std::bit_cast<std::array<char, sizeof number>>(number));
 }
 
-void put_scalar(ProtoWriter& summary, std::string_view tag, double number) {
-    ProtoWriter value;
-    value.add_bytes(kValueTagField, tag);
-    value.add_float(kSimpleValueField, static_cast<float>(number));
-    summary.add_message(kSummaryValueField, value);
+// Valid until the next call. One message is used again and again, and starts with room for any usual line of
+// metrics, so that a step allocates nothing.
+tensorboard::Event& new_event(double wall_time, uint64_t step) {
+    thread_local tensorboard::Event event = [] {
+        constexpr size_t kRoom = 64;
+        tensorboard::Event roomy;
+        for (size_t index = 0; index < kRoom; ++index) {
+            roomy.mutable_summary()->add_scalars()->mutable_tag()->reserve(kRoom);
+        }
+        return roomy;
+    }();
+    event.Clear();
+    event.set_wall_time(wall_time);
+    event.set_step(step);
+    return event;
 }
 
-void put_record(fmt::memory_buffer& records, double wall_time, uint64_t step, uint32_t field,
-                std::string_view content) {
-    ProtoWriter event;
-    event.add_double(kWallTimeField, wall_time);
-    event.add_varint(kStepField, step);
-    event.add_bytes(field, content);
+void put_scalar(tensorboard::Summary& summary, std::string_view tag, double number) {
+    tensorboard::Summary::Scalar& scalar = *summary.add_scalars();
+    scalar.mutable_tag()->assign(tag);
+    scalar.set_value(static_cast<float>(number));
+}
 
-    put_fixed<uint64_t>(records, event.bytes().size());
+void put_record(fmt::memory_buffer& records, const tensorboard::Event& event) {
+    const size_t size = event.ByteSizeLong();
+    put_fixed<uint64_t>(records, size);
     put_fixed(records, masked_crc(text_of(records).substr(records.size() - sizeof(uint64_t))));
-    records.append(event.bytes());
-    put_fixed(records, masked_crc(event.bytes()));
+    const size_t start = records.size();
+    records.resize(start + size);
+    std::ignore = event.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(&records[start]));
+    put_fixed(records, masked_crc(text_of(records).substr(start)));
 }
 
 // Reads bytes that their checksum follows. False if they are torn.
@@ -111,8 +99,8 @@ uint64_t bytes_up_to(const std::string& path, uint64_t last_step) {
             break;
         }
         place += kRecordHeadBytes + size + sizeof(uint32_t);
-        if (const ProtoReader event(bytes);
-            event.has(kSummaryField) && event.varint(kStepField) <= last_step) {
+        if (tensorboard::Event event;
+            event.ParseFromString(bytes) && event.has_summary() && event.step() <= last_step) {
             kept = place;
         }
     }
@@ -154,7 +142,8 @@ double seconds_since_1970() {
 }  // namespace
 
 void encode_metrics_event(const Metrics& metrics, double wall_time, fmt::memory_buffer& records) {
-    ProtoWriter summary;
+    tensorboard::Event& event = new_event(wall_time, metrics.step);
+    tensorboard::Summary& summary = *event.mutable_summary();
     put_scalar(summary, "loss", metrics.loss);
     if (metrics.validation_loss) {
         put_scalar(summary, "validation_loss", *metrics.validation_loss);
@@ -171,7 +160,7 @@ void encode_metrics_event(const Metrics& metrics, double wall_time, fmt::memory_
     for (const Figure& figure : metrics.figures) {
         put_scalar(summary, figure.name, figure.value);
     }
-    put_record(records, wall_time, metrics.step, kSummaryField, summary.bytes());
+    put_record(records, event);
 }
 
 EventFile::EventFile(const std::string& run, uint64_t resumed_step) {
@@ -197,8 +186,12 @@ EventFile::EventFile(const std::string& run, uint64_t resumed_step) {
     }
     fmt::memory_buffer records;
     const double now = seconds_since_1970();
-    put_record(records, now, 0, kFileVersionField, kEventFileVersion);
-    put_record(records, now, resumed_step > 0 ? resumed_step + 1 : 0, kSessionLogField, kSessionStart);
+    tensorboard::Event& version = new_event(now, 0);
+    version.set_file_version(kEventFileVersion);
+    put_record(records, version);
+    tensorboard::Event& start = new_event(now, resumed_step > 0 ? resumed_step + 1 : 0);
+    start.mutable_session_log()->set_status(tensorboard::SessionLog::START);
+    put_record(records, start);
     write_all(file_.get(), std::as_bytes(std::span(records.data(), records.size())), path_);
 }
 

@@ -5,19 +5,18 @@
 #include <numeric>
 
 #include <fmt/format.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <gtest/gtest.h>
 
 #include "leela/engine/stored_tensor.h"
 #include "leela_engine/sample_nets.h"
 #include "support/test_files.h"
 
-// Field numbers are written out here, from lc0's net.proto, so that a slip in weights_fields.h shows.
+// Field numbers are written out here, from lc0's net.proto, so that a slip in lc0_net.proto shows.
 namespace plyline::leela {
 namespace {
 
 using namespace std::string_view_literals;
-using train::ProtoReader;
-using train::ProtoWriter;
 
 constexpr Tolerances kAfterRounding = {.logit = 1e-3, .value = 1e-4, .plies = 1e-3};
 
@@ -25,24 +24,39 @@ FloatNet first_sample() {
     return random_net(sample_shapes().front());
 }
 
-// A later value of a field takes the place of an earlier one.
-std::string with_format_code(const std::string& message, uint32_t field, uint64_t code) {
-    ProtoWriter change;
-    change.add_varint(field, code);
-    ProtoWriter format;
-    format.add_bytes(2, std::string(ProtoReader(message).message(4).bytes(2)).append(change.bytes()));
-    ProtoWriter tail;
-    tail.add_message(4, format);
-    return message + std::string(tail.bytes());
+// The bytes of the first field of each number in turn.
+std::string field_at(std::string message, std::initializer_list<uint32_t> numbers) {
+    using Wire = google::protobuf::internal::WireFormatLite;
+    for (const uint32_t number : numbers) {
+        google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(message.data()),
+                                                     static_cast<int>(message.size()));
+        uint32_t tag = input.ReadTag();
+        while (tag >> 3 != number && Wire::SkipField(&input, tag)) {
+            tag = input.ReadTag();
+        }
+        std::string inner;
+        EXPECT_TRUE(Wire::ReadBytes(&input, &inner)) << number;
+        message = inner;
+    }
+    return message;
 }
 
-std::vector<float> tensor_from(uint64_t encoding, std::string_view bytes) {
-    ProtoWriter message;
-    message.add_float(1, -1);
-    message.add_float(2, 2);
-    message.add_bytes(3, bytes);
-    message.add_varint(4, encoding);
-    return decode_tensor(ProtoReader(message.bytes()));
+std::vector<float> tensor_at(const std::string& message, std::initializer_list<uint32_t> numbers) {
+    lc0::Tensor tensor;
+    EXPECT_TRUE(tensor.ParseFromString(field_at(message, numbers)));
+    return decode_tensor(tensor);
+}
+
+// A later value of a field takes the place of an earlier one. This one is in field 2 of field 4.
+std::string with_format_code(const std::string& message, int field, char code) {
+    return message + std::string{0x22, 4, 0x12, 2, static_cast<char>(field << 3), code};
+}
+
+// From -1 to 2.
+std::vector<float> tensor_from(char encoding, std::string_view bytes) {
+    return tensor_at(
+        fmt::format("{}{:c}{}\x20{}", "\x0D\0\0\x80\xBF\x15\0\0\0\x40\x1A"sv, bytes.size(), bytes, encoding),
+        {});
 }
 
 TEST(LeelaWeightsFile, EveryKindOfShapeComesBackWithItsAnswers) {
@@ -60,14 +74,12 @@ TEST(LeelaWeightsFile, EveryKindOfShapeComesBackWithItsAnswers) {
 TEST(LeelaWeightsFile, HasTheCodesAndZeroBiasesThatLc0Needs) {
     const std::string message = encode_weights(first_sample());
     EXPECT_TRUE(message.starts_with("\x0D\xC0\x01\x00\x00"sv));
-    const ProtoReader net(message);
-    EXPECT_EQ(net.message(3).varint(2), 25U);
-    EXPECT_EQ(net.message(4).varint(1), 1U);
-    EXPECT_EQ(net.message(4).bytes(2), "\x08\x01\x10\x02\x18\x04\x20\x02\x28\x02\x30\x01"sv);
-    const ProtoReader block = net.message(10).message(2);
-    EXPECT_EQ(decode_tensor(block.message(2).message(2)), std::vector<float>(8));
-    EXPECT_EQ(decode_tensor(block.message(3).message(2)), std::vector<float>(2));
-    EXPECT_EQ(decode_tensor(block.message(3).message(4)), std::vector<float>(16));
+    EXPECT_EQ(field_at(message, {3}), "\x08\x00\x10\x19\x18\x00"sv);
+    EXPECT_TRUE(field_at(message, {4}).starts_with("\x08\x01"));
+    EXPECT_EQ(field_at(message, {4, 2}), "\x08\x01\x10\x02\x18\x04\x20\x02\x28\x02\x30\x01"sv);
+    EXPECT_EQ(tensor_at(message, {10, 2, 2, 2}), std::vector<float>(8));
+    EXPECT_EQ(tensor_at(message, {10, 2, 3, 2}), std::vector<float>(2));
+    EXPECT_EQ(tensor_at(message, {10, 2, 3, 4}), std::vector<float>(16));
 }
 
 TEST(LeelaWeightsFile, Rule50WeightsAreDividedBy99OnlyWhereLc0FeedsTheCountItself) {
@@ -76,8 +88,7 @@ TEST(LeelaWeightsFile, Rule50WeightsAreDividedBy99OnlyWhereLc0FeedsTheCountItsel
         const size_t place = (112 + 109) * 9 + 4;
         net.layers["stem"].weights[place] = 0.25;
         const std::string message = encode_weights(net);
-        EXPECT_NEAR(decode_tensor(ProtoReader(message).message(10).message(1).message(1))[place],
-                    0.25 / divisor, 1e-4);
+        EXPECT_NEAR(tensor_at(message, {10, 1, 1})[place], 0.25 / divisor, 1e-4);
     }
 }
 
@@ -85,7 +96,7 @@ TEST(LeelaWeightsFile, TheRule50KernelsSumStraysByHalfAStepAtMostOnEverySquare) 
     FloatNet net = first_sample();
     const std::vector<float> exact = net.layers["stem"].weights;
     const std::string message = encode_weights(net);
-    const std::vector<float> stored = decode_tensor(ProtoReader(message).message(10).message(1).message(1));
+    const std::vector<float> stored = tensor_at(message, {10, 1, 1});
     const double step = (std::ranges::max(stored) - std::ranges::min(stored)) / 65535;
     for (size_t output = 0; output < net.shape.filters; ++output) {
         for (int square = 0; square < 64; ++square) {
@@ -125,7 +136,7 @@ TEST(LeelaWeightsFile, TensorsAreReadInAllFourEncodings) {
 
 TEST(LeelaWeightsFile, OtherKindsOfNetAreRefusedByName) {
     const std::string message = encode_weights(first_sample());
-    const auto refuses = [&](uint32_t field, uint64_t code, std::string_view cause) {
+    const auto refuses = [&](int field, char code, std::string_view cause) {
         return fails_with([&] { decode_weights(with_format_code(message, field, code)); }, cause);
     };
     EXPECT_TRUE(refuses(3, 5, "ONNX"));
@@ -141,6 +152,16 @@ TEST(LeelaWeightsFile, AFileCutAnywhereIsRefused) {
     const std::string message = encode_weights(first_sample());
     for (size_t size = 5; size < message.size(); size += size < 64 ? 1 : 997) {
         EXPECT_TRUE(fails_with([&] { decode_weights(message.substr(0, size)); }, "truncated")) << size;
+    }
+}
+
+TEST(LeelaWeightsFile, EndlessEmptyBlocksAreRefusedBeforeTheyFillTheMemory) {
+    for (const int count : {1001, 5'000'000}) {
+        std::string message = encode_weights(first_sample());
+        for (int block = 0; block < count; ++block) {
+            message += "\x52\x02\x12\x00"sv;
+        }
+        EXPECT_TRUE(fails_with([&] { decode_weights(message); }, "more than 1000 blocks"));
     }
 }
 
