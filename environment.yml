@@ -16,11 +16,14 @@ dependencies:
   - fmt
   - ftxui=6
   - icu
+  - libabseil
   - libarchive
   - libboost-headers
   - libdeflate
   - libhwy
+  - libprotobuf
   - nlohmann_json
+  - openssl
   - xxhash
   - zlib
   - zstd

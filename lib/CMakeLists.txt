@@ -28,6 +28,19 @@ function(plyline_library folder)
     set(include_rules "${include_rules}${rule}\n" PARENT_SCOPE)
 endfunction()
 
+# plyline_messages(NAME FILE) builds the classes of a .proto file, which is no code of ours to warn of or lint.
+function(plyline_messages name file)
+    set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+    string(REPLACE .proto .pb stem ${generated}/${file})
+    file(MAKE_DIRECTORY ${generated})
+    add_custom_command(OUTPUT ${stem}.cc ${stem}.h DEPENDS ${file}
+        COMMAND ${PLYLINE_PROTOC} --cpp_out=${generated} ${file} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
+    add_library(${name} STATIC ${stem}.cc)
+    target_include_directories(${name} SYSTEM PUBLIC ${generated})
+    target_link_libraries(${name} PUBLIC protobuf::libprotobuf-lite)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
 # Highway compiles a kernel once for each of its targets. Ours are AVX-512, AVX2, SSE4 and NEON. Of NEON only
 # the baseline: for the others, GCC cannot compile a std::array of vectors.
 set(unused_targets "HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_DL|HWY_SSE2|HWY_ALL_SVE|HWY_NEON|HWY_NEON_BF16")
@@ -36,7 +49,7 @@ target_link_libraries(plyline_simd INTERFACE hwy::hwy)
 target_compile_definitions(plyline_simd INTERFACE "HWY_DISABLED_TARGETS=(${unused_targets}|HWY_AVX3_ZEN4)")
 
 plyline_library(core cxxopts::cxxopts zstd::libzstd_shared ZLIB::ZLIB ${XXHASH_LIBRARY})
-target_link_libraries(plyline_core PRIVATE LibArchive::LibArchive BZip2::BZip2)
+target_link_libraries(plyline_core PRIVATE LibArchive::LibArchive BZip2::BZip2 ICU::uc)
 target_include_directories(plyline_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(plyline_core PRIVATE CXXOPTS_NO_REGEX)
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYLINE_VERSION="${PROJECT_VERSION}")
@@ -72,7 +85,10 @@ target_link_libraries(plyline_train_optim PRIVATE plyline_simd)
 plyline_library(train/model plyline_train_optim)
 plyline_library(train plyline_train_model plyline_stream)
 plyline_library(train/formats plyline_train nlohmann_json::nlohmann_json)
+target_link_libraries(plyline_train_formats PRIVATE LibArchive::LibArchive)
 plyline_library(train/run plyline_train_formats)
+plyline_messages(plyline_events train/run/event.proto)
+target_link_libraries(plyline_train_run PRIVATE plyline_events absl::crc32c)
 plyline_library(train/loop plyline_train_run plyline_parallel)
 plyline_library(train/torch plyline_train)
 target_link_libraries(plyline_train_torch PRIVATE torch)
@@ -120,6 +136,7 @@ plyline_library(nnue/torch plyline_nnue_tuned plyline_nnue_gpu plyline_train_tor
 target_link_libraries(plyline_nnue_torch PRIVATE torch)
 
 plyline_library(nnue/engine plyline_nnue plyline_search plyline_simd)
+target_link_libraries(plyline_nnue_engine PRIVATE OpenSSL::Crypto)
 
 plyline_library(leela plyline_data plyline_train plyline_simd)
 plyline_library(leela/tuned plyline_leela plyline_kernels plyline_simd)
@@ -129,9 +146,11 @@ plyline_library(leela/data plyline_leela)
 target_link_libraries(plyline_leela_data PRIVATE LibArchive::LibArchive libdeflate::libdeflate_shared)
 
 plyline_library(leela/data/convert plyline_leela_data)
-target_link_libraries(plyline_leela_data_convert PRIVATE LibArchive::LibArchive libdeflate::libdeflate_shared)
+target_link_libraries(plyline_leela_data_convert PRIVATE libdeflate::libdeflate_shared)
 plyline_library(leela/data/rescore plyline_leela_data_convert plyline_datagen_label)
 plyline_library(leela/engine plyline_leela plyline_train_formats plyline_kernels plyline_search libdeflate::libdeflate_shared)
+plyline_messages(plyline_lc0_net leela/engine/lc0_net.proto)
+target_link_libraries(plyline_leela_engine PRIVATE plyline_lc0_net)
 
 plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(douzero plyline_doudizhu plyline_kernels plyline_selfplay)
