@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.h"
-#include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "search/alpha_beta.h"
@@ -47,8 +47,8 @@ std::string on_one_line(std::string text) {
 }
 
 size_t parse_spin(std::string_view name, std::string_view value, size_t most) {
-    const std::optional<uint64_t> number = parse_count(value);
-    if (!number || *number < 1 || *number > most) {
+    const std::optional<uint64_t> number = parse_in_range<uint64_t>(value, 1, most);
+    if (!number) {
         throw UsageError("{} must be between 1 and {}, not {}", name, most, quote(value));
     }
     return *number;
