@@ -235,6 +235,13 @@ int train_step(Arguments arguments, Options& options, Log& log) {
 
 int main(int argc, char** argv) {
     return plyline::tool_main(plyline::train_step_command(), argc, argv, [&](auto& options, auto& log) {
-        return plyline::train_step(std::vector<std::string>(argv + 1, argv + argc), options, log);
+        try {
+            return plyline::train_step(std::vector<std::string>(argv + 1, argv + argc), options, log);
+        } catch (const std::exception& failure) {
+            if (plyline::train::is_out_of_memory(failure) && options.is_on("json")) {
+                plyline::print_output("{\"stopped_by\":\"out-of-memory\"}\n");
+            }
+            throw;
+        }
     });
 }

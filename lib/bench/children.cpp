@@ -28,12 +28,8 @@ json answer_or_failure(const std::function<json(size_t)>& work, size_t index) {
     } catch (const UsageError& error) {
         return {{"usage", error.what()}};
     } catch (const std::exception& error) {
-        const std::string text = train::describe_failure(error);
-        if (text.find("allocate memory") != std::string::npos ||
-            text.find("out of memory") != std::string::npos) {
-            return {{"out_of_memory", true}};
-        }
-        return {{"error", text}};
+        return train::is_out_of_memory(error) ? json{{"out_of_memory", true}}
+                                              : json{{"error", train::describe_failure(error)}};
     }
 }
 

@@ -33,4 +33,10 @@ std::string describe_failure(const std::exception& failure) {
     return std::string(says("\nException raised from ") ? text.substr(0, text.find('\n')) : text);
 }
 
+bool is_out_of_memory(const std::exception& failure) {
+    const std::string text = describe_failure(failure);
+    return text.find("allocate memory") != std::string::npos ||
+           text.find("out of memory") != std::string::npos;
+}
+
 }  // namespace plyline::train

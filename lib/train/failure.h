@@ -11,4 +11,6 @@ namespace plyline::train {
 // lack of memory through several types, and most tools do not link libtorch.
 std::string describe_failure(const std::exception& failure);
 
+bool is_out_of_memory(const std::exception& failure);
+
 }  // namespace plyline::train

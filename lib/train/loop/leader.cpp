@@ -62,11 +62,12 @@ void Leader::keep_weights_equal(Learner& learner) {
     share_state(learner);
 }
 
-void Leader::dismiss() {
+bool Leader::dismiss() {
     if (has_stepped_ && !has_drifted_) {
         log_.info("the {} ranks had identical weights at every save", group_.ranks());
     }
     give(RankOrder::end);
+    return has_drifted_;
 }
 
 void Leader::give(RankOrder order) {

@@ -37,8 +37,8 @@ public:
     // Ranks on different kinds of processor may round differently. Those then take rank 0's state again.
     void keep_weights_equal(Learner& learner);
 
-    // After the last save.
-    void dismiss();
+    // After the last save. Returns whether the weights of the ranks ever differed.
+    bool dismiss();
 
 private:
     void give(RankOrder order);

@@ -226,7 +226,7 @@ Summary train_run(const TrainSettings& settings, const TrainerParts& parts, Log&
         const std::unique_ptr<Leader> leader = group ? std::make_unique<Leader>(*group, log) : nullptr;
         Summary summary = train_locked_run(settings, parts, folder, control, leader.get(), log);
         if (leader) {
-            leader->dismiss();
+            summary.have_ranks_drifted = leader->dismiss();
         }
         const RunStatus status = control.status();
         // A request that came with a stage's last step is meant for the next stage too.

@@ -5,10 +5,9 @@
 #include <cmath>
 #include <filesystem>
 
-#include <nlohmann/json.hpp>
-
 #include "core/bytes.h"
 #include "core/json_input.h"
+#include "core/json_output.h"
 #include "core/numbers.h"
 #include "core/text.h"
 #include "train/run/metrics_file.h"
@@ -25,11 +24,6 @@ constexpr uint64_t kLongestOutcome = uint64_t{1} << 20;
 constexpr std::array<std::string_view, 9> kPhaseNames = {
     "starting", "training", "waiting", "paused", "unreachable", "finished", "stopped", "failed", "killed"};
 
-template <typename Value>
-nlohmann::ordered_json or_null(const std::optional<Value>& value) {
-    return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
-}
-
 std::optional<uint64_t> count_unless_null(const nlohmann::json& value) {
     return value.is_null() ? std::nullopt : std::optional(json_count(value));
 }
@@ -38,7 +32,7 @@ std::optional<double> real_unless_null(const nlohmann::json& value) {
     return value.is_null() ? std::nullopt : std::optional(value.get<double>());
 }
 
-nlohmann::ordered_json stage_json(const StageMark& stage) {
+Json stage_json(const StageMark& stage) {
     if (stage.number == 0) {
         return {};
     }
@@ -173,37 +167,37 @@ std::string describe_passes(double passes) {
 }
 
 std::string status_json(const RunStatus& status) {
-    const nlohmann::ordered_json object = {
+    const Json object = {
         {"format_version", kStatusVersion},
         {"state", phase_name(status.phase)},
         {"detail", status.detail},
         {"net", status.net},
-        {"process", or_null(status.process != 0 ? std::optional(status.process) : std::nullopt)},
+        {"process", json_or_null(status.process != 0 ? std::optional(status.process) : std::nullopt)},
         {"step", status.done.steps},
         {"samples", status.done.samples},
         {"epoch", status.epoch()},
         {"epoch_size", status.epoch_size},
-        {"passes", or_null(status.passes)},
+        {"passes", json_or_null(status.passes)},
         {"stage", stage_json(status.stage)},
-        {"total_steps", or_null(status.length.steps)},
-        {"total_samples", or_null(status.length.samples)},
-        {"total_seconds", or_null(status.total_seconds)},
-        {"progress", or_null(status.progress())},
-        {"saved_step", or_null(status.saved_step)},
+        {"total_steps", json_or_null(status.length.steps)},
+        {"total_samples", json_or_null(status.length.samples)},
+        {"total_seconds", json_or_null(status.total_seconds)},
+        {"progress", json_or_null(status.progress())},
+        {"saved_step", json_or_null(status.saved_step)},
         {"seconds", status.seconds},
-        {"seconds_left", or_null(status.seconds_left())},
-        {"loss", or_null(status.loss)},
-        {"validation_loss", or_null(status.validation_loss)},
-        {"best_step", or_null(status.best_step)},
-        {"best_validation_loss", or_null(status.best_validation_loss)},
-        {"lr", or_null(status.learning_rate)},
+        {"seconds_left", json_or_null(status.seconds_left())},
+        {"loss", json_or_null(status.loss)},
+        {"validation_loss", json_or_null(status.validation_loss)},
+        {"best_step", json_or_null(status.best_step)},
+        {"best_validation_loss", json_or_null(status.best_validation_loss)},
+        {"lr", json_or_null(status.learning_rate)},
         {"lr_factor", status.rate_factor},
         {"samples_per_second", status.samples_per_second},
         {"wait_share", status.wait_share},
         {"slow_stage",
-         or_null(status.slow_stage().empty() ? std::nullopt : std::optional(status.slow_stage()))},
+         json_or_null(status.slow_stage().empty() ? std::nullopt : std::optional(status.slow_stage()))},
     };
-    return object.dump(-1, ' ', true, nlohmann::ordered_json::error_handler_t::replace);
+    return object.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 RunStatus parse_status(std::string_view json, std::string_view name) {

@@ -1,8 +1,8 @@
 #include "train/run/summary.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
+#include "core/json_output.h"
 #include "core/numbers.h"
 
 namespace plyline::train {
@@ -10,10 +10,6 @@ namespace {
 
 // A learner that is kept fed still waits a little, at the start and while a batch is handed over.
 constexpr double kStarvedShare = 0.1;
-
-nlohmann::json number_or_null(std::optional<double> number) {
-    return number ? nlohmann::json(*number) : nlohmann::json();
-}
 
 }  // namespace
 
@@ -49,25 +45,26 @@ std::string describe_speed(const Tally& work) {
 }
 
 std::string summary_json(const Summary& summary, const std::string& run, const std::string& net) {
-    nlohmann::json object = {
+    Json object = {
         {"run", run},
         {"net", net},
         {"stopped_by", reason_name(summary.reason)},
         {"step", summary.done.steps},
         {"samples", summary.done.samples},
-        {"passes", number_or_null(summary.passes)},
+        {"passes", json_or_null(summary.passes)},
         {"seconds", summary.seconds},
         {"steps_taken", summary.work.steps},
         {"seconds_taken", summary.work.seconds},
         {"samples_per_second", summary.work.samples_per_second()},
         {"wait_share", summary.work.wait_share()},
-        {"loss", number_or_null(summary.loss)},
-        {"validation_loss", number_or_null(summary.validation_loss)},
+        {"loss", json_or_null(summary.loss)},
+        {"validation_loss", json_or_null(summary.validation_loss)},
+        {"ranks_drifted", json_or_null(summary.have_ranks_drifted)},
     };
     for (const Figure& figure : summary.figures) {
         object[figure.name] = figure.value;
     }
-    return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+    return json_line(object);
 }
 
 }  // namespace plyline::train

@@ -41,6 +41,7 @@ struct Summary {
     std::optional<double> validation_loss;
     std::optional<double> passes;
     std::vector<Figure> figures;  // Of that line too.
+    std::optional<bool> have_ranks_drifted;
 };
 
 // For the log: the speed, and which side of the pipeline holds it back.
