@@ -4,47 +4,51 @@
 #
 # with the description from column 31 on, where further lines of it start too.
 
-BEGIN {
-    COLUMN = 31
+# Adds the flags of the last such line to the lists. A value belongs to the flags before it.
+function add_flags(i, word, value, action, argument) {
+    sub(/\. [A-Z].*|[.:]$/, "", text)
+    gsub(/[][\\]/, "\\\\&", text)
+    gsub(/'/, "'\"'\"'", text)
+    for (i = 1; i <= split(names, word, ",? +"); i++) {
+        if (word[i] !~ /^-/) continue
+        for (value = i; word[value] ~ /^-/;) value++
+        argument = word[value]
+        action = argument ~ /^(N|X|TIME|WHEN|PERCENT)$/ ? " " : argument == "BOOL" ? "(true false)" : "_files"
+        gsub(/:/, "\\:", argument)
+        all = all " " word[i]
+        with_value = with_value (argument == "" ? "" : " " word[i])
+        for_zsh = for_zsh "    '*" word[i] (argument != "" && word[i] ~ /^--/ ? "=" : "") "[" text "]"
+        for_zsh = for_zsh (argument == "" ? "" : ":" argument ":" action) "' \\\n"
+    }
+    names = ""
 }
 
-/^Example/ {
-    exit
+BEGIN { COLUMN = 31 }
+
+/^Example/ { exit }
+
+match($0, /^ +/) && RLENGTH == COLUMN - 1 {
+    text = text (text == "" ? "" : " ") substr($0, COLUMN)
+    next
 }
+
+{ add_flags() }
 
 /^  -/ {
     has_description = substr($0, COLUMN - 2, 2) == "  "
-    first = count + 1
-    words = split(has_description ? substr($0, 1, COLUMN - 1) : $0, word, " ")
-    for (i = 1; i <= words; i++) {
-        sub(/,$/, "", word[i])
-        if (word[i] ~ /^-/) {
-            flag[++count] = word[i]
-        } else {
-            for (; first <= count; first++) {
-                value[first] = word[i]
-            }
-        }
-        line_of[count] = NR
+    names = has_description ? substr($0, 1, COLUMN - 1) : $0
+    text = has_description ? substr($0, COLUMN) : ""
+}
+
+END {
+    add_flags()
+    if (all == "") {
+        print name ": its --help lists no flags" >"/dev/stderr"
+        exit 1
     }
-    line = NR
-    description[line] = has_description ? substr($0, COLUMN) : ""
-    next
-}
-
-line && match($0, /^ +/) && RLENGTH == COLUMN - 1 {
-    description[line] = description[line] (description[line] == "" ? "" : " ") substr($0, COLUMN)
-    next
-}
-
-{
-    line = 0
-}
-
-function write_bash(i, all, with_value) {
-    for (i = 1; i <= count; i++) {
-        all = all " " flag[i]
-        with_value = with_value (i in value ? " " flag[i] : "")
+    if (shell == "zsh") {
+        print "#compdef " name "\n_arguments \\\n" for_zsh "    '*:file:_files'"
+        exit
     }
     function_name = "_plyline_" name
     gsub(/-/, "_", function_name)
@@ -53,38 +57,4 @@ function write_bash(i, all, with_value) {
     print "    mapfile -t COMPREPLY < <(compgen -W '" all "' -- \"$2\")"
     print "}"
     print "complete -o default -F " function_name " " name
-}
-
-function zsh_action(kind) {
-    return kind ~ /^(N|X|TIME|WHEN|PERCENT)$/ ? " " : kind == "BOOL" ? "(true false)" : "_files"
-}
-
-function write_zsh(i, text, argument) {
-    print "#compdef " name
-    print "_arguments \\"
-    for (i = 1; i <= count; i++) {
-        text = description[line_of[i]]
-        sub(/\. [A-Z].*|[.:]$/, "", text)
-        gsub(/[][\\]/, "\\\\&", text)
-        gsub(/'/, "'\"'\"'", text)
-        argument = value[i]
-        gsub(/:/, "\\:", argument)
-        if (argument != "") {
-            argument = ":" argument ":" zsh_action(value[i])
-        }
-        print "    '*" flag[i] (argument != "" && flag[i] ~ /^--/ ? "=" : "") "[" text "]" argument "' \\"
-    }
-    print "    '*:file:_files'"
-}
-
-END {
-    if (count == 0) {
-        print name ": its --help lists no flags" >"/dev/stderr"
-        exit 1
-    }
-    if (shell == "bash") {
-        write_bash()
-    } else {
-        write_zsh()
-    }
 }
