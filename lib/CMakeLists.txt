@@ -158,7 +158,9 @@ target_link_libraries(plyline_rating PRIVATE ICU::uc)
 # No square root here is of a negative number, so none needs a call that could set errno.
 target_compile_options(plyline_rating PRIVATE -fno-math-errno)
 
-plyline_library(monitor plyline_train_run plyline_match plyline_tune)
+plyline_library(experiment plyline_rating plyline_match)
+
+plyline_library(monitor plyline_train_run plyline_experiment plyline_tune)
 plyline_library(monitor/dashboard plyline_monitor ftxui::component)
 
 file(CONFIGURE OUTPUT include-rules CONTENT "${include_rules}")

@@ -17,6 +17,7 @@
 #include "core/recipe_stages.h"
 #include "core/text.h"
 #include "families/families.h"
+#include "script_actions.h"
 #include "train/loop/train_settings.h"
 #include "train/optim/optimiser.h"
 
@@ -28,8 +29,8 @@ constexpr uint64_t kLargestScriptCount = 3'000'000'000;
 
 Command script_flags_command() {
     return {.name = "script-flags",
-            .summary = "internal helper that parses the command lines of the scripts in shell/",
-            .usage = "[--recall FILE [--setting N]] SCRIPT [ARGUMENT...]",
+            .summary = "internal helper that parses the flags and keeps the records of the scripts in shell/",
+            .usage = "[--recall FILE [--setting N]] SCRIPT [ARGUMENT...] | ACTION OPERAND [NAME VALUE]...",
             .example = R"(script-flags climb --steps 10k | tr '\0' '\n')",
             .flags = {{"recall", "FILE",
                        "Take the flags that are left out from this record, if any, and give no warning."},
@@ -290,9 +291,10 @@ int list_flags(const Script& script, const std::optional<std::string>& record_pa
     return 0;
 }
 
-int explain_self(std::span<const std::string> arguments, Log& /*log*/) {
+int act_or_explain(std::span<const std::string> arguments, Log& log) {
     const Command command = script_flags_command();
-    if (!answer_help_or_version(command, parse_command_line(command, arguments, {}))) {
+    if (!run_script_action(arguments, log) &&
+        !answer_help_or_version(command, parse_command_line(command, arguments, {}))) {
         throw UsageError(
             "name a script: climb, distil, easy-train, leela-train, quickstart, recipe-train or "
             "selfplay-train");
@@ -324,5 +326,5 @@ int main(int argc, char** argv) {
                 });
         }
     }
-    return plyline::raw_tool_main("script-flags", argc, argv, plyline::explain_self);
+    return plyline::raw_tool_main("script-flags", argc, argv, plyline::act_or_explain);
 }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/line_reader.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "experiment/games.h"
 #include "train/run/control_client.h"
 #include "train/run/metrics_file.h"
 #include "tune/tune_folder.h"
@@ -18,6 +20,7 @@ namespace fs = std::filesystem;
 
 constexpr std::chrono::milliseconds kTrainerPatience(500);
 constexpr double kDistantTrainerSeconds = 600;
+constexpr uint64_t kLongestRanking = uint64_t{64} << 20;
 
 // Runs `read` if the file is there. One that vanishes meanwhile is no problem.
 template <typename Read>
@@ -92,11 +95,17 @@ Snapshot Experiment::look() {
     read_if_present(root / "stage", snapshot, [&](const fs::path& path) {
         snapshot.stage = trim(LineReader(path).next().value_or(""));
     });
-    read_if_present(root / "ordo.out", snapshot,
-                    [&](const fs::path& path) { snapshot.ranking = read_ranking(path); });
+    // plyline 0.1.0 wrote only the table, so its games are rated here.
+    const bool has_json = fs::exists(root / "ordo.json", ignored);
+    read_if_present(root / (has_json ? "ordo.json" : "ordo.out"), snapshot, [&](const fs::path& path) {
+        snapshot.ranking = ranking_.get(path, [&] {
+            return has_json
+                       ? parse_ranking(as_text(read_whole_file(path, kLongestRanking)), path.native())
+                       : parse_ranking(experiment::ranking_json(experiment::rank_games(root)), path.native());
+        });
+    });
     read_if_present(root / "out_temp.pgn", snapshot, [&](const fs::path& path) {
-        look_at_round(path);
-        snapshot.round = round_;
+        snapshot.round = round_.get(path, [&] { return read_round(path); });
     });
     return snapshot;
 }
@@ -161,15 +170,6 @@ bool Experiment::look_at_run(const fs::path& path, const std::string& name, Snap
     }
     snapshot.runs.push_back(std::move(run));
     return true;
-}
-
-void Experiment::look_at_round(const fs::path& path) {
-    std::error_code ignored;
-    const std::pair stamp = {fs::last_write_time(path, ignored), fs::file_size(path, ignored)};
-    if (stamp != round_stamp_) {
-        round_ = read_round(path);
-        round_stamp_ = stamp;
-    }
 }
 
 }  // namespace plyline::monitor

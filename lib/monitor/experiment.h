@@ -58,15 +58,31 @@ private:
         std::optional<Stopwatch> since_unexplained_growth;
     };
 
+    // What a file gave, until it changes.
+    template <typename Value>
+    struct Cached {
+        Value value;
+        std::pair<std::filesystem::file_time_type, uintmax_t> stamp;
+
+        const Value& get(const std::filesystem::path& path, const auto& read) {
+            std::error_code ignored;
+            if (const std::pair now = {last_write_time(path, ignored), file_size(path, ignored)};
+                now != stamp) {
+                value = read();
+                stamp = now;
+            }
+            return value;
+        }
+    };
+
     void look_at_runs(const std::filesystem::path& root, Snapshot& snapshot);
     bool look_at_run(const std::filesystem::path& path, const std::string& name, Snapshot& snapshot);
-    void look_at_round(const std::filesystem::path& path);
 
     std::string folder_;
     Validations validations_;
     std::map<std::string, FollowedRun> followed_;
-    std::vector<RoundScore> round_;
-    std::pair<std::filesystem::file_time_type, uintmax_t> round_stamp_;
+    Cached<std::vector<RankedPlayer>> ranking_;
+    Cached<std::vector<RoundScore>> round_;
 };
 
 }  // namespace plyline::monitor

@@ -157,11 +157,11 @@ std::string ranking_section(const Snapshot& snapshot, const std::vector<ListedRu
         const auto owner = std::ranges::find_if(runs, [&](const ListedRun& listed) {
             return listed.snapshot == &snapshot && listed.run->name == player.run;
         });
-        (rank < kOpenRankingRows ? best : rest) += table_row(
-            "td",
-            {std::to_string(rank + 1), (owner == runs.end() ? "" : owner->swatch) + html_text(player.name),
-             html_text(rating_text(player)), figure_or_dash(player.error, "± {:.1f}"),
-             player.games ? format_count(*player.games) : "–", figure_or_dash(player.percent, "{:.0f}%")});
+        (rank < kOpenRankingRows ? best : rest) +=
+            table_row("td", {std::to_string(rank + 1),
+                             (owner == runs.end() ? "" : owner->swatch) + html_text(player.name),
+                             html_text(rating_text(player)), figure_or_dash(player.error, "± {:.1f}"),
+                             format_count(player.games), figure_or_dash(player.percent, "{:.0f}%")});
     }
     if (!rest.empty()) {
         rest = fmt::format(

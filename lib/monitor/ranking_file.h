@@ -1,4 +1,4 @@
-// Reads a ranking in Ordo's text layout, such as an experiment's ordo.out.
+// Reads a ranking as ordo-rank --json prints it, such as an experiment's ordo.json.
 #pragma once
 
 #include <cstdint>
@@ -9,14 +9,12 @@
 
 namespace plyline::monitor {
 
-inline constexpr std::string_view kBaselineName = "master";
-
 struct RankedPlayer {
     std::string name;
     std::string bound;  // ">" or "<" if the rating is only a bound, after all wins or all losses.
     double rating = 0;
     std::optional<double> error;
-    std::optional<uint64_t> games;
+    uint64_t games = 0;
     std::optional<double> percent;
 
     // Of a net named RUN/nn-epochE.EXTENSION.
@@ -24,9 +22,8 @@ struct RankedPlayer {
     std::optional<double> epoch;
 };
 
-// In the file's order. Throws Error for a row that is damaged, unless it is the last, which may be
-// unfinished.
-std::vector<RankedPlayer> read_ranking(const std::string& path);
+// `name` is for messages.
+std::vector<RankedPlayer> parse_ranking(std::string_view json, std::string_view name);
 
 // "+12.5", or ">+400.0" for a bound.
 std::string rating_text(const RankedPlayer& player);

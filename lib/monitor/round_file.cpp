@@ -7,11 +7,13 @@
 
 #include "chess/pgn_reader.h"
 #include "core/utf8.h"
+#include "experiment/games.h"
 #include "match/scoreboard.h"
-#include "monitor/ranking_file.h"
 
 namespace plyline::monitor {
 namespace {
+
+using experiment::kBaselineName;
 
 // Counts are by half points.
 class PairingTally {

@@ -5,6 +5,7 @@
 #include "core/json_output.h"
 #include "core/numbers.h"
 #include "core/utf8.h"
+#include "experiment/games.h"
 #include "stream/waiting.h"
 #include "tune/tune_json.h"
 
@@ -47,7 +48,7 @@ Json player_json(const RankedPlayer& player) {
             {"rating", player.rating},
             {"error", json_or_null(player.error)},
             {"bound", player.bound.empty() ? Json() : Json(player.bound == ">" ? "floor" : "ceiling")},
-            {"games", json_or_null(player.games)},
+            {"games", player.games},
             {"run", player.epoch ? Json(player.run) : Json()},
             {"epoch", json_or_null(player.epoch)}};
 }
@@ -138,11 +139,10 @@ std::string experiment_lines(const Snapshot& snapshot) {
     }
     for (size_t rank = 0; rank < snapshot.ranking.size(); ++rank) {
         const RankedPlayer& player = snapshot.ranking[rank];
-        if (rank < kMostRankedLines || player.name == kBaselineName) {
-            lines +=
-                fmt::format("rank {}: {}: Elo {}{}{}\n", rank + 1, displayable(player.name),
-                            rating_text(player), player.error ? fmt::format(" ± {:.1f}", *player.error) : "",
-                            player.games ? fmt::format(", {} games", format_count(*player.games)) : "");
+        if (rank < kMostRankedLines || player.name == experiment::kBaselineName) {
+            lines += fmt::format(
+                "rank {}: {}: Elo {}{}, {} games\n", rank + 1, displayable(player.name), rating_text(player),
+                player.error ? fmt::format(" ± {:.1f}", *player.error) : "", format_count(player.games));
         }
     }
     for (const std::string& problem : snapshot.problems) {

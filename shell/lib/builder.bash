@@ -9,11 +9,6 @@ is_building() {
     [[ -n $build_process ]]
 }
 
-# is_playable NAME
-is_playable() {
-    [[ -f $training/$1 ]] && ! needs_build "$training/$1"
-}
-
 close_build() {
     local status=0 cause name=${net_in_build#"$training"/}
     wait "$build_process" || status=$?

@@ -83,16 +83,6 @@ read_number() {
     [[ $(<"$1") =~ ^"$2"$'\n'(0|[1-9][0-9]{0,17})$ ]] && echo "${BASH_REMATCH[1]}"
 }
 
-# json_value KEY: of the object on standard input. A whole number or a plain word, and nothing for null.
-json_value() {
-    sed -nE "s/.*\"$1\": ?(\"([^\"]*)\"|([0-9]+)).*/\2\3/p" | head -n 1
-}
-
-# has_saved RUN...: whether any had a checkpoint when its trainer last ended.
-has_saved() {
-    (($#)) && grep -qsE '"saved_step": ?[0-9]' -- "${@/%//outcome}"
-}
-
 # Children inherit the lock, so it is free only when the last of them has gone. No other user can take it.
 take_lock() {
     local folder cause

@@ -96,12 +96,12 @@ generate() {
     fi
     become chunk-gen -o "$work/part-${key%% *}.$extension" --threads "$threads" "${limit[@]}" "${settings[@]}" \
         >>"$log" 2>&1 &
-    finish "making the data"
+    finish_stage "making the data"
 }
 
 # join_parts OUTPUT PART... Its log is not shown, since it warns of openings without scores and of a kill's half game.
 join_parts() {
-    local log=$work/convert.log mark=0 part parts=()
+    local log=$work/convert.log part parts=()
     for part in "${@:2}"; do
         [[ ! -s $part ]] || parts+=("$part")
     done
@@ -110,7 +110,7 @@ join_parts() {
         return
     fi
     become chunk-convert --net "${flag[net]}" "${parts[@]}" -o "$1" 2>"$log" &
-    finish "joining the data"
+    finish_stage "joining the data"
 }
 
 make_data() {

@@ -74,7 +74,7 @@ is_deaf_command() {
 finish_build() {
     local log=$1.build/log sources answers
     if (($2 != 0)); then
-        cause="$(explain_failure "$2" "$log" 0); see $log"
+        cause="$(explain_failure "$2" "$log"); see $log"
         return 1
     fi
     sources=$(sources_of "$1")

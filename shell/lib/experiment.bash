@@ -92,9 +92,7 @@ uses_engine() {
 }
 
 need_training_files() {
-    need_files training-dataset
-    need_files validation-dataset
-    need_files config
+    need_files training-dataset validation-dataset config
     if $starts_afresh || ! has_start_model; then
         need_files start-from-model
         ! is_given start-from-experiment || [[ -d $(experiment_folder "${flag[start-from-experiment]}") ]] ||
@@ -104,7 +102,6 @@ need_training_files() {
 
 check_environment() {
     local side
-    need_basics
     choose_build_folder
     if is_on do-network-training; then
         need_training_files
@@ -127,11 +124,6 @@ check_environment() {
     report_missing
 }
 
-has_checkpoints() {
-    local checkpoints=("$training"/run_*/checkpoints/step-*.safetensors)
-    ((${#checkpoints[@]}))
-}
-
 # A sweep has one for each net and source.
 start_model_path() {
     local sum=''
@@ -140,7 +132,7 @@ start_model_path() {
 }
 
 has_start_model() {
-    [[ -f $(start_model_path) ]] && has_checkpoints
+    [[ -f $(start_model_path) ]] && has_checkpoint "$training"/run_*
 }
 
 start_afresh() {
@@ -164,10 +156,12 @@ open_experiment() {
     mkdir -p -- "$training" "$experiment/logging"
     log_file=$experiment/logging/easy_train.log
     # A net's name gives its epoch, which is worked out from its step.
-    ! has_checkpoints || refuse_changes net batch-size epoch-size
+    ! has_checkpoint "$training"/run_* || refuse_changes net batch-size epoch-size
     check_sweep_continues
     follow_log "$experiment/logging/export.log"
-    follow_log "$experiment/logging/match.log"
+    match_log=$experiment/logging/match.log
+    follow_log "$match_log"
+    ask games_of count-games "$training"
 }
 
 # After a tool has refused a flag. What has trained or played in this call has sound flags.
@@ -191,29 +185,18 @@ prepare_engines() {
     done
 }
 
-# best_net_in TRAINING: prints the net with the highest rating minus error, of those that are still there.
-best_net_in() {
-    local names name
-    [[ -s $1/out.pgn ]] || return 0
-    names=$(rank_games master --next "$ALL_PLAYERS" --explore=-1 "$1/out.pgn") || return
-    while read -r name; do
-        if [[ -f $1/$name && -z ${is_unrated[$1/$name]:-} ]]; then
-            printf '%s\n' "$1/$name"
-            return
-        fi
-    done <<<"$names"
-}
-
-# Sets start_source to that net's checkpoint, or the net itself; or with no ranking, to the newest run.
+# Sets start_source to the checkpoint of its best net that is still there, or the net itself; or else to the newest run.
 find_start_in_experiment() {
-    local other checkpoint
+    local other net checkpoint
     other=$(experiment_folder "${flag[start-from-experiment]}")/training
-    start_source=$(best_net_in "$other") || fail 1 "$other/out.pgn: cannot rank its games"
-    if [[ -n $start_source ]]; then
-        checkpoint=$(checkpoint_of "$start_source")
-        [[ ! -f $checkpoint ]] || start_source=$checkpoint
+    answer=()
+    [[ ! -s $other/out.pgn ]] || ask answer list-best "$other"
+    for net in ${answer[nets]:-}; do
+        [[ -f $other/$net ]] || continue
+        start_source=$(checkpoint_of "$other/$net")
+        [[ -f $start_source ]] || start_source=$other/$net
         return
-    fi
+    done
     for checkpoint in "$other"/run_*/checkpoints/step-*.safetensors; do
         [[ $start_source -nt $checkpoint ]] || start_source=$checkpoint
     done

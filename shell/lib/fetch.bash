@@ -1,15 +1,11 @@
 # shellcheck shell=bash
 # Fetches opening books, and builds engines from git.
 
+# The keys of match-run's -openings.
+openings=()
+
 is_url() {
     [[ $1 =~ ^(https?|file):// ]]
-}
-
-# By its name, or by its first bytes, since the URL of a download need not have an ending.
-is_zip() {
-    local name=${1,,}
-    is_url "$name" && name=${name%%\?*}
-    [[ $name == *.zip ]] || [[ -f $1 && $(od -A n -t x1 -N 4 -- "$1") == ' 50 4b 03 04' ]]
 }
 
 # need_book NAME: what it takes to use the book of that flag.
@@ -20,58 +16,30 @@ need_book() {
     else
         need_files "$1"
     fi
-    ! is_zip "${flag[$1]}" || need_program unzip "to unpack the book"
 }
 
-# fetch_book VARIABLE SOURCE FOLDER: sets VARIABLE to a file that match-run reads. Scripts may share FOLDER.
-fetch_book() {
-    local source=$2 folder=$3 file=$2 key unpacked
-    if is_url "$source" || is_zip "$source"; then
-        mkdir -p -- "$folder"
-        exec 8>>"$folder/.lock"
-        supervise flock 8
-    fi
+# add_book NAME FOLDER: adds the book of that flag to openings, and sets book to its file. Scripts may share FOLDER.
+add_book() {
+    local source=${flag[$1]:-} key
+    book=$source
     if is_url "$source"; then
         key=$(cksum <<<"$source")
-        file=${source%%\?*}
-        file=$folder/${key%% *}-${file##*/}
-        [[ -f $file ]] || download "$source" "$file"
+        book=${source%%\?*}
+        book=$2/${key%% *}-${book##*/}
+        mkdir -p -- "$2"
+        { supervise flock 8 && download "$source" "$book"; } 8>>"$2/.lock"
     fi
-    if is_zip "$file"; then
-        key=$(cksum <"$file")
-        unpacked=$folder/${key%% *}.book
-        [[ -f $unpacked ]] || unpack_book "$source" "$file" "$unpacked"
-        file=$unpacked
-    fi
-    exec 8>&-
-    printf -v "$1" %s "$file"
+    [[ -z $book ]] || openings+=("file=$book" order=random)
 }
 
-# download URL FILE
+# download URL FILE: once. A server may send a page in place of the book, and do better the next time.
 download() {
+    [[ ! -f $2 ]] || return 0
     say "fetching $1"
     supervise curl --silent --show-error --fail --location --globoff --connect-timeout 60 --speed-time 60 \
         --output "$2.part" --url "$1" || fail 1 "$1: cannot fetch the book"
+    try_to answer check-book "$2.part" || fail 1 "$1: not a book: ${cause#"$2.part: "}"
     put_in_place "$2"
-}
-
-# unpack_book SOURCE ARCHIVE FILE
-unpack_book() {
-    local archive members=() problem='cannot unpack the book'
-    need_program unzip "to unpack the book"
-    report_missing
-    archive=$(realpath -- "$2")
-    mapfile -t members < <(unzip -Z1 "$archive" 2>/dev/null | grep -iE '\.(epd|pgn)$' | grep -v '^__MACOSX/')
-    if ((${#members[@]} != 1)); then
-        problem="a book must be a zip archive with one .epd or .pgn file, and this has ${#members[@]}"
-    # To unzip a name is a pattern, in which only a bracket can fail to match itself.
-    elif supervise unzip -p "$archive" "${members[0]//\[/[[]}" >"$3.part"; then
-        put_in_place "$3"
-        return
-    fi
-    # A server may send a page in place of the book, and do better the next time.
-    ! is_url "$1" || rm -f -- "$2"
-    fail 1 "$1: $problem"
 }
 
 need_engine_builder() {

@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # A script's command line. tools/commands/ describes its flags, and script-flags parses them.
 
+# shellcheck source-path=SCRIPTDIR
+source "$ROOT/shell/lib/needs.bash"
+source "$ROOT/shell/lib/records.bash"
+
 # The last value of each flag that has one, by its main name. Counts are digits, times are seconds, and
 # booleans are true or false.
 declare -A flag=()
@@ -49,6 +53,7 @@ read_flags() {
         exit
     done
     build_tools_if_missing
+    need_basics
     script_arguments=("$@")
     parse_flags
     # It has given its warnings.
@@ -87,14 +92,6 @@ pass_flags() {
     for name in "${@:2}"; do
         add_values "$1" "$name" "--$name="
     done
-}
-
-# pass_forgotten ARRAY [NAME...]: has train-step forget these flags, and those of --forget.
-pass_forgotten() {
-    local -n forgetting_=$1
-    local names=("${@:2}") IFS=,
-    add_values names trainer-forgets
-    ((${#names[@]} == 0)) || forgetting_+=("--forget=${names[*]}")
 }
 
 # recall_flags FILE: each flag that is left out gets the value that keep_flags has put there, if the file exists.
@@ -148,18 +145,17 @@ take_back_flags() {
     fi
 }
 
+# has_changed PATTERN: whether a flag whose name matches differs from its recalled value. How far self-play's
+# actors may run ahead is a matter of the machine.
+has_changed() {
+    is_given earlier-record && [[ $(flags_like "$1" "${flag[earlier-record]}" | sed '/ = --num-buffers=/d') != \
+        "$(flags_like "$1" "${flag[record]}" | sed '/ = --num-buffers=/d')" ]]
+}
+
 # is_same_training FILE PATTERN: whether that record exists, and the command changes none of the flags that match.
 is_same_training() {
     local verdict
     [[ -f $1 ]] || return 1
-    verdict=$(
-        recall_flags "$1"
-        [[ $(learning_flags "$2" earlier-record) != "$(learning_flags "$2" record)" ]] || echo same
-    ) || exit
+    verdict=$(recall_flags "$1" && { has_changed "$2" || echo same; }) || exit
     [[ $verdict == same ]]
-}
-
-# learning_flags PATTERN KEY. How far self-play's actors may run ahead is a matter of the machine.
-learning_flags() {
-    flags_like "$1" "${flag[$2]}" | sed '/ = --num-buffers=/d'
 }

@@ -19,9 +19,9 @@ end_with() {
     exit 1
 }
 
-# number KEY: its last value in the JSON on standard input.
+# number KEY: its last value in the lines of JSON on standard input.
 number() {
-    grep -oE "\"$1\": ?[-+.e0-9]+" | tail -n 1 | sed -E 's/.*: ?//'
+    script-flags json-value "$1" | tail -n 1
 }
 
 # passes COMMAND...: a GoogleTest program that runs some tests, and neither fails nor skips one.
@@ -90,7 +90,7 @@ train_two_ranks() {
     wait "${jobs[1]}" || status=$?
     cat log1 log0
     ((status == 0)) || exit "$status"
-    grep -q 'had identical weights' log0 || end_with "the ranks' weights drifted apart"
+    [[ $(number ranks_drifted <result0) == false ]] || end_with "the ranks' weights drifted apart"
 }
 
 # two_ranks_agree NET BATCH_SIZE: two GPUs over NCCL against two CPU ranks over Gloo.
@@ -104,11 +104,9 @@ two_ranks_agree() {
 
 # The median of the run's log intervals, which leaves out the first one's warming up.
 print_speed() {
-    local line
     [[ -s run/metrics.jsonl ]] || end_with "no step was taken in that time"
-    while read -r line; do
-        echo "$(number samples_per_second <<<"$line") $(number wait_share <<<"$line")"
-    done < <(grep samples_per_second run/metrics.jsonl) | sort -g |
+    paste <(script-flags json-value samples_per_second <run/metrics.jsonl) \
+        <(script-flags json-value wait_share <run/metrics.jsonl) | sort -g |
         awk '{ speed[NR] = $1; wait[NR] = $2 } END {
             middle = int(NR / 2) + 1
             printf "%.0f samples/s, waiting %.0f%% of the time for batches\n", speed[middle], 100 * wait[middle]
@@ -127,7 +125,7 @@ time_pipeline() {
 time_learner() {
     bench-threads --net "$1" --device "$device" --batch-size "$2" --reps "$3" --threads "$(nproc)" --arms 1 --no-filters \
         --json "$SAMPLE" | tee result
-    printf '%.0f samples/s\n' "$(number samples_per_second <result)"
+    printf '%.0f samples/s\n' "$(number runs/0/samples_per_second <result)"
 }
 
 # time_self_play NET SECONDS FLAG...

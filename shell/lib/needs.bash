@@ -15,10 +15,12 @@ need_basics() {
     need_program awk "any version"
 }
 
-# need_files NAME: each value of that flag.
+# need_files NAME...: each value of those flags.
 need_files() {
-    local files=() file
-    add_values files "$1"
+    local files=() file name
+    for name in "$@"; do
+        add_values files "$name"
+    done
     for file in "${files[@]}"; do
         [[ -r $file ]] || missing+=("the file $file")
     done

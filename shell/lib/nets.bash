@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # easy-train: exports the runs' checkpoints as nets, and removes those that are no longer needed.
 
-# The checkpoints that would not export. They are kept.
-declare -A is_unexportable=()
-# By the run's number: its newest checkpoint when the older ones were last removed.
-run_tidied_at=()
+# The checkpoints that would not export, which are kept. And the games of each net that has played.
+declare -A is_unexportable=() games_of=()
+# By the run's number: its checkpoints when they were last exported.
+run_checkpoints=()
 
 # name_net RUN STEP: sets name. Between two epochs it has enough decimals to tell any two steps apart.
 name_net() {
@@ -25,11 +25,11 @@ is_net_step() {
 
 # export_net CHECKPOINT NAME. The checkpoint gets a second name beside the net, and so outlasts the run's own.
 export_net() {
-    local net=$training/$2 log=$experiment/logging/export.log kept mark status=0
+    local net=$training/$2 log=$experiment/logging/export.log kept status=0
     # A net that has games but no file was pruned.
     [[ ! -f $net && -z ${games_of[$2]:-} && -z ${is_unexportable[$1]:-} ]] || return 0
     kept=$(checkpoint_of "$net")
-    mark=$(log_mark "$log")
+    mark_log "$log"
     set_stage "exporting $2"
     if ! ln -f -- "$1" "$kept" 2>/dev/null && [[ ! $1 -ef $kept ]]; then
         write_file "$kept" <"$1"
@@ -41,58 +41,37 @@ export_net() {
     fi
     rm -f -- "$kept"
     is_unexportable[$1]=true
-    report_failure "cannot export $2: $(explain_failure $status "$log" "$mark")"
+    report_failure "cannot export $2: $(explain_failure $status "$log")"
 }
 
-# export_chosen_net RUN: once its trainer has ended. ckpt-export chooses between the last weights and the best.
+# export_chosen_net RUN: once its trainer has ended. They are its last weights, or its best if those are clearly better.
 export_chosen_net() {
-    local run=$training/run_$1 log=$experiment/logging/export.log mark status=0 step chosen name files
-    local scratch=$experiment/scratch checkpoints=("$run"/checkpoints/step-+([0-9]).safetensors)
-    ((${#checkpoints[@]})) || return 0
+    local step name
+    has_checkpoint "$training/run_$1" || return 0
     export_saved_nets "$1"
     ! is_sweep || return 0
-    mark=$(log_mark "$log")
-    supervise ckpt-export --quiet --json -o "$scratch.safetensors" -- "$run" >"$scratch.json" 2>>"$log" || status=$?
-    chosen=$(json_value step <"$scratch.json")
-    rm -f -- "$scratch".{safetensors,json}
-    if ((status != 0)); then
-        report_failure "cannot export run_$1: $(explain_failure $status "$log" "$mark")"
+    if ! try_to answer choose-weights "$training/run_$1"; then
+        report_failure "cannot export run_$1: $cause"
         return
     fi
-    files=("$run"/@(checkpoints|best)/step-*(0)"$chosen".safetensors)
-    name_net "$1" "$chosen"
-    ((chosen == total_steps)) || export_net "${files[-1]}" "$name"
-    read_step "${checkpoints[-1]}"
-    ((step == chosen)) || say "run_$1's last weights are clearly worse by validation than its best, which are $name"
+    read_step "${answer[file]}"
+    name_net "$1" "$step"
+    ((step == total_steps)) || export_net "$training/run_$1/${answer[file]}" "$name"
+    ((step == $(last_step "$1"))) || say "run_$1's last weights are clearly worse by validation than its best, which are $name"
 }
 
-# remove_old_checkpoints RUN CHECKPOINT...: all but the best, and the newest two in case the newest proves damaged.
-remove_old_checkpoints() {
-    local status best checkpoint step
-    (($# > 3)) && [[ ${run_tidied_at[$1]:-} != "${*: -1}" ]] || return 0
-    status=$(train-ctl "$training/run_$1" status --json 2>/dev/null) || return 0
-    [[ $(json_value state <<<"$status") != @(starting|unreachable) ]] || return 0
-    best=$(json_value best_step <<<"$status")
-    run_tidied_at[$1]=${*: -1}
-    # Until better weights are saved, a kill would make an older checkpoint the best again.
-    read_step "${*: -1}"
-    ((${best:-0} <= step)) || return 0
-    for checkpoint in "${@:2:$# - 3}"; do
-        read_step "$checkpoint"
-        [[ $step == "$best" || -n ${is_unexportable[$checkpoint]:-} ]] || rm -f -- "$checkpoint"
-    done
-}
-
-# export_saved_nets RUN
+# export_saved_nets RUN: and removes the checkpoints that the run can then do without.
 export_saved_nets() {
-    local checkpoint step name checkpoints=("$training/run_$1"/checkpoints/step-+([0-9]).safetensors)
+    local checkpoint step name needless=() checkpoints=("$training/run_$1"/checkpoints/step-+([0-9]).safetensors)
+    [[ ${checkpoints[*]} != "${run_checkpoints[$1]:-}" ]] || return 0
+    run_checkpoints[$1]=${checkpoints[*]}
     for checkpoint in "${checkpoints[@]}"; do
         read_step "$checkpoint"
-        is_net_step "$step" || continue
         name_net "$1" "$step"
-        export_net "$checkpoint" "$name"
+        ! is_net_step "$step" || export_net "$checkpoint" "$name"
+        ${is_unexportable[$checkpoint]:-false} || needless+=(step "$step")
     done
-    remove_old_checkpoints "$1" "${checkpoints[@]}"
+    try_to answer prune-run "$training/run_$1" "${needless[@]}" || say "warning: run_$1 keeps its old checkpoints: $cause"
 }
 
 export_new_nets() {

@@ -28,13 +28,11 @@ place_runs() {
 
 # Training would start again, and give its nets the names of others that have been played.
 refuse_lost_runs() {
-    local run checkpoints traces
+    local run traces
     for run in "${!run_seed[@]}"; do
-        checkpoints=("$training/run_$run"/checkpoints/step-*.safetensors)
+        ! has_checkpoint "$training/run_$run" || continue
         traces=("$training/run_$run"/@(nn-epoch*|training_finished))
-        ((${#checkpoints[@]} == 0)) || continue
-        if ((${#traces[@]})) || has_saved "$training/run_$run" ||
-            grep -qsF $'\t'"run_$run/" "$training/rounds.tsv"; then
+        if ((${#traces[@]})) || has_saved "$training/run_$run" || [[ " ${!games_of[*]}" == *" run_$run/"* ]]; then
             fail 1 "$training/run_$run has been trained, but its checkpoints are missing; bring them back," \
                 "name another experiment, or only test with --do-network-training false"
         fi
@@ -52,7 +50,7 @@ choose_training_flags() {
     train_flags+=(--threads "${flag[threads]:-$threads}")
     pass_flags train_flags device lr gamma lambda start-lambda end-lambda validation-size
     # The script names the file in each call that has one.
-    pass_forgotten train_flags validate
+    train_flags+=(--forget validate)
     pass_flags stream_flags random-fen-skipping early-fen-skipping
     for name in smart-fen-skipping wld-fen-skipping; do
         is_given $name || continue
@@ -108,15 +106,12 @@ clamp() {
 
 # Gives --max-epoch and --epoch-size, if either lacks a value, those of a run that suits the data.
 fit_length() {
-    local log=$experiment/logging/plan.log plan=$experiment/logging/plan.json data=() status=0 steps epoch
+    local log=$experiment/logging/plan.log plan=$experiment/logging/plan.json steps epoch
     ! is_given max-epoch || ! is_given epoch-size || return 0
-    add_values data training-dataset
-    : >"$log"
+    choose_stream "${flag[seed]}" training-dataset
     follow_log "$log"
-    start_plan "${flag[seed]}" "${data[@]}" >"$plan" 2>>"$log"
-    wait $! || status=$?
-    unfollow_log "$log"
-    ((status == 0)) || fail $((status == 2 ? 2 : 1)) "$(explain_failure $status "$log" 0)"
+    become batch-stream --plan "${stream_arguments[@]}" >"$plan" 2>>"$log" &
+    finish "measuring the data"
     steps=$(json_value steps <"$plan")
     epoch=$(clamp $((steps / ${flag[max-epoch]:-$FITTED_PARTS})) "$steps")
     default_flags epoch-size "$(clamp $((epoch * flag[batch-size])) "$longest_epoch")"

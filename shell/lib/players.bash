@@ -4,8 +4,8 @@
 
 PLAYER_FLAGS='@(engine*|after-export|baseline-net|net-option|network-testing-@(nodes|time|hash)*|additional-testing-arg)'
 
-# The names that this invocation has found to be the players that they were in out.pgn.
-declare -A is_confirmed=()
+# The nets that played in earlier calls, until this one has asked their engines.
+declare -A unconfirmed=()
 
 # net_option ENGINE NET: prints its name. Of the engines that take a Leela net, only net-uci does not follow lc0.
 net_option() {
@@ -34,54 +34,23 @@ line_up() {
     done
 }
 
-# out.pgn goes last, so that after a kill the change is found again.
-set_games_aside() {
-    local old=1 file
-    while [[ -e $training/earlier_$old/out.pgn ]]; do
-        ((++old))
-    done
-    mkdir -p -- "$training/earlier_$old"
-    rm -f -- "$training/rounds.tsv.next" "$training/out_temp.pgn"
-    for file in ordo.out rounds.tsv out.pgn; do
-        [[ ! -f $training/$file ]] || mv -f -- "$training/$file" "$training/earlier_$old"
-    done
-    say "an engine, a net or a limit has changed, so the nets are played again;" \
-        "the games so far are now in $training/earlier_$old"
-    by_promise=() is_unrated=() is_confirmed=()
-    read_rounds
-}
-
-# Games of plyline 0.1.0 have no signatures, so for them only the flags of the last call can tell.
-check_unsigned_games() {
-    [[ -s $training/out.pgn ]] && is_given earlier-record && [[ -z $(signatures_in "$training/out.pgn") ]] || return 0
-    [[ $(flags_like "$PLAYER_FLAGS" "${flag[earlier-record]}") == "$(flags_like "$PLAYER_FLAGS" "${flag[record]}")" ]] ||
-        set_games_aside
-}
-
-note_confirmed() {
-    local name
-    for name in master "$@"; do
-        is_confirmed[$name]=true
-    done
-}
-
-# Asks the engines whether master, and each net that has played, is still the same. Fails if they do not start.
+# Asks the engines whether they and master are still the same. Fails if they do not start.
 confirm_players() {
-    local net nets=() log=$experiment/logging/match.log mark status=0
-    for net in "${!games_of[@]}"; do
-        [[ -n ${is_confirmed[$net]:-} ]] || ! is_playable "$net" || nets+=("$net")
+    local net nets=() status=0 signatures=$experiment/logging/players.tsv
+    for net in "${!unconfirmed[@]}"; do
+        if [[ ! -f $training/$net ]] || needs_build "$training/$net"; then continue; fi
+        nets+=("$net")
+        unset 'unconfirmed[$net]'
     done
-    [[ -s $training/out.pgn ]] && [[ -z ${is_confirmed[master]:-} || ${#nets[@]} != 0 ]] || return 0
+    ((${#nets[@]})) || return 0
     line_up "${nets[@]}"
-    mark=$(log_mark "$log")
-    start_match - "${players[@]}" --signatures >"$experiment/logging/players.tsv" 2>>"$log"
+    mark_log "$match_log"
+    start_match - "${players[@]}" --signatures >"$signatures" 2>>"$match_log"
     wait $! || status=$?
+    ((status != 2)) || fail 2 "$(explain_failure $status "$match_log")"
     if ((status != 0)); then
-        ((status != 2)) || fail 2 "$(explain_failure $status "$log" "$mark")"
-        give_up_testing "$(explain_failure $status "$log" "$mark")"
+        give_up_testing "$(explain_failure $status "$match_log")"
         return 1
     fi
-    note_confirmed "${nets[@]}"
-    signatures_in "$training/out.pgn" | cat -- - "$experiment/logging/players.tsv" | has_one_player_a_name ||
-        set_games_aside
+    ask answer check-players "$training" signatures "$(<"$signatures")"
 }

@@ -11,7 +11,6 @@ run_seed=()
 run_state=()
 run_process=()
 run_restarts=()
-run_log_mark=()
 
 # Sets step to that of a checkpoint.
 read_step() {
@@ -19,29 +18,15 @@ read_step() {
     step=$((10#${step%.safetensors}))
 }
 
+# last_step RUN: prints that of its newest checkpoint, or 0.
+last_step() {
+    local step checkpoints=(step-0.safetensors "$training/run_$1"/checkpoints/step-+([0-9]).safetensors)
+    read_step "${checkpoints[-1]}"
+    echo "$step"
+}
+
 is_trained() {
-    local step checkpoints=("$training/run_$1"/checkpoints/step-+([0-9]).safetensors)
-    ((${#checkpoints[@]})) || return 1
-    read_step "${checkpoints[-1]}"
-    ((step >= total_steps))
-}
-
-is_sound() {
-    local copy=$experiment/scratch.safetensors
-    supervise ckpt-export --quiet -o "$copy" -- "$1" 2>/dev/null && rm -- "$copy"
-}
-
-# As train-step would, but before the checkpoint is exported, or its name makes the run seem finished.
-set_aside_damage() {
-    local step name checkpoints=("$training/run_$1"/checkpoints/step-+([0-9]).safetensors)
-    ((${#checkpoints[@]} > 1)) || return 0
-    read_step "${checkpoints[-1]}"
-    name_net "$1" "$step"
-    is_net_step "$step" && [[ ! -f $training/$name ]] || return 0
-    if ! is_sound "${checkpoints[-1]}" && is_sound "${checkpoints[-2]}"; then
-        mv -- "${checkpoints[-1]}"{,.damaged}
-        say "warning: ${checkpoints[-1]} is damaged, so run_$1 goes on from the one before"
-    fi
+    (($(last_step "$1") >= total_steps))
 }
 
 mark_finished() {
@@ -54,19 +39,17 @@ mark_finished() {
 
 # start_trainer FOLDER SEED PLACE FLAG...: train-step prunes nothing, since only this script knows what has been exported.
 start_trainer() {
-    local data=()
-    add_values data training-dataset
-    start_training "$1" "$2" "${data[@]}" -- ${place_device[$3]:+--device "${place_device[$3]}"} \
-        --epoch-size $((epoch_steps * ${flag[batch-size]})) --steps "$total_steps" --save-every "$net_steps" \
-        --keep-checkpoints 0 "${@:4}"
+    choose_stream "$2" training-dataset
+    start_training "$1" ${place_device[$3]:+--device "${place_device[$3]}"} --steps "$total_steps" \
+        --epoch-size $((epoch_steps * ${flag[batch-size]})) --save-every "$net_steps" --keep-checkpoints 0 "${@:4}"
 }
 
 start_run() {
     local log=$experiment/logging/run_$1.log
     rm -f -- "$training/run_$1/training_finished"
     follow_log "$log"
-    run_log_mark[$1]=$(log_mark "$log")
-    start_trainer "$training/run_$1" "${run_seed[$1]}" "${run_place[$1]}" >>"$log" 2>&1
+    mark_log "$log"
+    start_trainer "$training/run_$1" "${run_seed[$1]}" "${run_place[$1]}" --json >"${log%.log}.json" 2>>"$log"
     run_process[$1]=$!
     run_state[$1]=training
 }
@@ -98,10 +81,12 @@ start_waiting_runs() {
 }
 
 start_runs() {
-    local run
+    local run name
     for run in "${!run_seed[@]}"; do
         use_run "$run"
-        set_aside_damage "$run"
+        # Before a damaged checkpoint is exported, or makes the run seem finished. What it cannot mend, the trainer reports.
+        name_net "$run" "$(last_step "$run")"
+        [[ -f $training/$name ]] || try_to answer recover-run "$training/run_$run" || true
         if is_trained "$run"; then
             mark_finished "$run"
         else
@@ -118,12 +103,13 @@ start_runs() {
 
 # after_crash RUN STATUS
 after_crash() {
-    local cause
-    cause=$(explain_failure "$2" "$experiment/logging/run_$1.log" "${run_log_mark[$1]}")
-    ! is_wrong_flag "$2" "$cause" || fail 2 "run_$1: $cause"
+    local cause stopped_by
+    cause=$(explain_failure "$2" "$experiment/logging/run_$1.log")
+    stopped_by=$(json_value stopped_by <"$experiment/logging/run_$1.json")
+    ! is_wrong_flag "$2" || fail 2 "run_$1: $cause"
+    [[ $stopped_by != out-of-memory ]] || cause='out of memory; try a smaller batch or net, or fewer runs'
     # The same settings would only diverge again, or ask for the same memory.
-    if [[ -e $training/run_$1/diverged || $cause == 'out of memory'* ]] ||
-        ((++run_restarts[$1] > ${flag[max-restarts]})); then
+    if [[ -e $training/run_$1/diverged || $stopped_by == out-of-memory ]] || ((++run_restarts[$1] > flag[max-restarts])); then
         run_state[$1]=failed
         report_failure "run_$1 failed: $cause"
     else

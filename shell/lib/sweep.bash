@@ -108,7 +108,7 @@ has_setting_begun() {
 
 # try_setting INDEX: only the tools can judge their flags, so they take one step in a folder that is then removed.
 try_setting() {
-    local log=$experiment/logging/trial.log trial=$experiment/trial mark=0 status=0 places=("${!place_device[@]}")
+    local log=$experiment/logging/trial.log trial=$experiment/trial status=0 places=("${!place_device[@]}")
     use_plan "$1"
     rm -rf -- "$trial"
     start_trainer "$trial" "${flag[seed]}" "${places[0]}" --more-steps 1 >"$log" 2>&1
@@ -116,7 +116,7 @@ try_setting() {
     # That is a result, which its runs will report.
     [[ ! -e $trial/diverged ]] || status=0
     rm -rf -- "$trial"
-    check_stage $status "the setting ${setting_names[$1]}"
+    ((status == 0)) || fail_stage $status "the setting ${setting_names[$1]}"
 }
 
 # The length that suits the first setting's data, which plan_runs has chosen, serves them all.
@@ -153,8 +153,9 @@ report_sweep() {
     local json format=txt
     rm -f -- "$experiment"/sweep.{txt,json}
     write_output "$training/final_nets.csv" print_final_nets
-    if json=$(rank_games master --runs "$training/final_nets.csv" --simulations $SWEEP_SIMULATIONS \
-        --threshold "$(fewest_rated_games)" --json -o "$experiment/sweep.txt" "$training/out.pgn" 2>&1); then
+    if json=$(become ordo-rank --quiet --average 0 --anchor master --draw-auto --cpus 1 --simulations $SWEEP_SIMULATIONS \
+        --runs "$training/final_nets.csv" --threshold "$fewest_rated_games" --json -o "$experiment/sweep.txt" \
+        "$training/out.pgn" 2>&1); then
         write_file "$experiment/sweep.json" <<<"$json"
         ! is_on json || format=json
         cat -- "$experiment/sweep.$format"

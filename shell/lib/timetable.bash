@@ -42,11 +42,6 @@ in_thousandths() {
     LC_ALL=C awk -v number="$1" 'BEGIN { printf "%.0f\n", number * 1000 }'
 }
 
-# Prints the time that a run has trained for, given train-step's JSON on standard input.
-trained_time() {
-    in_thousandths "$(sed -nE 's/.*"seconds": ?([-+.e0-9]+).*/\1/p')"
-}
-
 read_progress() {
     total=$((${flag[max-time]} * 1000))
     data_share=$(in_thousandths "${flag[data-share]}")

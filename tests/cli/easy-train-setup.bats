@@ -87,14 +87,14 @@ load experiments
 
     fails_with 1 "cannot fetch the book" easy_train --network-testing-book "file://${PWD// /%20}/absent.epd"
     echo nonsense >bad.zip
-    fails_with 1 "must be a zip archive" easy_train --network-testing-book bad.zip
+    fails_with 1 "bad.zip: line 1" easy_train --network-testing-book bad.zip --network-testing-games-per-net 10
 }
 
 @test "a download that is no archive is fetched again, and an archive needs no ending" {
-    type -P curl unzip || skip "curl or unzip is not installed"
+    type -P curl || skip "curl is not installed"
     url=file://${PWD// /%20}
     echo '<html>Try later' >book.zip
-    fails_with 1 "$url/book.zip: a book must be" easy_train --network-testing-book "$url/book.zip"
+    fails_with 1 "$url/book.zip: not a book" easy_train --network-testing-book "$url/book.zip"
     cp "$OWN_DATA/pipelines/book.epd.zip" book.zip
     easy_train --network-testing-book "$url/book.zip"
     mv book.zip download

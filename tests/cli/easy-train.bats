@@ -13,6 +13,8 @@ load experiments
     done
     [[ -f $TRAINING/run_1/training_finished && $(<"$TRAINING/stage") == finished && ! -e $TRAINING/out_temp.pgn ]]
     run -1 cmp -s "$TRAINING"/run_{0,1}/nn-epoch3.bin
+    ordo-rank -q -a 0 -A master -D -s 200 --json -o table "$TRAINING/out.pgn" | cmp - "$TRAINING/ordo.json"
+    cmp table "$TRAINING/ordo.out"
     # An epoch is 1,000 positions, which is 4 batches.
     ckpt-export --quiet "$TRAINING/run_0" --step 12 -o last.bin
     cmp last.bin "$TRAINING/run_0/nn-epoch3.bin"
@@ -208,10 +210,15 @@ END
     mkdir -p other/bin
     ln -s "$BUILD"/bin/* other/bin
     rm other/bin/train-step
-    printf '#!/bin/sh\necho "train-step: error: CUDA out of memory" >&2\nexit 1\n' >other/bin/train-step
+    printf '#!/bin/sh\necho %q\nexit 1\n' '{"stopped_by":"out-of-memory"}' >other/bin/train-step
     chmod +x other/bin/train-step
     BUILD=$PWD/other run -4 easy_train
     [[ $output == *"run_0 failed: out of memory"* && $output != *restart* ]]
+
+    # The words of an error decide nothing.
+    printf '#!/bin/sh\necho "train-step: error: out of memory.binpack: cannot open" >&2\nexit 1\n' >other/bin/train-step
+    BUILD=$PWD/other run -4 easy_train --max-restarts 1
+    [[ $output == *'restart 1 of 1'* ]]
 }
 
 @test "a run that stops short exits 4, and bad data is named" {

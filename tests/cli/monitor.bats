@@ -18,7 +18,7 @@ make_experiment() {
         game 1 master "$player" 1/2-1/2
     done >"$training/out_temp.pgn"
     game 1 run_10/nn-epoch1.bin master 1-0 | cat - "$training/out_temp.pgn" >"$training/out.pgn"
-    ordo-rank -q -a 0 -A master -s 50 -p "$training/out.pgn" -o "$training/ordo.out"
+    ordo-rank -q -a 0 -A master -s 50 -p "$training/out.pgn" --json >"$training/ordo.json"
     printf 'playing \033]0;title\a round 2\n' >"$training/stage"
 }
 
@@ -55,13 +55,33 @@ fake_gpu() {
 
 @test "without a terminal run-watch follows a run from before its start, and is silent while nothing changes" {
     mkdir runs
+    fake_gpu 'echo >>asked; echo "0, 97, 2048, 81920, Mock"'
     run-watch runs --interval 0.1 >log 3>&- &
     started=($!)
     eventually grep -q "no run yet" log
-    pipeline --run runs/a --steps 10
+    pipeline --run a --steps 10
+    mv a runs
     eventually grep -q "a: finished, step 10" log
-    sleep 0.5
-    [[ $(grep -c "a: finished" log) == 1 ]]
+    # A look asks the GPU last, so the next question ends one that has found no change.
+    : >asked
+    eventually test -s asked
+    echo changed >runs/stage
+    eventually grep -q "tester: changed" log
+    [[ $(grep -c "a: finished" log) == 2 ]]
+}
+
+@test "an experiment and a climb that have only the table show the ratings of their games" {
+    make_experiment
+    mkdir -p climb/gen_1
+    head -n 3 "$OWN_DATA/pipelines/climb-v1.tsv" >climb/climb.tsv
+    sed s/master/gen_0/ "my exp/training/out.pgn" >climb/gen_1/gate.pgn
+    expected=$(ordo-rank -q -a 0 -A master -D -s 200 --json -o climb/ordo.out "my exp/training/out.pgn" |
+        jq -c '.players | map([.rating, .games])')
+    cp climb/ordo.out "my exp/training"
+    rm "my exp/training/ordo.json"
+    for folder in "my exp" climb; do
+        [[ $(run-watch --once --json "$folder" | jq -c '.ranking | map([.rating, .games])') == "$expected" ]]
+    done
 }
 
 @test "GPU load comes from nvidia-smi, and one that fails or hangs is only a problem" {
@@ -82,12 +102,13 @@ fake_gpu() {
     terminal new-session -d -x 80 -y 24 "'$BUILD/bin/run-watch' 'my exp'; echo \$? >status"
     started=("$(terminal display-message -p '#{pid}')")
     eventually shows "Training loss"
-    shows "run_10 *finished"
-    shows "playing ?]0;title? round 2"
+    eventually shows "run_10 *finished"
+    eventually shows "playing ?]0;title? round 2"
     run ! shows "Elo by epoch"
     terminal resize-window -x 140 -y 50
     eventually shows "Elo by epoch"
-    shows "<script>alert(1)</script>"
+    eventually shows "<script>alert(1)</script>"
+    run ! shows "Validation loss"
     terminal send-keys Right
     eventually shows "Validation loss"
     terminal send-keys q

@@ -47,7 +47,7 @@ EXPERIMENT=("$ROOT/shell/easy-train" --workspace-path . --experiment-name e --tr
     mv $trained/nn-epoch2.bin unbroken.bin
     truncate -s 100 $trained/checkpoints/step-000000002.safetensors
     run -0 "${EXPERIMENT[@]}"
-    [[ $output == *'step-000000002.safetensors is damaged'* ]]
+    [[ $output == *'warning: '*'step-000000002.safetensors: '* && -f $trained/checkpoints/step-000000002.safetensors.damaged ]]
     cmp $trained/nn-epoch2.bin unbroken.bin
 }
 

@@ -5,6 +5,7 @@
 #include "bench/results.h"
 #include "datagen/gen/genfens.h"
 #include "datagen/journal.h"
+#include "experiment/tournament.h"
 #include "fuzz/target.h"
 #include "monitor/gpu_load.h"
 #include "monitor/html_report.h"
@@ -124,6 +125,21 @@ Target tune_target(const std::string& name, const std::string& file) {
     return {name, read, seed_files({"tune-v1/" + file})};
 }
 
+void read_rounds(const std::string& input) {
+    const ScratchFolder folder;
+    folder.write("rounds.tsv", input);
+    const auto before = experiment::games_played(folder.path());
+    Log log;
+    const experiment::Plan plan =
+        experiment::plan_round(folder.path(), {.least_games = 6, .round_games = 2}, {"a"}, log);
+    if (!plan.round.nets.empty()) {
+        std::filesystem::rename(folder.path("rounds.tsv.next"), folder.path("rounds.tsv"));
+        auto expected = before;
+        expected["a"] += plan.round.games;
+        require(experiment::games_played(folder.path()) == expected, "a round adds only its own games");
+    }
+}
+
 void read_events(const std::string& input) {
     const ScratchFolder folder;
     const std::string path = folder.write("events.out.tfevents.0000000001.plyline", input);
@@ -160,8 +176,8 @@ void read_sweep(const std::string& input) {
 
 Targets report_targets() {
     const std::string ranking =
-        "   # PLAYER : RATING ERROR POINTS PLAYED (%)\n"
-        "   1 run_0/nn-epoch3.nnue > : 12.5 8.0 30.5 60 51\n   2 master : 0.0 ---- 29.5 60 49\n";
+        R"({"format_version":1,"players":[{"name":"run_0/nn-epoch3.nnue","rating":12.5,"error":8.0,)"
+        R"("bound":"floor","games":60,"percent":51.0}]})";
     return {
         {"rated-games", [](const std::string& input) { rate_games(ScratchFolder(), input, {}); },
          seed_texts({rated_games()})},
@@ -173,7 +189,8 @@ Targets report_targets() {
         experiment_target("run-settings", "run_0/settings", seed_files({"run-v1/settings"})),
         experiment_target("run-metrics", "run_0/metrics.jsonl", seed_files({"run-v1/metrics.jsonl"})),
         experiment_target("run-outcome", "run_0/outcome", seed_files({"outcome-v1"})),
-        experiment_target("ranking", "ordo.out", seed_texts({ranking})),
+        experiment_target("ranking", "ordo.json", seed_texts({ranking})),
+        {"rounds", read_rounds, seed_files({"pipelines/rounds-v1.tsv"})},
         experiment_target("round", "out_temp.pgn", seed_files({"match/version-1.pgn"})),
         {"tune-parameters", read_tune_parameters,
          seed_texts(

@@ -190,7 +190,7 @@ Element ranking_panel(const Snapshot& snapshot, size_t first, int width, int hei
                         {player.epoch ? short_number(*player.epoch) : ""},
                         {rating_text(player), bold},
                         {figure_text(player.error, "{:.1f}")},
-                        {player.games ? format_count(*player.games) : "-"}});
+                        {format_count(player.games)}});
     }
     const std::vector<GridColumn> columns = {{"#"}, {"run", ColumnKind::name},       {"epoch"}, {"Elo"},
                                              {"±"}, {"games", ColumnKind::number, 1}};

@@ -85,20 +85,6 @@ std::vector<BestWeights> rank_checkpoints(const std::string& run, uint64_t last_
     return ranking;
 }
 
-// By the newest checkpoint whose header is sound.
-std::optional<BestWeights> best_of_run(const std::string& run) {
-    for (const uint64_t step : checkpoint_steps(run)) {
-        try {
-            if (const std::optional<Checkpoint> checkpoint = open_unless_pruned(checkpoint_path(run, step))) {
-                return find_best_weights(run, *checkpoint);
-            }
-        } catch (const DamagedCheckpoint&) {
-            continue;
-        }
-    }
-    return std::nullopt;
-}
-
 // The steps that answer a choice, in order of preference.
 std::vector<uint64_t> candidate_steps(const std::string& run, const CheckpointChoice& choice,
                                       const std::optional<BestWeights>& best) {
@@ -200,6 +186,15 @@ std::vector<uint64_t> checkpoint_steps(const std::string& run) {
     return steps_in_folder(checkpoint_folder(run));
 }
 
+void set_aside_checkpoints(const std::string& run, uint64_t resumed_step) {
+    for (const uint64_t step : checkpoint_steps(run)) {
+        const std::string checkpoint = checkpoint_path(run, step);
+        if (step > resumed_step && rename(checkpoint.c_str(), (checkpoint + ".damaged").c_str()) != 0) {
+            throw_system_error(checkpoint, "cannot rename");
+        }
+    }
+}
+
 std::vector<uint64_t> best_steps(const std::string& run) {
     return steps_in_folder(best_folder(run));
 }
@@ -213,6 +208,19 @@ std::optional<BestWeights> find_best_weights(const std::string& run, const Check
     }
     const std::vector<BestWeights> ranking = rank_checkpoints(run, checkpoint.count("step"));
     return ranking.empty() ? std::nullopt : std::optional(ranking.front());
+}
+
+std::optional<BestWeights> best_of_run(const std::string& run) {
+    for (const uint64_t step : checkpoint_steps(run)) {
+        try {
+            if (const std::optional<Checkpoint> checkpoint = open_unless_pruned(checkpoint_path(run, step))) {
+                return find_best_weights(run, *checkpoint);
+            }
+        } catch (const DamagedCheckpoint&) {
+            continue;
+        }
+    }
+    return std::nullopt;
 }
 
 Checkpoint open_checkpoint(const std::string& source, const CheckpointChoice& choice, Log& log) {

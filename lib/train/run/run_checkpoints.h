@@ -41,9 +41,15 @@ struct BestWeights {
 // the best of its stage's checkpoints up to it.
 std::optional<BestWeights> find_best_weights(const std::string& run, const Checkpoint& checkpoint);
 
+// The same, by the newest checkpoint whose header is sound.
+std::optional<BestWeights> best_of_run(const std::string& run);
+
 // `source` is a run's folder or one checkpoint file. The result is verified, and stays readable if it is
 // pruned. A damaged newest or best checkpoint gives way to the next, with a warning.
 Checkpoint open_checkpoint(const std::string& source, const CheckpointChoice& choice, Log& log);
+
+// Gives those beyond the step, which open_checkpoint() has found damaged, the ending .damaged.
+void set_aside_checkpoints(const std::string& run, uint64_t resumed_step);
 
 std::string checkpoint_folder(const std::string& run);
 std::string checkpoint_path(const std::string& run, uint64_t step);

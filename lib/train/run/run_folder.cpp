@@ -136,12 +136,7 @@ void RunFolder::begin(const std::string& settings_text, uint64_t resumed_step) {
     } else {
         remove_if_present(file(kUnsavedName));
     }
-    for (const uint64_t step : checkpoint_steps(path_)) {
-        const std::string checkpoint = checkpoint_path(path_, step);
-        if (step > resumed_step && rename(checkpoint.c_str(), (checkpoint + ".damaged").c_str()) != 0) {
-            throw_system_error(checkpoint, "cannot rename");
-        }
-    }
+    set_aside_checkpoints(path_, resumed_step);
 }
 
 void RunFolder::end(const RunStatus& outcome) const {

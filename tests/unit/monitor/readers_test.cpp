@@ -97,18 +97,14 @@ TEST(MetricsHistory, ALongFileIsSampledFromEndToEndAndCanYieldEveryValidation) {
     }
 }
 
-constexpr std::string_view kRanking = R"(
-   # PLAYER                    :  RATING  ERROR  POINTS  PLAYED   (%)
-   1 run_10/nn-epoch3.nnue   > :   410.5  200.0     8.0       8   100
-   2 master                    :     0.0   ----    20.0      48    42
-   3 run_1/nn-epoch19.25.pb.gz :   -12.0   30.5    10.0      20    50
-   4 Fruit 2.1: <b>            :   -40.0   31.0    10.0      20    50
-)";
+constexpr std::string_view kRanking = R"({"format_version":1,"players":[
+{"name":"run_10/nn-epoch3.nnue","rating":410.5,"error":200.0,"bound":"floor","games":8,"percent":100.0},
+{"name":"master","rating":0.0,"error":0.0,"bound":null,"games":48,"percent":41.7},
+{"name":"run_1/nn-epoch19.25.pb.gz","rating":-12.0,"error":30.5,"bound":null,"games":20,"percent":50.0},
+{"name":"Fruit 2.1: <b>","rating":-40.0,"error":null,"bound":null,"games":20,"percent":50.0}]})";
 
-TEST(Ranking, RowsGiveTheirRunEpochMarkerAndColumnsByHeading) {
-    const ScratchFolder folder;
-    const auto ranking =
-        read_ranking(folder.write("o", std::string(kRanking) + "\nWhite advantage = 5.0 +/- 3\n"));
+TEST(Ranking, PlayersGiveTheirRunEpochBoundAndError) {
+    const auto ranking = parse_ranking(kRanking, "o");
     ASSERT_EQ(ranking.size(), 4);
     EXPECT_EQ(ranking[0].run, "run_10");
     EXPECT_EQ(ranking[0].epoch, 3);
@@ -120,17 +116,14 @@ TEST(Ranking, RowsGiveTheirRunEpochMarkerAndColumnsByHeading) {
     EXPECT_EQ(ranking[2].error, 30.5);
     EXPECT_EQ(ranking[3].name, "Fruit 2.1: <b>");
     EXPECT_EQ(ranking[3].bound, "");
-
-    const auto plain = read_ranking(folder.write("o", "# PLAYER : RATING POINTS\r\n1 a : 5.0 9.5\r\n"));
-    EXPECT_EQ(plain.at(0).error, std::nullopt);
+    EXPECT_EQ(ranking[3].error, std::nullopt);
 }
 
-TEST(Ranking, OnlyTheLastRowMayBeTorn) {
-    const ScratchFolder folder;
-    const std::string torn = std::string(kRanking) + "   5 x    :  -50";
-    EXPECT_EQ(read_ranking(folder.write("o", torn)).size(), 4);
-    EXPECT_TRUE(fails_with([&] { read_ranking(folder.write("o", torn + "\n\n")); }, "line 7"));
-    EXPECT_TRUE(fails_with([&] { read_ranking(folder.write("o", "a\nb\nc\n")); }, "not a ranking"));
+TEST(Ranking, OneThatIsCutAnywhereOrOfAnotherFormatIsRefused) {
+    for (size_t size = 0; size < kRanking.size(); ++size) {
+        EXPECT_TRUE(fails_with([&] { parse_ranking(kRanking.substr(0, size), "o"); }, "o: not a ranking"));
+    }
+    EXPECT_TRUE(fails_with([] { parse_ranking(R"({"format_version":2,"players":[]})", "o"); }, "format 1"));
 }
 
 TEST(Round, ScoresAreTheNetsWhateverItsColourAndATornGameIsLeftOut) {
@@ -156,7 +149,7 @@ TEST(Experiment, FindsRunsInNaturalOrderAndReportsWhatItCannotRead) {
                               std::filesystem::copy_options::recursive);
     }
     folder.write("training/stage", "\xEF\xBB\xBFplaying\r\n");
-    folder.write("training/ordo.out", "a\nb\nc\n");
+    folder.write("training/ordo.json", "a\nb\nc\n");
     const Snapshot snapshot = Experiment(folder.path(), Validations::sampled).look();
     ASSERT_EQ(snapshot.runs.size(), 2);
     EXPECT_EQ(snapshot.runs[0].name, "run_2");
