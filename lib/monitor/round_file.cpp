@@ -6,11 +6,13 @@
 #include <fmt/format.h>
 
 #include "chess/pgn_reader.h"
+#include "experiment/games.h"
 #include "match/scoreboard.h"
-#include "monitor/ranking_file.h"
 
 namespace plyline::monitor {
 namespace {
+
+using experiment::kBaselineName;
 
 // Counts are by half points.
 class PairingTally {
