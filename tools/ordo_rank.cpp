@@ -71,7 +71,7 @@ SharedTerm shared_term(const Options& options, const std::string& name, double v
         uncertainty > 0) {
         refuse_together(options, name + "-error", name + "-auto");
         term.is_fitted = true;
-        term.prior = Belief{term.value, std::max(uncertainty, kLeastUncertainty) * unit};
+        term.prior = Prior{term.value, std::max(uncertainty, kLeastUncertainty) * unit};
     }
     return term;
 }

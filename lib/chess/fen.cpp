@@ -10,10 +10,10 @@ namespace plyline::chess {
 namespace {
 
 // The rook that K or Q stands for, or Square::none.
-Square outermost_rook(const Position& position, Color color, Wing wing) {
+Square outermost_rook(const Position& position, Color color, CastlingSide wing) {
     const Bitboard rooks = position.pieces(color, PieceType::rook) & back_rank(color);
     const Bitboard queen_side = squares_below(position.king(color));
-    if (wing == Wing::queen_side) {
+    if (wing == CastlingSide::queen_side) {
         return lowest(rooks & queen_side);
     }
     return (rooks & ~queen_side) != 0 ? highest(rooks) : Square::none;
@@ -55,7 +55,8 @@ void read_castling_right(char letter, Position& position) {
     const int capital = color == Color::black ? letter - 'a' + 'A' : letter;
     Square rook = Square::none;
     if (capital == 'K' || capital == 'Q') {
-        rook = outermost_rook(position, color, capital == 'K' ? Wing::king_side : Wing::queen_side);
+        rook = outermost_rook(position, color,
+                              capital == 'K' ? CastlingSide::king_side : CastlingSide::queen_side);
     } else if (capital >= 'A' && capital <= 'H') {
         rook = make_square(capital - 'A', relative_rank(color, 0));
     } else {
@@ -131,14 +132,14 @@ void append_fen_rank(std::string& text, const Position& position, int rank) {
 
 void append_castling_rights(std::string& text, const Position& position, Color color,
                             CastlingNotation notation) {
-    for (const Wing wing : {Wing::king_side, Wing::queen_side}) {
+    for (const CastlingSide wing : {CastlingSide::king_side, CastlingSide::queen_side}) {
         const Square rook = position.castling_rook(color, wing);
         if (rook == Square::none) {
             continue;
         }
         char letter = file_letter(rook);
         if (notation == CastlingNotation::x_fen && rook == outermost_rook(position, color, wing)) {
-            letter = wing == Wing::king_side ? 'k' : 'q';
+            letter = wing == CastlingSide::king_side ? 'k' : 'q';
         }
         text += color == Color::white ? static_cast<char>(letter - 'a' + 'A') : letter;
     }

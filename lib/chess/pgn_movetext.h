@@ -16,7 +16,7 @@ struct MovetextToken {
 // The result that a word of movetext is, or ends with where a blank is missing, as in "Qh40-1". Else empty.
 std::string_view result_in_word(std::string_view word);
 
-// Passes over variations, move numbers, glyphs and the result.
+// Ignores variations, move numbers, glyphs and the result.
 class MovetextScanner {
 public:
     explicit MovetextScanner(std::string_view movetext) : rest_(movetext) {}

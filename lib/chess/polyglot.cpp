@@ -80,7 +80,7 @@ uint64_t polyglot_key(const Position& position) {
     }
     size_t right = kCastlingNumbers;
     for (const Color color : {Color::white, Color::black}) {
-        for (const Wing wing : {Wing::king_side, Wing::queen_side}) {
+        for (const CastlingSide wing : {CastlingSide::king_side, CastlingSide::queen_side}) {
             key ^= position.castling_rook(color, wing) == Square::none ? 0 : kPolyglotNumbers[right];
             ++right;
         }

@@ -49,9 +49,9 @@ public:
     Bitboard castling_rooks() const { return castling_rooks_; }
     Bitboard castling_rooks(Color color) const { return castling_rooks_ & back_rank(color); }
     // Square::none without that right.
-    Square castling_rook(Color color, Wing wing) const {
+    Square castling_rook(Color color, CastlingSide wing) const {
         const Bitboard queen_side = squares_below(king(color));
-        return lowest(castling_rooks(color) & (wing == Wing::queen_side ? queen_side : ~queen_side));
+        return lowest(castling_rooks(color) & (wing == CastlingSide::queen_side ? queen_side : ~queen_side));
     }
     // Whether some castling right is one that standard chess cannot have.
     bool needs_chess960() const;

@@ -64,7 +64,8 @@ std::optional<Move> parse_castling(const Position& position, std::string_view te
         }
     }
     const Color us = position.side_to_move();
-    const Square rook = position.castling_rook(us, circles == 2 ? Wing::king_side : Wing::queen_side);
+    const Square rook =
+        position.castling_rook(us, circles == 2 ? CastlingSide::king_side : CastlingSide::queen_side);
     if (circles < 2 || circles > 3 || rook == Square::none) {
         return std::nullopt;
     }
@@ -136,7 +137,7 @@ std::optional<Move> find_pawn_move(const Position& position, const SanParts& par
 std::string to_san(const Position& position, Move move) {
     std::string text;
     if (move.kind() == MoveKind::castling) {
-        text = move.wing() == Wing::king_side ? "O-O" : "O-O-O";
+        text = move.wing() == CastlingSide::king_side ? "O-O" : "O-O-O";
     } else {
         append_san_origin(text, position, move);
         if (position.is_capture(move)) {

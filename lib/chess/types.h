@@ -45,7 +45,7 @@ enum class Square : uint8_t {
 // clang-format on
 
 // Short castling is towards the h-file, long towards the a-file.
-enum class Wing : uint8_t { king_side, queen_side };
+enum class CastlingSide : uint8_t { king_side, queen_side };
 
 constexpr int index_of(Color color) {
     return static_cast<int>(color);
@@ -169,12 +169,14 @@ public:
     constexpr bool is_none() const { return bits_ == 0; }
 
     // For castling: its side, and where the king and the rook end.
-    constexpr Wing wing() const { return to() > from() ? Wing::king_side : Wing::queen_side; }
+    constexpr CastlingSide wing() const {
+        return to() > from() ? CastlingSide::king_side : CastlingSide::queen_side;
+    }
     constexpr Square castled_king() const {
-        return make_square(wing() == Wing::king_side ? 6 : 2, rank_of(from()));
+        return make_square(wing() == CastlingSide::king_side ? 6 : 2, rank_of(from()));
     }
     constexpr Square castled_rook() const {
-        return make_square(wing() == Wing::king_side ? 5 : 3, rank_of(from()));
+        return make_square(wing() == CastlingSide::king_side ? 5 : 3, rank_of(from()));
     }
 
     // For en passant: where the captured pawn stands.

@@ -13,7 +13,8 @@ Move move_between(const Position& position, Square from, Square to) {
             return Move(from, to, MoveKind::castling);
         }
         if (file_of(from) == 4 && std::abs(index_of(to) - index_of(from)) == 2) {
-            const Square rook = position.castling_rook(us, to > from ? Wing::king_side : Wing::queen_side);
+            const Square rook =
+                position.castling_rook(us, to > from ? CastlingSide::king_side : CastlingSide::queen_side);
             return rook == Square::none ? Move() : Move(from, rook, MoveKind::castling);
         }
     }

@@ -38,7 +38,7 @@ void write_all(int descriptor, std::span<const std::byte> bytes, std::string_vie
 // Takes the file's exclusive lock, unless someone else keeps it for longer than `patience_seconds`.
 bool lock_within(int descriptor, double patience_seconds, std::string_view name);
 
-// Returns once the bytes written so far are on the disk. Passes over what cannot be synced, such as a pipe.
+// Returns once the bytes written so far are on the disk. Ignores what cannot be synced, such as a pipe.
 void sync_data(int descriptor, std::string_view name);
 
 // Lets this process have so many open, as far as the hard limit allows. Never lowers the limit.

@@ -34,7 +34,7 @@ inline nlohmann::json parse_json(std::string_view text) {
     return nlohmann::json::parse(is_nested_too_deeply(text) ? "" : text, nullptr, false);
 }
 
-// Throws nlohmann::json::exception for anything but a whole number from 0, where get() would convert -1 or
+// Throws nlohmann::json::exception for anything but an integer from 0, where get() would convert -1 or
 // 1e300.
 inline uint64_t json_count(const nlohmann::json& value) {
     return value.get_ref<const nlohmann::json::number_unsigned_t&>();

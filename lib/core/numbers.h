@@ -14,7 +14,7 @@ std::optional<int64_t> parse_integer(std::string_view text);
 // A finite number: "0.5", "8.75e-4".
 std::optional<double> parse_real(std::string_view text);
 
-// A whole number from 0: "16384", "1e8", "100M", "1.5k", "100_000". Suffixes are powers of 1000.
+// An integer from 0: "16384", "1e8", "100M", "1.5k", "100_000". Suffixes are powers of 1000.
 std::optional<uint64_t> parse_count(std::string_view text);
 
 // Bytes: "512M", "2GB", "1.5GiB". Suffixes are powers of 1024.

@@ -99,7 +99,7 @@ std::optional<uint64_t> Options::count(const std::string& name, uint64_t least, 
 }
 
 std::optional<int64_t> Options::integer(const std::string& name, int64_t least, int64_t most) const {
-    return number_in_range(*this, name, least, most, "a whole number");
+    return number_in_range(*this, name, least, most, "an integer");
 }
 
 std::optional<double> Options::real(const std::string& name, double least, double most) const {

@@ -12,7 +12,7 @@ int stop_signal();
 
 void throw_if_stopped();
 
-// For poll(): readable once a signal has arrived. -1, which poll() passes over, until they are watched.
+// For poll(): readable once a signal has arrived. -1, which poll() ignores, until they are watched.
 int stop_descriptor();
 
 }  // namespace plyline

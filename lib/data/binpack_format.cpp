@@ -266,7 +266,7 @@ uint64_t read_binpack_block(const InputFile& file, Block block, SeeThreshold see
     }
     ChainScanner chains(ReadBuffer(file, *start), block.end);
     if (sample_chains(chains, see, sink) && chains.cut().warning().empty()) {
-        // find_chunk() would pass over the next chunk if its header or the one after were damaged.
+        // find_chunk() would skip the next chunk if its header or the one after were damaged.
         check_chunks(file, chains.offset(), 2);
     }
     return chains.offset() - *start;

@@ -31,12 +31,12 @@ uint64_t DataSet::read_block(uint64_t block, const SampleSink& sink) const {
     return files_[index]->read_block(block - (index == 0 ? 0 : ends_[index - 1]), sink);
 }
 
-Census DataSet::take_census(const PositionFilter& filter, uint64_t most_blocks) const {
+DataEstimate DataSet::take_census(const PositionFilter& filter, uint64_t most_blocks) const {
     constexpr uint64_t kRecordsPerBlock = 8192;
     const uint64_t visits = std::min(most_blocks, blocks());
     const uint64_t limit = kRecordsPerBlock * most_blocks / visits;
     const SpreadOrder order(blocks(), 0);
-    Census census;
+    DataEstimate census;
     uint64_t bytes = 0;
     // Inside a very long chunk, blocks own nothing.
     for (uint64_t place = 0; place < visits || (census.records == 0 && place < blocks()); ++place) {

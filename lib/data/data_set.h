@@ -12,7 +12,7 @@
 namespace plyline::data {
 
 // Estimates for a whole data set.
-struct Census {
+struct DataEstimate {
     double records = 0;
     ByPieceCount passing = {};  // What all but the piece-count filter would keep.
     ByPieceCount squares = {};  // The sums of the squares of those chances.
@@ -31,7 +31,7 @@ public:
 
     // From the starts of up to `most_blocks` blocks, the same whatever the stream's seed. For files of one
     // format.
-    Census take_census(const PositionFilter& filter, uint64_t most_blocks) const;
+    DataEstimate take_census(const PositionFilter& filter, uint64_t most_blocks) const;
 
 private:
     size_t index_of_file(uint64_t block) const;

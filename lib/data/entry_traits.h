@@ -10,7 +10,7 @@ namespace plyline::data {
 
 struct EntryTraits {
     double pawn_score = 0;  // What 100 centipawns are in its training data.
-    FilterRecipe filters;   // Its home trainer's.
+    FilterRecipe filters;   // Its original trainer's.
     // By colour and the square of its king: the bucket of that side's inputs.
     std::array<std::array<uint16_t, 64>, 2> king_buckets = {};
 };

@@ -99,7 +99,7 @@ void GameDealer::pass_on(std::span<Sample> samples) {
     }
 }
 
-BarredPositions::BarredPositions(std::span<const Sample> samples)
+HeldOutPositions::HeldOutPositions(std::span<const Sample> samples)
     : may_hold_(size_t{1} << kOccupancyHashBits) {
     keys_.reserve(2 * samples.size());
     for (const Sample& sample : samples) {
@@ -108,16 +108,16 @@ BarredPositions::BarredPositions(std::span<const Sample> samples)
     }
 }
 
-void BarredPositions::add(const Sample& sample) {
+void HeldOutPositions::add(const Sample& sample) {
     may_hold_[occupancy_hash(sample)] = true;
     keys_.insert(position_key(sample));
 }
 
-bool BarredPositions::contains(const Sample& sample) const {
+bool HeldOutPositions::contains(const Sample& sample) const {
     return may_hold_[occupancy_hash(sample)] && keys_.contains(position_key(sample));
 }
 
-std::span<Sample> BarredPositions::remove_from(std::span<Sample> run) const {
+std::span<Sample> HeldOutPositions::remove_from(std::span<Sample> run) const {
     if (keys_.empty()) {
         return run;
     }

@@ -38,10 +38,10 @@ private:
 };
 
 // Other games reach some of the held-out positions too, by transposition or with the colours changed.
-class BarredPositions {
+class HeldOutPositions {
 public:
-    BarredPositions() = default;
-    explicit BarredPositions(std::span<const Sample> samples);
+    HeldOutPositions() = default;
+    explicit HeldOutPositions(std::span<const Sample> samples);
 
     bool contains(const Sample& sample) const;
 

@@ -182,7 +182,7 @@ std::vector<Sample> Mixture::draw_validation_samples(const DrawSettings& setting
 
 void Mixture::hold_out(double validation_share, std::span<const Sample> validated) {
     validation_share_ = validation_share;
-    barred_ = BarredPositions(validated);
+    barred_ = HeldOutPositions(validated);
     // The allocator would keep what drawing them took, beside the memory that the shuffle is allowed.
     malloc_trim(0);
 }

@@ -67,7 +67,7 @@ private:
         size_t source = 0;
         const Format* format = nullptr;
         DataSet data;
-        Census census;
+        DataEstimate census;
     };
 
     std::vector<Group> take_censuses() const;
@@ -86,7 +86,7 @@ private:
     uint64_t fingerprint_ = 0;
     double validation_share_ = 0;
     bool takes_held_out_ = false;
-    BarredPositions barred_;
+    HeldOutPositions barred_;
 };
 
 }  // namespace plyline::data

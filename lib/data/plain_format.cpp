@@ -126,7 +126,7 @@ private:
                         int most = std::numeric_limits<Number>::max()) const {
         const std::optional<int64_t> number = parse_in_range<int64_t>(field.text, least, most);
         if (!number) {
-            refuse(field.line, fmt::format("the {} {} is not a whole number from {} to {}", key,
+            refuse(field.line, fmt::format("the {} {} is not an integer from {} to {}", key,
                                            quote(field.text), least, most));
         }
         return static_cast<Number>(*number);

@@ -62,7 +62,7 @@ private:
     uint64_t length_;
     uint64_t place_;
     uint32_t parts_;
-    uint32_t turn_;  // The samples to pass over before the next of this part.
+    uint32_t turn_;  // The samples to skip before the next of this part.
 };
 
 }  // namespace

@@ -192,7 +192,7 @@ std::optional<std::string_view> keyed_value(std::string_view comment, std::strin
     return std::nullopt;
 }
 
-std::optional<WrittenScore> parse_whole_score(std::string_view word) {
+std::optional<WrittenScore> parse_integer_score(std::string_view word) {
     CommentText text(word);
     const std::optional<WrittenScore> score = take_written_score(text, true);
     return text.rest().empty() ? score : std::nullopt;
@@ -248,7 +248,7 @@ std::optional<WrittenScore> find_scid_score(std::string_view comment) {
 
 std::optional<WrittenScore> find_tcec_score(std::string_view comment) {
     if (const auto value = keyed_value(comment, "wv=")) {
-        return parse_whole_score(*value);
+        return parse_integer_score(*value);
     }
     // The early seasons give book moves a score of 0, and write mates as about 327 pawns of either sign.
     constexpr int kLeastMateMark = 300;
@@ -256,7 +256,7 @@ std::optional<WrittenScore> find_tcec_score(std::string_view comment) {
     if (!value || (keyed_value(comment, "d=") == "1" && keyed_value(comment, "mt=") == "00:00:00")) {
         return std::nullopt;
     }
-    std::optional<WrittenScore> score = parse_whole_score(*value);
+    std::optional<WrittenScore> score = parse_integer_score(*value);
     if (score && score->is_mate()) {
         score->kind = WrittenScore::Kind::mate_with_hash;  // They count moves.
     }

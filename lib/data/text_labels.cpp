@@ -34,7 +34,7 @@ std::optional<double> parse_cell_number(std::string_view text) {
     return parse_real(plain);
 }
 
-std::optional<int> parse_whole_cell(std::string_view text, int most) {
+std::optional<int> parse_integer_cell(std::string_view text, int most) {
     const std::optional<double> number = parse_cell_number(text);
     if (!number || *number != std::trunc(*number) || *number > most || *number < -most - 1) {
         return std::nullopt;
@@ -55,7 +55,7 @@ std::optional<int> parse_whole_cell(std::string_view text, int most) {
 
 // `view` is -1 if it is written for the side not to move.
 int16_t read_mate(std::string_view text, std::string_view distance, int view) {
-    const std::optional<int> moves = parse_whole_cell(distance, kLongestMate);
+    const std::optional<int> moves = parse_integer_cell(distance, kLongestMate);
     if (!moves) {
         refuse_label(text, fmt::format("the mate {} is not a number of moves", quote(text)));
     }
@@ -80,9 +80,9 @@ int16_t read_score(std::string_view text, const TextCells& cells, const TextConv
         return read_mate(text, text.substr(mark + 1), text.starts_with('-') ? -view : view);
     }
     const bool has_centipawns = is_in_centipawns(cells, conventions);
-    const std::optional<int> score = parse_whole_cell(text, has_centipawns ? kMostCentipawns : INT16_MAX);
+    const std::optional<int> score = parse_integer_cell(text, has_centipawns ? kMostCentipawns : INT16_MAX);
     if (!score) {
-        refuse_label(text, fmt::format("the score {} is not a whole number {}", quote(text),
+        refuse_label(text, fmt::format("the score {} is not an integer {}", quote(text),
                                        has_centipawns ? "of centipawns"
                                                       : fmt::format("from {} to {}", INT16_MIN, INT16_MAX)));
     }
@@ -130,7 +130,7 @@ std::optional<int> parse_text_result(std::string_view text) {
 }
 
 std::optional<int> parse_signed_result(std::string_view text) {
-    const std::optional<int> result = parse_whole_cell(text, 1);
+    const std::optional<int> result = parse_integer_cell(text, 1);
     return result >= -1 ? result : std::nullopt;
 }
 

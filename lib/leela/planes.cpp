@@ -32,7 +32,8 @@ std::array<uint8_t, 4> castling_bytes(const chess::Position& position, InputForm
     std::array<uint8_t, 4> bytes = {};
     size_t next = 0;
     for (const chess::Color color : {position.side_to_move(), opposite(position.side_to_move())}) {
-        for (const chess::Wing wing : {chess::Wing::queen_side, chess::Wing::king_side}) {
+        for (const chess::CastlingSide wing :
+             {chess::CastlingSide::queen_side, chess::CastlingSide::king_side}) {
             const chess::Square rook = position.castling_rook(color, wing);
             if (rook != chess::Square::none) {
                 bytes[next] = static_cast<uint8_t>(format == InputFormat::classical ? 1 : 1 << file_of(rook));

@@ -15,7 +15,7 @@
 namespace plyline::match {
 namespace {
 
-constexpr std::string_view kMendedKind = "with no king or rook in place";
+constexpr std::string_view kRepairedKind = "with no king or rook in place";
 
 bool is_epd(std::string_view text) {
     try {
@@ -39,9 +39,9 @@ std::optional<std::string> without_false_castling(std::string_view text) {
             rights += right;
         }
     }
-    std::string mended(text);
-    mended.replace(fields[2].data() - text.data(), fields[2].size(), rights.empty() ? "-" : rights);
-    return is_epd(mended) ? std::optional(mended) : std::nullopt;
+    std::string repaired(text);
+    repaired.replace(fields[2].data() - text.data(), fields[2].size(), rights.empty() ? "-" : rights);
+    return is_epd(repaired) ? std::optional(repaired) : std::nullopt;
 }
 
 chess::PgnGame with_fen(chess::PgnGame game, std::string_view fen) {
@@ -76,7 +76,7 @@ Book::Book(const OpeningSettings& settings, Log& log) {
         throw Error("{}: it has no openings{}", name,
                     finished_games_ > 0 ? " in which the game goes on" : "");
     }
-    for (const std::string& line : mended_.lines("opening")) {
+    for (const std::string& line : repaired_.lines("opening")) {
         log.warn("dropped a castling right in {}", line);
     }
     if (finished_games_ > 0) {
@@ -88,12 +88,12 @@ chess::Position Book::read_position(std::string_view text, const LineReader& lin
     try {
         return chess::parse_epd(text);
     } catch (const Error&) {
-        const std::optional<std::string> mended = without_false_castling(text);
-        if (!mended) {
+        const std::optional<std::string> repaired = without_false_castling(text);
+        if (!repaired) {
             throw;
         }
-        mended_.add(kMendedKind, [&] { return lines.where(); });
-        return chess::parse_epd(*mended);
+        repaired_.add(kRepairedKind, [&] { return lines.where(); });
+        return chess::parse_epd(*repaired);
     }
 }
 
@@ -121,13 +121,13 @@ void Book::read_pgn(ByteReader bytes, uint64_t most_plies) {
     chess::PgnReader games(std::move(bytes));
     while (const chess::PgnGame* game = games.next()) {
         // The line may point into the game that it was read from.
-        chess::PgnGame mended;
+        chess::PgnGame repaired;
         chess::PgnMainLine line = chess::replay_main_line(*game);
         if (line.fault == chess::PgnFault::bad_fen) {
             if (const auto fen = without_false_castling(game->tags.find("FEN").value_or(""))) {
-                mended = with_fen(*game, *fen);
-                line = chess::replay_main_line(mended);
-                mended_.add(kMendedKind, [&] { return games.where(); });
+                repaired = with_fen(*game, *fen);
+                line = chess::replay_main_line(repaired);
+                repaired_.add(kRepairedKind, [&] { return games.where(); });
             }
         }
         const bool is_move_at_fault =

@@ -50,7 +50,7 @@ private:
     std::vector<chess::Move> moves_;
     std::vector<Entry> entries_;
     uint64_t finished_games_ = 0;
-    Tally mended_;
+    Tally repaired_;
 };
 
 // Whether what is still to be read starts like PGN.

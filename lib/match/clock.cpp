@@ -15,7 +15,7 @@ namespace {
 constexpr double kLongestClock = 1e9;
 
 // Never 0, which many engines take for no limit.
-int64_t whole_milliseconds(double seconds) {
+int64_t integer_milliseconds(double seconds) {
     return std::max<int64_t>(1, std::llround(1000 * seconds));
 }
 
@@ -80,8 +80,8 @@ std::string Clock::go_command(chess::Color mover, const Clock& opponent) const {
         const Clock& other = opponent.limits_.time_control ? opponent : *this;
         const Clock& white = mover == chess::Color::white ? *this : other;
         const Clock& black = mover == chess::Color::white ? other : *this;
-        add("wtime", whole_milliseconds(white.left_));
-        add("btime", whole_milliseconds(black.left_));
+        add("wtime", integer_milliseconds(white.left_));
+        add("btime", integer_milliseconds(black.left_));
         add("winc", std::llround(1000 * white.limits_.time_control->increment));
         add("binc", std::llround(1000 * black.limits_.time_control->increment));
         if (const uint64_t period = limits_.time_control->moves; period > 0) {
@@ -89,7 +89,7 @@ std::string Clock::go_command(chess::Color mover, const Clock& opponent) const {
         }
     }
     if (limits_.move_time) {
-        add("movetime", whole_milliseconds(*limits_.move_time));
+        add("movetime", integer_milliseconds(*limits_.move_time));
     }
     if (limits_.nodes) {
         add("nodes", *limits_.nodes);

@@ -66,7 +66,7 @@ GameFile::GameFile(const PgnSettings& settings, Log& log)
         if (!lock_within(descriptor_.get(), kSecondsToAwaitLock, name_)) {
             throw Error("{}: another match-run is writing to it", name_);
         }
-        mend_end(chess::pgn_tag_line("Event", settings.event));
+        repair_end(chess::pgn_tag_line("Event", settings.event));
         if (!settings.appends && status.st_size > 0) {
             log_.warn("{}: append=false drops its earlier games", name_);
             cut_to(0);
@@ -106,7 +106,7 @@ void GameFile::check_contents() const {
     }
 }
 
-void GameFile::mend_end(std::string_view first_line) {
+void GameFile::repair_end(std::string_view first_line) {
     const InputFile file(name_);
     const uint64_t tail_start = file.size() - std::min(file.size(), kTailBytes);
     std::string tail(file.size() - tail_start, '\0');

@@ -38,7 +38,7 @@ private:
     void check_contents() const;
     void cut_to(uint64_t size);
     void add_to_crc(std::span<const std::byte> bytes);
-    void mend_end(std::string_view first_line);
+    void repair_end(std::string_view first_line);
 
     std::string name_;
     Log& log_;

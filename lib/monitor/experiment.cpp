@@ -148,7 +148,7 @@ bool Experiment::look_at_run(const fs::path& path, const std::string& name, Snap
         has_grown = followed.history.refresh();
         run.curves = followed.history.curves();
         if (const uint64_t lines = followed.history.damaged_lines(); lines > 0) {
-            throw Error("{}: passed over {}", metrics, format_count(lines, "damaged line"));
+            throw Error("{}: ignored {}", metrics, format_count(lines, "damaged line"));
         }
     });
     if (!run.status.validation_loss && !run.curves.validation_loss.points().empty()) {

@@ -79,7 +79,7 @@ std::vector<Flag> selecting_flags() {
 
 // Moves those that are among `some` to the front, and counts them.
 size_t put_first(std::vector<data::Sample>& samples, const std::vector<data::Sample>& some) {
-    const data::BarredPositions positions(some);
+    const data::HeldOutPositions positions(some);
     return samples.size() - std::ranges::stable_partition(samples, [&](const data::Sample& sample) {
                                 return positions.contains(sample);
                             }).size();

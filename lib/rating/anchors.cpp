@@ -21,7 +21,7 @@ double rating_cell(const NameRow& row, size_t cell) {
     return rating;
 }
 
-Belief belief_cells(const NameRow& row, size_t first_cell, double points_per_logit) {
+Prior belief_cells(const NameRow& row, size_t first_cell, double points_per_logit) {
     constexpr double kLeastDeviation = 1e-4;  // As good as fixed, and still within a double's precision.
     const double mean = rating_cell(row, first_cell);
     const double deviation = rating_cell(row, first_cell + 1);
@@ -80,7 +80,7 @@ std::vector<LooseAnchor> read_loose_anchors(const std::string& path, const Playe
     std::vector<LooseAnchor> anchors;
     std::set<Player> listed;
     for (const NameRow& row : read_rows(path, "name,rating,uncertainty")) {
-        const Belief strength = belief_cells(row, 1, points_per_logit);
+        const Prior strength = belief_cells(row, 1, points_per_logit);
         anchors.push_back({new_anchor(row, names, listed), strength});
     }
     return anchors;
@@ -90,7 +90,7 @@ std::vector<Relation> read_relations(const std::string& path, const PlayerNames&
                                      double points_per_logit) {
     std::vector<Relation> relations;
     for (const NameRow& row : read_rows(path, "newer,older,difference,uncertainty")) {
-        const Belief lead = belief_cells(row, 2, points_per_logit);
+        const Prior lead = belief_cells(row, 2, points_per_logit);
         relations.push_back({names.find(row.cells[0], row.where), names.find(row.cells[1], row.where), lead});
         if (relations.back().newer == relations.back().older) {
             throw Error("{}: a relation needs two different players", row.where);

@@ -9,7 +9,7 @@
 namespace plyline::rating {
 
 // A Gaussian prior.
-struct Belief {
+struct Prior {
     double mean = 0;
     double deviation = 1;
 
@@ -23,20 +23,20 @@ struct FixedAnchor {
 
 struct LooseAnchor {
     Player player;
-    Belief strength;
+    Prior strength;
 };
 
 struct Relation {
     Player newer;
     Player older;
-    Belief lead;
+    Prior lead;
 };
 
 // The white advantage or the draw rate: held at its value, fitted freely, or fitted with a prior.
 struct SharedTerm {
     double value = 0;
     bool is_fitted = false;
-    std::optional<Belief> prior;
+    std::optional<Prior> prior;
 };
 
 struct Assumptions {

@@ -11,7 +11,7 @@ namespace plyline::rating {
 namespace {
 
 void redraw_priors(Assumptions& assumptions, Random& random) {
-    const auto redraw = [&](Belief& belief) { belief.mean += belief.deviation * random.normal(); };
+    const auto redraw = [&](Prior& belief) { belief.mean += belief.deviation * random.normal(); };
     for (LooseAnchor& anchor : assumptions.loose) {
         redraw(anchor.strength);
     }

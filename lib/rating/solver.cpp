@@ -107,7 +107,7 @@ void Solver::measure_games(const Problem& problem, const Estimate& estimate) {
 void Solver::measure_priors(const Problem& problem, const Estimate& estimate) {
     const Assumptions& assumptions = problem.assumptions;
     own_curvature_.assign(problem.players + 1, 0);
-    const auto pull = [&](size_t unknown, double value, const Belief& belief) {
+    const auto pull = [&](size_t unknown, double value, const Prior& belief) {
         gradient_[unknown] += belief.weight() * (belief.mean - value);
         own_curvature_[unknown] += belief.weight();
     };
@@ -124,7 +124,7 @@ void Solver::measure_priors(const Problem& problem, const Estimate& estimate) {
         gradient_[relation.older] -= relation.lead.weight() * (relation.lead.mean - lead);
         system_.links()[link++].curvature = relation.lead.weight();
     }
-    if (const std::optional<Belief>& prior = assumptions.draw_rate.prior) {
+    if (const std::optional<Prior>& prior = assumptions.draw_rate.prior) {
         const double rate_per_logit = estimate.draw_rate * (1 - estimate.draw_rate);
         draw_gradient_ += prior->weight() * (prior->mean - estimate.draw_rate) * rate_per_logit;
         draw_curvature_ += prior->weight() * rate_per_logit * rate_per_logit;

@@ -28,7 +28,7 @@ struct Question {
 // A FEN, an EPD record or "startpos", and then perhaps "moves" and UCI moves. Throws Error.
 Question parse_question(std::string_view line);
 
-// Passes over blank lines and those that start with #, and waits for no more than it returns.
+// Ignores blank lines and those that start with #, and waits for no more than it returns.
 // Throws Error, naming the line.
 std::optional<Question> next_question(LineReader& lines);
 

@@ -40,7 +40,7 @@ void share_out_clock(double clock, double increment, int64_t moves_to_go, Limits
 int64_t parse_go_value(Words words) {
     const std::optional<int64_t> value = parse_integer(words.size() > 1 ? words[1] : "");
     if (!value) {
-        throw Error("go {} needs a whole number", words.front());
+        throw Error("go {} needs an integer", words.front());
     }
     return std::max<int64_t>(*value, 0);  // A clock that has run out can be negative.
 }

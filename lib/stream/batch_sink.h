@@ -62,7 +62,7 @@ TrainerLink connect_to_trainer(const std::string& run_folder, Log& log,
                                std::chrono::milliseconds patience = std::chrono::seconds(30));
 
 struct StreamRange {
-    std::optional<Cursor> start;      // One of another stream is logged and passed over.
+    std::optional<Cursor> start;      // One of another stream is logged and ignored.
     std::optional<uint64_t> batches;  // Where the stream ends, counted from its very beginning.
 };
 

@@ -57,10 +57,10 @@ Pass::Pass(const Net& net)
     : net_(net),
       state_(pass_matrix(kStateWidth)),
       context_(pass_matrix(kMoveWidth)),
-      state_slope_(pass_matrix(kStateWidth)),
-      later_slope_(pass_matrix(kStateWidth)),
-      output_slope_(pass_matrix(kStateWidth)),
-      inner_slope_(pass_matrix(kInnerWidth)) {
+      state_delta_(pass_matrix(kStateWidth)),
+      later_delta_(pass_matrix(kStateWidth)),
+      output_delta_(pass_matrix(kStateWidth)),
+      inner_delta_(pass_matrix(kInnerWidth)) {
     for (size_t step = 0; step < net.steps; ++step) {
         stages_.push_back({{}, pass_matrix(kStateWidth), pass_matrix(kInnerWidth), pass_matrix(kStateWidth)});
     }
@@ -157,8 +157,8 @@ void Pass::run_heads() {
 
 void Pass::backward(Parameters& gradient) {
     reverse_heads(gradient);
-    set_to_zero(later_slope_.top(size()));
-    remainder_slope_.assign(size(), 0);
+    set_to_zero(later_delta_.top(size()));
+    remainder_delta_.assign(size(), 0);
     for (size_t step = stages_.size(); step-- > 0;) {
         if (!stages_[step].rows.empty()) {
             reverse_stage(step, gradient);
@@ -167,7 +167,7 @@ void Pass::backward(Parameters& gradient) {
     float* const table = gradient[Part::board].data();
     for (size_t position = 0; position < size(); ++position) {
         for (size_t index = board_starts_[position]; index < board_starts_[position + 1]; ++index) {
-            add_scaled<kStateWidth>(table + board_rows_[index] * kStateWidth, row_of(later_slope_, position));
+            add_scaled<kStateWidth>(table + board_rows_[index] * kStateWidth, row_of(later_delta_, position));
         }
     }
 }
@@ -181,25 +181,25 @@ void Pass::reverse_heads(Parameters& gradient) {
     for (size_t position = 0; position < size(); ++position) {
         for (size_t move = move_starts_[position]; move < move_starts_[position + 1]; ++move) {
             const std::array<float, kMoveWidth>& units = move_units_[move];
-            const float logit_slope = logits_[move];
-            std::array<float, kMoveWidth> slopes = {};
+            const float logit_delta = logits_[move];
+            std::array<float, kMoveWidth> deltas = {};
             for (size_t unit = 0; unit < kMoveWidth; ++unit) {
-                slopes[unit] = (units[unit] > 0 ? logit_slope : 0) * policy[unit];
+                deltas[unit] = (units[unit] > 0 ? logit_delta : 0) * policy[unit];
             }
-            add_scaled<kMoveWidth>(policy_sums, units.data(), logit_slope);
-            add_scaled<kMoveWidth>(row_of(context_, position), slopes.data());
+            add_scaled<kMoveWidth>(policy_sums, units.data(), logit_delta);
+            add_scaled<kMoveWidth>(row_of(context_, position), deltas.data());
             for (const uint16_t row : moves_[move]) {
-                add_scaled<kMoveWidth>(table + row * kMoveWidth, slopes.data());
+                add_scaled<kMoveWidth>(table + row * kMoveWidth, deltas.data());
             }
         }
     }
     add_product(state_.top(size()), context_.top(size()), gradient[Part::context]);
-    multiply(context_.top(size()), net_.context.backward, state_slope_.top(size()));
+    multiply(context_.top(size()), net_.context.backward, state_delta_.top(size()));
     for (size_t position = 0; position < size(); ++position) {
-        const float slope = outputs_[position].value;
-        add_scaled<kStateWidth>(row_of(state_slope_, position), net_.weights[Part::value].data(), slope);
-        add_scaled<kStateWidth>(gradient[Part::value].data(), row_of(state_, position), slope);
-        gradient[Part::value_bias][0] += slope;
+        const float delta = outputs_[position].value;
+        add_scaled<kStateWidth>(row_of(state_delta_, position), net_.weights[Part::value].data(), delta);
+        add_scaled<kStateWidth>(gradient[Part::value].data(), row_of(state_, position), delta);
+        gradient[Part::value_bias][0] += delta;
     }
 }
 
@@ -212,37 +212,37 @@ void Pass::reverse_stage(size_t step, Parameters& gradient) {
     for (size_t index = 0; index < rows; ++index) {
         const Stage::Row& row = stage.rows[index];
         const float* const output = row_of(stage.output, index);
-        const float* const state_slope = row_of(state_slope_, row.position);
-        const float share_slope = dot<kStateWidth>(state_slope, output) +
+        const float* const state_delta = row_of(state_delta_, row.position);
+        const float share_delta = dot<kStateWidth>(state_delta, output) +
                                   outputs_[row.position].steps * static_cast<float>(step + 1);
-        float& remainder_slope = remainder_slope_[row.position];
-        const float halt_slope = row.remainder * (share_slope - remainder_slope) * row.halt * (1 - row.halt);
-        remainder_slope = row.halt * share_slope + (1 - row.halt) * remainder_slope;
-        add_scaled<kStateWidth>(halt_sums, output, halt_slope);
-        halt_bias_sum += halt_slope;
+        float& remainder_delta = remainder_delta_[row.position];
+        const float halt_delta = row.remainder * (share_delta - remainder_delta) * row.halt * (1 - row.halt);
+        remainder_delta = row.halt * share_delta + (1 - row.halt) * remainder_delta;
+        add_scaled<kStateWidth>(halt_sums, output, halt_delta);
+        halt_bias_sum += halt_delta;
 
-        float* const slope = row_of(output_slope_, index);
-        std::copy_n(row_of(later_slope_, row.position), kStateWidth, slope);
-        add_scaled<kStateWidth>(slope, state_slope, row.remainder * row.halt);
-        add_scaled<kStateWidth>(slope, halt_weights, halt_slope);
+        float* const delta = row_of(output_delta_, index);
+        std::copy_n(row_of(later_delta_, row.position), kStateWidth, delta);
+        add_scaled<kStateWidth>(delta, state_delta, row.remainder * row.halt);
+        add_scaled<kStateWidth>(delta, halt_weights, halt_delta);
     }
-    const MatrixView slopes = output_slope_.top(rows);
-    const MatrixView inner_slopes = inner_slope_.top(rows);
-    add_product(stage.inner.top(rows), slopes, gradient[Part::down]);
-    multiply(slopes, net_.down.backward, inner_slopes, {.mask = stage.inner.top(rows)});
-    add_product(stage.input.top(rows), inner_slopes, gradient[Part::up]);
-    add_column_sums(inner_slopes, gradient[Part::up_bias].data());
-    multiply(inner_slopes, net_.up.backward, slopes, {.addend = slopes});
+    const MatrixView deltas = output_delta_.top(rows);
+    const MatrixView inner_deltas = inner_delta_.top(rows);
+    add_product(stage.inner.top(rows), deltas, gradient[Part::down]);
+    multiply(deltas, net_.down.backward, inner_deltas, {.mask = stage.inner.top(rows)});
+    add_product(stage.input.top(rows), inner_deltas, gradient[Part::up]);
+    add_column_sums(inner_deltas, gradient[Part::up_bias].data());
+    multiply(inner_deltas, net_.up.backward, deltas, {.addend = deltas});
     for (size_t index = 0; index < rows; ++index) {
-        std::copy_n(slopes.floats(index), kStateWidth, row_of(later_slope_, stage.rows[index].position));
+        std::copy_n(deltas.floats(index), kStateWidth, row_of(later_delta_, stage.rows[index].position));
     }
 }
 
-void Pass::add_product(const MatrixView& inputs, const MatrixView& slopes, std::span<float> sums) {
+void Pass::add_product(const MatrixView& inputs, const MatrixView& deltas, std::span<float> sums) {
     packed_inputs_.pack(inputs, Precision::float32);
-    packed_slopes_.pack(slopes, Precision::float32);
-    const MatrixView matrix = kernels::view_of(sums.data(), inputs.columns, slopes.columns);
-    multiply_transposed(packed_inputs_, packed_slopes_, matrix, {.addend = matrix});
+    packed_deltas_.pack(deltas, Precision::float32);
+    const MatrixView matrix = kernels::view_of(sums.data(), inputs.columns, deltas.columns);
+    multiply_transposed(packed_inputs_, packed_deltas_, matrix, {.addend = matrix});
 }
 
 void log_softmax(std::span<float> logits) {

@@ -83,7 +83,7 @@ private:
     void run_heads();
     void reverse_heads(Parameters& gradient);
     void reverse_stage(size_t step, Parameters& gradient);
-    void add_product(const kernels::MatrixView& inputs, const kernels::MatrixView& slopes,
+    void add_product(const kernels::MatrixView& inputs, const kernels::MatrixView& deltas,
                      std::span<float> sums);
 
     const Net& net_;
@@ -100,13 +100,13 @@ private:
     std::vector<Outputs> outputs_;
 
     // Gradients. The first three are by position, and the others by row of a stage.
-    kernels::Matrix state_slope_;
-    kernels::Matrix later_slope_;  // At the input of the stage after this one.
-    std::vector<float> remainder_slope_;
-    kernels::Matrix output_slope_;
-    kernels::Matrix inner_slope_;
+    kernels::Matrix state_delta_;
+    kernels::Matrix later_delta_;  // At the input of the stage after this one.
+    std::vector<float> remainder_delta_;
+    kernels::Matrix output_delta_;
+    kernels::Matrix inner_delta_;
     kernels::PackedMatrix packed_inputs_;
-    kernels::PackedMatrix packed_slopes_;
+    kernels::PackedMatrix packed_deltas_;
 };
 
 // Turns logits into the logarithms of their probabilities.

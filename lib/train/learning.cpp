@@ -4,10 +4,10 @@
 
 namespace plyline::train {
 
-Learnt learn_step(Learner& learner, std::span<const stream::Batch> batches, Step step,
-                  const std::function<void()>& after_each, const RankSum& add_ranks) {
+LearnResult learn_step(Learner& learner, std::span<const stream::Batch> batches, Step step,
+                       const std::function<void()>& after_each, const RankSum& add_ranks) {
     step.is_fused = step.parts == 1 && !add_ranks;
-    Learnt learnt;
+    LearnResult learnt;
     for (; step.part < batches.size() && learnt.is_sound(); ++step.part) {
         try {
             learnt.loss += learner.gradient(batches[step.part], step);
@@ -27,7 +27,7 @@ Learnt learn_step(Learner& learner, std::span<const stream::Batch> batches, Step
 }
 
 double train_on(Learner& learner, const stream::Batch& batch, const Step& step) {
-    const Learnt learnt = learn_step(learner, {&batch, 1}, step);
+    const LearnResult learnt = learn_step(learner, {&batch, 1}, step);
     return learnt.refusal ? throw Error("{}", *learnt.refusal) : learnt.loss;
 }
 

@@ -11,7 +11,7 @@
 
 namespace plyline::train {
 
-struct Learnt {
+struct LearnResult {
     double loss = 0;                     // Their share of the step's mean loss.
     std::optional<std::string> refusal;  // Of a batch that the encoding does not allow.
 
@@ -19,11 +19,11 @@ struct Learnt {
 };
 
 // Makes a rank's result, and if that is sound its gradient, those of all the ranks.
-using RankSum = std::function<Learnt(const Learnt& own)>;
+using RankSum = std::function<LearnResult(const LearnResult& own)>;
 
 // Stops at a batch that is not sound, and then moves no weight.
-Learnt learn_step(Learner& learner, std::span<const stream::Batch> batches, Step step,
-                  const std::function<void()>& after_each = {}, const RankSum& add_ranks = {});
+LearnResult learn_step(Learner& learner, std::span<const stream::Batch> batches, Step step,
+                       const std::function<void()>& after_each = {}, const RankSum& add_ranks = {});
 
 // A step of one batch. Returns its loss, and throws Error for a refusal.
 double train_on(Learner& learner, const stream::Batch& batch, const Step& step);

@@ -46,10 +46,10 @@ public:
 
     virtual stream::Encoding encoding(const std::string& net) const = 0;
 
-    // The home trainer's recipe, as default values of train-step's flags.
+    // The original trainer's recipe, as default values of train-step's flags.
     virtual std::vector<std::pair<std::string, std::string>> recipe(const std::string& net) const = 0;
 
-    // For so many usable positions. It tends to no change as they reach the home trainer's scale.
+    // For so many usable positions. It tends to no change as they reach the original trainer's scale.
     virtual DataFit fit(const std::string& /*net*/, double /*positions*/) const { return {}; }
 
     // The family's own flags for train-step.

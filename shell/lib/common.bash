@@ -73,7 +73,7 @@ put_in_place() {
     mv -f -- "$1.part" "$1"
 }
 
-# write_number FILE HEADER NUMBER: keeps a whole number, below a line that gives the file's format.
+# write_number FILE HEADER NUMBER: keeps an integer, below a line that gives the file's format.
 write_number() {
     write_file "$1" <<<"$2"$'\n'"$3"
 }

@@ -141,7 +141,7 @@ END
     [[ $output == *"train.txt: it looks shuffled"* ]]
 }
 
-@test "a flag that cannot act on these formats is not passed over in silence" {
+@test "a flag that cannot act on these formats is not ignored in silence" {
     fails_with 2 '--min-elo applies only to Leela records' chunk-convert "$OWN_DATA/leela/games.pgn" --min-elo 2000 -o a.vf
     run -0 chunk-convert "$GAMES" --pawn-score 208 -o a.binpack
     [[ $output == *'warning: '*'--pawn-score does not apply to binpack, so its scores are copied'* ]]

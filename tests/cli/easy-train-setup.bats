@@ -28,7 +28,7 @@ load experiments
     fails_with 2 "no such experiment" easy_train --do-network-training false
     fails_with 2 "has no net" easy_train --start-from-engine-test-net true
     fails_with 2 "unknown flag '--nonsense'" easy_train --additional-training-arg=--nonsense
-    fails_with 2 "'abc' is not a whole number" easy_train --early-fen-skipping abc
+    fails_with 2 "'abc' is not an integer" easy_train --early-fen-skipping abc
 }
 
 @test "the flags of easy_train.py reach the trainer in their own spelling, with a recipe's" {

@@ -61,7 +61,7 @@ legacy_pickle() {
     fails_with 1 'more than 65,535 plies' capped 256 chunk-convert long.pgn -o out.bf
 }
 
-@test "variations nested a million deep are passed over" {
+@test "variations nested a million deep are ignored" {
     {
         printf '[Result "1-0"]\n\n1. e4 {0.1/1} '
         repeated '(' 1000000 && repeated ')' 1000000

@@ -132,7 +132,7 @@ fake_gpu() {
     cp -r "$OWN_DATA/run-v1" a
     printf 'junk\n{"step":12,"lo' >>a/metrics.jsonl
     run -0 run-report a -o report.html
-    [[ $output == *"a/metrics.jsonl: passed over 1 damaged line" ]]
+    [[ $output == *"a/metrics.jsonl: ignored 1 damaged line" ]]
     grep -q '<polyline' report.html
 }
 

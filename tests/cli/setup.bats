@@ -79,7 +79,7 @@ installs() {
     fails_with 2 PLYLINE_ENV env PLYLINE_ENV=.env shell/setup --cuda
 }
 
-@test "a changed pin makes the environment anew, and one that cannot be had is passed over aloud" {
+@test "a changed pin makes the environment anew, and one that cannot be had is ignored aloud" {
     set_up
     sed -i 's/^zlib=.*/zlib=9=new/' .pins/environment
     set_up

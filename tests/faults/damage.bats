@@ -75,7 +75,7 @@ start_reading() {
     [[ ! -e stream ]]
 }
 
-@test "every reader of a run passes over a newest checkpoint that is damaged, with a warning" {
+@test "every reader of a run ignores a newest checkpoint that is damaged, with a warning" {
     local newest=a/checkpoints/step-000000003.safetensors damage
     "${STREAM[@]}" "$GAMES" --batches 3 -o stream
     "${TRAIN[@]}" --run whole --save-every 1 stream

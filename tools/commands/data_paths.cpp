@@ -11,7 +11,7 @@
 namespace plyline {
 namespace {
 
-// A walk passes over hidden names.
+// A walk ignores hidden names.
 bool is_found_in(const std::string& output, const std::string& folder) {
     std::error_code ignored;
     const std::filesystem::path inner =

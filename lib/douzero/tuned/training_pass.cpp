@@ -4,7 +4,7 @@ namespace plyline::douzero::tuned {
 
 TrainingPass::TrainingPass(kernels::Precision precision)
     : lstm_(kMostFrames, precision),
-      slopes_{Activations(kMostFrames, kWidth, precision, Zeros::many),
+      deltas_{Activations(kMostFrames, kWidth, precision, Zeros::many),
               Activations(kMostFrames, kWidth, precision, Zeros::many)} {
     for (size_t layer = 0; layer < kLayers; ++layer) {
         layers_.emplace_back(kMostFrames, kWidth, precision, Zeros::many);
@@ -41,38 +41,38 @@ double TrainingPass::forward(const PackedNet& net, std::span<const Frame> frames
 void TrainingPass::backward_from_output(std::span<const float> kernel, float weight,
                                         const TensorSpans& gradients) {
     const kernels::MatrixView last = layers_.back().view();
-    const kernels::MatrixView slopes = slopes_[(kLayers - 1) % 2].start(last.rows);
+    const kernels::MatrixView deltas = deltas_[(kLayers - 1) % 2].start(last.rows);
     float* kernel_gradient = gradients[kernel_of(kLayers)].data();
     for (size_t row = 0; row < last.rows; ++row) {
-        const float slope = 2 * weight * errors_[row];
+        const float delta = 2 * weight * errors_[row];
         const float* activations = last.floats(row);
-        float* out = slopes.floats(row);
-        gradients[bias_of(kLayers)][0] += slope;
+        float* out = deltas.floats(row);
+        gradients[bias_of(kLayers)][0] += delta;
         for (size_t unit = 0; unit < kWidth; ++unit) {
-            kernel_gradient[unit] += slope * activations[unit];
-            out[unit] = slope * kernel[unit];
+            kernel_gradient[unit] += delta * activations[unit];
+            out[unit] = delta * kernel[unit];
         }
     }
-    kernels::convert(slopes, slopes, {.mask = last});
+    kernels::convert(deltas, deltas, {.mask = last});
 }
 
 void TrainingPass::backward(const TransposedKernels& transposed, std::span<const float> output_kernel,
                             float weight, const TensorSpans& gradients) {
     backward_from_output(output_kernel, weight, gradients);
     for (size_t layer = kLayers - 1; layer > 0; --layer) {
-        Activations& slopes = slopes_[layer % 2];
+        Activations& deltas = deltas_[layer % 2];
         const Activations& below = layers_[layer - 1];
-        kernels::add_column_sums(slopes.view(), gradients[bias_of(layer)].data());
-        below.add_products(slopes.view(), as_wide_kernel(gradients[kernel_of(layer)]), scratch_);
-        slopes.multiply(transposed[kernel_of(layer)], slopes_[(layer - 1) % 2].start(errors_.size()),
+        kernels::add_column_sums(deltas.view(), gradients[bias_of(layer)].data());
+        below.add_products(deltas.view(), as_wide_kernel(gradients[kernel_of(layer)]), scratch_);
+        deltas.multiply(transposed[kernel_of(layer)], deltas_[(layer - 1) % 2].start(errors_.size()),
                         {.mask = below.view()});
     }
-    Activations& slopes = slopes_[0];
+    Activations& deltas = deltas_[0];
     const kernels::MatrixView first = as_wide_kernel(gradients[kernel_of(0)]);
-    kernels::add_column_sums(slopes.view(), gradients[bias_of(0)].data());
-    add_products(inputs_, slopes.view(), first.row_range(kCells, first.rows - kCells), scratch_);
-    lstm_output_->add_products(slopes.view(), first.row_range(0, kCells), scratch_);
-    slopes.multiply(transposed[kernel_of(0)], lstm_.output_gradient());
+    kernels::add_column_sums(deltas.view(), gradients[bias_of(0)].data());
+    add_products(inputs_, deltas.view(), first.row_range(kCells, first.rows - kCells), scratch_);
+    lstm_output_->add_products(deltas.view(), first.row_range(0, kCells), scratch_);
+    deltas.multiply(transposed[kernel_of(0)], lstm_.output_gradient());
     lstm_.backward(transposed[kRecurrentKernel], gradients, scratch_);
 }
 

@@ -30,7 +30,7 @@ private:
     kernels::OnesMatrix inputs_;
     std::vector<Activations> layers_;
     std::vector<float> errors_;
-    std::array<Activations, 2> slopes_;  // The gradient at a layer's sums, by its number's parity.
+    std::array<Activations, 2> deltas_;  // The gradient at a layer's sums, by its number's parity.
     Scratch scratch_;
 };
 

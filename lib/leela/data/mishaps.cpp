@@ -42,7 +42,7 @@ std::string Mishaps::summary(Mishap kind) const {
     const std::string example = (is_one ? ": " : "; the first is ") + of(kind).first;
     switch (kind) {
         case Mishap::other_file:
-            return fmt::format("passed over {} other {}{}", number, files, example);
+            return fmt::format("ignored {} other {}{}", number, files, example);
         case Mishap::too_new:
             return fmt::format("left {} {} newer than --min-age for later{}", number, files, example);
         case Mishap::unfinished:

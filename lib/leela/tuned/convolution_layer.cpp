@@ -5,7 +5,7 @@
 
 namespace plyline::leela {
 
-ConvolutionLayer::ConvolutionLayer(const Layer& layer, const Workshop& shop)
+ConvolutionLayer::ConvolutionLayer(const Layer& layer, const Workspace& shop)
     : shop_(shop),
       kernel_(shop.weights.find(layer, Role::kernel)),
       bias_(shop.weights.find(layer, Role::bias)),

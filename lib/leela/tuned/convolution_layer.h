@@ -14,7 +14,7 @@
 namespace plyline::leela {
 
 // What the layers of one net share.
-struct Workshop {
+struct Workspace {
     Team& team;
     FlatWeights& weights;
     Winograd& winograd;
@@ -30,7 +30,7 @@ struct FinishedGradient {
 
 class ConvolutionLayer {
 public:
-    ConvolutionLayer(const Layer& layer, const Workshop& shop);
+    ConvolutionLayer(const Layer& layer, const Workspace& shop);
 
     size_t channels() const { return kernel_.outputs; }
 
@@ -60,7 +60,7 @@ private:
     void settle_gradient();
     const float* raw_gradient(size_t sample, const FinishedGradient& gradient, float* room);
 
-    Workshop shop_;
+    Workspace shop_;
     LaidTensor kernel_;
     LaidTensor bias_;
     LaidTensor norm_scale_;

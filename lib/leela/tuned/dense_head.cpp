@@ -2,7 +2,7 @@
 
 namespace plyline::leela {
 
-DenseHead::DenseHead(const HeadLayers& layers, const Workshop& shop)
+DenseHead::DenseHead(const HeadLayers& layers, const Workspace& shop)
     : team_(shop.team),
       convolution_(layers.convolution, shop),
       hidden_(layers.hidden, shop.weights, shop.team),

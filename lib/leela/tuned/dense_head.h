@@ -7,7 +7,7 @@ namespace plyline::leela {
 
 class DenseHead {
 public:
-    DenseHead(const HeadLayers& layers, const Workshop& shop);
+    DenseHead(const HeadLayers& layers, const Workspace& shop);
 
     void forward(const BoardSource& tower, bool is_training);
 

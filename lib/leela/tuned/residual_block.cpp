@@ -11,7 +11,7 @@ BoardSink adding_to(const SampleRows& sums) {
     };
 }
 
-ResidualBlock::ResidualBlock(const BlockLayers& layers, const Workshop& shop)
+ResidualBlock::ResidualBlock(const BlockLayers& layers, const Workspace& shop)
     : team_(shop.team),
       filters_(layers.second.outputs),
       first_(layers.first, shop),

@@ -12,7 +12,7 @@ BoardSink adding_to(const SampleRows& sums);
 
 class ResidualBlock {
 public:
-    ResidualBlock(const BlockLayers& layers, const Workshop& shop);
+    ResidualBlock(const BlockLayers& layers, const Workspace& shop);
 
     void forward(const BoardSource& input, bool is_training);
     BoardSource output() const;

@@ -198,7 +198,7 @@ private:
     Team team_;
     mutable FlatWeights weights_;
     Winograd winograd_;
-    Workshop shop_;
+    Workspace shop_;
     ConvolutionLayer stem_;
     std::deque<ResidualBlock> blocks_;
     ConvolutionLayer policy_hidden_;

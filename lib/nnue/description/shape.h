@@ -27,7 +27,7 @@ struct StockfishFile {
 
 enum class Recipe { bullet, stockfish_12, stockfish_15, stockfish_16 };
 
-// What the net's home trainer does.
+// What the net's original trainer does.
 struct TrainingDefaults {
     Recipe recipe = Recipe::bullet;
     // Weights start uniform within 1/sqrt(inputs), or else normal and with biases at 0.

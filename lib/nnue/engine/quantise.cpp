@@ -10,7 +10,7 @@
 namespace plyline::nnue {
 namespace {
 
-// Calls visit(round) with the home trainer's way of rounding, so that the choice stays out of the loops.
+// Calls visit(round) with the original trainer's way of rounding, so that the choice stays out of the loops.
 template <typename Visit>
 void with_rounding(const Shape& shape, NumberType type, const Visit& visit) {
     if (type == NumberType::f32) {

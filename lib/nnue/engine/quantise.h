@@ -23,7 +23,7 @@ struct QuantisedNet {
     std::vector<TensorClipping> tensors;
 };
 
-// Folds factors and shared parts in, scales, and rounds as the shape's home trainer does.
+// Folds factors and shared parts in, scales, and rounds as the shape's original trainer does.
 QuantisedNet quantise(const FloatNet& floats);
 
 // Shared parts are zero, and factors too unless a weight is beyond the limit that training puts on a row.

@@ -89,7 +89,7 @@ private:
             ++unreported_batches_;
         };
         learn_step(*learner_, parts_.batches(), step, note_figures,
-                   [&](const Learnt& own) { return add_ranks(group_, *learner_, own); });
+                   [&](const LearnResult& own) { return add_ranks(group_, *learner_, own); });
         parts_.clear();
         answer_ = {};
     }

@@ -40,7 +40,7 @@ bool Leader::begin_step(const Step& step, const stream::Batch& last_batch) {
     return true;
 }
 
-Learnt Leader::add_ranks(Learner& learner, const Learnt& own) {
+LearnResult Leader::add_ranks(Learner& learner, const LearnResult& own) {
     return train::add_ranks(group_, learner, own);
 }
 

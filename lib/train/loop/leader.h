@@ -26,7 +26,7 @@ public:
     // Whether every rank has its batches; if so, add_ranks() must follow. Throws Error if the ranks'
     // streams do not go together.
     bool begin_step(const Step& step, const stream::Batch& last_batch);
-    Learnt add_ranks(Learner& learner, const Learnt& own);
+    LearnResult add_ranks(Learner& learner, const LearnResult& own);
 
     // Of the last call.
     const Roll& roll() const { return roll_; }

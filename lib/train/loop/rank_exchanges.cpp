@@ -65,12 +65,12 @@ Roll call_roll(parallel::Group& group, RollAnswer own, const std::string& fault)
     return roll;
 }
 
-Learnt add_ranks(parallel::Group& group, Learner& learner, const Learnt& own) {
+LearnResult add_ranks(parallel::Group& group, Learner& learner, const LearnResult& own) {
     struct Share {
         double loss = 0;
         bool is_refused = false;
     };
-    Learnt all;
+    LearnResult all;
     bool is_refused = false;
     for (const Share& share : group.gather(Share{own.loss, own.refusal.has_value()})) {
         all.loss += share.loss;

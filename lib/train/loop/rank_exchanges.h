@@ -47,7 +47,7 @@ struct Roll {
 Roll call_roll(parallel::Group& group, RollAnswer own, const std::string& fault = "");
 
 // Adds up what the ranks have learnt and, if all is sound, their gradients.
-Learnt add_ranks(parallel::Group& group, Learner& learner, const Learnt& own);
+LearnResult add_ranks(parallel::Group& group, Learner& learner, const LearnResult& own);
 
 // Every tensor of rank 0's learner goes to the others'. Throws UsageError if they have other tensors.
 void copy_state(parallel::Group& group, Learner& learner);

@@ -10,7 +10,7 @@ void Steering::attend(Recorder* recorder) {
     if (recorder != nullptr && std::exchange(owes_save_, false)) {
         recorder->finish();
     }
-    while (const std::optional<Errand> errand = run_.control.next_errand()) {
+    while (const std::optional<PendingRequest> errand = run_.control.next_errand()) {
         ControlReply reply;
         try {
             reply.remark = carry_out(errand->request, recorder);

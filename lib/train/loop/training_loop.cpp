@@ -194,10 +194,10 @@ private:
 
     // The mean loss. Nothing if a learner refuses a batch.
     std::optional<double> learn(std::span<const stream::Batch> batches, const Step& step) {
-        const auto add_ranks = [this](const Learnt& own) {
+        const auto add_ranks = [this](const LearnResult& own) {
             return run_.leader->add_ranks(*run_.learner, own);
         };
-        const Learnt learnt = learn_step(
+        const LearnResult learnt = learn_step(
             *run_.learner, batches, step, [this] { recorder_->note_figures(); },
             run_.leader ? RankSum(add_ranks) : nullptr);
         if (learnt.refusal) {

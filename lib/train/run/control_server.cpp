@@ -45,7 +45,7 @@ ControlServer::~ControlServer() {
     eventfd_write(quit_event_.get(), 1);
     thread_.join();
     try {
-        for (const Errand& errand : errands_) {
+        for (const PendingRequest& errand : errands_) {
             send_reply(errand.client,
                        {.is_refusal = true, .remark = "the trainer has ended", .status = status_});
         }
@@ -62,12 +62,12 @@ RunStatus ControlServer::status() const {
     return status_;
 }
 
-std::optional<Errand> ControlServer::next_errand() {
+std::optional<PendingRequest> ControlServer::next_errand() {
     if (!has_errands_) {
         return std::nullopt;
     }
     const std::scoped_lock lock(mutex_);
-    Errand errand = std::move(errands_.front());
+    PendingRequest errand = std::move(errands_.front());
     errands_.pop_front();
     has_errands_ = !errands_.empty();
     return errand;

@@ -15,7 +15,7 @@
 namespace plyline::train {
 
 // A request that only the training thread can carry out.
-struct Errand {
+struct PendingRequest {
     ControlRequest request;
     stream::Channel client;
 };
@@ -39,7 +39,7 @@ public:
 
     RunStatus status() const;
     bool is_asked_to_stop() const { return is_asked_to_stop_; }
-    std::optional<Errand> next_errand();
+    std::optional<PendingRequest> next_errand();
 
 private:
     void serve();
@@ -54,7 +54,7 @@ private:
 
     mutable std::mutex mutex_;  // For the status and the errands.
     RunStatus status_;
-    std::deque<Errand> errands_;
+    std::deque<PendingRequest> errands_;
     std::atomic<bool> has_errands_ = false;
     std::atomic<bool> is_asked_to_stop_ = false;
     std::atomic<bool> is_quitting_ = false;

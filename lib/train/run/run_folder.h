@@ -26,7 +26,7 @@ public:
     const std::string& path() const { return path_; }
 
     // The first change to the run, made once training can really start. Checkpoints beyond `resumed_step`
-    // were passed over as damaged, and are set aside.
+    // were ignored as damaged, and are set aside.
     void begin(const std::string& settings_text, uint64_t resumed_step);
 
     // Records how the invocation ended, if it began. Until then a run without a trainer counts as killed.

@@ -40,7 +40,7 @@ TEST(Formats, BlocksHoldEveryRecordOnceWhereverChunksFall) {
     }
     EXPECT_EQ(samples_by_blocks(folder.write("many.binpack", chunks)).size(), 70 * 20032);
 
-    // Of three blocks, the second starts with chunk 24. Its search must not pass over damage in silence.
+    // Of three blocks, the second starts with chunk 24. Its search must not skip damage in silence.
     for (size_t copy = 23; copy <= 26; ++copy) {
         std::string damaged = chunks;
         damaged[copy * chunk.size()] = 'X';

@@ -99,7 +99,7 @@ TEST(WhiteViewFormats, ViriformatBlocksHoldEveryRecordOnceThoughNothingMarksAGam
     expected.pop_back();
     EXPECT_TRUE(samples_by_blocks(folder.write("cut.vf", whole.substr(0, whole.size() - 3))) == expected);
 
-    // The search for the second block's first game must not pass over damage in silence.
+    // The search for the second block's first game must not skip damage in silence.
     std::fill_n(whole.begin() + static_cast<ptrdiff_t>(whole.size() / 6), 2000, '\xFF');
     EXPECT_TRUE(fails_with([&] { samples_by_blocks(folder.write("bad.vf", whole)); }, "damaged"));
 }

@@ -260,7 +260,7 @@ TEST(ChunkStream, OtherFilesArePassedOver) {
     std::filesystem::create_directory_symlink(folder.path(), folder.path("loop"));
     CapturedLog log;
     EXPECT_EQ(different(TestStream({folder.path()}, {}, &log.log()).take(10)), 10);
-    EXPECT_TRUE(log.says("passed over 3 other files"));
+    EXPECT_TRUE(log.says("ignored 3 other files"));
     EXPECT_TRUE(fails_with([&] { TestStream({folder.path("games.pgn.gz")}).take(10); }, "not a chunk"));
 }
 

@@ -84,7 +84,7 @@ TEST(MatchFlags, EachMistakeIsNamed) {
     const std::vector<std::pair<std::string, std::string>> mistakes = {
         {"-ronuds 3", "did you mean -rounds?"},
         {"ndoes=3", "did you mean nodes?"},
-        {"-rounds -3", "'-3' is not a whole number"},
+        {"-rounds -3", "'-3' is not an integer"},
         {"-rounds", "takes one value"},
         {"tc=fast", "'fast' is not [MOVES/]"},
         {"option.Use NNUE=true", "quote a key"},

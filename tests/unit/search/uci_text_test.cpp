@@ -38,7 +38,7 @@ TEST(UciText, GoWithoutALimitIsInfinite) {
     EXPECT_EQ(limited.limits.depth, 7);
     EXPECT_EQ(limited.limits.most_seconds, 0.25);
     EXPECT_EQ(limited.ignored_words, std::vector<std::string_view>{"joho"});
-    EXPECT_TRUE(fails_with([] { go("nodes"); }, "go nodes needs a whole number"));
+    EXPECT_TRUE(fails_with([] { go("nodes"); }, "go nodes needs an integer"));
 }
 
 TEST(UciText, SearchMovesAreTheLegalOnesAfterThatWord) {

@@ -5,8 +5,8 @@
 namespace plyline::tinychess {
 namespace {
 
-// `slopes` has, for each sample, the gradient at its logits, its value and its steps.
-void expect_loss(const LossSettings& settings, double loss, const std::vector<double>& slopes) {
+// `deltas` has, for each sample, the gradient at its logits, its value and its steps.
+void expect_loss(const LossSettings& settings, double loss, const std::vector<double>& deltas) {
     // The clip binds from above on the first sample and from below on the second. The last is beyond it,
     // unbound.
     std::vector<std::vector<float>> logits = {{0.5, -1, 2}, {0, 0.25}, {1, 1, -2, 0.5}, {-0.5, 0.75, 0}};
@@ -27,9 +27,9 @@ void expect_loss(const LossSettings& settings, double loss, const std::vector<do
         found.insert(found.end(), {outputs[index].value, outputs[index].steps});
     }
     EXPECT_NEAR(terms.total, loss, 1e-6);
-    ASSERT_EQ(found.size(), slopes.size());
+    ASSERT_EQ(found.size(), deltas.size());
     for (size_t index = 0; index < found.size(); ++index) {
-        EXPECT_NEAR(found[index], slopes[index], 1e-6) << index;
+        EXPECT_NEAR(found[index], deltas[index], 1e-6) << index;
     }
 }
 

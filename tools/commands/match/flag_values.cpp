@@ -16,7 +16,7 @@ namespace plyline::match {
 uint64_t FlagValue::count(uint64_t least, uint64_t most) const {
     const std::optional<uint64_t> value = parse_in_range(text, least, most);
     if (!value) {
-        refuse(fmt::format("a whole number from {} to {}", least, format_count(most)));
+        refuse(fmt::format("an integer from {} to {}", least, format_count(most)));
     }
     return *value;
 }
