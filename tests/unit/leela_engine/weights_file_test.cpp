@@ -54,9 +54,9 @@ std::string with_format_code(const std::string& message, int field, char code) {
 
 // From -1 to 2.
 std::vector<float> tensor_from(char encoding, std::string_view bytes) {
-    return tensor_at(
-        fmt::format("{}{:c}{}\x20{}", "\x0D\0\0\x80\xBF\x15\0\0\0\x40\x1A"sv, bytes.size(), bytes, encoding),
-        {});
+    return tensor_at(fmt::format("{}{:c}{}{:c}{}", "\x0D\0\0\x80\xBF\x15\0\0\0\x40\x1A"sv, bytes.size(),
+                                 bytes, 0x20, encoding),
+                     {});
 }
 
 TEST(LeelaWeightsFile, EveryKindOfShapeComesBackWithItsAnswers) {
