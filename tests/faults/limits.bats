@@ -48,7 +48,7 @@ trains_once_it_can() {
 
 @test "a trainer that lacks memory says so, and ends as an unbroken one once it has enough" {
     trains_once_it_can tuned 4096 100
-    run -1 --separate-stderr prlimit --data=$((1 << 30)) train-step --net sf15.1:hidden=16384 --run wide --plan --json
+    run -1 --separate-stderr prlimit --data=$((1 << 30)) train-step --net sf15.1:hidden=8192 --run wide --plan --json
     [[ $(jq -r .stopped_by <<<"$output") == out-of-memory ]]
 }
 
