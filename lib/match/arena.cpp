@@ -114,15 +114,24 @@ void Arena::on_threads(const std::function<void(EnginePool&)>& work) {
     if (!cpus_.empty()) {
         first_engines_.quit_all();
     }
+    // Short searches lose a fifth of their speed to wake-ups across processors. Binding avoids those, and
+    // does no harm if every processor has a game and no clock runs. The first engines stay, and find the one
+    // that is left.
+    const bool binds_for_speed = !settings_.cpus && needed == settings_.concurrency &&
+                                 usable_cpus({}).size() == needed &&
+                                 std::ranges::none_of(settings_.engines, has_time_limit);
+    if (binds_for_speed) {
+        cpus_ = usable_cpus({});
+    }
     ThreadPool threads(settings_.concurrency);
-    threads.run(settings_.concurrency, [&](size_t task, size_t thread) {
+    threads.run(settings_.concurrency, [&](size_t /*task*/, size_t thread) {
         EnginePool own_engines(players_, call_off_, &log_);
         // A process dies with the thread that started it, and the first ones were started on this pool's
         // first.
         EnginePool& engines = thread == 0 ? first_engines_ : own_engines;
         try {
-            if (!cpus_.empty()) {
-                bind_thread(task);
+            if (settings_.cpus || (binds_for_speed && thread > 0)) {
+                bind_thread(thread);
             }
             work(engines);
             engines.quit_all();

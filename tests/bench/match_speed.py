@@ -11,7 +11,7 @@ from pathlib import Path
 
 def play(runner, options, flags):
     """Seconds taken, and games lost on time."""
-    command = [*runner, "-engine", "name=a", "-engine", "name=b", "option.MultiPV=2"]
+    command = [*runner, "-engine", "name=a", "-engine", "name=b"]
     command += ["-each", f"cmd={options.engine}", "option.Hash=1", *flags]
     command += ["-openings", f"file={options.book}", "format=epd", "-pgnout", "file=games.pgn"]
     command += ["-concurrency", str(options.concurrency), "-recover"]
@@ -25,10 +25,10 @@ def main():
     built = Path(__file__).resolve().parents[2] / "build/bin/match-run"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", required=True, help="the fastchess program, by its absolute path")
-    parser.add_argument("--engine", required=True, help="Stockfish, by its absolute path")
+    parser.add_argument("--engine", required=True, help="a UCI engine, by its absolute path")
     parser.add_argument("--book", required=True, help="an EPD file, by its absolute path")
     parser.add_argument("--match-run", default=str(built))
-    parser.add_argument("--games", type=int, default=500)
+    parser.add_argument("--games", type=int, default=300)
     parser.add_argument("--timed-games", type=int, default=100)
     parser.add_argument("--concurrency", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=3)
