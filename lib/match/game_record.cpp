@@ -89,7 +89,7 @@ void add_movetext(chess::PgnWriter& writer, const PlayedGame& played, const PgnS
         if (settings.has_comments) {
             const std::string text =
                 ply < book_plies ? "book" : thought_text(played.thoughts[ply - book_plies]);
-            writer.add_comment(ply + 1 < moves.size() ? text : text + ", " + reason);
+            writer.add_comment(ply + 1 < moves.size() ? text : fmt::format("{}, {}", text, reason));
         }
     }
     if (settings.has_comments && moves.empty()) {

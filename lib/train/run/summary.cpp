@@ -45,7 +45,7 @@ std::string describe_speed(const Tally& work) {
 }
 
 std::string summary_json(const Summary& summary, const std::string& run, const std::string& net) {
-    Json object = {
+    const Json fields = {
         {"run", run},
         {"net", net},
         {"stopped_by", reason_name(summary.reason)},
@@ -61,6 +61,7 @@ std::string summary_json(const Summary& summary, const std::string& run, const s
         {"validation_loss", json_or_null(summary.validation_loss)},
         {"ranks_drifted", json_or_null(summary.have_ranks_drifted)},
     };
+    nlohmann::json object = fields;  // Its keys are sorted.
     for (const Figure& figure : summary.figures) {
         object[figure.name] = figure.value;
     }
