@@ -3,14 +3,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <ctime>
 #include <thread>
-
-#include <fmt/chrono.h>
 
 #include "commands/commands.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
+#include "match/local_time.h"
 #include "monitor/dashboard/live_screen.h"
 
 namespace plyline {
@@ -26,10 +24,7 @@ bool has_terminal() {
 }
 
 std::string plain_block(const monitor::View& view, const std::string& lines) {
-    const std::time_t now = std::time(nullptr);
-    std::tm local = {};
-    localtime_r(&now, &local);
-    return fmt::format("{:%F %T}: {}\n{}", local, machine_line(view.load), lines);
+    return fmt::format("{}: {}\n{}", match::local_time("%F %T"), machine_line(view.load), lines);
 }
 
 // Plain lines come only when more than the machine's load has changed, so that an idle night logs nothing.

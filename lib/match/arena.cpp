@@ -106,7 +106,8 @@ void Arena::on_threads(const std::function<void(EnginePool&)>& work) {
     raise_descriptor_limit(kAmpleDescriptors);
     const size_t needed = settings_.concurrency * cpus_per_game();
     const size_t cores = cpus_.empty() ? available_cores() : cpus_.size();
-    if (needed > cores && std::ranges::any_of(settings_.engines, has_time_limit)) {
+    const bool has_clocks = std::ranges::any_of(settings_.engines, has_time_limit);
+    if (needed > cores && has_clocks) {
         log_.warn(fmt::format("{} at once on {} will take time from each other's clocks",
                               format_count(needed, "search thread"), format_count(cores, "core")));
     }
@@ -117,12 +118,10 @@ void Arena::on_threads(const std::function<void(EnginePool&)>& work) {
     // Short searches lose a fifth of their speed to wake-ups across processors. Binding avoids those, and
     // does no harm if every processor has a game and no clock runs. The first engines stay, and find the one
     // that is left.
-    const bool binds_for_speed = !settings_.cpus && needed == settings_.concurrency &&
-                                 usable_cpus({}).size() == needed &&
-                                 std::ranges::none_of(settings_.engines, has_time_limit);
-    if (binds_for_speed) {
+    if (!settings_.cpus && !has_clocks && needed == settings_.concurrency) {
         cpus_ = usable_cpus({});
     }
+    const bool binds_for_speed = !settings_.cpus && cpus_.size() == needed;
     ThreadPool threads(settings_.concurrency);
     threads.run(settings_.concurrency, [&](size_t /*task*/, size_t thread) {
         EnginePool own_engines(players_, call_off_, &log_);

@@ -53,7 +53,7 @@ private:
     const MatchSettings& settings_;
     MatchLog& log_;
     Inspector inspector_;
-    std::vector<int> cpus_;  // Empty if games are not bound to any.
+    std::vector<int> cpus_;  // Those that games may be bound to.
     Book book_;
     std::map<std::string, chess::PolyglotBook> polyglot_books_;
     std::unique_ptr<syzygy::Tablebases> tablebases_;

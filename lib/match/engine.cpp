@@ -113,6 +113,7 @@ void Engine::read_introduction() {
                             format_bytes(kMostOptionBytes));
             }
             offered_.push_back(parse_offered_option(reply.fields));
+            offered_places_.emplace(to_lower(offered_.back().name), offered_.size() - 1);
         } else if (const std::string_view field = reply.keyword == "id" ? take_word(reply.fields) : "";
                    field == "name" || field == "author") {
             (field == "name" ? own_name_ : author_) = printable(reply.fields);
@@ -187,9 +188,8 @@ void Engine::check_options() const {
 }
 
 const OfferedOption* Engine::offered(std::string_view name) const {
-    const auto found =
-        std::ranges::find(offered_, to_lower(name), [](const auto& option) { return to_lower(option.name); });
-    return found == offered_.end() ? nullptr : &*found;
+    const auto found = offered_places_.find(to_lower(name));
+    return found == offered_places_.end() ? nullptr : &offered_[found->second];
 }
 
 void Engine::wait_until_ready(std::optional<double> timeout) {

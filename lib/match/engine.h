@@ -5,6 +5,7 @@
 #include <deque>
 #include <stdexcept>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "match/dialogue.h"
@@ -132,6 +133,8 @@ private:
     bool can_ponder_ = false;
     bool is_pondering_ = false;
     std::vector<OfferedOption> offered_;
+    // By name in lower case. A tune looks up hundreds before every game.
+    std::unordered_map<std::string, size_t> offered_places_;
     bool is_chess960_ = false;
     bool has_moved_ = false;
     // Its latest lines that were meant for people, and whether one from before its first move told of an
