@@ -15,7 +15,6 @@ namespace {
 constexpr size_t kStemInputs = 112;
 constexpr size_t kPolicyOutputs = 80;
 constexpr size_t kFlattenedSquares = 64;
-constexpr size_t kValueOutputs = 3;
 
 double xavier_deviation(size_t fan_in, size_t fan_out) {
     return std::sqrt(2 / static_cast<double>(fan_in + fan_out));
@@ -62,8 +61,93 @@ HeadLayers head_layers(const Shape& shape, const std::string& name, const HeadSh
         .convolution = convolution_layer(shape, name + ".convolution", shape.filters, head.channels, 1),
         .hidden = linear_layer(name + ".hidden", head.channels * kFlattenedSquares, head.hidden, true),
         .output = linear_layer(name + ".output", head.hidden, outputs, true)};
-    layers.hidden.initial_deviation = 0;
+    layers.hidden.start = Start::uniform;
     return layers;
+}
+
+Layers resnet_layers(const Shape& shape) {
+    Layers layers = {.stem = convolution_layer(shape, "stem", kStemInputs, shape.filters, 3),
+                     .value = {head_layers(shape, "value", shape.value, kValueOutputs)}};
+    if (!shape.attention_policy) {
+        layers.policy_hidden = convolution_layer(shape, "policy.hidden", shape.filters, shape.filters, 3);
+        layers.policy_output = convolution_layer(shape, "policy.output", shape.filters, kPolicyOutputs, 3);
+        layers.policy_output.finish = Finish::bias;
+        layers.policy_output.norm_limit = 0;
+    }
+    for (size_t index = 0; index < shape.blocks; ++index) {
+        layers.blocks.push_back(block_layers(shape, index));
+    }
+    if (shape.has_moves_left()) {
+        layers.moves_left = head_layers(shape, "moves_left", shape.moves_left, 1);
+    }
+    return layers;
+}
+
+struct LayerList {
+    std::vector<const Layer*> layers;
+
+    void add_all(const auto&... parts) { (add(parts), ...); }
+
+    void add(const Layer& layer) {
+        if (!layer.name.empty()) {
+            layers.push_back(&layer);
+        }
+    }
+    template <typename Part>
+    void add(const std::optional<Part>& part) {
+        if (part) {
+            add(*part);
+        }
+    }
+    template <typename Part>
+    void add(const std::vector<Part>& parts) {
+        std::ranges::for_each(parts, [&](const Part& part) { add(part); });
+    }
+    void add(const BlockLayers& block) { add_all(block.first, block.second, block.squeeze, block.excite); }
+    void add(const HeadLayers& head) { add_all(head.convolution, head.hidden, head.output); }
+    void add(const ValueLayers& head) { add_all(static_cast<const HeadLayers&>(head), head.error, head.categorical); }
+    void add(const FfnLayers& ffn) { add_all(ffn.hidden, ffn.output); }
+    void add(const SmolgenLayers& smolgen) { add_all(smolgen.compress, smolgen.hidden, smolgen.output); }
+    void add(const EncoderLayers& one) { add_all(one.query, one.key, one.value, one.output, one.smolgen, one.ffn); }
+    void add(const PolicyLayers& head) { add_all(head.embedding, head.encoders, head.query, head.key, head.promotion); }
+    void add(const TransformerLayers& body) {
+        add_all(body.position_code, body.multiplying_gate, body.adding_gate, body.ffn, body.encoders, body.smolgen_generator);
+    }
+};
+
+// lczero-training decays the weights of a transformer's heads, and nothing else. A head without a loss would
+// only fade.
+bool is_decayed(const Shape& shape, const Layer& layer, Role role) {
+    const std::string& name = layer.name;
+    const bool is_head = name.starts_with("policy.") || name.starts_with("value.") || name.starts_with("moves_left.");
+    const bool has_loss = name.find(kNamedHead) == std::string::npos && !name.starts_with("policy.opponent.");
+    return !shape.transformer || (is_head && has_loss && role == Role::matrix);
+}
+
+double truncated_normal(Random& random) {
+    constexpr double kDeviationAfterTheCut = 0.87962566103423978;
+    for (;;) {
+        if (const double value = random.normal(); std::abs(value) <= 2) {
+            return value / kDeviationAfterTheCut;
+        }
+    }
+}
+
+double initial_value(const Layer& layer, Role role, Random& random) {
+    const auto uniform = [&] { return (2 * random.uniform() - 1) * (1 / std::sqrt(static_cast<double>(layer.fan_in()))); };
+    switch (layer.start) {
+        case Start::normal:
+            return role == Role::bias ? uniform() : random.normal() * layer.initial_deviation;
+        case Start::uniform:
+            return uniform();
+        case Start::truncated:
+            return role == Role::bias ? 0 : truncated_normal(random) * layer.initial_deviation;
+        case Start::ones:
+            return 1;
+        case Start::zeros:
+            break;
+    }
+    return 0;
 }
 
 }  // namespace
@@ -71,6 +155,9 @@ HeadLayers head_layers(const Shape& shape, const std::string& name, const HeadSh
 std::vector<Role> Layer::roles() const {
     if (finish == Finish::norm) {
         return {weight_role(), Role::norm_scale, Role::norm_shift, Role::norm_mean, Role::norm_variance};
+    }
+    if (finish == Finish::layer_norm) {
+        return {weight_role(), Role::bias, Role::norm_scale, Role::norm_shift};
     }
     if (finish == Finish::bias) {
         return {weight_role(), Role::bias};
@@ -92,36 +179,14 @@ train::TensorInfo Layer::tensor(Role role) const {
 }
 
 std::vector<const Layer*> Layers::all() const {
-    std::vector<const Layer*> layers;
-    const auto add = [&](const auto&... more) { (layers.push_back(&more), ...); };
-    add(stem);
-    for (const BlockLayers& block : blocks) {
-        add(block.first, block.second);
-        if (block.squeeze) {
-            add(*block.squeeze, *block.excite);
-        }
-    }
-    add(policy_hidden, policy_output, value.convolution, value.hidden, value.output);
-    if (moves_left) {
-        add(moves_left->convolution, moves_left->hidden, moves_left->output);
-    }
-    return layers;
+    LayerList list;
+    list.add_all(stem, blocks, transformer, policy_hidden, policy_output, policies, value, other_values, moves_left);
+    return list.layers;
 }
 
 Layers layers_of(const Shape& shape) {
-    Layers layers = {
-        .stem = convolution_layer(shape, "stem", kStemInputs, shape.filters, 3),
-        .policy_hidden = convolution_layer(shape, "policy.hidden", shape.filters, shape.filters, 3),
-        .policy_output = convolution_layer(shape, "policy.output", shape.filters, kPolicyOutputs, 3),
-        .value = head_layers(shape, "value", shape.value, kValueOutputs)};
-    layers.policy_output.finish = Finish::bias;
-    layers.policy_output.norm_limit = 0;
-    for (size_t index = 0; index < shape.blocks; ++index) {
-        layers.blocks.push_back(block_layers(shape, index));
-    }
-    if (shape.has_moves_left()) {
-        layers.moves_left = head_layers(shape, "moves_left", shape.moves_left, 1);
-    }
+    Layers layers = shape.transformer ? Layers() : resnet_layers(shape);
+    add_attention_layers(shape, layers);
     return layers;
 }
 
@@ -130,9 +195,13 @@ std::vector<Parameter> parameters_of(const Shape& shape) {
     std::vector<Parameter> parameters;
     for (const Layer* layer : layers.all()) {
         for (const Role role : layer->roles()) {
-            train::Group group = role == layer->weight_role() ? train::Group::matrix : train::Group::other;
+            const bool is_gate = layer->start == Start::ones || layer->start == Start::zeros;
+            train::Group group = role == layer->weight_role() && !is_gate ? train::Group::matrix : train::Group::other;
             group = role == Role::norm_mean || role == Role::norm_variance ? train::Group::statistic : group;
             parameters.push_back({{layer->tensor(role), group}, role, *layer});
+            if (!is_decayed(shape, *layer, role)) {
+                parameters.back().weight_decay = 0;
+            }
         }
     }
     return parameters;
@@ -154,12 +223,7 @@ void initial_values(const Parameter& parameter, uint64_t seed, std::span<float> 
         return;
     }
     Random random(random_key(seed, checksum(parameter.tensor.name)));
-    const bool is_normal = role != Role::bias && layer.initial_deviation > 0;
-    const double spread = 1 / std::sqrt(static_cast<double>(layer.fan_in()));
-    for (float& value : values) {
-        value = static_cast<float>(is_normal ? random.normal() * layer.initial_deviation
-                                             : (2 * random.uniform() - 1) * spread);
-    }
+    std::ranges::generate(values, [&] { return static_cast<float>(initial_value(layer, role, random)); });
 }
 
 }  // namespace plyline::leela

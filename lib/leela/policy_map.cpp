@@ -50,9 +50,18 @@ int head_plane(PolicyMove move) {
     return 7 * place_in(kQueenDirections, direction) + distance - 1;
 }
 
+uint16_t attention_offset(PolicyMove move) {
+    if (move.promotion == PieceType::knight) {
+        return static_cast<uint16_t>(64 * index_of(move.from) + index_of(move.to));
+    }
+    return static_cast<uint16_t>(64 * 64 + 24 * file_of(move.from) + 3 * file_of(move.to) +
+                                 place_in(kPromotionsInList, move.promotion));
+}
+
 struct PolicyTables {
     std::array<PolicyMove, kPolicySize> moves;
     std::array<uint16_t, kPolicySize> head_offsets = {};
+    std::array<uint16_t, kPolicySize> attention_offsets = {};
     std::array<std::array<uint16_t, 64>, 64> plain_index = {};
     std::array<std::array<uint16_t, 8>, 8> queen_promotion_index = {};  // By the two files.
 
@@ -76,6 +85,7 @@ struct PolicyTables {
         std::ranges::transform(moves, head_offsets.begin(), [](PolicyMove move) {
             return static_cast<uint16_t>(64 * head_plane(move) + index_of(move.from));
         });
+        std::ranges::transform(moves, attention_offsets.begin(), attention_offset);
     }
 };
 
@@ -115,6 +125,10 @@ std::optional<chess::Move> move_of_index(const chess::Position& position, size_t
 
 const std::array<uint16_t, kPolicySize>& policy_head_offsets() {
     return policy_tables().head_offsets;
+}
+
+const std::array<uint16_t, kPolicySize>& attention_policy_offsets() {
+    return policy_tables().attention_offsets;
 }
 
 }  // namespace plyline::leela

@@ -1,4 +1,4 @@
-// The 1858 moves of a Leela policy, and where the convolutional head keeps each one's logit.
+// The 1858 moves of a Leela policy, and where the heads keep each one's logit.
 #pragma once
 
 #include <array>
@@ -22,5 +22,9 @@ std::optional<chess::Move> move_of_index(const chess::Position& position, size_t
 
 // By policy index: 64 * plane + square in the head's [80, 8, 8] output.
 const std::array<uint16_t, kPolicySize>& policy_head_offsets();
+
+// By policy index, in the attention policy's output: 64 * from + to, or for a promotion to a queen, rook or
+// bishop (0, 1, 2), 4096 + 24 * the pawn's file + 3 * the new piece's file + that piece.
+const std::array<uint16_t, kPolicySize>& attention_policy_offsets();
 
 }  // namespace plyline::leela

@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "train/shape_options.h"
+#include "leela/attention_options.h"
 
 namespace plyline::leela {
 namespace {
@@ -45,42 +45,7 @@ uint32_t input_format_in(train::ShapeOptions& options) {
     return kShapeInputFormats.at(options.choice("input-format", names));
 }
 
-}  // namespace
-
-std::string Shape::name() const {
-    const Shape standard;
-    std::string text = fmt::format("{}:filters={},blocks={}", kNetName, filters, blocks);
-    const auto add = [&](std::string_view key, size_t size, size_t usual) {
-        if (size != usual) {
-            text += fmt::format(",{}={}", key, size);
-        }
-    };
-    if (se_channels == 0 || filters % se_channels == 0) {
-        text += fmt::format(",se-ratio={}", se_channels == 0 ? 0 : filters / se_channels);
-    } else {
-        add("se-channels", se_channels, 0);
-    }
-    text += has_se_bias ? ",se-bias=1" : "";
-    text += has_norm ? "" : ",norm=0";
-    text += has_second_norm ? ",second-norm=1" : "";
-    add("value-channels", value.channels, standard.value.channels);
-    add("value-hidden", value.hidden, standard.value.hidden);
-    if (has_moves_left()) {
-        add("moves-left-channels", moves_left.channels, standard.moves_left.channels);
-        add("moves-left-hidden", moves_left.hidden, standard.moves_left.hidden);
-    } else {
-        text += ",moves-left=0";
-    }
-    add("input-format", input_format, standard.input_format);
-    return text;
-}
-
-Shape parse_shape(std::string_view net) {
-    train::ShapeOptions options(net);
-    if (options.net() != kNetName) {
-        throw UsageError("net {}: not a Leela net", quote(net));
-    }
-    Shape shape;
+void read_resnet_options(train::ShapeOptions& options, Shape& shape) {
     shape.filters = options.count("filters", shape.filters, kMostShapeChannels);
     shape.blocks = options.count("blocks", shape.blocks, kMostShapeBlocks);
     shape.se_channels = se_channels_in(options, shape.filters);
@@ -95,6 +60,59 @@ Shape parse_shape(std::string_view net) {
     if (!options.boolean("moves-left", true)) {
         shape.moves_left = {};
     }
+}
+
+std::string spell_resnet_options(const Shape& shape) {
+    const Shape standard;
+    std::string text = fmt::format("filters={},blocks={}", shape.filters, shape.blocks);
+    const auto add = [&](std::string_view key, size_t size, size_t usual) {
+        if (size != usual) {
+            text += fmt::format(",{}={}", key, size);
+        }
+    };
+    if (shape.se_channels == 0 || shape.filters % shape.se_channels == 0) {
+        text += fmt::format(",se-ratio={}", shape.se_channels == 0 ? 0 : shape.filters / shape.se_channels);
+    } else {
+        add("se-channels", shape.se_channels, 0);
+    }
+    text += shape.has_se_bias ? ",se-bias=1" : "";
+    text += shape.has_norm ? "" : ",norm=0";
+    text += shape.has_second_norm ? ",second-norm=1" : "";
+    add("value-channels", shape.value.channels, standard.value.channels);
+    add("value-hidden", shape.value.hidden, standard.value.hidden);
+    if (shape.has_moves_left()) {
+        add("moves-left-channels", shape.moves_left.channels, standard.moves_left.channels);
+        add("moves-left-hidden", shape.moves_left.hidden, standard.moves_left.hidden);
+    } else {
+        text += ",moves-left=0";
+    }
+    return text;
+}
+
+}  // namespace
+
+bool Shape::has_short_term_head() const {
+    return std::ranges::find(value_heads, "st", &ValueHeadShape::name) != value_heads.end();
+}
+
+std::string Shape::name() const {
+    return fmt::format("{}:{}{}{}", kNetName, transformer ? "body=attention" : spell_resnet_options(*this),
+                       spell_attention_options(*this),
+                       input_format == 1 ? "" : fmt::format(",input-format={}", input_format));
+}
+
+Shape parse_shape(std::string_view net) {
+    train::ShapeOptions options = with_published_shape(net);
+    if (options.net() != kNetName) {
+        throw UsageError("net {}: not a Leela net", quote(net));
+    }
+    Shape shape;
+    if (options.choice("body", {"resnet", "attention"}) == 0) {
+        read_resnet_options(options, shape);
+    } else {
+        shape.transformer.emplace();
+    }
+    read_attention_options(options, shape);
     shape.input_format = input_format_in(options);
     options.refuse_unread();
     return shape;

@@ -1,4 +1,4 @@
-// A Leela SE-ResNet described as data. The defaults are minimal_lczero's net.
+// A Leela net, an SE-ResNet or a transformer, described as data. The defaults are minimal_lczero's net.
 #pragma once
 
 #include <cstddef>
@@ -6,11 +6,13 @@
 #include <string>
 #include <string_view>
 
+#include "leela/attention_shape.h"
+
 namespace plyline::leela {
 
 inline constexpr std::string_view kNetName = "leela";
 
-// A 1x1 convolution, flattened as channel, rank, file; then a hidden linear layer; then the outputs.
+// Each square is cut down to so many channels; then come a hidden linear layer and the outputs.
 struct HeadShape {
     size_t channels = 0;
     size_t hidden = 0;
@@ -34,7 +36,16 @@ struct Shape {
 
     uint32_t input_format = 1;  // lc0's number: 1 to 5, 132 or 133.
 
+    Activation activation = Activation::relu;  // Or Mish.
+    // With this, the fields of the residual tower mean nothing, and there is an attention policy.
+    std::optional<TransformerShape> transformer;
+    std::optional<AttentionPolicyShape> attention_policy;  // In place of the convolutional one.
+    std::vector<ValueHeadShape> value_heads = {{"winner"}};
+
     bool has_moves_left() const { return moves_left.channels > 0; }
+    bool has_short_term_head() const;
+    // The hand-written CPU kernels know only these. Every other net runs on libtorch.
+    bool is_relu_resnet() const { return !attention_policy && activation == Activation::relu; }
 
     // The one spelling: "leela:filters=128,blocks=10,se-ratio=8", and then whatever else is not the default.
     std::string name() const;
@@ -42,7 +53,7 @@ struct Shape {
     bool operator==(const Shape&) const = default;
 };
 
-// "leela", "leela:filters=64,blocks=6". Throws UsageError, also for a size out of bounds.
+// "leela", "leela:filters=64,blocks=6", "leela:shape=bt4". Throws UsageError, also for a size out of bounds.
 Shape parse_shape(std::string_view net);
 
 }  // namespace plyline::leela
