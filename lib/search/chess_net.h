@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,6 +23,15 @@ struct NetOptions {
     std::string history_fill = "fen_only";
     // A net with a policy plays its first choice, with no search.
     bool is_policy_only = false;
+    // The most positions that a search gives the net at once, or 0 for as many as suit the net.
+    size_t search_batch_size = 0;
+
+    // For one call of a net that gains from batches. Its answers do not depend on the threads.
+    size_t threads = 1;
+    std::string device = "cpu";  // As train-step's --device.
+    // Of a net that has several.
+    std::string policy_head = "vanilla";
+    std::string value_head = "winner";
 };
 
 struct Answer {
@@ -42,6 +52,15 @@ public:
     // As the net's own engine computes it.
     virtual Answer answer(const Question& question, const NetOptions& options) = 0;
 
+    // The same for each, which for some nets is faster than one at a time.
+    virtual std::vector<Answer> answer_all(std::span<const Question> questions, const NetOptions& options) {
+        std::vector<Answer> answers;
+        for (const Question& question : questions) {
+            answers.push_back(answer(question, options));
+        }
+        return answers;
+    }
+
     // The result may outlive this. See make_alpha_beta() and make_puct().
     virtual std::unique_ptr<Searcher> make_searcher(const NetOptions& options) const = 0;
 
@@ -49,7 +68,9 @@ public:
     virtual std::unique_ptr<Evaluator> make_evaluator() const { return nullptr; }
 
     // Likewise. Null unless it is a net that gains from batches.
-    virtual std::unique_ptr<BatchEvaluator> make_batch_evaluator() const { return nullptr; }
+    virtual std::unique_ptr<BatchEvaluator> make_batch_evaluator(const NetOptions& /*options*/) const {
+        return nullptr;
+    }
 };
 
 }  // namespace plyline::search

@@ -40,7 +40,7 @@ size_t positions_in_piece(const Teachers* teachers) {
 void check_teacher(const Teachers& teachers) {
     const TeacherSettings& settings = teachers.settings();
     if (!settings.has_limit() && !teachers.has_static_values() &&
-        !(settings.net && settings.net->make_batch_evaluator())) {
+        !(settings.net && settings.net->make_batch_evaluator({}))) {
         throw UsageError("this teacher gives scores only by a search: give --nodes, --soft-nodes or --depth");
     }
 }

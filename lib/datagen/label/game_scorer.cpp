@@ -33,7 +33,7 @@ GameScorer::GameScorer(Teachers& teachers, const ScoreSettings& settings)
     if (teachers.settings().has_limit() || teachers.has_static_values()) {
         teacher_ = teachers.make();
     } else {
-        batches_ = teachers.settings().net->make_batch_evaluator();
+        batches_ = teachers.settings().net->make_batch_evaluator({});
     }
 }
 

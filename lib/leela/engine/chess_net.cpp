@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "core/error.h"
@@ -14,8 +17,8 @@ namespace {
 
 class LeafEvaluator final : public search::PolicyEvaluator {
 public:
-    LeafEvaluator(std::shared_ptr<const PackedNet> net, InputFormat format, HistoryFill fill)
-        : evaluator_(std::move(net)), format_(format), fill_(fill) {}
+    LeafEvaluator(std::shared_ptr<Inference> inference, InputFormat format, HistoryFill fill)
+        : inference_(std::move(inference)), format_(format), fill_(fill) {}
 
     void set_root(const chess::Game& game) override { history_ = History(game); }
 
@@ -27,7 +30,7 @@ public:
         for (size_t ply = 0; ply < leaf.line.size(); ++ply) {
             history_.take_back();
         }
-        evaluator_.evaluate({&input, 1}, {&evaluation_, 1});
+        inference_->evaluate({&input, 1}, {&evaluation_, 1});
         std::ranges::transform(leaf.moves, logits.begin(), [&](chess::Move move) {
             return evaluation_.logits[policy_index(move, leaf.position.side_to_move(), input.transform)];
         });
@@ -35,7 +38,7 @@ public:
     }
 
 private:
-    Evaluator evaluator_;
+    std::shared_ptr<Inference> inference_;
     InputFormat format_;
     HistoryFill fill_;
     History history_;  // Up to the root, between calls.
@@ -44,8 +47,8 @@ private:
 
 class ValueEvaluator final : public search::BatchEvaluator {
 public:
-    ValueEvaluator(std::shared_ptr<const PackedNet> net, InputFormat format)
-        : evaluator_(std::move(net)), format_(format) {}
+    ValueEvaluator(std::shared_ptr<Inference> inference, InputFormat format)
+        : inference_(std::move(inference)), format_(format) {}
 
     std::vector<int> centipawns(std::span<const chess::Game> games) override {
         std::vector<InputPlanes> inputs;
@@ -53,7 +56,7 @@ public:
             inputs.push_back(History(game).planes(format_, HistoryFill::fen_only));
         }
         evaluations_.resize(games.size());
-        evaluator_.evaluate(inputs, evaluations_);
+        inference_->evaluate(inputs, evaluations_);
         std::vector<int> scores;
         for (const Evaluation& evaluation : evaluations_) {
             if (!std::isfinite(evaluation.value())) {
@@ -65,37 +68,60 @@ public:
     }
 
 private:
-    Evaluator evaluator_;
+    std::shared_ptr<Inference> inference_;
     InputFormat format_;
     std::vector<Evaluation> evaluations_;
 };
 
 class LeelaChessNet final : public search::ChessNet {
 public:
-    explicit LeelaChessNet(const FloatNet& net)
-        : shape_(net.shape), format_(net.input_format()), net_(pack_net(net)), evaluator_(net_) {}
+    explicit LeelaChessNet(FloatNet net) : net_(std::move(net)) {}
 
-    std::string name() const override { return shape_.name(); }
+    std::string name() const override { return net_.shape.name(); }
 
     search::Answer answer(const search::Question& question, const search::NetOptions& options) override {
-        return answer_of(read_positions(evaluator_, shape_, {&question, 1}, options).front(), question);
+        return answer_all({&question, 1}, options).front();
+    }
+
+    std::vector<search::Answer> answer_all(std::span<const search::Question> questions,
+                                           const search::NetOptions& options) override {
+        std::vector<search::Answer> answers;
+        std::ranges::transform(read_positions(*inference_for(options), net_.shape, questions, options),
+                               questions, std::back_inserter(answers), answer_of);
+        return answers;
     }
 
     std::unique_ptr<search::Searcher> make_searcher(const search::NetOptions& options) const override {
         const HistoryFill fill = parse_history_fill(options.history_fill).value();
-        return search::make_puct(std::make_unique<LeafEvaluator>(net_, format_, fill),
-                                 options.is_policy_only);
+        return search::make_puct(
+            std::make_unique<LeafEvaluator>(inference_for(options), net_.input_format(), fill),
+            options.is_policy_only);
     }
 
-    std::unique_ptr<search::BatchEvaluator> make_batch_evaluator() const override {
-        return std::make_unique<ValueEvaluator>(net_, format_);
+    std::unique_ptr<search::BatchEvaluator> make_batch_evaluator(
+        const search::NetOptions& options) const override {
+        return std::make_unique<ValueEvaluator>(inference_for(options), net_.input_format());
     }
 
 private:
-    Shape shape_;
-    InputFormat format_;
-    std::shared_ptr<const PackedNet> net_;
-    Evaluator evaluator_;
+    // One may take seconds to start and be as large as the net, so all who ask for the same share it.
+    std::shared_ptr<Inference> inference_for(const search::NetOptions& options) const {
+        const auto what_matters = [](const search::NetOptions& all) {
+            return std::tie(all.threads, all.device, all.policy_head, all.value_head);
+        };
+        const std::scoped_lock lock(mutex_);
+        if (!inference_ || what_matters(options) != what_matters(inference_options_)) {
+            inference_.reset();
+            inference_ = make_inference(net_, options);
+            inference_options_ = options;
+        }
+        return inference_;
+    }
+
+    FloatNet net_;
+    mutable std::mutex mutex_;
+    mutable std::shared_ptr<Inference> inference_;
+    mutable search::NetOptions inference_options_;
 };
 
 }  // namespace

@@ -143,8 +143,8 @@ std::shared_ptr<const PackedNet> pack_net(const FloatNet& net) {
     return std::make_shared<const PackedNet>(std::move(packed));
 }
 
-Evaluator::Evaluator(std::shared_ptr<const PackedNet> net)
-    : net_(std::move(net)),
+Evaluator::Evaluator(const FloatNet& net, size_t /*threads*/)
+    : net_(pack_net(net)),
       patches_(kSquares * kPatchSquares * net_->widest_board),
       gates_(net_->stem.outputs) {
     for (kernels::Matrix* board : {&trunk_, &boards_.front(), &boards_.back()}) {
@@ -155,7 +155,12 @@ Evaluator::Evaluator(std::shared_ptr<const PackedNet> net)
     }
 }
 
+size_t Evaluator::best_batch_size() const {
+    return kGroupSize;
+}
+
 void Evaluator::evaluate(std::span<const InputPlanes> inputs, std::span<Evaluation> results) {
+    const std::scoped_lock lock(turn_);
     for (size_t first = 0; first < inputs.size(); first += kGroupSize) {
         const size_t count = std::min(kGroupSize, inputs.size() - first);
         evaluate_group(inputs.subspan(first, count), results.subspan(first, count));

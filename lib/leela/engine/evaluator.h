@@ -4,35 +4,26 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
 #include "kernels/matrix.h"
-#include "leela/engine/float_net.h"
-#include "leela/planes.h"
-#include "leela/policy_map.h"
+#include "leela/engine/inference.h"
 
 namespace plyline::leela {
-
-// For the side to move.
-struct Evaluation {
-    std::array<float, kPolicySize> logits = {};  // By policy index, of illegal moves too.
-    std::array<float, 3> wdl = {};               // Chances.
-    float plies_left = 0;                        // 0 without that head.
-
-    float value() const { return wdl[0] - wdl[2]; }
-};
 
 // The weights as the products take them, which evaluators on any number of threads can share.
 struct PackedNet;
 std::shared_ptr<const PackedNet> pack_net(const FloatNet& net);
 
-class Evaluator {
+class Evaluator final : public Inference {
 public:
-    explicit Evaluator(std::shared_ptr<const PackedNet> net);
+    Evaluator(const FloatNet& net, size_t threads);
 
     // A position's answer does not depend on the others in the batch.
-    void evaluate(std::span<const InputPlanes> inputs, std::span<Evaluation> results);
+    void evaluate(std::span<const InputPlanes> inputs, std::span<Evaluation> results) override;
+    size_t best_batch_size() const override;
 
     struct PackedLayer;
     struct PackedBlock;
@@ -47,6 +38,7 @@ private:
     void apply_block(const PackedBlock& block, const kernels::MatrixView& trunk);
     kernels::MatrixView apply_head(const PackedHead& head, const kernels::MatrixView& trunk);
 
+    std::mutex turn_;
     std::shared_ptr<const PackedNet> net_;
     // Boards have a row for each square and a column for each channel; vectors have a row for each position.
     kernels::Matrix trunk_;

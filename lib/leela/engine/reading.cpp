@@ -14,7 +14,7 @@ namespace plyline::leela {
 namespace {
 
 // Whole policies are large, so only this many are held at a time.
-constexpr size_t kQuestionsAtOnce = 64;
+constexpr size_t kQuestionsAtOnce = 1024;
 
 InputPlanes planes_for(const search::Question& question, const Shape& shape, HistoryFill fill) {
     History history = History::from_fen(question.fen);
@@ -55,7 +55,7 @@ Reading reading_of(const Evaluation& evaluation, const Shape& shape, const searc
 
 }  // namespace
 
-std::vector<Reading> read_positions(Evaluator& evaluator, const Shape& shape,
+std::vector<Reading> read_positions(Inference& inference, const Shape& shape,
                                     std::span<const search::Question> questions,
                                     const search::NetOptions& options) {
     const HistoryFill fill = parse_history_fill(options.history_fill).value();
@@ -67,7 +67,7 @@ std::vector<Reading> read_positions(Evaluator& evaluator, const Shape& shape,
             inputs.push_back(planes_for(question, shape, fill));
         }
         std::vector<Evaluation> evaluations(inputs.size());
-        evaluator.evaluate(inputs, evaluations);
+        inference.evaluate(inputs, evaluations);
         for (size_t index = 0; index < inputs.size(); ++index) {
             readings.push_back(
                 reading_of(evaluations[index], shape, questions[index], inputs[index].transform));
@@ -78,8 +78,7 @@ std::vector<Reading> read_positions(Evaluator& evaluator, const Shape& shape,
 }
 
 std::vector<Reading> read_positions(const FloatNet& net, std::span<const search::Question> questions) {
-    Evaluator evaluator(pack_net(net));
-    return read_positions(evaluator, net.shape, questions, {});
+    return read_positions(*make_inference(net, {}), net.shape, questions, {});
 }
 
 search::Answer answer_of(const Reading& reading, const search::Question& question) {

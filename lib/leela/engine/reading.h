@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "leela/engine/evaluator.h"
+#include "leela/engine/inference.h"
 #include "search/chess_net.h"
 
 namespace plyline::leela {
@@ -25,7 +25,7 @@ struct Reading {
 };
 
 // Throws Error if the net's arithmetic overflows.
-std::vector<Reading> read_positions(Evaluator& evaluator, const Shape& shape,
+std::vector<Reading> read_positions(Inference& inference, const Shape& shape,
                                     std::span<const search::Question> questions,
                                     const search::NetOptions& options);
 std::vector<Reading> read_positions(const FloatNet& net, std::span<const search::Question> questions);

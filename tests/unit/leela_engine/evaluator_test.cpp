@@ -115,13 +115,13 @@ TEST(LeelaEvaluator, EqualsAPlainForwardPassForEveryKindOfShape) {
         const FloatNet net = random_net(shape);
         const InputPlanes input = history.planes(net.input_format(), HistoryFill::always);
         Evaluation found;
-        Evaluator(pack_net(net)).evaluate({&input, 1}, {&found, 1});
+        Evaluator(net, 1).evaluate({&input, 1}, {&found, 1});
         expect_plain_answer(net, input, found);
     }
 }
 
 TEST(LeelaEvaluator, AnAnswerDoesNotDependOnTheRestOfTheBatch) {
-    Evaluator evaluator(pack_net(random_net(sample_shapes()[1])));
+    Evaluator evaluator(random_net(sample_shapes()[1]), 1);
     std::vector<InputPlanes> inputs;
     for (const chess::Position& position : chess::varied_positions(11)) {
         inputs.push_back(History(position).planes(InputFormat::classical, HistoryFill::always));
@@ -167,7 +167,7 @@ void expect_lc0_row(const FloatNet& net, Evaluator& evaluator, std::string_view 
 }
 
 void expect_lc0_table(const FloatNet& net, const std::string& path, const Tolerances& within) {
-    Evaluator evaluator(pack_net(net));
+    Evaluator evaluator(net, 1);
     LineReader lines(path);
     lines.next();
     size_t rows = 0;
