@@ -140,8 +140,6 @@ target_link_libraries(plyline_nnue_engine PRIVATE OpenSSL::Crypto)
 
 plyline_library(leela plyline_data plyline_train plyline_simd)
 plyline_library(leela/tuned plyline_leela plyline_kernels plyline_simd)
-plyline_library(leela/torch plyline_leela_tuned plyline_train_torch)
-target_link_libraries(plyline_leela_torch PRIVATE torch)
 plyline_library(leela/data plyline_leela)
 target_link_libraries(plyline_leela_data PRIVATE LibArchive::LibArchive libdeflate::libdeflate_shared)
 
@@ -151,6 +149,8 @@ plyline_library(leela/data/rescore plyline_leela_data_convert plyline_datagen_la
 plyline_library(leela/engine plyline_leela plyline_train_formats plyline_kernels plyline_search libdeflate::libdeflate_shared)
 plyline_messages(plyline_lc0_net leela/engine/lc0_net.proto)
 target_link_libraries(plyline_leela_engine PRIVATE plyline_lc0_net)
+plyline_library(leela/torch plyline_leela_engine plyline_leela_tuned plyline_train_torch)
+target_link_libraries(plyline_leela_torch PRIVATE torch)
 
 plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(douzero plyline_doudizhu plyline_kernels plyline_selfplay)

@@ -2,7 +2,7 @@
 set(scripts climb distil easy-train leela-train quickstart recipe-train selfplay-train)
 
 get_property(tools GLOBAL PROPERTY plyline_tools)
-list(REMOVE_ITEM tools script-flags)
+list(REMOVE_ITEM tools leela-infer script-flags)
 set(share ${PROJECT_BINARY_DIR}/share)
 add_custom_command(OUTPUT ${share}/zsh/site-functions/_quickstart
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lib/make-completion ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${share} ${tools} ${scripts}

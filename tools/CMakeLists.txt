@@ -59,6 +59,7 @@ plyline_tool(net-uci)
 plyline_tool(script-flags plyline_experiment)
 target_sources(script-flags PRIVATE script_actions.cpp)
 plyline_tool(deal-match plyline_douzero_torch)
+plyline_bare_tool(leela-infer plyline_leela_torch)
 plyline_bare_tool(match-tune plyline_tune_flags)
 plyline_bare_tool(match-run plyline_match_flags)
 
@@ -68,8 +69,8 @@ install(CODE "set(tools ${tools})
     set(search_path [[${installed_search_path}]])")
 install(SCRIPT install.cmake)
 
-# The tools that only load nets must not be able to start a program or load a library. They reach the code
-# that can through the registries of flags and families, but never call it, so the linker drops it.
+# The tools that only load nets must not be able to load a library, or to start any program but leela-infer. They
+# reach the code that can through the registries of flags and families, but never call it, so the linker drops it.
 foreach(library commands datagen datagen_gen datagen_label match syzygy)
     target_compile_options(plyline_${library} PRIVATE -ffunction-sections -fdata-sections)
 endforeach()

@@ -42,22 +42,27 @@ std::vector<EncoderLayers> encoder_layers(const std::string& name, const Encoder
             {.query = token_layer(prefix + "query", width, shape.qkv),
              .key = token_layer(prefix + "key", width, shape.qkv),
              .value = branch_layer(token_layer(prefix + "value", width, shape.qkv), shape.layers),
-             .output = branch_layer(token_layer(prefix + "output", shape.qkv, width, Finish::layer_norm), shape.layers),
+             .output = branch_layer(token_layer(prefix + "output", shape.qkv, width, Finish::layer_norm),
+                                    shape.layers),
              .ffn = ffn_layers(prefix, width, shape.ffn, shape.layers)});
         if (smolgen) {
             encoders.back().smolgen = {
                 token_layer(prefix + "smolgen.compress", width, smolgen->channels, Finish::none),
-                token_layer(prefix + "smolgen.hidden", kSquares * smolgen->channels, smolgen->hidden, Finish::layer_norm),
-                token_layer(prefix + "smolgen.output", smolgen->hidden, shape.heads * smolgen->generator, Finish::layer_norm)};
+                token_layer(prefix + "smolgen.hidden", kSquares * smolgen->channels, smolgen->hidden,
+                            Finish::layer_norm),
+                token_layer(prefix + "smolgen.output", smolgen->hidden, shape.heads * smolgen->generator,
+                            Finish::layer_norm)};
         }
     }
     return encoders;
 }
 
 TransformerLayers transformer_layers(const TransformerShape& shape) {
-    TransformerLayers layers = {.encoders = encoder_layers("encoders", shape.encoder, shape.width, shape.smolgen)};
+    TransformerLayers layers = {.encoders =
+                                    encoder_layers("encoders", shape.encoder, shape.width, shape.smolgen)};
     if (shape.has_dense_embedding()) {
-        layers.position_code = token_layer("embedding.code", kSquares * kPiecePlanes, kSquares * shape.position_code);
+        layers.position_code =
+            token_layer("embedding.code", kSquares * kPiecePlanes, kSquares * shape.position_code);
         layers.ffn = ffn_layers("embedding.", shape.width, shape.embedding_ffn, shape.encoder.layers);
     }
     if (shape.has_gates) {
@@ -68,7 +73,8 @@ TransformerLayers transformer_layers(const TransformerShape& shape) {
         layers.adding_gate = gate("embedding.adding_gate", Start::zeros);
     }
     if (shape.smolgen) {
-        layers.smolgen_generator = token_layer("smolgen.generator", shape.smolgen->generator, kSquares * kSquares, Finish::none);
+        layers.smolgen_generator =
+            token_layer("smolgen.generator", shape.smolgen->generator, kSquares * kSquares, Finish::none);
     }
     return layers;
 }
@@ -98,10 +104,11 @@ void add_policy_layers(const AttentionPolicyShape& shape, size_t inputs, Layers&
     }
     for (const PolicyHeadShape& head : shape.heads) {
         const std::string prefix = fmt::format("policy.{}.", head.name);
-        layers.policies.push_back({.encoders = encoder_layers(prefix + "encoders", shape.encoder, shape.width, {}),
-                                   .query = token_layer(prefix + "query", shape.width, head.qk),
-                                   .key = token_layer(prefix + "key", shape.width, head.qk),
-                                   .promotion = token_layer(prefix + "promotion", head.qk, kPromotionRows, Finish::none)});
+        layers.policies.push_back(
+            {.encoders = encoder_layers(prefix + "encoders", shape.encoder, shape.width, {}),
+             .query = token_layer(prefix + "query", shape.width, head.qk),
+             .key = token_layer(prefix + "key", shape.width, head.qk),
+             .promotion = token_layer(prefix + "promotion", head.qk, kPromotionRows, Finish::none)});
         if (head.has_own_embedding) {
             layers.policies.back().embedding = token_layer(prefix + "embedding", inputs, shape.width);
         }
@@ -119,8 +126,8 @@ void add_attention_layers(const Shape& shape, Layers& layers) {
         return;
     }
     const bool is_dense = body->has_dense_embedding();
-    layers.stem = token_layer("embedding", kInputPlanes + (is_dense ? body->position_code : kSquares), body->width,
-                              is_dense ? Finish::layer_norm : Finish::bias);
+    layers.stem = token_layer("embedding", kInputPlanes + (is_dense ? body->position_code : kSquares),
+                              body->width, is_dense ? Finish::layer_norm : Finish::bias);
     layers.transformer = transformer_layers(*body);
     layers.value = value_layers(shape, shape.value_heads.front());
     for (const ValueHeadShape& head : std::span(shape.value_heads).subspan(1)) {

@@ -109,7 +109,8 @@ public:
         bool is_usual = true;
         for (Head& head : heads) {
             if (typed) {
-                head.*field = static_cast<Field>(number(key, (*typed)[values.size() % typed->size()], least, most));
+                head.*field =
+                    static_cast<Field>(number(key, (*typed)[values.size() % typed->size()], least, most));
             } else if (options_) {
                 head.*field = usual(head);
             }
@@ -148,10 +149,12 @@ private:
                 options_->refuse_value(key, name, fmt::format("among {}", fmt::join(known, ", ")));
             }
         }
-        require(!names.empty() && names.front() == known.front() && names.size() <= kMostNamedHeads &&
-                    std::ranges::is_sorted(names, {}, place) &&
-                    std::set(names.begin(), names.end()).size() == names.size(),
-                key, fmt::format("must start with {}, and keep the order {}", known.front(), fmt::join(known, "/")));
+        require(
+            !names.empty() && names.front() == known.front() && names.size() <= kMostNamedHeads &&
+                std::ranges::is_sorted(names, {}, place) &&
+                std::set(names.begin(), names.end()).size() == names.size(),
+            key,
+            fmt::format("must start with {}, and keep the order {}", known.front(), fmt::join(known, "/")));
     }
 
     train::ShapeOptions* options_;
@@ -171,7 +174,8 @@ void list_transformer(OptionList& list, TransformerShape& body, Activation activ
     const size_t width = body.width;
     list_encoder(list, "", body.encoder, width);
     if (list.choice("embedding", body.has_dense_embedding() ? 0 : 1, 0, {"dense", "map"}) == 0) {
-        list.size("position-code", body.position_code, std::clamp<size_t>(width / 2, 1, 512), kMostSmallWidth);
+        list.size("position-code", body.position_code, std::clamp<size_t>(width / 2, 1, 512),
+                  kMostSmallWidth);
         list.size("embedding-ffn", body.embedding_ffn, body.encoder.ffn, kMostHiddenWidth);
     }
     body.has_gates = list.is_on("gates", body.has_gates);
@@ -179,7 +183,8 @@ void list_transformer(OptionList& list, TransformerShape& body, Activation activ
     if (list.is_on("smolgen", body.smolgen.has_value())) {
         SmolgenShape& smolgen = body.smolgen ? *body.smolgen : body.smolgen.emplace();
         const size_t usual = std::clamp<size_t>(width / 4, 16, 256);
-        list.size("smolgen-channels", smolgen.channels, std::clamp<size_t>(width / 32, 4, 32), kMostSmallWidth);
+        list.size("smolgen-channels", smolgen.channels, std::clamp<size_t>(width / 32, 4, 32),
+                  kMostSmallWidth);
         list.size("smolgen-hidden", smolgen.hidden, usual, kMostSmallWidth);
         list.size("smolgen-generator", smolgen.generator, usual, kMostSmallWidth);
         list.activation("smolgen-activation", smolgen.activation, Activation::swish, activation_names.size());
@@ -187,21 +192,25 @@ void list_transformer(OptionList& list, TransformerShape& body, Activation activ
 }
 
 void list_policy(OptionList& list, Shape& shape) {
-    AttentionPolicyShape& policy = shape.attention_policy ? *shape.attention_policy : shape.attention_policy.emplace();
-    list.size("policy-width", policy.width, shape.transformer ? shape.transformer->width : shape.filters, kMostTokenWidth);
+    AttentionPolicyShape& policy =
+        shape.attention_policy ? *shape.attention_policy : shape.attention_policy.emplace();
+    list.size("policy-width", policy.width, shape.transformer ? shape.transformer->width : shape.filters,
+              kMostTokenWidth);
     list.size("policy-layers", policy.encoder.layers, 0, kMostEncoderLayers, 0);
     if (policy.encoder.layers > 0) {
         list_encoder(list, "policy-layer-", policy.encoder, policy.width);
     }
     if (shape.transformer) {
         list.heads("policy-heads", policy.heads, policy_head_names);
-        list.by_head("policy-own-embedding", policy.heads, &PolicyHeadShape::has_own_embedding,
-                     [](const auto&) { return false; }, 1, 0);
+        list.by_head(
+            "policy-own-embedding", policy.heads, &PolicyHeadShape::has_own_embedding,
+            [](const auto&) { return false; }, 1, 0);
     } else if (policy.heads.empty()) {
         policy.heads = {{policy_head_names.front()}};
     }
-    list.by_head("policy-qk", policy.heads, &PolicyHeadShape::qk, [&](const auto&) { return policy.width; },
-                 kMostTokenWidth, 1);
+    list.by_head(
+        "policy-qk", policy.heads, &PolicyHeadShape::qk, [&](const auto&) { return policy.width; },
+        kMostTokenWidth, 1);
 }
 
 void list_head(OptionList& list, const std::string& name, HeadShape& head, size_t usual_channels) {
@@ -213,12 +222,15 @@ void list_head(OptionList& list, const std::string& name, HeadShape& head, size_
 void list_token_heads(OptionList& list, Shape& shape) {
     constexpr size_t kUsualBins = 32;
     const size_t width = shape.transformer->width;
-    const auto learns_search = [](const ValueHeadShape& head) { return head.name == "q" || head.name == "st"; };
+    const auto learns_search = [](const ValueHeadShape& head) {
+        return head.name == "q" || head.name == "st";
+    };
     list_head(list, "value", shape.value, std::clamp<size_t>(width / 8, 8, 128));
     list.heads("value-heads", shape.value_heads, value_head_names);
     list.by_head("value-error", shape.value_heads, &ValueHeadShape::has_error, learns_search, 1, 0);
-    list.by_head("value-bins", shape.value_heads, &ValueHeadShape::bins,
-                 [&](const ValueHeadShape& head) { return learns_search(head) ? kUsualBins : 0; }, kMostSmallWidth, 0);
+    list.by_head(
+        "value-bins", shape.value_heads, &ValueHeadShape::bins,
+        [&](const ValueHeadShape& head) { return learns_search(head) ? kUsualBins : 0; }, kMostSmallWidth, 0);
     if (list.is_on("moves-left", shape.has_moves_left())) {
         list_head(list, "moves-left", shape.moves_left, std::clamp<size_t>(width / 32, 4, 32));
     } else {
@@ -257,7 +269,8 @@ train::ShapeOptions with_published_shape(std::string_view net) {
     train::ShapeOptions completed(fmt::format("{}:{},{},{},{}", options.net(), kPublishedSmolgen, shape.heads,
                                               shape.sizes, net.substr(net.find(':') + 1)));
     // The user may have turned off the parts to which these belong.
-    for (const char* key : {"shape", "position-code", "smolgen-channels", "smolgen-hidden", "smolgen-generator"}) {
+    for (const char* key :
+         {"shape", "position-code", "smolgen-channels", "smolgen-hidden", "smolgen-generator"}) {
         completed.text(key);
     }
     return completed;

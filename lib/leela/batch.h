@@ -25,7 +25,8 @@ inline constexpr uint8_t kKnowsBest = 2;
 // Clear (V3, V4): `plies_left` is 0, and should not be trained on.
 inline constexpr uint8_t kKnowsPliesLeft = 4;
 
-stream::Encoding batch_encoding();
+// A net with the value head `st` needs one more tensor, which follows all the others.
+stream::Encoding batch_encoding(bool has_short_term = false);
 
 // The tensors of one payload, each in the mover's frame.
 template <typename Byte>
@@ -34,7 +35,7 @@ class BatchTensors {
     using View = std::span<std::conditional_t<std::is_const_v<Byte>, const Item, Item>>;
 
 public:
-    BatchTensors(std::span<Byte> payload, size_t samples);
+    BatchTensors(std::span<Byte> payload, size_t samples, bool has_short_term = false);
 
     size_t size() const { return rule50.size(); }
 
@@ -53,6 +54,7 @@ public:
     View<float> result;         // [sample][q, d]: W = (1 + q - d) / 2, D = d, L = (1 - q - d) / 2.
     View<float> best;           // [sample][q, d] of the search's best move.
     View<float> plies_left;
+    View<float> short_term;  // [sample][q, d], or empty: the searches' values over the next few plies.
 };
 
 using BatchView = BatchTensors<const std::byte>;

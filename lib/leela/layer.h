@@ -9,8 +9,8 @@
 
 namespace plyline::leela {
 
-// What goes with a layer's weights. `norm` is a batch norm. `layer_norm` is a bias, and the scale and shift of
-// the layer norm that comes next.
+// What goes with a layer's weights. `norm` is a batch norm. `layer_norm` is a bias, and the scale and shift
+// of the layer norm that comes next.
 enum class Finish { none, bias, norm, layer_norm };
 
 // A tensor's name is its layer's, and then the suffix shown.
@@ -54,8 +54,8 @@ struct Layer {
 
 // output(act(hidden(flatten(act(convolution(x))))))
 struct HeadLayers {
-    // After a ResNet it is 1x1, and flattened channel first. After a transformer it is a linear layer for each
-    // square, and flattened square first.
+    // After a ResNet it is 1x1, and flattened channel first. After a transformer it is a linear layer for
+    // each square, and flattened square first.
     Layer convolution;
     Layer hidden;
     Layer output;

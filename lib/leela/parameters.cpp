@@ -48,6 +48,8 @@ BlockLayers block_layers(const Shape& shape, size_t index) {
                          .second = convolution_layer(shape, prefix + "second", filters, filters, 3)};
     if (shape.has_norm && !shape.has_second_norm) {
         block.second.finish = Finish::none;
+        // Only a ReLU lets the norm before it make up for the limit in a net that is read.
+        block.second.norm_limit = shape.activation == Activation::relu ? block.second.norm_limit : 0;
     }
     if (shape.se_channels > 0) {
         block.squeeze = linear_layer(prefix + "squeeze", filters, shape.se_channels, shape.has_se_bias);
@@ -105,13 +107,20 @@ struct LayerList {
     }
     void add(const BlockLayers& block) { add_all(block.first, block.second, block.squeeze, block.excite); }
     void add(const HeadLayers& head) { add_all(head.convolution, head.hidden, head.output); }
-    void add(const ValueLayers& head) { add_all(static_cast<const HeadLayers&>(head), head.error, head.categorical); }
+    void add(const ValueLayers& head) {
+        add_all(static_cast<const HeadLayers&>(head), head.error, head.categorical);
+    }
     void add(const FfnLayers& ffn) { add_all(ffn.hidden, ffn.output); }
     void add(const SmolgenLayers& smolgen) { add_all(smolgen.compress, smolgen.hidden, smolgen.output); }
-    void add(const EncoderLayers& one) { add_all(one.query, one.key, one.value, one.output, one.smolgen, one.ffn); }
-    void add(const PolicyLayers& head) { add_all(head.embedding, head.encoders, head.query, head.key, head.promotion); }
+    void add(const EncoderLayers& one) {
+        add_all(one.query, one.key, one.value, one.output, one.smolgen, one.ffn);
+    }
+    void add(const PolicyLayers& head) {
+        add_all(head.embedding, head.encoders, head.query, head.key, head.promotion);
+    }
     void add(const TransformerLayers& body) {
-        add_all(body.position_code, body.multiplying_gate, body.adding_gate, body.ffn, body.encoders, body.smolgen_generator);
+        add_all(body.position_code, body.multiplying_gate, body.adding_gate, body.ffn, body.encoders,
+                body.smolgen_generator);
     }
 };
 
@@ -119,7 +128,8 @@ struct LayerList {
 // only fade.
 bool is_decayed(const Shape& shape, const Layer& layer, Role role) {
     const std::string& name = layer.name;
-    const bool is_head = name.starts_with("policy.") || name.starts_with("value.") || name.starts_with("moves_left.");
+    const bool is_head =
+        name.starts_with("policy.") || name.starts_with("value.") || name.starts_with("moves_left.");
     const bool has_loss = name.find(kNamedHead) == std::string::npos && !name.starts_with("policy.opponent.");
     return !shape.transformer || (is_head && has_loss && role == Role::matrix);
 }
@@ -134,7 +144,9 @@ double truncated_normal(Random& random) {
 }
 
 double initial_value(const Layer& layer, Role role, Random& random) {
-    const auto uniform = [&] { return (2 * random.uniform() - 1) * (1 / std::sqrt(static_cast<double>(layer.fan_in()))); };
+    const auto uniform = [&] {
+        return (2 * random.uniform() - 1) * (1 / std::sqrt(static_cast<double>(layer.fan_in())));
+    };
     switch (layer.start) {
         case Start::normal:
             return role == Role::bias ? uniform() : random.normal() * layer.initial_deviation;
@@ -180,7 +192,8 @@ train::TensorInfo Layer::tensor(Role role) const {
 
 std::vector<const Layer*> Layers::all() const {
     LayerList list;
-    list.add_all(stem, blocks, transformer, policy_hidden, policy_output, policies, value, other_values, moves_left);
+    list.add_all(stem, blocks, transformer, policy_hidden, policy_output, policies, value, other_values,
+                 moves_left);
     return list.layers;
 }
 
@@ -196,7 +209,8 @@ std::vector<Parameter> parameters_of(const Shape& shape) {
     for (const Layer* layer : layers.all()) {
         for (const Role role : layer->roles()) {
             const bool is_gate = layer->start == Start::ones || layer->start == Start::zeros;
-            train::Group group = role == layer->weight_role() && !is_gate ? train::Group::matrix : train::Group::other;
+            train::Group group =
+                role == layer->weight_role() && !is_gate ? train::Group::matrix : train::Group::other;
             group = role == Role::norm_mean || role == Role::norm_variance ? train::Group::statistic : group;
             parameters.push_back({{layer->tensor(role), group}, role, *layer});
             if (!is_decayed(shape, *layer, role)) {

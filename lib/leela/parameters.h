@@ -28,21 +28,23 @@ struct BlockLayers {
 };
 
 struct Layers {
-    // A convolution, or a transformer's embedding. It takes the planes with the trainers' rule-50 scale, and the
-    // activation follows it.
+    // A convolution, or a transformer's embedding. It takes the planes with the trainers' rule-50 scale, and
+    // the activation follows it.
     Layer stem;
     std::vector<BlockLayers> blocks;
     std::optional<TransformerLayers> transformer;
     // A convolution as wide as the tower, which lc0 assumes, or the embedding that attention policies share.
     Layer policy_hidden;
-    Layer policy_output;                   // 80 planes, from which the policy map gathers.
-    std::vector<PolicyLayers> policies;    // In its place: the attention policy's heads.
-    ValueLayers value;                     // Logits of win, draw and loss.
+    Layer policy_output;                 // 80 planes, from which the policy map gathers.
+    std::vector<PolicyLayers> policies;  // In its place: the attention policy's heads.
+    ValueLayers value;                   // Logits of win, draw and loss.
     std::vector<ValueLayers> other_values;
     std::optional<HeadLayers> moves_left;  // In plies, after a ReLU.
 
     // By its place in Shape::value_heads.
-    const ValueLayers& value_head(size_t index) const { return index == 0 ? value : other_values.at(index - 1); }
+    const ValueLayers& value_head(size_t index) const {
+        return index == 0 ? value : other_values.at(index - 1);
+    }
     // In the order above.
     std::vector<const Layer*> all() const;
 };

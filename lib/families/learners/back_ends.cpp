@@ -54,8 +54,13 @@ LearnerPointer leela_learner(const LearnerRequest& request, const Options& optio
         back_end.precision = Precision::bfloat16;
     }
     const leela::LearnerSettings settings = {leela::parse_shape(request.net), leela::parse_objective(options),
-                                             back_end.precision};
-    return (back_end.is_tuned ? leela::make_tuned_learner : leela::make_reference_learner)(request, settings);
+                                             back_end.precision, options.is_on("recompute")};
+    const bool can_be_tuned = settings.shape.is_relu_resnet() && !settings.recomputes;
+    if (back_end.is_tuned && !can_be_tuned && options.text("backend")) {
+        throw UsageError("the tuned back end has no attention, Mish or --recompute; leave out --backend");
+    }
+    return (back_end.is_tuned && can_be_tuned ? leela::make_tuned_learner : leela::make_reference_learner)(
+        request, settings);
 }
 
 LearnerPointer tinychess_learner(const LearnerRequest& request, const Options& options, BackEnd back_end) {

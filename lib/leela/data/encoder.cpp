@@ -79,9 +79,10 @@ ChunkStreamSettings read_stream_settings(const stream::StreamRequest& request, c
 }
 
 // A net that states no input format leaves it to the data, and the learner judges.
-WindowSettings with_input_format(WindowSettings settings, const std::string& net,
-                                 const Inventory& inventory) {
-    const uint32_t stated = net.empty() ? 1 : parse_shape(net).input_format;
+WindowSettings for_net(WindowSettings settings, const std::string& net, const Inventory& inventory) {
+    const Shape shape = net.empty() ? Shape() : parse_shape(net);
+    const uint32_t stated = shape.input_format;
+    settings.sampling.adds_short_term = shape.has_short_term_head();
     settings.format = stated == 1 ? find_usual_format(inventory)
                                   : RequiredFormat{*input_format_numbered(stated), "the net"};
     return settings;
@@ -114,9 +115,8 @@ public:
         : log_(log),
           mishaps_(settings.skips_damaged, log),
           inventory_(request.files, settings.inventory, mishaps_),
-          window_settings_(
-              with_input_format(seeded_by(inventory_, settings.windows), request.net, inventory_)),
-          header_{batch_encoding(), request.batch_size} {
+          window_settings_(for_net(seeded_by(inventory_, settings.windows), request.net, inventory_)),
+          header_{batch_encoding(has_short_term()), request.batch_size} {
         hold_games_out(settings);
         maker_.emplace(inventory_, window_settings_, mishaps_);
         log.info("{}: {} games{}", inventory_.name(), format_count(inventory_.games()),
@@ -165,7 +165,7 @@ public:
 
     void fill_held_out(size_t first, size_t count, std::span<std::byte> payload) const override {
         write_samples(std::span(held_out_.records).subspan(first, count),
-                      WritableBatch(payload, header_.batch_size), 0);
+                      WritableBatch(payload, header_.batch_size, has_short_term()), 0);
     }
 
     stream::Cursor fill(std::span<std::byte> payload) override {
@@ -174,7 +174,7 @@ public:
             begin_next();
         }
         stream::clear_padding(payload, header_.encoding, header_.batch_size);
-        const WritableBatch batch(payload, header_.batch_size);
+        const WritableBatch batch(payload, header_.batch_size, has_short_term());
         for (size_t filled = 0; filled < batch.size();) {
             while (taken_ >= current_.records.size()) {
                 making_.get();
@@ -191,6 +191,8 @@ public:
     }
 
 private:
+    bool has_short_term() const { return window_settings_.sampling.adds_short_term; }
+
     void hold_games_out(const ChunkStreamSettings& settings) {
         Sampling& sampling = window_settings_.sampling;
         const double records = estimate_records(inventory_);
@@ -284,19 +286,22 @@ public:
         Log silent;
         Mishaps mishaps(false, silent);
         const Inventory inventory(request.files, {}, mishaps);
-        const WindowSettings settings = {.sampling = {.focus = read_diff_focus(options)},
-                                         .records = std::max<size_t>(samples, kHeldOutBufferRecords),
-                                         .threads = std::max<size_t>(request.threads, 1)};
+        const WindowSettings settings = for_net({.sampling = {.focus = read_diff_focus(options)},
+                                                 .records = std::max<size_t>(samples, kHeldOutBufferRecords),
+                                                 .threads = std::max<size_t>(request.threads, 1)},
+                                                request.net, inventory);
+        const bool has_short_term = settings.sampling.adds_short_term;
         Window window;
-        WindowMaker(inventory, with_input_format(settings, request.net, inventory), mishaps)
-            .make(0, window, false);
+        WindowMaker(inventory, settings, mishaps).make(0, window, false);
 
         stream::ValidationSet set;
         std::span<const PackedRecord> left(window.records.data(), std::min(samples, window.records.size()));
         while (!left.empty()) {
             const size_t count = std::min(left.size(), request.batch_size);
-            set.batches.push_back({count, std::vector<std::byte>(payload_bytes(batch_encoding(), count))});
-            write_samples(left.first(count), WritableBatch(set.batches.back().payload, count), 0);
+            set.batches.push_back(
+                {count, std::vector<std::byte>(payload_bytes(batch_encoding(has_short_term), count))});
+            write_samples(left.first(count), WritableBatch(set.batches.back().payload, count, has_short_term),
+                          0);
             left = left.subspan(count);
         }
         return stream::source_of(std::move(set));

@@ -43,7 +43,8 @@ HeldOutRecords draw_records(const Inventory& inventory, const WindowSettings& se
     const Sampling sampling = {.validation_share = share,
                                .takes_held_out = true,
                                .focus = settings.sampling.focus,
-                               .skipped_plies = kOpeningPlies};
+                               .skipped_plies = kOpeningPlies,
+                               .adds_short_term = settings.sampling.adds_short_term};
     std::vector<size_t> order(inventory.pieces().size());
     std::iota(order.begin(), order.end(), 0);
     Random(0).shuffle(std::span(order));

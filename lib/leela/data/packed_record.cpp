@@ -10,7 +10,6 @@
 namespace plyline::leela {
 namespace {
 
-constexpr size_t kListedMoveBytes = sizeof(uint16_t) + sizeof(uint32_t);
 constexpr size_t kPolicyWords = divide_up(kPolicySize, 64);
 // lc0's sums and averages overshoot by rounding.
 constexpr float kNearlyOne = 1.01F;
@@ -53,7 +52,7 @@ bool is_outcome(float q, float d) {
 template <typename Visit>
 void PackedRecord::for_each_listed(const Visit& visit) const {
     const Header head = header();
-    const std::byte* gaps = bytes_ + head.bytes - head.moves * kListedMoveBytes;
+    const std::byte* gaps = listed_moves();
     const std::byte* values = gaps + head.moves * sizeof(uint16_t);
     size_t next = 0;
     for (size_t slot = 0; slot < head.moves; ++slot) {
@@ -116,6 +115,16 @@ PackedRecord PackedRecord::pack(const Chunk& chunk, size_t index, const std::str
     }
     packed.insert(packed.end(), room.data(), end);
     return PackedRecord(&packed[packed.size() - head.bytes]);
+}
+
+void PackedRecord::add_short_term(ShortTerm value, size_t start, std::vector<std::byte>& packed) {
+    const PackedRecord record(&packed[start]);
+    Header head = record.header();
+    const auto place = packed.begin() + (record.listed_moves() - packed.data());
+    const std::span<const std::byte> added = std::as_bytes(std::span(&value, 1));
+    packed.insert(place, added.begin(), added.end());
+    head.bytes += sizeof value;
+    store_little(&packed[start], head);
 }
 
 std::optional<PackedRecord> PackedRecord::parse(std::span<const std::byte> bytes) {
@@ -235,6 +244,9 @@ void PackedRecord::write_sample(const WritableBatch& batch, size_t sample) const
     batch.best[2 * sample] = knows_best ? values.best_q : values.result_q;
     batch.best[2 * sample + 1] = knows_best ? values.best_d : values.result_d;
     batch.plies_left[sample] = knows_plies_left ? values.plies_left : 0;
+    if (!batch.short_term.empty()) {
+        std::memcpy(&batch.short_term[2 * sample], listed_moves() - sizeof(ShortTerm), sizeof(ShortTerm));
+    }
     batch.known[sample] =
         static_cast<uint8_t>((knows_legal_moves() ? kKnowsLegalMoves : 0) | (knows_best ? kKnowsBest : 0) |
                              (knows_plies_left ? kKnowsPliesLeft : 0));

@@ -9,7 +9,7 @@
 
 #include "core/bytes.h"
 #include "leela/batch.h"
-#include "leela/data/record.h"
+#include "leela/data/short_term.h"
 
 namespace plyline::leela {
 
@@ -32,6 +32,10 @@ public:
     // trained on. The view lasts until `packed` changes.
     static PackedRecord pack(const Chunk& chunk, size_t index, const std::string& name,
                              std::vector<std::byte>& packed);
+
+    // Adds to the last record of `packed`, which begins at `start`. Only write_sample() reads it, for a batch
+    // that has that tensor, and no file holds it.
+    static void add_short_term(ShortTerm value, size_t start, std::vector<std::byte>& packed);
 
     // The one at the front of bytes from a file, if it is whole and sound.
     static std::optional<PackedRecord> parse(std::span<const std::byte> bytes);
@@ -58,6 +62,8 @@ public:
     void write_sample(const WritableBatch& batch, size_t sample) const;
 
 private:
+    static constexpr size_t kListedMoveBytes = sizeof(uint16_t) + sizeof(uint32_t);
+
     struct Header {
         uint16_t bytes = 0;
         uint8_t version = 0;
@@ -71,6 +77,9 @@ private:
 
     Header header() const { return load_little<Header>(bytes_); }
     const std::byte* plane_changes() const { return bytes_ + sizeof(Header) + layout().tail_bytes(); }
+    const std::byte* listed_moves() const {
+        return bytes_ + header().bytes - header().moves * kListedMoveBytes;
+    }
     template <typename Visit>
     void for_each_listed(const Visit& visit) const;
     std::optional<std::string_view> defect() const;

@@ -7,6 +7,17 @@
 #include "core/error.h"
 
 namespace plyline::leela {
+namespace {
+
+// The yield's last record, which begins at `start`.
+void count_kept(Yield& yield, size_t start, std::span<const ShortTerm> short_terms, size_t number) {
+    ++yield.records;
+    if (!short_terms.empty()) {
+        PackedRecord::add_short_term(short_terms[number], start, yield.packed);
+    }
+}
+
+}  // namespace
 
 double DiffFocus::chance(const RecordTail& tail) const {
     const double surprise =
@@ -61,6 +72,11 @@ void Sampler::sample_chunk(const Chunk& chunk, const std::string& name, Draw dra
     }
     yield.games = sampling_.validation_share == 0 || wants_game(chunk.game_key()) ? 1 : 0;
     const uint64_t run = sampling_.skip_factor;
+    std::vector<TailPlace> tails;
+    for (size_t index = 0; sampling_.adds_short_term && index < chunk.size(); ++index) {
+        tails.push_back({chunk.record(index) + chunk.layout().tail_offset(), chunk.layout()});
+    }
+    const std::vector<ShortTerm> short_terms = short_term_values(tails);
     Random places(draw.cycle_key);
     for (size_t start = sampling_.skipped_plies; start < chunk.size() && yield.games > 0; start += run) {
         const size_t index = start + (places.below(run) + draw.turn) % run;
@@ -69,7 +85,7 @@ void Sampler::sample_chunk(const Chunk& chunk, const std::string& name, Draw dra
         }
         const size_t before = yield.packed.size();
         if (keeps(PackedRecord::pack(chunk, index, name, yield.packed), index, draw)) {
-            ++yield.records;
+            count_kept(yield, before, short_terms, index);
         } else {
             yield.packed.resize(before);
         }
@@ -94,6 +110,7 @@ void Sampler::sample_block(const Piece& piece, const std::string& name, Draw dra
     if (yield.games == 0) {
         return;
     }
+    const std::vector<ShortTerm> short_terms = read_short_terms(piece);
     const uint64_t parts = sampling_.skip_factor;
     const uint64_t part = (Random(draw.cycle_key).below(parts) + draw.turn) % parts;
     for (const auto& [number, record] :
@@ -104,9 +121,29 @@ void Sampler::sample_block(const Piece& piece, const std::string& name, Draw dra
         }
         if (is_wanted[number] && keeps(record, number, draw)) {
             yield.packed.insert(yield.packed.end(), record.bytes().begin(), record.bytes().end());
-            ++yield.records;
+            count_kept(yield, yield.packed.size() - record.bytes().size(), short_terms, number);
         }
     }
+}
+
+// By the records' numbers. It takes the whole block, where a pass otherwise reads only a part.
+std::vector<ShortTerm> Sampler::read_short_terms(const Piece& piece) {
+    std::vector<ShortTerm> values;
+    if (!sampling_.adds_short_term) {
+        return values;
+    }
+    std::vector<TailPlace> tails(piece.block.records);
+    for (const auto& [number, record] : blocks_.read_records(0, piece.block.records)) {
+        tails[number] = {record.tail_address(), record.layout()};
+    }
+    if (!std::ranges::all_of(tails, &TailPlace::bytes)) {
+        throw Error("{}: damaged: a block lacks one of its records", inventory_.name_of(piece));
+    }
+    for (const PackGame& game : blocks_.read_games()) {
+        std::ranges::copy(short_term_values(std::span(tails).subspan(game.first_record, game.header.records)),
+                          std::back_inserter(values));
+    }
+    return values;
 }
 
 bool Sampler::wants_game(uint64_t key) const {

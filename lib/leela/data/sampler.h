@@ -35,6 +35,7 @@ struct Sampling {
     size_t skipped_plies = 0;  // At the start of each game.
     // The position_key() of each record that is validated on, which other games may reach too.
     std::shared_ptr<const std::unordered_set<uint64_t>> barred;
+    bool adds_short_term = false;
 
     uint64_t fingerprint() const;
 };
@@ -76,6 +77,7 @@ private:
 
     void sample_chunk(const Chunk& chunk, const std::string& name, Draw draw, Yield& yield) const;
     void sample_block(const Piece& piece, const std::string& name, Draw draw, Yield& yield);
+    std::vector<ShortTerm> read_short_terms(const Piece& piece);
     bool wants_game(uint64_t key) const;
     bool keeps(PackedRecord record, size_t number, Draw& draw) const;
 

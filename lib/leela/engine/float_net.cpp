@@ -50,6 +50,14 @@ double shrink_to_limit(const Layer& layer, LayerValues& values) {
 
 }  // namespace
 
+std::vector<float>& LayerValues::operator[](Role role) {
+    return this->*member_for(role);
+}
+
+const std::vector<float>& LayerValues::operator[](Role role) const {
+    return this->*member_for(role);
+}
+
 double LayerValues::gain(size_t output) const {
     return scales[output] / std::sqrt(variances[output] + kNormEpsilon);
 }
@@ -68,7 +76,7 @@ LayerValues LayerValues::folded(size_t outputs) const {
 FloatNet float_net_of(const train::Weights& weights) {
     FloatNet net = {parse_shape(weights.net), weights.description};
     for (const Parameter& parameter : parameters_of(net.shape)) {
-        std::vector<float>& values = net[parameter.layer].*member_for(parameter.role);
+        std::vector<float>& values = net[parameter.layer][parameter.role];
         values.resize(parameter.tensor.size());
         weights.read(parameter.tensor, values);
     }
@@ -85,16 +93,17 @@ train::Weights weights_of(FloatNet net) {
         if (found == parameters.end()) {
             throw Error("the net {} has no tensor {} of that shape", kept->shape.name(), tensor.name);
         }
-        std::ranges::copy((*kept)[found->layer].*member_for(found->role), values.begin());
+        std::ranges::copy((*kept)[found->layer][found->role], values.begin());
     };
     return weights;
 }
 
-void change_rule50_scale(LayerValues& stem, InputFormat format, Rule50Scale from, Rule50Scale to) {
-    constexpr size_t kTaps = 9;
+void change_rule50_scale(const Layer& layer, LayerValues& stem, InputFormat format, Rule50Scale from,
+                         Rule50Scale to) {
+    const size_t taps = layer.fan_in() / layer.inputs;
     const double factor = double{rule50_divisor(format, to)} / rule50_divisor(format, from);
-    for (size_t first = kRule50Plane * kTaps; first < stem.weights.size(); first += kInputPlanes * kTaps) {
-        scale_values(std::span(stem.weights).subspan(first, kTaps), factor);
+    for (size_t first = kRule50Plane * taps; first < stem.weights.size(); first += layer.fan_in()) {
+        scale_values(std::span(stem.weights).subspan(first, taps), factor);
     }
 }
 

@@ -21,6 +21,10 @@ struct LayerValues {
     std::vector<float> means;
     std::vector<float> variances;
 
+    std::vector<float>& operator[](Role role);
+    const std::vector<float>& operator[](Role role) const;
+
+    // A batch norm.
     bool has_norm() const { return !means.empty(); }
 
     // What the batch norm multiplies an output by.
@@ -44,7 +48,8 @@ FloatNet float_net_of(const train::Weights& weights);
 train::Weights weights_of(FloatNet net);
 
 // Changes the stem's weights of the rule-50 plane, so that it gives the same sums at another scale.
-void change_rule50_scale(LayerValues& stem, InputFormat format, Rule50Scale from, Rule50Scale to);
+void change_rule50_scale(const Layer& layer, LayerValues& stem, InputFormat format, Rule50Scale from,
+                         Rule50Scale to);
 
 // Scales each kernel that is beyond its limit down to it, and has a batch norm make up for that. The answers
 // stay the same, where the first step of training would have cut the kernel without amends.

@@ -25,6 +25,10 @@ float float_of_half(uint32_t half) {
     return std::bit_cast<float>((half & kSign) << 16 | (half & ~kSign) << 13) * 0x1p112F;
 }
 
+size_t value_bytes(const lc0::Tensor& message) {
+    return message.encoding() == lc0::FLOAT32 ? sizeof(float) : sizeof(uint16_t);
+}
+
 float decode_value(const std::byte* bytes, lc0::Encoding encoding, float least, float most) {
     if (encoding == lc0::FLOAT32) {
         return load_little<float>(bytes);
@@ -101,13 +105,17 @@ lc0::Tensor encode_tensor(std::span<const float> values) {
     return message;
 }
 
+size_t value_count(const lc0::Tensor& message) {
+    return message.values().size() / value_bytes(message);
+}
+
 std::vector<float> decode_tensor(const lc0::Tensor& message) {
     const lc0::Encoding encoding = message.encoding();
     if (!lc0::Encoding_IsValid(encoding)) {
         throw Error("a tensor has the unknown encoding {}", fmt::underlying(encoding));
     }
     const std::span<const std::byte> bytes = std::as_bytes(std::span(message.values()));
-    const size_t width = encoding == lc0::FLOAT32 ? sizeof(float) : sizeof(uint16_t);
+    const size_t width = value_bytes(message);
     if (bytes.size() % width != 0) {
         throw Error("damaged: a tensor of {}-byte values has {} bytes", width, bytes.size());
     }

@@ -15,6 +15,8 @@ lc0::Tensor encode_tensor(std::span<const float> values);
 // one value all over, and on every square its sum then strays by half a step at most, not by nine halves.
 void round_kernels_by_sums(std::span<float> values, std::span<const size_t> starts);
 
+size_t value_count(const lc0::Tensor& message);
+
 // Empty for an empty message. Throws Error, with the cause alone, also for a value that is not finite.
 std::vector<float> decode_tensor(const lc0::Tensor& message);
 

@@ -1,4 +1,4 @@
-// lc0's weights file, .pb.gz, for SE-ResNets with a convolutional policy and a WDL head.
+// lc0's weights file, .pb.gz, for SE-ResNets and transformers with a WDL head.
 #pragma once
 
 #include <cstdint>

@@ -5,6 +5,8 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "leela/engine/attention_fields.h"
+#include "leela/engine/attention_reader.h"
 #include "leela/engine/stored_tensor.h"
 #include "leela/engine/weights_file.h"
 #include "leela/planes.h"
@@ -12,7 +14,7 @@
 namespace plyline::leela {
 namespace {
 
-// Three times the largest published net.
+// More than twice the largest published net.
 constexpr size_t kLargestWeightsMessage = size_t{1} << 30;
 // Beyond what a shape may have, which has its own message.
 constexpr int kMostStoredBlocks = 1000;
@@ -20,8 +22,7 @@ constexpr size_t kLargestParsedObjects = size_t{16} << 20;
 constexpr size_t kKernelTaps = 9;
 
 [[noreturn]] void refuse_kind(std::string_view kind) {
-    throw Error("this lc0 net {}; only SE-ResNets with ReLU, a convolutional policy and a WDL head are read",
-                kind);
+    throw Error("this lc0 net {}, which is not supported; see plyline-leela-nets(5)", kind);
 }
 
 // Feeds the parser until its objects, apart from the tensors' values, outgrow any real net's. Two bytes of
@@ -44,13 +45,13 @@ private:
     const google::protobuf::Arena& arena_;
 };
 
-const lc0::Net& parse_net(std::string_view message, google::protobuf::Arena& arena) {
+lc0::Net& parse_net(std::string_view message, google::protobuf::Arena& arena) {
     BoundedInput input(message, arena);
     google::protobuf::io::CopyingInputStreamAdaptor stream(&input);
     lc0::Net& net = *google::protobuf::Arena::Create<lc0::Net>(&arena);
     const bool is_parsed = net.ParseFromZeroCopyStream(&stream);
     if (input.is_exceeded() || net.weights().blocks_size() > kMostStoredBlocks) {
-        throw Error("it has more than {} blocks", kMostStoredBlocks);
+        throw Error("it has more than {} blocks or layers", kMostStoredBlocks);
     }
     if (!is_parsed) {
         throw Error("truncated or damaged: its Protocol Buffers message does not parse");
@@ -61,24 +62,35 @@ const lc0::Net& parse_net(std::string_view message, google::protobuf::Arena& are
 void check_kind(const lc0::Net& net) {
     using lc0::Network;
     const Network& network = net.format().network();
+    const lc0::Weights& weights = net.weights();
     if (network.body() == Network::ONNX_BODY || net.has_onnx_model()) {
         refuse_kind("is an ONNX model");
-    }
-    if (network.body() > Network::ONNX_BODY || !net.weights().attention_layers().empty()) {
-        refuse_kind("has an attention body");
     }
     if (!net.has_weights()) {
         throw Error("truncated or damaged: it has no weights");
     }
-    if (network.body() < Network::PLAIN_BODY || network.policy() != Network::CONVOLUTION_POLICY) {
-        refuse_kind(network.policy() == Network::ATTENTION_POLICY ? "has an attention policy"
-                                                                  : "has a dense policy");
+    if (network.body() > Network::MULTI_HEAD_BODY) {
+        refuse_kind(fmt::format("has a body of kind {}", fmt::underlying(network.body())));
+    }
+    const bool has_attention_policy = network.policy() == Network::ATTENTION_POLICY;
+    if (network.body() < Network::PLAIN_BODY ||
+        (network.policy() != Network::CONVOLUTION_POLICY && !has_attention_policy)) {
+        refuse_kind("has a dense policy");
+    }
+    if (has_transformer(network) && !has_attention_policy) {
+        refuse_kind("has an attention body with a convolutional policy");
+    }
+    if (has_transformer(network) ? !weights.blocks().empty() : !weights.encoders().empty()) {
+        refuse_kind("has both residual blocks and an attention body");
+    }
+    if (!has_transformer(network) && (weights.has_policy_heads() || weights.has_value_heads())) {
+        refuse_kind("is a ResNet with several heads");
     }
     if (network.result_head() != Network::WDL) {
         refuse_kind("has no WDL head");
     }
-    if (network.activation() != Network::RELU) {
-        refuse_kind("uses Mish");
+    if (!Network::Activation_IsValid(network.activation())) {
+        refuse_kind("uses neither ReLU nor Mish");
     }
     if (!input_format_numbered(network.input())) {
         throw Error("its input format is {}, not one of {}", network.input(), kInputFormatNumbers);
@@ -117,8 +129,10 @@ void read_layers(const lc0::Weights& weights, const Layers& layers, FloatNet& ne
             net[*block.excite] = read_linear(stored.se().excite_weights(), stored.se().excite_biases());
         }
     }
-    net[layers.policy_hidden] = read_convolution(weights.policy_hidden());
-    net[layers.policy_output] = read_convolution(weights.policy_output());
+    if (layers.policies.empty()) {
+        net[layers.policy_hidden] = read_convolution(weights.policy_hidden());
+        net[layers.policy_output] = read_convolution(weights.policy_output());
+    }
     net[layers.value.convolution] = read_convolution(weights.value());
     net[layers.value.hidden] = read_linear(weights.value_hidden_weights(), weights.value_hidden_biases());
     net[layers.value.output] = read_linear(weights.value_output_weights(), weights.value_output_biases());
@@ -174,6 +188,17 @@ void infer_finishes(const Layers& layers, FloatNet& net) {
     shape.has_second_norm = shape.has_second_norm && shape.has_norm;
 }
 
+void read_resnet(const lc0::Weights& weights, FloatNet& net) {
+    net.shape.blocks = weights.blocks_size();
+    if (std::ranges::none_of(weights.blocks(), &lc0::Block::has_se)) {
+        net.shape.se_channels = 0;
+    }
+    const Layers outline = layers_of(net.shape);
+    read_layers(weights, outline, net);
+    infer_sizes(outline, net);
+    infer_finishes(outline, net);
+}
+
 void check_layer(const Layer& layer, const LayerValues& values) {
     const auto check = [&](const std::vector<float>& found, size_t wanted, std::string_view what) {
         if (found.size() != wanted) {
@@ -182,7 +207,14 @@ void check_layer(const Layer& layer, const LayerValues& values) {
         }
     };
     check(values.weights, layer.outputs * layer.fan_in(), "weights");
-    check(values.biases, values.biases.empty() ? 0 : layer.outputs, "biases");
+    // lc0 takes an attention layer's size from its biases, and a ResNet's may be left out.
+    const bool needs_biases = layer.start == Start::truncated && layer.has_bias();
+    check(values.biases, values.biases.empty() && !needs_biases ? 0 : layer.outputs, "biases");
+    if (layer.finish == Finish::layer_norm) {
+        check(values.scales, layer.outputs, "scales in its layer norm");
+        check(values.shifts, layer.outputs, "shifts in its layer norm");
+        return;
+    }
     for (const std::vector<float>* part :
          {&values.means, &values.variances, &values.scales, &values.shifts}) {
         check(*part, values.has_norm() ? layer.outputs : 0, "values in a part of its batch norm");
@@ -199,7 +231,7 @@ void give_finish(const Layer& layer, LayerValues& values) {
     }
     if (layer.finish == Finish::bias) {
         values = values.folded(layer.outputs);
-    } else {
+    } else if (!layer.has_bias()) {
         values.biases.clear();
     }
 }
@@ -229,33 +261,42 @@ bool is_weights_file(train::NetFile& file) {
 
 FloatNet decode_weights(std::string_view message) {
     google::protobuf::Arena arena;
-    const lc0::Net& stored = parse_net(message, arena);
+    lc0::Net& stored = parse_net(message, arena);
+    repair_format(stored);
     check_kind(stored);
 
+    const lc0::Network& network = stored.format().network();
     FloatNet net;
     if (stored.has_licence()) {
         net.description = stored.licence();
     }
-    net.shape.input_format = stored.format().network().input();
-    net.shape.blocks = stored.weights().blocks_size();
-    if (std::ranges::none_of(stored.weights().blocks(), &lc0::Block::has_se)) {
-        net.shape.se_channels = 0;
-    }
-    if (!stored.format().network().moves_left()) {
+    net.shape.input_format = network.input();
+    net.shape.activation = network.activation() == lc0::Network::MISH ? Activation::mish : Activation::relu;
+    if (!network.moves_left()) {
         net.shape.moves_left = {};
     }
-    const Layers outline = layers_of(net.shape);
-    read_layers(stored.weights(), outline, net);
-    infer_sizes(outline, net);
-    infer_finishes(outline, net);
-
+    if (network.policy() == lc0::Network::ATTENTION_POLICY) {
+        gather_heads(*stored.mutable_weights(), has_transformer(network));
+        infer_attention_shape(stored, net.shape);
+    }
+    if (!net.shape.transformer) {
+        read_resnet(stored.weights(), net);
+    }
     // Parsing holds the sizes to their bounds.
     const Layers layers = layers_of(parse_shape(net.shape.name()));
+    if (net.shape.attention_policy) {
+        visit_attention_fields(net.shape, *stored.mutable_weights(),
+                               [&](const Layer& layer, Role role, lc0::Tensor& field) {
+                                   net[layer][role] = decode_tensor(field);
+                                   std::string().swap(*field.mutable_values());
+                               });
+    }
     for (const Layer* layer : layers.all()) {
         check_layer(*layer, net[*layer]);
         give_finish(*layer, net[*layer]);
     }
-    change_rule50_scale(net[layers.stem], net.input_format(), Rule50Scale::engine, Rule50Scale::trainer);
+    change_rule50_scale(layers.stem, net[layers.stem], net.input_format(), Rule50Scale::engine,
+                        Rule50Scale::trainer);
     return net;
 }
 
@@ -270,7 +311,7 @@ FloatNet read_weights_file(train::NetFile& file) {
     const std::string message = read_message(file.bytes);
     try {
         FloatNet net = decode_weights(message);
-        if (stated && net.shape != stated) {
+        if (stated && net.shape.name() != stated->name()) {
             throw Error("holds the net {}, not {}", net.shape.name(), stated->name());
         }
         return net;

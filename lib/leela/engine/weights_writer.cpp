@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "leela/engine/attention_fields.h"
 #include "leela/engine/stored_tensor.h"
 #include "leela/engine/weights_file.h"
 #include "leela/planes.h"
@@ -51,12 +52,15 @@ void write_block(const FloatNet& net, const BlockLayers& block, lc0::Block& mess
 }
 
 // Where lc0 feeds the rule-50 count itself, it multiplies that plane's rounding errors by up to 99.
-LayerValues stem_for_engine(LayerValues stem, InputFormat format) {
+LayerValues stem_for_engine(const Layer& layer, LayerValues stem, InputFormat format) {
     constexpr size_t kTaps = 9;
     if (rule50_divisor(format, Rule50Scale::engine) == rule50_divisor(format, Rule50Scale::trainer)) {
         return stem;
     }
-    change_rule50_scale(stem, format, Rule50Scale::trainer, Rule50Scale::engine);
+    change_rule50_scale(layer, stem, format, Rule50Scale::trainer, Rule50Scale::engine);
+    if (layer.side == 0) {
+        return stem;
+    }
     std::vector<size_t> starts;
     for (size_t start = kRule50Plane * kTaps; start < stem.weights.size(); start += kInputPlanes * kTaps) {
         starts.push_back(start);
@@ -67,13 +71,22 @@ LayerValues stem_for_engine(LayerValues stem, InputFormat format) {
 
 void write_layers(const FloatNet& net, lc0::Weights& message) {
     const Layers layers = layers_of(net.shape);
-    write_convolution(layers.stem, stem_for_engine(net[layers.stem], net.input_format()),
-                      message.mutable_stem());
+    const LayerValues stem = stem_for_engine(layers.stem, net[layers.stem], net.input_format());
+    if (net.shape.attention_policy) {
+        write_attention_fields(net.shape, message, [&](const Layer& layer, Role role, lc0::Tensor& field) {
+            field = encode_tensor((layer.name == layers.stem.name ? stem : net[layer])[role]);
+        });
+    } else {
+        write_convolution(layers.policy_hidden, net[layers.policy_hidden], message.mutable_policy_hidden());
+        write_convolution(layers.policy_output, net[layers.policy_output], message.mutable_policy_output());
+    }
+    if (net.shape.transformer) {
+        return;
+    }
+    write_convolution(layers.stem, stem, message.mutable_stem());
     for (const BlockLayers& block : layers.blocks) {
         write_block(net, block, *message.add_blocks());
     }
-    write_convolution(layers.policy_hidden, net[layers.policy_hidden], message.mutable_policy_hidden());
-    write_convolution(layers.policy_output, net[layers.policy_output], message.mutable_policy_output());
     const HeadLayers& value = layers.value;
     write_convolution(value.convolution, net[value.convolution], message.mutable_value());
     write_linear(value.hidden, net[value.hidden], message.mutable_value_hidden_weights(),
@@ -91,6 +104,12 @@ void write_layers(const FloatNet& net, lc0::Weights& message) {
 
 // Of the first lc0, 0.N, that has all that the net uses.
 uint32_t least_minor_version(const FloatNet& net) {
+    if (net.shape.transformer) {
+        return has_single_heads(net.shape) ? 30 : 31;
+    }
+    if (!net.shape.is_relu_resnet()) {
+        return 29;
+    }
     const InputFormat format = net.input_format();
     if (format >= InputFormat::hectoplies) {
         return keeps_repeats_only(format) ? 27 : 26;
@@ -104,9 +123,21 @@ void write_format(const Shape& shape, lc0::Format& message) {
     network.set_input(shape.input_format);
     network.set_output(lc0::Network::WDL);
     network.set_body(shape.se_channels > 0 ? lc0::Network::SE_BODY : lc0::Network::PLAIN_BODY);
-    network.set_policy(lc0::Network::CONVOLUTION_POLICY);
+    network.set_policy(shape.attention_policy ? lc0::Network::ATTENTION_POLICY
+                                              : lc0::Network::CONVOLUTION_POLICY);
     network.set_result_head(lc0::Network::WDL);
     network.set_moves_left(shape.has_moves_left());
+    network.set_activation(shape.activation == Activation::mish ? lc0::Network::MISH : lc0::Network::RELU);
+    if (const std::optional<TransformerShape>& body = shape.transformer) {
+        const auto number = [&](Activation one) {
+            return one == shape.activation ? 0 : static_cast<uint32_t>(one);
+        };
+        network.set_body(has_single_heads(shape) ? lc0::Network::ATTENTION_BODY
+                                                 : lc0::Network::MULTI_HEAD_BODY);
+        network.set_embedding(body->has_dense_embedding() ? lc0::Network::DENSE : lc0::Network::MAP);
+        network.set_ffn_activation(number(body->ffn_activation));
+        network.set_smolgen_activation(body->smolgen ? number(body->smolgen->activation) : 0);
+    }
 }
 
 }  // namespace

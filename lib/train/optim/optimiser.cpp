@@ -34,6 +34,19 @@ void adamw(const Optimiser& optimiser, double step, double rate, Rule& rule) {
     rule.decay = narrow(1 - optimiser.weight_decay * rate);
 }
 
+// As in Optax: the next step's first moment stands in for this one's.
+void nadamw(const Optimiser& optimiser, double step, double rate, Rule& rule) {
+    const auto correction = [&](double beta, double steps) {
+        return optimiser.corrects_bias ? 1 - std::pow(beta, steps) : 1;
+    };
+    const double of_moment = optimiser.beta1 / correction(optimiser.beta1, step + 1);
+    const double of_gradient = (1 - optimiser.beta1) / correction(optimiser.beta1, step);
+    adamw(optimiser, step, rate, rule);
+    rule.form = Form::nesterov_adam;
+    rule.contrast = narrow(of_gradient / (of_moment + of_gradient));
+    rule.rate = narrow(rate * std::sqrt(correction(optimiser.beta2, step)) * (of_moment + of_gradient));
+}
+
 // RAdam corrects for the variance of a young second moment, and does without one that is too young.
 void radam(const Optimiser& optimiser, double step, double rate, Rule& rule) {
     constexpr double kLeastLength = 5;  // As in nnue-pytorch.
@@ -81,6 +94,7 @@ constexpr std::array kOptimisers = {
     Optimiser{.name = "adam", .complete = adam},
     Optimiser{.name = "adamw", .complete = adamw},
     Optimiser{.name = "muon", .complete = muon, .matrix_rule = muon_direction},
+    Optimiser{.name = "nadamw", .complete = nadamw},
     Optimiser{.name = "ranger", .complete = radam, .lookahead_steps = 6},
     Optimiser{.name = "rangerlite",
               .complete = ranger_lite,

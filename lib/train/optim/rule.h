@@ -21,11 +21,12 @@ constexpr SlotSet set_of(Slots... slots) {
 }
 
 // The ways from a gradient to the direction of a step; see direction(). `given` stays last.
-enum class Form : uint8_t { adam, momentum, positive_negative, nesterov, rmsprop, given };
+enum class Form : uint8_t { adam, nesterov_adam, momentum, positive_negative, nesterov, rmsprop, given };
 
 constexpr SlotSet moments_of(Form form) {
     switch (form) {
         case Form::adam:
+        case Form::nesterov_adam:
         case Form::momentum:
         case Form::rmsprop:
             return set_of(Slot::first_moment, Slot::second_moment);
@@ -52,7 +53,7 @@ struct Rule {
     float penalty = 0;          // The gradient gains this times the weight.
     float decay = 1;            // The weight is multiplied by this,
     float relative_decay = 0;   // less this over NormEffects::usual_gradient.
-    float contrast = 0;         // Of the two first moments.
+    float contrast = 0;         // Of the two first moments, or of the gradient and the one.
     float lookahead_alpha = 0;  // 0 unless the step looks ahead.
     float limit = std::numeric_limits<float>::infinity();
 
@@ -124,6 +125,9 @@ PLYLINE_FORMULA Real direction(const Rule& rule, WeightState<Real>& state, const
     switch (rule.form) {
         case Form::adam:
             return move_first(rule, first, gradient) / move_second(rule, second, gradient);
+        case Form::nesterov_adam:
+            move_first(rule, first, gradient);
+            return mul_add(rule.contrast, gradient - first, first) / move_second(rule, second, gradient);
         case Form::momentum:
             move_second(rule, second, gradient);
             return move_first(rule, first, gradient);

@@ -8,7 +8,7 @@
 namespace plyline::train {
 
 // While one lives, this thread's products and convolutions on the device have that precision.
-// Only one of float32 may live inside another.
+// One that lives inside another has the same precision, or float32.
 class Autocast {
 public:
     Autocast(c10::Device device, Precision precision);

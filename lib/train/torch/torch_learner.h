@@ -35,6 +35,7 @@ protected:
                  std::vector<Figure> figures, Precision precision,
                  std::string_view scale_name = kLossScaleName);
 
+    Precision precision() const { return precision_; }
     const Uploader& uploader() const { return uploader_; }
     const at::Tensor& leaf(const std::string& name) const { return store_.at(name); }
 
