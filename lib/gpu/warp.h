@@ -14,9 +14,12 @@
 #define PLYLINE_ON_GPU __device__ __forceinline__
 // An array stays in registers only if every index is known to the compiler.
 #define PLYLINE_UNROLLED _Pragma("unroll")
+// Unrolled, a loop can need more registers than there are.
+#define PLYLINE_ROLLED _Pragma("unroll 1")
 #else
 #define PLYLINE_ON_GPU inline
 #define PLYLINE_UNROLLED
+#define PLYLINE_ROLLED
 #endif
 
 namespace plyline::gpu {

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "leela/objective.h"
 #include "leela/parameters.h"
 #include "leela/planes.h"
 
@@ -135,6 +136,8 @@ void add_attention_layers(const Shape& shape, Layers& layers) {
     }
     if (shape.has_moves_left()) {
         layers.moves_left = token_head_layers("moves_left.", body->width, shape.moves_left, 1);
+        // From 0, some seeds would start below the ReLU in nearly every position, and never learn.
+        layers.moves_left->output.initial_bias = kPliesPerLossUnit;
     }
 }
 

@@ -28,7 +28,7 @@ enum class Role {
 enum class Start {
     normal,     // The biases are uniform within 1/sqrt(fan_in()).
     uniform,    // So are the weights.
-    truncated,  // A normal distribution that is cut at two deviations. The biases are 0, as for the next two.
+    truncated,  // A normal distribution that is cut at two deviations. The biases are `initial_bias`.
     zeros,
     ones,
 };
@@ -43,6 +43,7 @@ struct Layer {
     double norm_limit = 0;
     Start start = Start::normal;
     double initial_deviation = 0;
+    double initial_bias = 0;
 
     size_t fan_in() const { return side == 0 ? inputs : inputs * side * side; }
     Role weight_role() const { return side == 0 ? Role::matrix : Role::kernel; }

@@ -153,7 +153,8 @@ double initial_value(const Layer& layer, Role role, Random& random) {
         case Start::uniform:
             return uniform();
         case Start::truncated:
-            return role == Role::bias ? 0 : truncated_normal(random) * layer.initial_deviation;
+            return role == Role::bias ? layer.initial_bias
+                                      : truncated_normal(random) * layer.initial_deviation;
         case Start::ones:
             return 1;
         case Start::zeros:

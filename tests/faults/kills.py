@@ -263,7 +263,8 @@ def curve_of(run):
 
 def whole_games(pgn):
     """Without their dates and times."""
-    text = re.sub(r'\[Date ".*"\]|\d+\.\d{3}s', "", pgn.read_text() if pgn.exists() else "")
+    times = r'\[(Date|GameDuration|GameStartTime|GameEndTime) ".*"\]|\d+\.\d{3}s'
+    text = re.sub(times, "", pgn.read_text() if pgn.exists() else "")
     games = [" ".join(game.split()).replace(" }", "}") for game in text.split("[Event ")]
     return [game for game in games if game.endswith((" 1-0", " 0-1", " 1/2-1/2"))]
 

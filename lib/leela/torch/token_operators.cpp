@@ -6,11 +6,16 @@
 #include <ATen/ops/selu.h>
 #include <ATen/ops/silu.h>
 
+#include "leela/torch/cpu_operators.h"
+
 namespace plyline::leela {
 
 using at::Tensor;
 
 Tensor activated(const Tensor& sums, Activation activation) {
+    if (Tensor result = on_cpu::activated(sums, activation); result.defined()) {
+        return result;
+    }
     switch (activation) {
         case Activation::mish:
             return at::mish(sums);
@@ -34,11 +39,17 @@ Tensor activated(const Tensor& sums, Activation activation) {
 
 Tensor activated_linear(const Tensor& input, const Tensor& weights, const Tensor& bias,
                         Activation activation) {
+    if (Tensor result = on_cpu::activated_linear(input, weights, bias, activation); result.defined()) {
+        return result;
+    }
     return activated(at::linear(input, weights, bias), activation);
 }
 
 Tensor attention(const Tensor& queries, const Tensor& keys, const Tensor& values, const Tensor& bias,
                  int64_t heads) {
+    if (Tensor result = on_cpu::attention(queries, keys, values, bias, heads); result.defined()) {
+        return result;
+    }
     const auto by_head = [&](const Tensor& tokens) {
         return tokens.unflatten(2, {heads, -1}).transpose(1, 2);
     };

@@ -96,6 +96,7 @@ struct SparseForward {
         });
         float* partial_outputs =
             layer.partial_outputs + (size_t{view} * transformer.tiles() + tile) * layer.outputs;
+        PLYLINE_ROLLED
         for (uint32_t output = 0; output < layer.outputs; ++output) {
             const float* weights = layer.weights + layer.offset(stack, output, view % 2);
             const float total = warp.sum([&](uint32_t lane) {

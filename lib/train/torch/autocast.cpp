@@ -27,4 +27,8 @@ Autocast::~Autocast() {
     at::autocast::clear_cache();
 }
 
+bool Autocast::is_on(c10::Device device) {
+    return at::autocast::is_autocast_enabled(device.type());
+}
+
 }  // namespace plyline::train

@@ -16,6 +16,8 @@ public:
     Autocast& operator=(const Autocast&) = delete;
     ~Autocast();
 
+    static bool is_on(c10::Device device);
+
 private:
     c10::DeviceType type_;
     bool was_on_;

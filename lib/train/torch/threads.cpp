@@ -7,10 +7,13 @@
 #include <vector>
 
 #include <ATen/Parallel.h>
+#include <ATen/TensorIterator.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/ones.h>
 #include <fmt/format.h>
 
 #include "core/page_buffer.h"
+#include "core/subnormals.h"
 
 namespace plyline::train {
 namespace {
@@ -54,6 +57,20 @@ void use_threads(size_t threads) {
     check_room_for_stacks(threads > 1 ? 2 * threads : 0);
     at::set_num_threads(static_cast<int>(threads));
     at::ones({static_cast<int64_t>(threads * kValuesToOccupyAThread)}, at::kByte);
+}
+
+// at::parallel_for is a template, which is parallel only if we are compiled for libtorch's own OpenMP. This
+// iterator's loop is compiled into libtorch.
+void parallel_for(size_t count, const std::function<void(size_t)>& work) {
+    const at::Tensor numbers = at::arange(static_cast<int64_t>(count), at::kLong);
+    at::TensorIteratorConfig().add_const_input(numbers).build().for_each(
+        [&](char** data, const int64_t* strides, int64_t size) {
+            const FlushSubnormals flush;
+            for (int64_t index = 0; index < size; ++index) {
+                work(*reinterpret_cast<const size_t*>(data[0] + index * strides[0]));
+            }
+        },
+        /*grain_size=*/1);
 }
 
 }  // namespace plyline::train

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 namespace plyline::train {
 
@@ -11,5 +12,8 @@ void start_openmp();
 
 // For the calling thread's operations. Throws std::bad_alloc if there is no room for so many.
 void use_threads(size_t threads);
+
+// Calls work(0) to work(count - 1) on those threads, which treat subnormals as zero meanwhile.
+void parallel_for(size_t count, const std::function<void(size_t)>& work);
 
 }  // namespace plyline::train

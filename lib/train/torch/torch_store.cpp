@@ -1,5 +1,6 @@
 #include "train/torch/torch_store.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include <ATen/TensorOperators.h>
@@ -8,6 +9,9 @@
 #include <ATen/ops/ones.h>
 #include <ATen/ops/sqrt.h>
 #include <ATen/ops/zeros.h>
+
+#include "train/optim/vector_rule.h"
+#include "train/torch/threads.h"
 
 namespace plyline::train {
 namespace {
@@ -118,7 +122,26 @@ std::optional<float> TorchStore::gradient_scale() {
     return scale_ && skips_.item<bool>() ? std::nullopt : std::optional(norm_.gradient_scale.item<float>());
 }
 
+void TorchStore::update_on_host() {
+    const NormEffects<float> norm = {norm_.gradient_scale.item<float>(), norm_.usual_gradient.item<float>()};
+    parallel_for(pieces_.size(), [&](size_t index) {
+        const Piece& piece = pieces_[index];
+        SlotArrays state = {};
+        for (size_t slot = 0; slot < kStateSlots; ++slot) {
+            state[slot] =
+                arrays_[slot].numel() > 0 ? arrays_[slot].data_ptr<float>() + piece.offset : nullptr;
+        }
+        update_floats({entries()[piece.entry].rule, norm}, state,
+                      {array(Slot::gradient) + piece.offset, piece.size}, nullptr);
+    });
+}
+
 void TorchStore::update() {
+    if (arrays_.front().is_cpu() && !scale_ &&
+        std::ranges::none_of(pieces_, [](const Piece& piece) { return piece.addend_offset.has_value(); })) {
+        update_on_host();
+        return;
+    }
     const NormEffects<at::Tensor> norm = {
         scale_ ? scale_->unscaled(norm_.gradient_scale) : norm_.gradient_scale, norm_.usual_gradient};
     for (const auto& [entry, offset, size, addend] : pieces_) {

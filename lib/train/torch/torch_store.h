@@ -35,6 +35,8 @@ private:
     at::Tensor part(size_t slot, size_t offset, size_t size) const {
         return arrays_[slot].narrow(0, static_cast<int64_t>(offset), static_cast<int64_t>(size));
     }
+    // In one pass, where libtorch's operators take a dozen.
+    void update_on_host();
     void keep_unless_skipped(const at::Tensor& kept, const at::Tensor& next) const;
 
     std::array<at::Tensor, kStateSlots + 1> arrays_;
