@@ -1,11 +1,19 @@
 // net-eval: FENs on standard input to the net's answers, as its engine computes them.
+#include <algorithm>
+
 #include "commands/commands.h"
+#include "commands/net_options.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
+#include "core/thread_pool.h"
 #include "families/net_files.h"
 
 namespace plyline {
 namespace {
+
+// A batch fills a GPU or every core, and is small enough that a large net's answers keep coming.
+constexpr size_t kLeastQuestionsAtOnce = 256;
+constexpr size_t kQuestionsPerThread = 24;
 
 // A FEN or a move that we wrote has nothing to escape.
 std::string json_answer(const search::Question& question, const search::Answer& answer) {
@@ -24,19 +32,23 @@ int answer_positions(Options& options, Log& log) {
         throw UsageError("name one net, and give the FENs on standard input; see --help");
     }
     const bool wants_json = options.is_on("json");
-    search::NetOptions asked;
-    asked.history_fill =
-        options.choice("history-fill", search::history_fill_names).value_or(asked.history_fill);
+    const search::NetOptions asked = read_net_options(options, available_cores());
     const auto net = load_chess_net(options.operands().front(), options.text("net"), log);
     if (options.is_on("shape")) {
         print_output(net->name() + "\n");
         return 0;
     }
     LineReader lines("-");
-    while (const std::optional<search::Question> question = search::next_question(lines)) {
-        const search::Answer answer = net->answer(*question, asked);
-        print_output(wants_json ? json_answer(*question, answer) : answer.line(*question));
-    }
+    const size_t most = std::max(kLeastQuestionsAtOnce, kQuestionsPerThread * asked.threads);
+    search::read_question_batches(lines, most, [&](std::span<const search::Question> questions) {
+        const std::vector<search::Answer> answers = net->answer_all(questions, asked);
+        std::string text;
+        for (size_t index = 0; index < questions.size(); ++index) {
+            const search::Question& question = questions[index];
+            text += wants_json ? json_answer(question, answers[index]) : answers[index].line(question);
+        }
+        print_output(text);
+    });
     return 0;
 }
 

@@ -1,5 +1,6 @@
 // net-uci: a small UCI engine for any chess net.
 #include "commands/commands.h"
+#include "commands/net_options.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
 #include "core/line_reader.h"
@@ -16,11 +17,12 @@ int speak_uci(Options& options, Log& log) {
     search::EngineSettings settings;
     settings.net_path = options.operands().empty() ? "" : options.operands().front();
     settings.net_shape = options.text("net").value_or("");
+    settings.options = read_net_options(options, 1);
     search::NetOptions& play = settings.options;
     play.hash_mebibytes =
         options.count("hash", 1, search::kLargestHashMebibytes).value_or(play.hash_mebibytes);
-    play.history_fill =
-        options.choice("history-fill", search::history_fill_names).value_or(play.history_fill);
+    play.search_batch_size =
+        options.count("minibatch-size", 0, search::kLargestSearchBatch).value_or(play.search_batch_size);
     play.is_policy_only = options.is_on("policy-only");
 
     const auto load = [&](const std::string& path, const std::optional<std::string>& net) {

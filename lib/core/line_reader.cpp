@@ -28,6 +28,14 @@ size_t LineReader::find(char letter, size_t from) const {
     return found ? static_cast<size_t>(static_cast<const char*>(found) - buffer_.data()) : end_;
 }
 
+bool LineReader::holds_line() const {
+    std::string_view held(buffer_.data() + begin_, end_ - begin_);
+    if (follows_return_ && held.starts_with('\n')) {
+        held.remove_prefix(1);
+    }
+    return held.find_first_of("\r\n") != std::string_view::npos;
+}
+
 std::optional<std::string_view> LineReader::next() {
     size_t stop = 0;
     do {

@@ -24,6 +24,9 @@ public:
     // unchanged. Never waits for more than that line, so it suits a dialogue over a pipe.
     std::optional<std::string_view> next();
 
+    // Whether the next line has been read already, so that next() will not wait.
+    bool holds_line() const;
+
     const std::string& name() const { return bytes_.name(); }
     uint64_t line_number() const { return line_number_; }
 

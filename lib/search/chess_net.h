@@ -32,6 +32,8 @@ struct NetOptions {
     // Of a net that has several.
     std::string policy_head = "vanilla";
     std::string value_head = "winner";
+
+    bool operator==(const NetOptions&) const = default;
 };
 
 struct Answer {

@@ -4,12 +4,11 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <tuple>
 #include <utility>
 
-#include "chess/move_generation.h"
 #include "search/alpha_beta.h"
 #include "search/material.h"
+#include "search/puct_tree.h"
 #include "search/repetitions.h"
 #include "search/score.h"
 #include "search/search_clock.h"
@@ -17,79 +16,68 @@
 namespace plyline::search {
 namespace {
 
-// lc0's defaults for match play.
-constexpr double kExploration = 1.745;
-constexpr double kUnvisitedPenalty = 0.33;
-constexpr float kPolicyTemperature = 1.359F;
-
-// About 1 GiB of tree. A search that has filled it ends.
-constexpr size_t kMostTreeEdges = 80'000'000;
-constexpr uint64_t kMostTreeVisits = std::numeric_limits<uint32_t>::max();
-constexpr uint32_t kNoChild = 0;  // The root is nobody's child.
 constexpr size_t kMateHashBytes = size_t{16} << 20;
 
-struct TreeEdge {
-    chess::Move move;
-    float prior = 0;
-    uint32_t child = kNoChild;
-};
+// A batch is chosen without its own values, so it is at most one leaf for so many that the tree has.
+constexpr uint64_t kVisitsPerBatchedLeaf = 16;
+// A visit that ends at a proof, or at a leaf that is already waiting, adds nothing to the batch.
+constexpr size_t kTriesPerLeaf = 3;
 
-// Values are for the side to move in the node.
-struct TreeNode {
-    double value_sum = 0;
-    uint32_t visits = 0;
-    uint32_t first_edge = 0;
-    uint16_t edge_count = 0;
-    // A proven result on the scale of score.h, counted from this node: a mate, or 0 for a draw by rule.
-    std::optional<int16_t> proof;
+uint64_t most_visits_within(const Limits& limits) {
+    constexpr int kDeepest = std::numeric_limits<uint32_t>::digits;
+    const uint64_t most = uint64_t{1} << (std::clamp(limits.depth.value_or(kDeepest), 1, kDeepest) - 1);
+    return std::min({most, limits.nodes.value_or(most), limits.enough_nodes.value_or(most)});
+}
 
-    double value() const { return proof ? std::clamp<double>(*proof, -1, 1) : value_sum / visits; }
-};
-
-// A child's proof, as its parent sees it.
-int proof_for_parent(int proof) {
-    return seen_from(-1, -proof);
+// Nothing unless `later` continues `earlier`.
+std::optional<std::span<const chess::Move>> moves_between(const chess::Game& earlier,
+                                                          const chess::Game& later) {
+    const std::span<const chess::Move> moves = later.moves();
+    const size_t known = earlier.moves().size();
+    if (earlier.start() != later.start() || moves.size() < known ||
+        !std::ranges::equal(moves.first(known), earlier.moves())) {
+        return std::nullopt;
+    }
+    return moves.subspan(known);
 }
 
 class Puct final : public Searcher {
 public:
-    Puct(std::unique_ptr<PolicyEvaluator> evaluator, bool is_policy_only)
-        : evaluator_(std::move(evaluator)), is_policy_only_(is_policy_only) {}
+    Puct(std::unique_ptr<PolicyEvaluator> evaluator, const PuctSettings& settings)
+        : evaluator_(std::move(evaluator)), settings_(settings) {}
 
-    // No search keeps anything for the next.
-    void start_game() override {}
+    void start_game() override { searched_game_.reset(); }
 
     Finding search(const chess::Game& game, const Limits& limits, const std::atomic<bool>& stop,
                    const FindingListener& listener) override;
 
 private:
-    double visit(uint32_t index, const chess::Position& position);
-    double expand(TreeNode& node, const chess::Position& position);
-    void keep_allowed_moves(const Limits& limits);
-    size_t edge_to_explore(const TreeNode& node) const;
-    void prove_by_children(TreeNode& node) const;
-    const TreeEdge& best_edge(const TreeNode& node) const;
-    bool is_finished(const Limits& limits);
+    void move_root(const chess::Game& game, const Limits& limits);
+    size_t next_batch_size(const Limits& limits);
+    bool has_time_for(size_t visits, const Limits& limits);
+    void visit_batch(const chess::Position& root, size_t size);
+    void visit(chess::Position position);
     Finding finding() const;
 
-    std::span<const TreeEdge> edges_of(const TreeNode& node) const {
-        return std::span(edges_).subspan(node.first_edge, node.edge_count);
-    }
-
     std::unique_ptr<PolicyEvaluator> evaluator_;
-    bool is_policy_only_;
-    std::vector<TreeNode> nodes_;
-    std::vector<TreeEdge> edges_;
-    std::vector<chess::Move> line_;  // From the root to the node being visited.
-    std::vector<float> logits_;
+    PuctSettings settings_;
+    PuctTree tree_;
+    std::optional<chess::Game> searched_game_;  // That of the tree's root, while the tree is fit to be kept.
+    uint64_t kept_visits_ = 0;
+    uint64_t most_visits_ = 0;
     Repetitions repetitions_;
     SearchClock clock_;
+
+    // The batch, the node of each of its leaves, and the nodes that visits reached a second time.
+    std::vector<Leaf> leaves_;
+    std::vector<PuctTree::Index> leaf_nodes_;
+    std::vector<PuctTree::Index> collisions_;
 };
 
 Finding Puct::search(const chess::Game& game, const Limits& limits, const std::atomic<bool>& stop,
                      const FindingListener& listener) {
     // A best-first search cannot show that there is no mate, and a proof needs no net.
-    if (limits.mate && !is_policy_only_) {
+    if (limits.mate && !settings_.is_policy_only) {
         return make_alpha_beta(std::make_unique<MaterialEvaluator>(), kMateHashBytes)
             ->search(game, limits, stop, listener);
     }
@@ -98,169 +86,135 @@ Finding Puct::search(const chess::Game& game, const Limits& limits, const std::a
     if (!has_legal_move(root)) {
         return {.mate_in = root.in_check() ? std::optional(0) : std::nullopt};
     }
-    nodes_.assign(1, {});
-    edges_.clear();
-    line_.clear();
-    repetitions_ = Repetitions(game);
-    evaluator_->set_root(game);
-    visit(0, root);
-    if (!limits.root_moves.empty()) {
-        keep_allowed_moves(limits);
-    }
-    while (!stop && !is_finished(limits)) {
-        if (std::has_single_bit(nodes_[0].visits)) {
+    most_visits_ = settings_.is_policy_only ? 1 : most_visits_within(limits);
+    move_root(game, limits);
+    uint32_t reported_visits = 0;
+    for (size_t size = next_batch_size(limits); size > 0 && !stop; size = next_batch_size(limits)) {
+        if (std::bit_floor(tree_.root().visits) > reported_visits) {
+            reported_visits = tree_.root().visits;
             listener(finding());
         }
-        visit(0, root);
+        visit_batch(root, size);
+    }
+    if (limits.root_moves.empty()) {
+        searched_game_ = game;
     }
     return finding();
 }
 
-// While the root is the only node. The moves that stay share all of the policy.
-void Puct::keep_allowed_moves(const Limits& limits) {
-    std::erase_if(edges_, [&](const TreeEdge& edge) { return !limits.allows(edge.move); });
-    nodes_[0].edge_count = static_cast<uint16_t>(edges_.size());
-    float total = std::numeric_limits<float>::min();
-    for (const TreeEdge& edge : edges_) {
-        total += edge.prior;
+// Afterwards the root has been visited.
+void Puct::move_root(const chess::Game& game, const Limits& limits) {
+    const std::optional<chess::Game> earlier = std::exchange(searched_game_, std::nullopt);
+    const auto moves = earlier && limits.root_moves.empty() ? moves_between(*earlier, game) : std::nullopt;
+    tree_ = moves ? tree_.after(*moves) : PuctTree();
+    if (tree_.root().visits > most_visits_) {
+        tree_ = PuctTree();
     }
-    for (TreeEdge& edge : edges_) {
-        edge.prior /= total;
+    kept_visits_ = tree_.root().visits;
+    repetitions_ = Repetitions(game);
+    evaluator_->set_root(game);
+    if (kept_visits_ == 0) {
+        visit_batch(game.position(), 1);
+    }
+    if (!limits.root_moves.empty()) {
+        tree_.keep_allowed_moves(limits);
     }
 }
 
-bool Puct::is_finished(const Limits& limits) {
-    const TreeNode& root = nodes_[0];
-    if (is_policy_only_ || root.proof || edges_.size() >= kMostTreeEdges ||
-        root.visits >= std::min({limits.nodes.value_or(kMostTreeVisits),
-                                 limits.enough_nodes.value_or(kMostTreeVisits), kMostTreeVisits}) ||
-        (limits.depth && std::cmp_greater_equal(std::bit_width(root.visits), *limits.depth))) {
-        return true;
+// 0 when the search is finished.
+size_t Puct::next_batch_size(const Limits& limits) {
+    const PuctTree::Node& root = tree_.root();
+    if (root.proof || tree_.is_full() || root.visits >= most_visits_) {
+        return 0;
     }
-    // One evaluation of a large net is long, so the next must fit too.
-    const double visit_seconds = clock_.seconds() / root.visits;
+    // With a kept tree too it starts small, since only this search's visits tell how long one takes.
+    const uint64_t fitting = std::min(root.visits / kVisitsPerBatchedLeaf, root.visits - kept_visits_);
+    size_t size = std::clamp<size_t>(fitting, 1, settings_.batch_size);
+    while (size > 0 && !has_time_for(size, limits)) {
+        size /= 2;
+    }
+    return size;
+}
+
+// One evaluation of a large net is long, so the next ones must fit too.
+bool Puct::has_time_for(size_t visits, const Limits& limits) {
+    const uint64_t made = tree_.root().visits - kept_visits_;
+    const double seconds =
+        made == 0 ? 0 : clock_.seconds() * static_cast<double>(visits) / static_cast<double>(made);
     // On a clock, `enough_seconds` is half of this move's share.
     if (limits.enough_seconds &&
-        (root.edge_count == 1 || clock_.has_spent(2 * *limits.enough_seconds - visit_seconds))) {
-        return true;
+        (tree_.root().edge_count == 1 || clock_.has_spent(2 * *limits.enough_seconds - seconds))) {
+        return false;
     }
-    return limits.most_seconds && clock_.has_spent(*limits.most_seconds - visit_seconds);
+    return !limits.most_seconds || !clock_.has_spent(*limits.most_seconds - seconds);
 }
 
-// Goes down to one new or proven node, and returns its value as this node's mover sees it.
-double Puct::visit(uint32_t index, const chess::Position& position) {
-    double value = 0;
-    if (nodes_[index].visits == 0) {
-        value = expand(nodes_[index], position);
-    } else if (nodes_[index].proof) {
-        value = nodes_[index].value();
-    } else {
-        TreeEdge& edge = edges_[edge_to_explore(nodes_[index])];
-        if (edge.child == kNoChild) {
-            edge.child = static_cast<uint32_t>(nodes_.size());
-            nodes_.emplace_back();
-        }
-        const uint32_t child = edge.child;  // The visit may move the edges.
-        const chess::Position next = position.after(edge.move);
-        line_.push_back(edge.move);
-        repetitions_.push(next, false);
-        value = -visit(child, next);
+void Puct::visit_batch(const chess::Position& root, size_t size) {
+    leaves_.clear();
+    leaf_nodes_.clear();
+    collisions_.clear();
+    size_t tries = 0;
+    do {
+        visit(root);
+    } while (leaves_.size() < size && ++tries < kTriesPerLeaf * size && !tree_.root().proof &&
+             tree_.root().visits + leaves_.size() < most_visits_);
+    for (const PuctTree::Index node : collisions_) {
+        tree_.cancel_visit(node);
+    }
+    if (!leaves_.empty()) {
+        evaluator_->evaluate(leaves_);
+    }
+    for (size_t index = 0; index < leaves_.size(); ++index) {
+        const Leaf& leaf = leaves_[index];
+        tree_.add_edges(leaf_nodes_[index], leaf.moves, leaf.logits);
+        tree_.finish_visit(leaf_nodes_[index], std::isfinite(leaf.value) ? leaf.value : 0);
+    }
+}
+
+// Goes down to a new or a proven node. The visit stays in flight if that needs the net.
+void Puct::visit(chess::Position position) {
+    std::vector<chess::Move> line;
+    PuctTree::Index node = PuctTree::kRoot;
+    tree_.start_visit();
+    while (tree_[node].visits > 0 && !tree_[node].proof) {
+        const PuctTree::Edge edge = tree_.step_down(node);
+        node = edge.child;
+        position.play(edge.move);
+        line.push_back(edge.move);
+        repetitions_.push(position, false);
+    }
+    const bool is_draw = !line.empty() && (repetitions_.is_draw() || is_drawn_by_rule(position));
+    for (size_t ply = 0; ply < line.size(); ++ply) {
         repetitions_.pop();
-        line_.pop_back();
-        if (nodes_[child].proof) {
-            prove_by_children(nodes_[index]);
-        }
     }
-    nodes_[index].value_sum += value;
-    ++nodes_[index].visits;
-    return value;
-}
 
-double Puct::expand(TreeNode& node, const chess::Position& position) {
-    const chess::MoveList moves = legal_moves(position);
-    if (moves.empty() || (!line_.empty() && (repetitions_.is_draw() || is_drawn_by_rule(position)))) {
-        node.proof = static_cast<int16_t>(moves.empty() && position.in_check() ? mated_at(0) : 0);
-        return node.value();
+    if (tree_[node].proof) {
+        tree_.finish_visit(node, tree_[node].value());
+    } else if (tree_[node].visits_in_flight > 1) {
+        collisions_.push_back(node);
+    } else if (const chess::MoveList moves = legal_moves(position); moves.empty() || is_draw) {
+        tree_.prove(node, moves.empty() && position.in_check() ? mated_at(0) : 0);
+        tree_.finish_visit(node, tree_[node].value());
+    } else {
+        leaves_.push_back({std::move(line), position, moves, std::vector<float>(moves.size())});
+        leaf_nodes_.push_back(node);
     }
-    logits_.resize(moves.size());
-    const float value = evaluator_->evaluate({line_, position, moves}, logits_);
-    const float largest = std::ranges::max(logits_);
-    float total = 0;
-    for (float& logit : logits_) {
-        const float weight = std::exp((logit - largest) / kPolicyTemperature);
-        logit = std::isfinite(weight) ? weight : 1;
-        total += logit;
-    }
-    node.first_edge = static_cast<uint32_t>(edges_.size());
-    node.edge_count = static_cast<uint16_t>(moves.size());
-    for (size_t move = 0; move < moves.size(); ++move) {
-        edges_.push_back({moves[move], logits_[move] / total});
-    }
-    return std::isfinite(value) ? value : 0;
-}
-
-// A move not yet tried counts as somewhat worse than its parent, the more so the more policy has been tried.
-size_t Puct::edge_to_explore(const TreeNode& node) const {
-    const std::span<const TreeEdge> edges = edges_of(node);
-    double tried = 0;
-    for (const TreeEdge& edge : edges) {
-        tried += edge.child == kNoChild ? 0 : edge.prior;
-    }
-    const double untried_value = node.value() - kUnvisitedPenalty * std::sqrt(tried);
-    const double reach = kExploration * std::sqrt(std::max(node.visits - 1.0, 1.0));
-    const auto urgency = [&](const TreeEdge& edge) {
-        if (edge.child == kNoChild) {
-            return untried_value + reach * edge.prior;
-        }
-        const TreeNode& child = nodes_[edge.child];
-        if (child.proof > 0) {
-            return -std::numeric_limits<double>::infinity();
-        }
-        return reach * edge.prior / (1.0 + child.visits) - child.value();
-    };
-    return node.first_edge + (std::ranges::max_element(edges, {}, urgency) - edges.begin());
-}
-
-// One winning move is proof, and so are all the moves.
-void Puct::prove_by_children(TreeNode& node) const {
-    int best = -kBeyondScores;
-    bool is_all_proven = true;
-    for (const TreeEdge& edge : edges_of(node)) {
-        if (edge.child != kNoChild && nodes_[edge.child].proof) {
-            best = std::max(best, proof_for_parent(*nodes_[edge.child].proof));
-        } else {
-            is_all_proven = false;
-        }
-    }
-    if (best > 0 || is_all_proven) {
-        node.proof = static_cast<int16_t>(best);
-    }
-}
-
-// The quickest mate, else the most visited of the moves not proven to lose, else the slowest loss.
-const TreeEdge& Puct::best_edge(const TreeNode& node) const {
-    return *std::ranges::max_element(edges_of(node), {}, [&](const TreeEdge& edge) {
-        if (edge.child == kNoChild) {
-            return std::tuple(0, uint32_t{0}, double{edge.prior});
-        }
-        const TreeNode& child = nodes_[edge.child];
-        return std::tuple(proof_for_parent(child.proof.value_or(0)), child.visits, -child.value());
-    });
 }
 
 Finding Puct::finding() const {
-    const TreeNode& root = nodes_[0];
-    const uint32_t chosen = best_edge(root).child;
-    const double value = root.proof || chosen == kNoChild ? root.value() : -nodes_[chosen].value();
+    const PuctTree::Node& root = tree_.root();
+    const PuctTree::Index chosen = tree_.best_edge(root).child;
+    const double value = root.proof || chosen == PuctTree::kNoChild ? root.value() : -tree_[chosen].value();
     Finding found = {.centipawns = centipawns_of_value(value),
                      .mate_in = moves_to_mate(root.proof.value_or(0)),
                      .depth = std::bit_width(root.visits),
                      .nodes = root.visits,
-                     .seconds = clock_.seconds()};
-    for (const TreeNode* node = &root; node && node->edge_count > 0;) {
-        const TreeEdge& edge = best_edge(*node);
+                     .seconds = clock_.seconds(),
+                     .kept_nodes = kept_visits_};
+    for (const PuctTree::Node* node = &root; node && node->edge_count > 0;) {
+        const PuctTree::Edge& edge = tree_.best_edge(*node);
         found.line.push_back(edge.move);
-        node = edge.child == kNoChild ? nullptr : &nodes_[edge.child];
+        node = edge.child == PuctTree::kNoChild ? nullptr : &tree_[edge.child];
     }
     return found;
 }
@@ -273,8 +227,9 @@ int centipawns_of_value(double value) {
     return static_cast<int>(std::lround(kScale * std::tan(kAngleOfCertainty * std::clamp(value, -1.0, 1.0))));
 }
 
-std::unique_ptr<Searcher> make_puct(std::unique_ptr<PolicyEvaluator> evaluator, bool is_policy_only) {
-    return std::make_unique<Puct>(std::move(evaluator), is_policy_only);
+std::unique_ptr<Searcher> make_puct(std::unique_ptr<PolicyEvaluator> evaluator,
+                                    const PuctSettings& settings) {
+    return std::make_unique<Puct>(std::move(evaluator), settings);
 }
 
 }  // namespace plyline::search

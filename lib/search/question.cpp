@@ -60,27 +60,36 @@ Question parse_question(std::string_view line) {
     return question;
 }
 
-std::optional<Question> next_question(LineReader& lines) {
+void read_question_batches(LineReader& lines, size_t most,
+                           const std::function<void(std::span<const Question>)>& take) {
+    std::vector<Question> batch;
+    const auto hand_on = [&] {
+        if (!batch.empty()) {
+            take(batch);
+            batch.clear();
+        }
+    };
     while (const std::optional<std::string_view> raw = lines.next()) {
         const std::string_view line = trim(*raw);
-        if (line.empty() || line.starts_with('#')) {
-            continue;
-        }
         try {
-            return parse_question(line);
+            if (!line.empty() && !line.starts_with('#')) {
+                batch.push_back(parse_question(line));
+            }
         } catch (const Error& cause) {
+            hand_on();
             throw Error("{}: {}", lines.where(), cause.what());
         }
+        if (batch.size() == most || !lines.holds_line()) {
+            hand_on();
+        }
     }
-    return std::nullopt;
 }
 
 std::vector<Question> read_questions(const std::string& path) {
     LineReader lines(path);
     std::vector<Question> questions;
-    while (std::optional<Question> question = next_question(lines)) {
-        questions.push_back(std::move(*question));
-    }
+    read_question_batches(lines, 1,
+                          [&](std::span<const Question> batch) { questions.push_back(batch.front()); });
     if (questions.empty()) {
         throw Error("{}: there is no position in it", lines.name());
     }

@@ -1,7 +1,8 @@
 // A position that a net is asked about, with the moves that led to it, and files of such.
 #pragma once
 
-#include <optional>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,9 +29,10 @@ struct Question {
 // A FEN, an EPD record or "startpos", and then perhaps "moves" and UCI moves. Throws Error.
 Question parse_question(std::string_view line);
 
-// Ignores blank lines and those that start with #, and waits for no more than it returns.
-// Throws Error, naming the line.
-std::optional<Question> next_question(LineReader& lines);
+// Hands on the questions in batches of at most `most`, and never waits for input while it holds any. Ignores
+// blank lines and those that start with #. Throws Error, naming the line, after handing on all before it.
+void read_question_batches(LineReader& lines, size_t most,
+                           const std::function<void(std::span<const Question>)>& take);
 
 // Throws Error also for a file with none.
 std::vector<Question> read_questions(const std::string& path);

@@ -38,6 +38,7 @@ struct Finding {
     int depth = 0;
     uint64_t nodes = 0;
     double seconds = 0;
+    uint64_t kept_nodes = 0;  // Those of `nodes` that earlier searches made.
 };
 
 using FindingListener = std::function<void(const Finding&)>;

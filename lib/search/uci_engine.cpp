@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/device_name.h"
 #include "core/error.h"
 #include "core/ranged_number.h"
 #include "core/text.h"
@@ -21,6 +22,8 @@ namespace {
 constexpr std::array<std::string_view, 12> kUciCommands = {"uci",      "debug",      "isready",  "setoption",
                                                            "register", "ucinewgame", "position", "go",
                                                            "stop",     "ponderhit",  "quit",     "bench"};
+
+constexpr size_t kMostEngineThreads = 1024;
 
 // How UCI writes an empty text.
 constexpr std::string_view kEmptyOption = "<empty>";
@@ -46,10 +49,10 @@ std::string on_one_line(std::string text) {
     return text;
 }
 
-size_t parse_spin(std::string_view name, std::string_view value, size_t most) {
-    const std::optional<uint64_t> number = parse_in_range<uint64_t>(value, 1, most);
+size_t parse_spin(std::string_view name, std::string_view value, size_t most, size_t least = 1) {
+    const std::optional<uint64_t> number = parse_in_range<uint64_t>(value, least, most);
     if (!number) {
-        throw UsageError("{} must be between 1 and {}, not {}", name, most, quote(value));
+        throw UsageError("{} must be between {} and {}, not {}", name, least, most, quote(value));
     }
     return *number;
 }
@@ -68,6 +71,14 @@ std::string parse_combo(std::string_view name, std::string_view value, std::span
         throw UsageError("{} must be one of {}, not {}", name, fmt::join(choices, ", "), quote(value));
     }
     return choice;
+}
+
+std::string parse_device(std::string_view name, std::string_view value) {
+    const std::optional<std::string> device = parse_device_name(value);
+    if (!device) {
+        throw UsageError("{} must be {}, not {}", name, kDeviceNames, quote(value));
+    }
+    return *device;
 }
 
 }  // namespace
@@ -157,24 +168,30 @@ void UciEngine::obey_in_turn(std::string_view line) {
 }
 
 void UciEngine::introduce() {
-    say(
-        fmt::format("id name plyline net-uci {}\n"
-                    "id author the plyline project\n"
-                    "option name EvalFile type string default {}\n"
-                    "option name Net type string default {}\n"
-                    "option name Hash type spin default {} min 1 max {}\n"
-                    "option name Threads type spin default 1 min 1 max 1\n"
-                    "option name UCI_Chess960 type check default false\n"
-                    "option name Ponder type check default false\n"
-                    "option name SoftNodes type check default false\n"
-                    "option name UseSoftNodes type check default false\n"
-                    "option name PolicyOnly type check default {}\n"
-                    "option name HistoryFill type combo default {} var {}\n"
-                    "uciok\n",
-                    version(), shown_option(on_one_line(defaults_.net_path)),
-                    shown_option(on_one_line(defaults_.net_shape)), defaults_.options.hash_mebibytes,
-                    kLargestHashMebibytes, defaults_.options.is_policy_only, defaults_.options.history_fill,
-                    fmt::join(history_fill_names, " var ")));
+    const NetOptions& options = defaults_.options;
+    say(fmt::format(
+        "id name plyline net-uci {}\n"
+        "id author the plyline project\n"
+        "option name EvalFile type string default {}\n"
+        "option name Net type string default {}\n"
+        "option name Hash type spin default {} min 1 max {}\n"
+        "option name Threads type spin default {} min 1 max {}\n"
+        "option name UCI_Chess960 type check default false\n"
+        "option name Ponder type check default false\n"
+        "option name SoftNodes type check default false\n"
+        "option name UseSoftNodes type check default false\n"
+        "option name PolicyOnly type check default {}\n"
+        "option name HistoryFill type combo default {} var {}\n"
+        "option name MinibatchSize type spin default {} min 0 max {}\n"
+        "option name Device type string default {}\n"
+        "option name PolicyHead type string default {}\n"
+        "option name ValueHead type string default {}\n"
+        "uciok\n",
+        version(), shown_option(on_one_line(defaults_.net_path)),
+        shown_option(on_one_line(defaults_.net_shape)), options.hash_mebibytes, kLargestHashMebibytes,
+        options.threads, kMostEngineThreads, options.is_policy_only, options.history_fill,
+        fmt::join(history_fill_names, " var "), options.search_batch_size, kLargestSearchBatch,
+        options.device, on_one_line(options.policy_head), on_one_line(options.value_head)));
 }
 
 void UciEngine::set_option(Words words) {
@@ -190,25 +207,43 @@ void UciEngine::set_option(Words words) {
         (key == "net" ? settings_.net_shape : settings_.net_path) = value == kEmptyOption ? "" : value;
         net_.reset();
         searcher_.reset();
-    } else if (key == "hash") {
-        settings_.options.hash_mebibytes = parse_spin(name, value, kLargestHashMebibytes);
-        searcher_.reset();
-    } else if (key == "threads") {
-        parse_spin(name, value, 1);
     } else if (key == "uci_chess960") {
         is_chess960_ = parse_check(name, value);
     } else if (key == "ponder") {
         may_ponder_ = parse_check(name, value);
     } else if (key == "softnodes" || key == "usesoftnodes") {
         has_soft_nodes_ = parse_check(name, value);
+    } else {
+        set_net_option(name, value);
+    }
+}
+
+void UciEngine::set_net_option(std::string_view name, std::string_view value) {
+    const std::string key = to_lower(name);
+    NetOptions options = settings_.options;
+    if (key == "hash") {
+        options.hash_mebibytes = parse_spin(name, value, kLargestHashMebibytes);
+    } else if (key == "threads") {
+        options.threads = parse_spin(name, value, kMostEngineThreads);
+    } else if (key == "minibatchsize") {
+        options.search_batch_size = parse_spin(name, value, kLargestSearchBatch, 0);
     } else if (key == "policyonly") {
-        settings_.options.is_policy_only = parse_check(name, value);
-        searcher_.reset();
+        options.is_policy_only = parse_check(name, value);
     } else if (key == "historyfill") {
-        settings_.options.history_fill = parse_combo(name, value, history_fill_names);
-        searcher_.reset();
+        options.history_fill = parse_combo(name, value, history_fill_names);
+    } else if (key == "device") {
+        options.device = parse_device(name, value);
+    } else if (key == "policyhead") {
+        options.policy_head = to_lower(value);
+    } else if (key == "valuehead") {
+        options.value_head = to_lower(value);
     } else {
         throw UsageError("there is no option {}", quote(name));
+    }
+    // Setting Hash is the usual way to clear the table.
+    if (options != settings_.options || key == "hash") {
+        settings_.options = options;
+        searcher_.reset();
     }
 }
 

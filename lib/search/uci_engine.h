@@ -15,6 +15,7 @@
 namespace plyline::search {
 
 inline constexpr size_t kLargestHashMebibytes = 4096;
+inline constexpr size_t kLargestSearchBatch = 1024;
 
 // What the options start as.
 struct EngineSettings {
@@ -48,6 +49,7 @@ private:
     void obey_in_turn(std::string_view line);
     void introduce();
     void set_option(Words words);
+    void set_net_option(std::string_view name, std::string_view value);
     void go(Words words);
     void search_and_answer(GoCommand command);
     void bench(Words words);

@@ -133,7 +133,8 @@ GoCommand parse_go_command(Words words, const chess::Position& position, bool ha
 }
 
 std::string info_line(const Finding& finding, bool is_chess960) {
-    const double rate = finding.seconds > 0 ? static_cast<double>(finding.nodes) / finding.seconds : 0;
+    const auto new_nodes = static_cast<double>(finding.nodes - finding.kept_nodes);
+    const double rate = finding.seconds > 0 ? new_nodes / finding.seconds : 0;
     std::string line =
         fmt::format("info depth {} score {} {} nodes {} nps {:.0f} time {:.0f}", finding.depth,
                     finding.mate_in ? "mate" : "cp", finding.mate_in.value_or(finding.centipawns),

@@ -25,13 +25,15 @@ public:
     }
 
     // Rewards for material can take a value beyond that of a mate, which the search keeps for proofs.
-    float evaluate(const search::Leaf& leaf, std::span<float> logits) override {
+    void evaluate(std::span<search::Leaf> leaves) override {
         constexpr float kLargestValue = 0.99F;
-        const size_t depth = leaf.line.size();
-        const Outputs& outputs =
-            run(leaf.position, depth < 2 ? last_moves_[depth] : previous_own_move(leaf.line), leaf.moves);
-        std::ranges::copy(outputs.logits, logits.begin());
-        return std::clamp(outputs.value, -kLargestValue, kLargestValue);
+        for (search::Leaf& leaf : leaves) {
+            const size_t depth = leaf.line.size();
+            const Outputs& outputs =
+                run(leaf.position, depth < 2 ? last_moves_[depth] : previous_own_move(leaf.line), leaf.moves);
+            std::ranges::copy(outputs.logits, leaf.logits.begin());
+            leaf.value = std::clamp(outputs.value, -kLargestValue, kLargestValue);
+        }
     }
 
     const Outputs& run(const chess::Position& position, chess::Move previous,
@@ -84,7 +86,8 @@ public:
     }
 
     std::unique_ptr<search::Searcher> make_searcher(const search::NetOptions& options) const override {
-        return search::make_puct(std::make_unique<NetEvaluator>(net_), options.is_policy_only);
+        return search::make_puct(std::make_unique<NetEvaluator>(net_),
+                                 {.is_policy_only = options.is_policy_only});
     }
 
 private:

@@ -61,6 +61,44 @@ best_move() {
     [[ $(best_move 'fen r5k1/8/8/8/8/8/5PPP/6K1 b - - 0 1' 'nodes 2000') == a8a1 ]]
 }
 
+@test "answers are the same in batches, line by line and on any threads, and precede a bad line" {
+    ckpt-export "$TINY" -o a.pb.gz --table table.tsv
+    cut -f5 table.tsv table.tsv table.tsv >fens
+    net-eval --json --threads 1 a.pb.gz <fens >expected
+    net-eval --json --threads 3 --device auto --policy-head vanilla --value-head winner a.pb.gz <fens | cmp - expected
+    echo nonsense >>fens
+    run -1 --separate-stderr net-eval --json a.pb.gz <fens
+    [[ $output == "$(<expected)" && $stderr == *'line 361: '* ]]
+
+    coproc net-eval a.pb.gz
+    while IFS= read -r expected; do
+        printf '%s\r\n\r\n# more\r\n' "${expected##*$'\t'}" >&"${COPROC[1]}"
+        IFS= read -r -t 60 answer <&"${COPROC[0]}"
+        [[ $answer == "$expected" ]]
+    done < <(head -3 table.tsv)
+    kill "$COPROC_PID"
+}
+
+@test "a head that the net lacks and an unknown device are refused" {
+    fails_with 2 "only the policy head vanilla, not 'soft'" net-eval --policy-head soft "$TINY" <<<startpos
+    fails_with 2 'auto, cpu or cuda:N' net-eval --device gpu "$TINY" <<<startpos
+    run -1 net-uci "$TINY" <<<$'setoption name Device value gpu\nsetoption name ValueHead value st\nisready'
+    [[ $output == *'ERROR: Device must be auto'*'ERROR: '*"only the value head winner, not 'st'"* ]]
+}
+
+@test "net-uci's search depends on MinibatchSize but not on Threads, and goes on from its last tree" {
+    # searches OPTION VALUE
+    searches() {
+        printf '%s\n' "setoption name $1 value $2" 'go nodes 600' 'position startpos moves e2e4' 'go nodes 600' |
+            net-uci "$TINY" | grep -v '^info string' | sed -E 's/ nps [0-9]+ time [0-9]+//'
+    }
+    searches Threads 1 >expected
+    [[ $(grep -c ' nodes 600 ' expected) == 2 && $(grep -c ' nodes 1 ' expected) == 1 ]]
+    searches Threads 3 | cmp - expected
+    searches MinibatchSize 0 | cmp - expected
+    [[ $(searches MinibatchSize 1) != "$(<expected)" ]]
+}
+
 @test "a real lc0 agrees with net-eval on an exported net, and plays a match with it" {
     need_lc0
     ckpt-export "$TINY" -o a.pb.gz

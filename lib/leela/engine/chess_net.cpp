@@ -22,27 +22,41 @@ public:
 
     void set_root(const chess::Game& game) override { history_ = History(game); }
 
-    float evaluate(const search::Leaf& leaf, std::span<float> logits) override {
-        for (const chess::Move move : leaf.line) {
-            history_.play(move);
+    void evaluate(std::span<search::Leaf> leaves) override {
+        std::vector<InputPlanes> inputs;
+        for (const search::Leaf& leaf : leaves) {
+            inputs.push_back(planes_after(leaf.line));
         }
-        const InputPlanes input = history_.planes(format_, fill_);
-        for (size_t ply = 0; ply < leaf.line.size(); ++ply) {
-            history_.take_back();
+        evaluations_.resize(leaves.size());
+        inference_->evaluate(inputs, evaluations_);
+        for (size_t index = 0; index < leaves.size(); ++index) {
+            search::Leaf& leaf = leaves[index];
+            const Evaluation& evaluation = evaluations_[index];
+            const chess::Color mover = leaf.position.side_to_move();
+            std::ranges::transform(leaf.moves, leaf.logits.begin(), [&](chess::Move move) {
+                return evaluation.logits[policy_index(move, mover, inputs[index].transform)];
+            });
+            leaf.value = evaluation.value();
         }
-        inference_->evaluate({&input, 1}, {&evaluation_, 1});
-        std::ranges::transform(leaf.moves, logits.begin(), [&](chess::Move move) {
-            return evaluation_.logits[policy_index(move, leaf.position.side_to_move(), input.transform)];
-        });
-        return evaluation_.value();
     }
 
 private:
+    InputPlanes planes_after(std::span<const chess::Move> line) {
+        for (const chess::Move move : line) {
+            history_.play(move);
+        }
+        const InputPlanes planes = history_.planes(format_, fill_);
+        for (size_t ply = 0; ply < line.size(); ++ply) {
+            history_.take_back();
+        }
+        return planes;
+    }
+
     std::shared_ptr<Inference> inference_;
     InputFormat format_;
     HistoryFill fill_;
     History history_;  // Up to the root, between calls.
-    Evaluation evaluation_;
+    std::vector<Evaluation> evaluations_;
 };
 
 class ValueEvaluator final : public search::BatchEvaluator {
@@ -93,9 +107,11 @@ public:
 
     std::unique_ptr<search::Searcher> make_searcher(const search::NetOptions& options) const override {
         const HistoryFill fill = parse_history_fill(options.history_fill).value();
-        return search::make_puct(
-            std::make_unique<LeafEvaluator>(inference_for(options), net_.input_format(), fill),
-            options.is_policy_only);
+        const std::shared_ptr<Inference> inference = inference_for(options);
+        const size_t batch_size =
+            options.search_batch_size > 0 ? options.search_batch_size : inference->best_batch_size();
+        return search::make_puct(std::make_unique<LeafEvaluator>(inference, net_.input_format(), fill),
+                                 {.is_policy_only = options.is_policy_only, .batch_size = batch_size});
     }
 
     std::unique_ptr<search::BatchEvaluator> make_batch_evaluator(

@@ -26,6 +26,7 @@ public:
     virtual ~Inference() = default;
 
     // Takes any number of positions. Any thread may call: calls take turns, and each uses all the threads.
+    // With one thread, which is the caller's own, they may also run side by side.
     virtual void evaluate(std::span<const InputPlanes> inputs, std::span<Evaluation> results) = 0;
 
     // More positions at once than this gain little. A search is batched by it, so it must not depend on the

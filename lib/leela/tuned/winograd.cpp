@@ -3,40 +3,9 @@
 namespace plyline::leela {
 namespace {
 
-constexpr size_t kBoardSide = 8;
-constexpr size_t kTilesPerBoard = 4;
-constexpr size_t kKernelTaps = 9;
 // Enough to pay for fetching the weights from L3, and a whole number of the products' tiles.
 constexpr size_t kGroupSamples = 24;
-// Between two points' matrices, which would otherwise all start in one cache set.
-constexpr size_t kPointGap = 16;
 constexpr size_t kKernelRowsAtOnce = 8;
-
-// A tile, or with a `side` of kPatchSide the patch around it.
-Cells board_cells(const float* board, size_t channels, size_t tile, size_t side, float* outside) {
-    const size_t border = (side - kTileSide) / 2;
-    Cells cells = {};
-    for (size_t row = 0; row < side; ++row) {
-        for (size_t column = 0; column < side; ++column) {
-            // Below zero these wrap round.
-            const size_t rank = tile / 2 * kTileSide + row - border;
-            const size_t file = tile % 2 * kTileSide + column - border;
-            cells[row * side + column] =
-                rank < kBoardSide && file < kBoardSide
-                    ? const_cast<float*>(board) + (rank * kBoardSide + file) * channels
-                    : outside;
-        }
-    }
-    return cells;
-}
-
-Cells tap_cells(float* values, const LaidTensor& kernel, size_t input) {
-    Cells cells = {};
-    for (size_t tap = 0; tap < kKernelTaps; ++tap) {
-        cells[tap] = values + (tap * kernel.inputs + input) * kernel.outputs;
-    }
-    return cells;
-}
 
 template <typename Work>
 void for_sample_groups(const Lane& lane, const Work& work) {
@@ -47,40 +16,20 @@ void for_sample_groups(const Lane& lane, const Work& work) {
 
 }  // namespace
 
-Winograd::Points::Points(size_t most_rows, size_t most_columns)
-    : values_(kPoints * (most_rows * most_columns + kPointGap)) {}
-
-void Winograd::Points::reshape(size_t rows, size_t columns) {
-    rows_ = rows;
-    columns_ = columns;
-}
-
-kernels::MatrixView Winograd::Points::operator[](size_t point) const {
-    return kernels::view_of(&values_[point * (rows_ * columns_ + kPointGap)], rows_, columns_);
-}
-
-Cells Winograd::Points::cells(size_t row) const {
-    Cells cells;
-    for (size_t point = 0; point < kPoints; ++point) {
-        cells[point] = (*this)[point].floats(row);
-    }
-    return cells;
-}
-
 Winograd::Winograd(Team& team) : team_(team), kernel_points_(team.widest(), team.widest()) {
     const size_t widest = team.widest();
     const size_t tiles = kGroupSamples * kTilesPerBoard;
     for (size_t lane = 0; lane < team.threads(); ++lane) {
-        scratch_.push_back({Points(tiles, widest), Points(tiles, widest), Points(widest, widest),
-                            PageBuffer<float>(widest), PageBuffer<float>(widest)});
+        scratch_.push_back({WinogradPoints(tiles, widest), WinogradPoints(tiles, widest),
+                            WinogradPoints(widest, widest), PageBuffer<float>(widest)});
     }
 }
 
 void Winograd::pack_kernel(const LaidTensor& kernel, bool is_transposed) {
     kernel_points_.reshape(kernel.inputs, kernel.outputs);
     team_.for_stretches(kernel.inputs, kKernelRowsAtOnce, [&](size_t input, size_t count) {
-        board_kernels().kernel_to_points(tap_cells(kernel.values, kernel, input), kernel_points_.cells(input),
-                                         count * kernel.outputs);
+        board_kernels().kernel_to_points(tap_cells(kernel.values, kernel.inputs, kernel.outputs, input),
+                                         kernel_points_.cells(input), count * kernel.outputs);
     });
     team_.pool().run(kPoints, [&](size_t point, size_t /*thread*/) {
         if (is_transposed) {
@@ -96,12 +45,7 @@ void Winograd::load_inputs(const BoardSource& input, size_t first, size_t count,
     Scratch& scratch = scratch_[lane.index];
     scratch.inputs.reshape(count * kTilesPerBoard, channels);
     for (size_t index = 0; index < count; ++index) {
-        const float* board = input(first + index, lane.room(0));
-        for (size_t tile = 0; tile < kTilesPerBoard; ++tile) {
-            board_kernels().patch_to_points(
-                board_cells(board, channels, tile, kPatchSide, scratch.zeros.data()),
-                scratch.inputs.cells(index * kTilesPerBoard + tile), channels);
-        }
+        scratch.inputs.write_board(index, input(first + index, lane.room(0)));
     }
 }
 
@@ -117,11 +61,7 @@ void Winograd::forward(const LaidTensor& kernel, const BoardSource& input, const
                 kernels::multiply(scratch.inputs[point], packed_[point], scratch.outputs[point]);
             }
             for (size_t index = 0; index < count; ++index) {
-                for (size_t tile = 0; tile < kTilesPerBoard; ++tile) {
-                    board_kernels().points_to_tile(
-                        scratch.outputs.cells(index * kTilesPerBoard + tile),
-                        board_cells(board, kernel.outputs, tile, kTileSide, nullptr), kernel.outputs);
-                }
+                scratch.outputs.read_board(index, board);
                 output(first + index, board, lane);
             }
         });
@@ -178,9 +118,9 @@ void Winograd::backward(const LaidTensor& kernel, const BoardSource& input,
     });
     team_.for_stretches(kernel.inputs, kKernelRowsAtOnce, [&](size_t row, size_t count) {
         for (size_t lane = 0; lane < team_.busy_lanes(); ++lane) {
-            board_kernels().add_points_to_kernel(scratch_[lane].kernel_gradient.cells(row),
-                                                 tap_cells(kernel.gradient, kernel, row),
-                                                 count * kernel.outputs);
+            board_kernels().add_points_to_kernel(
+                scratch_[lane].kernel_gradient.cells(row),
+                tap_cells(kernel.gradient, kernel.inputs, kernel.outputs, row), count * kernel.outputs);
         }
     });
 }

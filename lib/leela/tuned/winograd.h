@@ -8,9 +8,9 @@
 #include <array>
 #include <vector>
 
-#include "leela/tuned/board_kernels.h"
 #include "leela/tuned/flat_weights.h"
 #include "leela/tuned/team.h"
+#include "leela/tuned/winograd_points.h"
 
 namespace plyline::leela {
 
@@ -25,26 +25,11 @@ public:
                   const BoardSink& input_gradient);
 
 private:
-    // A matrix for each point.
-    class Points {
-    public:
-        Points(size_t most_rows, size_t most_columns);
-        void reshape(size_t rows, size_t columns);
-        kernels::MatrixView operator[](size_t point) const;
-        Cells cells(size_t row) const;
-
-    private:
-        PageBuffer<float> values_;
-        size_t rows_ = 0;
-        size_t columns_ = 0;
-    };
-
     struct Scratch {
-        Points inputs;
-        Points outputs;
-        Points kernel_gradient;
-        PageBuffer<float> zeros;  // What lies around a board, when it is read.
-        PageBuffer<float> waste;  // And when it is written.
+        WinogradPoints inputs;
+        WinogradPoints outputs;
+        WinogradPoints kernel_gradient;
+        PageBuffer<float> waste;  // What lies around a board, when it is written.
     };
 
     void pack_kernel(const LaidTensor& kernel, bool is_transposed);
@@ -53,7 +38,7 @@ private:
                         Lane& lane);
 
     Team& team_;
-    Points kernel_points_;
+    WinogradPoints kernel_points_;
     std::array<kernels::PackedMatrix, kPoints> packed_;
     std::vector<Scratch> scratch_;
 };

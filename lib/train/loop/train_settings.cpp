@@ -10,6 +10,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/device_name.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/recipe_stages.h"
@@ -282,19 +283,11 @@ RunLength TrainSettings::length_at(const RunState& state) const {
 }
 
 std::string parse_device(const Options& options) {
-    constexpr std::string_view kCuda = "cuda:";
-    constexpr size_t kMostDigits = 2;
-    std::string name = to_lower(trim(options.text("device").value_or("auto")));
-    if (name == "cuda") {
-        return "cuda:0";
+    const std::optional<std::string> name = parse_device_name(options.text("device").value_or("auto"));
+    if (!name) {
+        options.refuse("device", std::string(kDeviceNames));
     }
-    const std::string index = name.starts_with(kCuda) ? name.substr(kCuda.size()) : "";
-    const bool is_numbered = !index.empty() && index.size() <= kMostDigits &&
-                             index.find_first_not_of("0123456789") == std::string::npos;
-    if (name != "auto" && name != "cpu" && !is_numbered) {
-        options.refuse("device", "auto, cpu or cuda:N");
-    }
-    return name;
+    return *name;
 }
 
 std::vector<Flag> training_flags() {

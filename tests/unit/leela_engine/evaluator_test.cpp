@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <thread>
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -120,20 +121,31 @@ TEST(LeelaEvaluator, EqualsAPlainForwardPassForEveryKindOfShape) {
     }
 }
 
-TEST(LeelaEvaluator, AnAnswerDoesNotDependOnTheRestOfTheBatch) {
-    Evaluator evaluator(random_net(sample_shapes()[1]), 1);
-    std::vector<InputPlanes> inputs;
-    for (const chess::Position& position : chess::varied_positions(11)) {
-        inputs.push_back(History(position).planes(InputFormat::classical, HistoryFill::always));
+void expect_answers_at_any_batch_size(Evaluator& evaluator, std::span<const InputPlanes> inputs,
+                                      std::span<const Evaluation> expected) {
+    for (const size_t count : {size_t{0}, size_t{1}, size_t{7}, inputs.size()}) {
+        std::vector<Evaluation> found(count);
+        evaluator.evaluate(inputs.first(count), found);
+        for (size_t index = 0; index < count; ++index) {
+            EXPECT_TRUE(found[index].logits == expected[index].logits);
+            EXPECT_EQ(found[index].wdl, expected[index].wdl);
+            EXPECT_EQ(found[index].plies_left, expected[index].plies_left);
+        }
     }
-    std::vector<Evaluation> together(inputs.size());
-    evaluator.evaluate(inputs, together);
-    for (size_t index = 0; index < inputs.size(); ++index) {
-        Evaluation alone;
-        evaluator.evaluate({&inputs[index], 1}, {&alone, 1});
-        EXPECT_TRUE(alone.logits == together[index].logits);
-        EXPECT_EQ(alone.wdl, together[index].wdl);
-        EXPECT_EQ(alone.plies_left, together[index].plies_left);
+}
+
+TEST(LeelaEvaluator, AnAnswerDependsNeitherOnTheBatchNorOnTheThreadsNorOnOtherCallers) {
+    const FloatNet net = random_net(sample_shapes()[1]);
+    std::vector<InputPlanes> inputs;
+    std::vector<Evaluation> alone;
+    for (const chess::Position& position : chess::varied_positions(29)) {
+        inputs.push_back(History(position).planes(InputFormat::classical, HistoryFill::always));
+        Evaluator(net, 1).evaluate({&inputs.back(), 1}, {&alone.emplace_back(), 1});
+    }
+    for (const size_t threads : {1, 3, 8}) {
+        Evaluator evaluator(net, threads);
+        const std::jthread other([&] { expect_answers_at_any_batch_size(evaluator, inputs, alone); });
+        expect_answers_at_any_batch_size(evaluator, inputs, alone);
     }
 }
 
