@@ -7,6 +7,7 @@
 #include "core/bytes.h"
 #include "core/instruction_set.h"
 #include "kernels/product_kernels.h"
+#include "kernels/streamed_product.h"
 
 namespace plyline::kernels {
 namespace {
@@ -112,6 +113,23 @@ void multiply(const MatrixView& left, const PackedMatrix& right, const MatrixVie
     const size_t block_rows = round_up(divide_up(kBlockBytes, row_bytes), kBlockRowMultiple);
     for (size_t row = 0; row < left.rows; row += block_rows) {
         multiply_block(left, right, out, finish, row, block_rows);
+    }
+}
+
+void multiply_streamed(const MatrixView& left, const PackedMatrix& right, size_t first_column,
+                       const MatrixView& out) {
+    require(left.precision == Precision::float32 && right.precision() == Precision::float32);
+    require(left.columns == right.rows() && first_column % kPanelColumns == 0);
+    require(first_column + out.columns <= right.columns());
+    require_result(out, {}, left.rows, out.columns);
+    const ProductKernels& kernels = product_kernels();
+    const LeftWords words = {left.data, left.stride * kWordBytes, kWordBytes};
+    const size_t last_panel = right.columns() / kPanelColumns - 1;
+    for (size_t column = 0; column < out.columns; column += kPanelColumns) {
+        const size_t panel = (first_column + column) / kPanelColumns;
+        kernels.multiply_panel({words, right.panel(panel), right.lines(), left.precision, 0, left.rows,
+                                column, right.panel(std::min(panel + 1, last_panel))},
+                               out, {});
     }
 }
 

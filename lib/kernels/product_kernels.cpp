@@ -26,6 +26,7 @@ using Floats = hn::Vec<FloatTag>;
 using Words = hn::Vec<WordTag>;
 
 constexpr size_t kLanes = hn::MaxLanes(FloatTag());
+constexpr size_t kCacheLineBytes = 64;
 // A tile's sums, two vectors a row, fill half of 32 registers or three quarters of 16.
 constexpr size_t kTileRows = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 6;
 
@@ -110,7 +111,7 @@ HWY_INLINE void prefetch_row(const MatrixView& view, size_t row, size_t column) 
 }
 
 // The panel stays in L1 while the rows of the left factor stream past it from L2.
-template <Precision kPrecision, size_t kRows>
+template <Precision kPrecision, bool kFetches, size_t kRows>
 HWY_NOINLINE void multiply_tile(const PanelProduct& product, size_t row, size_t column, const MatrixView& out,
                                 const Finish& finish) {
     const size_t out_row = product.first_row + row;
@@ -126,8 +127,22 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, size_t row, size_t 
     const size_t row_bytes = product.left.row_bytes;
     const std::byte* left = product.left.first + row * row_bytes;
     const uint32_t* right = product.panel + column;
+    // Each tile asks for its share of the next panel, so that memory is kept evenly busy.
+    constexpr size_t kLineBytes = 2 * kLanes * sizeof(uint32_t);
+    const size_t step = kFetches ? kLineBytes * kRows / product.rows : 0;
+    const auto* ahead = reinterpret_cast<const std::byte*>(product.next_panel);
+    if constexpr (kFetches) {
+        ahead += column * sizeof(uint32_t) * product.lines + kLineBytes * product.lines * row / product.rows;
+    }
     HWY_UNROLL(4)
     for (size_t line = 0; line < product.lines; ++line) {
+        if constexpr (kFetches) {
+            __builtin_prefetch(ahead, 0, 2);
+            if constexpr (kLineBytes > kCacheLineBytes) {
+                __builtin_prefetch(ahead + step / 2, 0, 2);
+            }
+            ahead += step;
+        }
         const Words low = hn::Load(WordTag(), right);
         const Words high = hn::Load(WordTag(), right + kLanes);
         HWY_UNROLL(8)
@@ -142,29 +157,31 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, size_t row, size_t 
     store_sums(sums, out, finish, out_row, out_column);
 }
 
-template <Precision kPrecision>
+template <Precision kPrecision, bool kFetches = false>
 void multiply_tiles(const PanelProduct& product, const MatrixView& out, const Finish& finish) {
     for (size_t column = 0; column < kPanelColumns; column += 2 * kLanes) {
         size_t row = 0;
         // Two rows have too few sums to hide an addition's latency, so the last 8 go as 4 and 4, not 6 and 2.
         for (; row + kTileRows <= product.rows && (kTileRows == 8 || row + 8 != product.rows);
              row += kTileRows) {
-            multiply_tile<kPrecision, kTileRows>(product, row, column, out, finish);
+            multiply_tile<kPrecision, kFetches, kTileRows>(product, row, column, out, finish);
         }
         for (; row + 4 <= product.rows; row += 4) {
-            multiply_tile<kPrecision, 4>(product, row, column, out, finish);
+            multiply_tile<kPrecision, kFetches, 4>(product, row, column, out, finish);
         }
         for (; row + 2 <= product.rows; row += 2) {
-            multiply_tile<kPrecision, 2>(product, row, column, out, finish);
+            multiply_tile<kPrecision, kFetches, 2>(product, row, column, out, finish);
         }
         if (row < product.rows) {
-            multiply_tile<kPrecision, 1>(product, row, column, out, finish);
+            multiply_tile<kPrecision, kFetches, 1>(product, row, column, out, finish);
         }
     }
 }
 
 void multiply_panel(const PanelProduct& product, const MatrixView& out, const Finish& finish) {
-    if (product.precision == Precision::float32) {
+    if (product.next_panel) {
+        multiply_tiles<Precision::float32, true>(product, out, finish);
+    } else if (product.precision == Precision::float32) {
         multiply_tiles<Precision::float32>(product, out, finish);
     } else {
         multiply_tiles<Precision::bfloat16>(product, out, finish);
@@ -357,7 +374,7 @@ HWY_NOINLINE void multiply_band(const SparseMatrix::Band band, const uint32_t* s
 // A panel's lines are used out of order, so each band asks for a part of the next panel ahead of time.
 void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
                      const Finish& finish) {
-    constexpr size_t kWordsACacheLine = 16;
+    constexpr size_t kWordsACacheLine = kCacheLineBytes / sizeof(uint32_t);
     const auto multiply_one = right.precision() == Precision::float32 ? multiply_band<Precision::float32>
                                                                       : multiply_band<Precision::bfloat16>;
     const size_t bands = divide_up(out.rows, kBandRows);

@@ -35,6 +35,7 @@ struct PanelProduct {
     size_t first_row = 0;
     size_t rows = 0;
     size_t first_column = 0;
+    const uint32_t* next_panel = nullptr;  // To be fetched from memory meanwhile. Only in float32.
 };
 
 struct ProductKernels {

@@ -9,7 +9,7 @@ namespace {
 
 // With fewer than this for each thread, fetching the weights takes longer than using them. The threads then
 // share each layer, so that each fetches only a part.
-constexpr size_t kLeastPositionsAlone = 4;
+constexpr size_t kLeastPositionsAlone = 3;
 
 }  // namespace
 

@@ -7,9 +7,25 @@
 #include "leela/tuned/winograd_points.h"
 
 namespace plyline::leela {
+namespace {
+
+// From [tap][input][output] to [input][point][output].
+std::vector<float> kernel_as_points(std::vector<float>& kernel, size_t inputs, size_t outputs) {
+    std::vector<float> points(inputs * kPoints * outputs);
+    for (size_t input = 0; input < inputs; ++input) {
+        Cells cells = {};
+        for (size_t point = 0; point < kPoints; ++point) {
+            cells[point] = &points[(input * kPoints + point) * outputs];
+        }
+        board_kernels().kernel_to_points(tap_cells(kernel.data(), inputs, outputs, input), cells, outputs);
+    }
+    return points;
+}
+
+}  // namespace
 
 PackedLayer::PackedLayer(const FloatNet& net, const Layer& layer)
-    : inputs(layer.inputs), outputs(layer.outputs), matrices(layer.side > 1 ? kPoints : 1) {
+    : inputs(layer.inputs), outputs(layer.outputs) {
     LayerValues values = net[layer].folded(outputs);
     const size_t columns = padded(outputs);
     biases = std::move(values.biases);
@@ -25,18 +41,11 @@ PackedLayer::PackedLayer(const FloatNet& net, const Layer& layer)
             }
         }
     }
-    if (taps == 1) {
-        matrices.front().pack(kernels::view_of(transposed.data(), inputs, columns),
-                              kernels::Precision::float32);
-        return;
+    if (taps == kKernelTaps) {
+        transposed = kernel_as_points(transposed, inputs, columns);
     }
-    WinogradPoints points(inputs, columns);
-    points.reshape(inputs, columns);
-    board_kernels().kernel_to_points(tap_cells(transposed.data(), inputs, columns, 0), points.cells(0),
-                                     inputs * columns);
-    for (size_t point = 0; point < kPoints; ++point) {
-        matrices[point].pack(points[point], kernels::Precision::float32);
-    }
+    matrix.pack(kernels::view_of(transposed.data(), inputs, transposed.size() / inputs),
+                kernels::Precision::float32);
 }
 
 PackedResNet pack_resnet(const FloatNet& net) {

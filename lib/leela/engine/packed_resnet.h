@@ -14,8 +14,8 @@ struct PackedLayer {
 
     size_t inputs;
     size_t outputs;
-    // Each is inputs by padded outputs. A 3x3 convolution has one for each of Winograd's points.
-    std::vector<kernels::PackedMatrix> matrices;
+    // Inputs by padded outputs. A 3x3 convolution has that for each of Winograd's points, side by side.
+    kernels::PackedMatrix matrix;
     std::vector<float> biases;
 };
 

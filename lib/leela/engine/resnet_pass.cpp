@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/subnormals.h"
+#include "kernels/streamed_product.h"
 #include "leela/tuned/team.h"
 
 namespace plyline::leela {
@@ -26,7 +27,7 @@ void expand_to_board(const InputPlanes& input, float* board) {
 MatrixView apply_to_rows(const PackedLayer& layer, const MatrixView& in, PageBuffer<float>& room,
                          bool rectifies) {
     const MatrixView out = view_of(room.data(), in.rows, layer.biases.size());
-    kernels::multiply(in.column_range(0, layer.inputs), layer.matrices.front(), out,
+    kernels::multiply(in.column_range(0, layer.inputs), layer.matrix, out,
                       {.bias = layer.biases.data(), .rectifies = rectifies});
     return out;
 }
@@ -76,9 +77,13 @@ void ResNetPass::share(size_t tasks, const Work& work) {
 template <typename Finish>
 void ResNetPass::convolve(const PackedLayer& layer, const Finish& finish) {
     outputs_.reshape(positions_ * kTilesPerBoard, layer.biases.size());
-    share(kPoints, [&](size_t point, Room& /*room*/) {
-        kernels::multiply(inputs_[point].column_range(0, layer.inputs), layer.matrices[point],
-                          outputs_[point]);
+    const size_t stretches = std::min(pool_.size(), kPoints);
+    share(stretches, [&](size_t stretch, Room& /*room*/) {
+        for (size_t point = kPoints * stretch / stretches; point < kPoints * (stretch + 1) / stretches;
+             ++point) {
+            kernels::multiply_streamed(inputs_[point].column_range(0, layer.inputs), layer.matrix,
+                                       point * layer.biases.size(), outputs_[point]);
+        }
     });
     inputs_.reshape(positions_ * kTilesPerBoard, channels_);
     share(positions_, [&](size_t position, Room& room) {

@@ -163,12 +163,12 @@ TEST(Puct, BatchesGrowWithTheTreeUpToTheirLimitAndNodesStayExact) {
 }
 
 TEST(Puct, AKeptTreeSavesEvaluationsAndGivesWhatANewOneWould) {
-    constexpr std::string_view kLater = "startpos moves e2e4 d7d5";
+    constexpr std::string_view kLater = "startpos moves e2e4";
     const Finding fresh = WatchedSearcher(1).search(kLater, {.nodes = 400});
     WatchedSearcher watched(1);
-    watched.search("startpos", {.nodes = 2000});
+    watched.search("startpos", {.nodes = 400});
     const Finding kept = watched.search(kLater, {.nodes = 400});
-    EXPECT_GT(kept.kept_nodes, 5U);
+    EXPECT_GT(kept.kept_nodes, 20U);
     EXPECT_EQ(watched.evaluations(), 400 - kept.kept_nodes);
     EXPECT_EQ(kept.nodes, 400U);
     EXPECT_EQ(kept.line, fresh.line);
