@@ -9,9 +9,14 @@
 namespace plyline {
 namespace {
 
+constexpr const char* kHelp =
+    "Usage: leela-infer [--help] [--version]\n\n"
+    "Evaluates Leela nets on libtorch for the tools that start it.\n\n"
+    "Example: net-eval transformer.pb.gz <<<startpos\n";
+
 int serve(std::span<const std::string> arguments, Log& /*log*/) {
-    if (arguments.size() == 1 && arguments.front() == "--version") {
-        print_output(version_line("leela-infer"));
+    if (arguments.size() == 1 && (arguments.front() == "--help" || arguments.front() == "--version")) {
+        print_output(arguments.front() == "--help" ? kHelp : version_line("leela-infer"));
         return 0;
     }
     struct stat input = {};

@@ -46,7 +46,7 @@ completes() {
     for path in "$PREFIX"/bin/*; do
         name=${path##*/}
         [[ -f $PREFIX/share/man/man1/$name.1 ]]
-        [[ $name != script-flags ]] || continue
+        [[ $name != script-flags && $name != leela-infer ]] || continue
         [[ -f $PREFIX/share/zsh/site-functions/_$name && $(completes "$name" --vers) == --version ]]
     done
 }

@@ -57,6 +57,12 @@ is_at_step() {
     agrees_with_one_process --optimizer sgd --lr 0.01 --backend reference
 }
 
+@test "so do two ranks of a Leela transformer" {
+    use_leela
+    TRAIN=(train-step --net 'leela:body=attention,layers=1,width=32,position-code=1' --threads 1)
+    agrees_with_one_process --optimizer sgd --lr 0.01 --clip-norm 0 --warmup-steps 0
+}
+
 @test "batch norm's statistics are those of rank 0's batches" {
     use_leela
     train_ranks 2 --run two --steps 1

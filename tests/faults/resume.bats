@@ -3,7 +3,7 @@
 
 load faults
 
-OPTIMISERS=(rangerlite adam ranger sgd adamw rmsprop muon)
+OPTIMISERS=(rangerlite adam ranger sgd adamw rmsprop muon nadamw)
 SCHEDULES=(one-cycle cosine step linear exponential constant)
 AVERAGES=('--average-every 3' '--average-every 2 --average-cap 3' '--average-from 1' '--accumulate 2 --clip-norm 0.01')
 NNUE_RAMPS='--start-lambda 1 --end-lambda 0.5 --lambda-cycle-delta -0.1 --jitter-lambda-sample 0.05'
@@ -73,4 +73,9 @@ train() (
 
 @test "Stockfish 12's net" {
     resumes_exactly 6 sf12:hidden=32 "$GAMES"
+}
+
+@test "a Leela transformer with several heads" {
+    resumes_exactly 7 leela:body=attention,layers=1,width=32,position-code=1,policy-heads=vanilla/optimistic,value-heads=winner/st \
+        "$CHUNKS" --recompute
 }

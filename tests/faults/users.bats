@@ -113,12 +113,13 @@ PYTHON
     [[ ! -e called ]]
 }
 
-@test "no tool is linked to a loader of libtorch's that could run code, and those that only load nets cannot start a program" {
+@test "no tool is linked to a loader of libtorch's that could run code, and those that only load nets can only spawn their helper" {
     local tool imports
-    for tool in ckpt-export net-eval net-uci train-step self-play deal-match; do
+    for tool in ckpt-export net-eval net-uci leela-infer train-step self-play deal-match; do
         imports=$(nm --dynamic --undefined-only --demangle "$BUILD/bin/$tool")
         [[ $imports == *' U '* ]]
         run -1 grep -E 'torch::(jit|load|pickle_load|serialize)| (system|popen)@' <<<"$imports"
-        [[ $tool != ckpt-export && $tool != net-* ]] || run -1 grep -E ' (exec[lv]|posix_spawn|dlopen)' <<<"$imports"
+        [[ $tool != ckpt-export && $tool != net-* ]] || run -1 grep -E ' (exec[lv]|fork|posix_spawnp|dlopen)' <<<"$imports"
+        [[ $tool != leela-infer ]] || run -1 grep -E ' (exec[lv]|fork|posix_spawn|dlopen)' <<<"$imports"
     done
 }

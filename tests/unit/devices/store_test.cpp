@@ -18,6 +18,7 @@ constexpr std::array kOptimisers = {"optimizer=muon weight-decay=0.1 clip-norm=2
                                     "optimizer=adam",
                                     "optimizer=adam weight-decay=0.1 clip-norm=2 bias-correction=false",
                                     "optimizer=adamw weight-decay=0.5 epsilon=0.1",
+                                    "optimizer=nadamw weight-decay=0.5 beta2=0.98",
                                     "optimizer=ranger weight-decay=0.5 clip-norm=100",
                                     "optimizer=rangerlite weight-decay=0.1 clip-norm=3",
                                     "optimizer=sgd weight-decay=0.1",

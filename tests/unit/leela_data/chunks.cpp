@@ -78,8 +78,7 @@ void convert_games(const std::vector<std::string>& inputs, const std::string& ou
         options_of(flags), silent);
 }
 
-TestStream::TestStream(const std::vector<std::string>& files, const FlagValues& flags, Log* log)
-    : payload_(payload_bytes(batch_encoding(), kBatchSize)) {
+TestStream::TestStream(const std::vector<std::string>& files, const FlagValues& flags, Log* log) {
     Options options = options_of(flags);
     options.set_default("skip-factor", "1");
     options.set_default("validation-share", "0");
@@ -91,6 +90,7 @@ TestStream::TestStream(const std::vector<std::string>& files, const FlagValues& 
                         .threads = options.count("threads").value_or(1),
                         .shard = {options.count("shard").value_or(0), options.count("shards").value_or(1)}},
                        options, log ? *log : silent_);
+    payload_.resize(payload_bytes(generator_->header().encoding, kBatchSize));
 }
 
 const std::vector<std::byte>& TestStream::next_payload() {

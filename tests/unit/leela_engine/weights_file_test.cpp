@@ -140,11 +140,12 @@ TEST(LeelaWeightsFile, OtherKindsOfNetAreRefusedByName) {
         return fails_with([&] { decode_weights(with_format_code(message, field, code)); }, cause);
     };
     EXPECT_TRUE(refuses(3, 5, "ONNX"));
-    EXPECT_TRUE(refuses(3, 7, "attention body"));
+    EXPECT_TRUE(refuses(3, 7, "attention body with a convolutional policy"));
+    EXPECT_TRUE(refuses(3, 8, "body of kind 8"));
     EXPECT_TRUE(refuses(4, 1, "dense policy"));
-    EXPECT_TRUE(refuses(4, 3, "attention policy"));
+    EXPECT_TRUE(refuses(4, 3, "layer policy.embedding has 0 weights"));
     EXPECT_TRUE(refuses(5, 1, "no WDL head"));
-    EXPECT_TRUE(refuses(7, 1, "Mish"));
+    EXPECT_TRUE(refuses(7, 2, "neither ReLU nor Mish"));
     EXPECT_TRUE(refuses(1, 6, "input format is 6"));
 }
 
