@@ -146,7 +146,7 @@ plyline_library(leela/data plyline_leela)
 target_link_libraries(plyline_leela_data PRIVATE LibArchive::LibArchive libdeflate::libdeflate_shared)
 
 plyline_library(leela/data/convert plyline_leela_data)
-target_link_libraries(plyline_leela_data_convert PRIVATE libdeflate::libdeflate_shared)
+target_link_libraries(plyline_leela_data_convert PRIVATE libdeflate::libdeflate_shared ICU::uc)
 plyline_library(leela/data/rescore plyline_leela_data_convert plyline_datagen_label)
 plyline_library(leela/engine plyline_leela plyline_train_formats plyline_kernels plyline_search libdeflate::libdeflate_shared)
 plyline_messages(plyline_lc0_net leela/engine/lc0_net.proto)

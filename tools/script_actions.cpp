@@ -9,6 +9,7 @@
 #include "core/line_reader.h"
 #include "core/text.h"
 #include "experiment/tournament.h"
+#include "imitation_actions.h"
 #include "match/book.h"
 #include "train/run/run_checkpoints.h"
 #include "train/run/settings_record.h"
@@ -117,6 +118,9 @@ bool run_script_action(std::span<const std::string> arguments, Log& log) {
         {"prune-run", [&] { prune_run(operand, options.all_texts("step")); }},
         {"recover-run", [&] { recover_run(operand, log); }},
         {"choose-weights", [&] { choose_weights(operand, silent); }},
+        {"find-pgn", [&] { answer("is-pgn", holds_pgn(operand)); }},
+        {"list-held-out", [&] { list_held_out_positions(operand, options); }},
+        {"report-accuracy", [&] { report_move_accuracy(operand, options, log); }},
     };
     const auto action = actions.find(arguments[0]);
     if (action != actions.end()) {

@@ -40,6 +40,6 @@ inline constexpr int kLongestMate = 500;
 inline constexpr int kMateInCentipawns = 32767;
 
 inline constexpr const char* kUnscaledNote =
-    "scores are in centipawns; for a Stockfish net give --net or --pawn-score";
+    "scores are in centipawns; if your net trains on another unit, give --net or --pawn-score";
 
 }  // namespace plyline::data

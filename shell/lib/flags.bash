@@ -77,6 +77,15 @@ default_flags() {
     parse_flags
 }
 
+# assume_flags NAME VALUE...: the same, but they stay out of the record, which has what the user gave. It comes last.
+assume_flags() {
+    while (($#)); do
+        is_given "$1" || flag_words+=("$1" "$2")
+        shift 2
+    done
+    index_flags
+}
+
 # add_values ARRAY NAME [PREFIX]: appends each value of the flag NAME, behind PREFIX.
 add_values() {
     local -n values_=$1

@@ -1,6 +1,15 @@
 #include "commands/script.h"
 
 namespace plyline {
+namespace {
+
+void take_operands_as_data(Options& options, Log& /*log*/) {
+    for (const std::string& operand : options.operands()) {
+        options.add("dataset-path", operand);
+    }
+}
+
+}  // namespace
 
 // A flag without a default here is passed on only if it is given, so that a recipe file can set the tool's
 // own.
@@ -9,17 +18,29 @@ Script leela_train_script() {
     return {
         .name = "leela-train",
         .summary = "train a Leela net for some more steps, and export it for lc0",
-        .usage = "--dataset-path DIR --save-dir DIR [FLAGS]",
-        .example = "shell/leela-train --dataset_path chunks --save_dir runs/leela --mixed_precision",
+        .usage = "--save-dir DIR [FLAGS] [--dataset-path] PATH...",
+        .example =
+            "shell/leela-train --dataset_path chunks --save_dir runs/leela --mixed_precision\n"
+            "shell/leela-train --save-dir runs/me --init maia-1900.pb.gz --player NAME games.pgn",
         .flags =
             {
-                {"dataset-path", files, "PATH...", "", "Chunks, tars, chunkpacks, or directories of them"},
+                {"dataset-path", files, "PATH...", "",
+                 "Chunks, tars and chunkpacks, or else PGN, or directories of them"},
+                {"player", texts, "NAME", "",
+                 "From PGN, learn only this player's moves; repeat it for more names"},
+                {"min-elo", count, "N", "",
+                 "Use only games in which that player, or else both, are rated at least this"},
+                {"max-elo", count, "N", "", "The same, at most"},
+                {"time-control", texts, "LIST", "",
+                 "Use only games of these speeds or controls: blitz,rapid or 180+2,10m"},
                 {"save-dir", text, "DIR", "", "The run's folder", {"run"}},
                 {"num-filters", positive_count, "N", "", "Channels of the tower (default 128)"},
                 {"num-residual-blocks", positive_count, "N", "", "Its blocks (default 10)"},
                 {"se-ratio", count, "N", "", "Its channels over those of squeeze-and-excitation (default 8)"},
                 {"net", net, "NET", "", "Any Leela shape, in place of those three"},
-                {"init", path, "SOURCE", "", "The net, checkpoint or run that a new run starts from"},
+                {"init", path, "SOURCE", "",
+                 "The net, checkpoint or run that a new run starts from; with PGN, the defaults then suit "
+                 "fine-tuning"},
                 {"more-steps", positive_count, "N", "",
                  "Steps that a call adds (default: to suit the data, up to 8192)"},
                 {"max-time", seconds, "TIME", "",
@@ -51,7 +72,9 @@ Script leela_train_script() {
                 {"additional-training-arg", texts, "WORD", "", "One more argument for train-step"},
                 {"additional-stream-arg", texts, "WORD", "", "One more argument for batch-stream"},
             },
-        .passing_flags = {"save-dir", "num-filters", "num-residual-blocks", "se-ratio", "net", "init",
+        .takes_files = true,
+        .complete = take_operands_as_data,
+        .passing_flags = {"file", "save-dir", "num-filters", "num-residual-blocks", "se-ratio", "net", "init",
                           "more-steps", "max-time", "forget"}};
 }
 

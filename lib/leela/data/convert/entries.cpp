@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
+#include "data/evaluation.h"
 
 namespace plyline::leela {
 namespace {
@@ -87,14 +88,13 @@ public:
             throw Error("{}: record {}: its planes are not a legal position", games_.where(), taken_);
         }
         const RecordTail tail = record.tail();
-        if (taken_ == 1) {
-            first_ply_ = position->ply();
-        }
+        // A chunk of one player's moves lacks every second ply.
+        const int step = ply_ % 2 == position->ply() % 2 ? 2 : 1;
+        ply_ = taken_ == 1 ? position->ply() : ply_ + step;
         entry.position = *position;
-        entry.position.set_fullmove_number((first_ply_ + static_cast<int>(taken_) - 1) / 2 + 1);
+        entry.position.set_fullmove_number(ply_ / 2 + 1);
         entry.ply = static_cast<uint16_t>(entry.position.ply());
-        entry.move =
-            move_of_index(*position, chosen_move_index(record), transform_of(record)).value_or(chess::Move());
+        entry.move = move_of(record, *position).value_or(chess::Move());
         entry.score = (tail.flags & RecordTail::kDeleted) != 0 ? data::kNoScore
                                                                : score_of(record, pawn_score_.value_or(100));
         entry.result = static_cast<int8_t>(std::lround(tail.result_q));
@@ -112,7 +112,7 @@ public:
                             format_count(unscored_)));
         }
         if (!pawn_score_) {
-            lines.emplace_back("scores are in centipawns; for a Stockfish net give --net or --pawn-score");
+            lines.emplace_back(data::kUnscaledNote);
         }
         return lines;
     }
@@ -122,7 +122,7 @@ private:
     std::optional<double> pawn_score_;
     const PackedGame* game_ = nullptr;
     size_t taken_ = 0;
-    int first_ply_ = 0;
+    int ply_ = 0;
     uint64_t unscored_ = 0;
 };
 
@@ -160,6 +160,10 @@ std::optional<chess::Position> position_of(PackedRecord record) {
     }
     position.set_halfmove_clock(scalars.rule50);
     return position.defect() ? std::nullopt : std::optional(position);
+}
+
+std::optional<chess::Move> move_of(PackedRecord record, const chess::Position& position) {
+    return move_of_index(position, chosen_move_index(record), transform_of(record));
 }
 
 std::unique_ptr<data::EntryReader> open_chunk_entries(const std::string& path,

@@ -31,9 +31,7 @@ std::optional<std::string> stored_format(const std::string& path) {
 }
 
 PgnRecordSettings read_pgn_record_settings(const Options& options) {
-    PgnRecordSettings settings = {.keeps_unfinished = options.is_on("keep-unfinished"),
-                                  .least_elo = options.count("min-elo"),
-                                  .most_elo = options.count("max-elo")};
+    PgnRecordSettings settings = {.keeps_unfinished = options.is_on("keep-unfinished")};
     if (const std::optional<std::string> net = options.text("net")) {
         settings.format = *input_format_numbered(parse_shape(*net).input_format);
     }
@@ -43,7 +41,11 @@ PgnRecordSettings read_pgn_record_settings(const Options& options) {
 class GameConverter {
 public:
     GameConverter(const data::ConversionRequest& request, const Options& options, Log& log)
-        : request_(request), options_(options), log_(log), pgn_(read_pgn_record_settings(options)) {
+        : request_(request),
+          options_(options),
+          log_(log),
+          pgn_(read_pgn_record_settings(options)),
+          selector_(options) {
         add_output(request.output);
         if (!request.validation_output.empty()) {
             using std::filesystem::absolute;
@@ -57,6 +59,7 @@ public:
 
     void add_input(const std::string& path) {
         data::ConvertedFile tally = {path == "-" ? "standard input" : path};
+        const uint64_t refused_before = selector_.refused_games();
         const std::unique_ptr<GameSource> games = open_input(path, tally.format);
         while (const PackedGame* game = games->next()) {
             const bool is_set_aside =
@@ -73,7 +76,10 @@ public:
             report_.losses.push_back(fmt::format("{}: {}", tally.name, note));
             reasons += " (" + note + ")";
         }
-        if (tally.games == 0) {
+        if (tally.games == 0 && selector_.refused_games() > refused_before) {
+            // One month's file may have no game of the player's.
+            first_barren_input_ = first_barren_input_.value_or(fmt::format("{}{}", tally.name, reasons));
+        } else if (tally.games == 0) {
             // Some published tars are empty, and a chunk that is cut short was one game.
             const bool may_be_empty = options_.is_on("skip-damaged") ||
                                       tally.format == name_of(Packaging::tar) || games->is_cut_short();
@@ -86,6 +92,7 @@ public:
     }
 
     data::ConversionReport finish() {
+        check_selection();
         if (sinks_.size() > 1 && report_.outputs.back().games == 0 && pipe_ending_signal() != 0) {
             report_.losses.push_back(report_.outputs.back().name +
                                      ": not written, since no game was held out");
@@ -108,6 +115,30 @@ public:
     }
 
 private:
+    void check_selection() {
+        if (first_barren_input_ || pipe_ending_signal() == 0) {
+            selector_.refuse_unmatched();
+        }
+        const auto is_empty = [](const data::ConvertedFile& file) { return file.games == 0; };
+        if (first_barren_input_ && std::ranges::all_of(report_.inputs, is_empty)) {
+            throw Error("{}: no game is left{}", *first_barren_input_,
+                        report_.inputs.size() > 1 ? ", nor in any other input" : "");
+        }
+        std::ranges::move(selector_.notes(), std::back_inserter(report_.losses));
+    }
+
+    // Records do not say who played.
+    void check_stored_input(const std::string& path) {
+        const std::optional<std::string> flag = given_selection_flag(options_);
+        if (flag && request_.inputs.size() == 1) {
+            throw UsageError("{}: --{} applies only to PGN, and this is Leela data", path, *flag);
+        }
+        if (flag) {
+            report_.losses.push_back(
+                fmt::format("{}: --{} applies only to PGN, so all of its games are copied", path, *flag));
+        }
+    }
+
     void add_output(const std::string& path) {
         std::string format = request_.output_format;
         if (!options_.given("output-format")) {
@@ -117,7 +148,7 @@ private:
         report_.outputs.push_back({path == "-" ? "standard output" : path, format});
     }
 
-    std::unique_ptr<GameSource> open_input(const std::string& path, std::string& format) const {
+    std::unique_ptr<GameSource> open_input(const std::string& path, std::string& format) {
         constexpr size_t kPgnTellingBytes = 4096;
         format = request_.input_format;
         if (format.empty() && path != "-" &&
@@ -125,6 +156,7 @@ private:
             format = stored_format(path).value_or("");
         }
         if (std::ranges::find(kPackagingNames, format) != kPackagingNames.end()) {
+            check_stored_input(path);
             return std::make_unique<StoredGames>(std::vector{path}, options_.is_on("skip-damaged"), log_);
         }
         ByteReader bytes(path, chess::pgn_contents());
@@ -136,13 +168,15 @@ private:
             throw Error("{}: Leela records are made only from PGN, or from a file or directory of Leela data",
                         bytes.name());
         }
-        return open_pgn_games(std::move(bytes), pgn_, log_);
+        return open_pgn_games(std::move(bytes), pgn_, selector_, log_);
     }
 
     const data::ConversionRequest& request_;
     const Options& options_;
     Log& log_;
     PgnRecordSettings pgn_;
+    GameSelector selector_;
+    std::optional<std::string> first_barren_input_;  // Of which nothing was selected, with the reasons.
     std::vector<std::unique_ptr<GameSink>> sinks_;
     data::ConversionReport report_;
 };
@@ -154,16 +188,17 @@ public:
     }
 
     std::vector<Flag> conversion_flags() const override {
-        return {{"min-elo", "N", "leela: from PGN, use only games in which both players have at least this."},
-                {"max-elo", "N", "The same, at most."},
-                {"skip-damaged", "", "leela: skip damaged chunks and count them, rather than stop."}};
+        std::vector<Flag> flags = game_selection_flags();
+        flags.push_back({"skip-damaged", "", "leela: skip damaged chunks and count them, rather than stop."});
+        return flags;
     }
 
     void refuse_writing_flags(const Options& options) const override {
-        for (const std::string flag : {"min-elo", "max-elo"}) {
-            if (options.given(flag)) {
-                throw UsageError("--{} applies only to Leela records that are made from PGN", flag);
-            }
+        if (const std::optional<std::string> flag = given_selection_flag(options)) {
+            throw UsageError(
+                "--{} applies only to Leela records that are made from PGN: name an output that ends in "
+                ".chunkpack, .tar or /",
+                *flag);
         }
     }
 

@@ -9,7 +9,6 @@
 #include "core/numbers.h"
 #include "core/signals.h"
 #include "core/tally.h"
-#include "core/text.h"
 #include "data/cut_short.h"
 
 namespace plyline::leela {
@@ -78,8 +77,8 @@ bool write_played_record(const History& history, chess::Move move, InputFormat f
 
 class PgnGames final : public GameSource {
 public:
-    PgnGames(ByteReader bytes, const PgnRecordSettings& settings, Log& log)
-        : reader_(std::move(bytes)), settings_(settings), log_(log) {}
+    PgnGames(ByteReader bytes, const PgnRecordSettings& settings, GameSelector& selector, Log& log)
+        : reader_(std::move(bytes)), settings_(settings), selector_(selector), log_(log) {}
 
     const PackedGame* next() override {
         while (const chess::PgnGame* text = cut_.read([&] { return reader_.next(); })) {
@@ -110,8 +109,9 @@ public:
 private:
     // Makes `game_`, or says why not.
     std::string_view take(const chess::PgnGame& text, std::string& detail) {
-        if (!is_rating_wanted(text, "WhiteElo") || !is_rating_wanted(text, "BlackElo")) {
-            return "outside the range of ratings";
+        const GameChoice choice = selector_.choose(text.tags);
+        if (!choice.refusal.empty()) {
+            return choice.refusal;
         }
         const chess::PgnMainLine line = replay_main_line(text);
         detail = line.fault_text;
@@ -119,30 +119,28 @@ private:
             return reason;
         }
         History history(line.start);
-        const size_t records = std::max<size_t>(line.moves.size(), 1);
-        chunk_.resize(records * kWrittenLayout.bytes());
-        for (size_t ply = 0; ply < records; ++ply) {
+        chunk_.clear();
+        for (size_t ply = 0; ply < std::max<size_t>(line.moves.size(), 1); ++ply) {
             const chess::Move move = line.moves.empty() ? chess::Move() : line.moves[ply].move;
-            if (!write_played_record(history, move, settings_.format,
-                                     text.result().value_or(PgnResult::unfinished), line.moves.size() - ply,
-                                     &chunk_[ply * kWrittenLayout.bytes()])) {
-                return "with an impossible position";
+            if (choice.has_side[index_of(history.position().side_to_move())]) {
+                const size_t offset = chunk_.size();
+                chunk_.resize(offset + kWrittenLayout.bytes());
+                if (!write_played_record(history, move, settings_.format,
+                                         text.result().value_or(PgnResult::unfinished),
+                                         line.moves.size() - ply, &chunk_[offset])) {
+                    return "with an impossible position";
+                }
             }
             if (!move.is_none()) {
                 history.play(move);
             }
         }
+        if (chunk_.empty()) {
+            return "without a move by the player";
+        }
         game_.name = fmt::format("training.{}.gz", text.number);
         game_.pack(Chunk(chunk_, reader_.name()), reader_.name());
         return "";
-    }
-
-    bool is_rating_wanted(const chess::PgnGame& text, std::string_view tag) const {
-        if (!settings_.least_elo && !settings_.most_elo) {
-            return true;
-        }
-        const std::optional<uint64_t> elo = parse_count(trim(text.tags.find(tag).value_or("")));
-        return elo && *elo >= settings_.least_elo.value_or(1) && *elo <= settings_.most_elo.value_or(*elo);
     }
 
     // Plies left are counted from the end, so a game that breaks off is of no use.
@@ -168,6 +166,7 @@ private:
 
     chess::PgnReader reader_;
     PgnRecordSettings settings_;
+    GameSelector& selector_;
     Log& log_;
     Tally skipped_;
     data::CutShort cut_;
@@ -177,8 +176,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<GameSource> open_pgn_games(ByteReader bytes, const PgnRecordSettings& settings, Log& log) {
-    return std::make_unique<PgnGames>(std::move(bytes), settings, log);
+std::unique_ptr<GameSource> open_pgn_games(ByteReader bytes, const PgnRecordSettings& settings,
+                                           GameSelector& selector, Log& log) {
+    return std::make_unique<PgnGames>(std::move(bytes), settings, selector, log);
 }
 
 }  // namespace plyline::leela
