@@ -12,12 +12,13 @@ is_pgn=false
 check_kind_of_data() {
     local path name others=()
     for path in "${data[@]}"; do
+        [[ -f $path || -d $path ]] || fail 2 "$path is not a file or a folder; the data is read more than once"
         ask answer find-pgn "$path"
         if [[ ${answer[is-pgn]} == true ]]; then is_pgn=true; else others+=("$path"); fi
     done
     if $is_pgn; then
         ((${#others[@]} == 0)) || fail 2 "${others[0]} is not PGN, but other data is; join them with chunk-convert first"
-        ! is_given newest-games && ((${flag[min-age]} == 0)) || fail 2 "--newest-games and --min-age do not apply to PGN"
+        [[ -z ${flag[newest-games]:-} && ${flag[min-age]} == 0 ]] || fail 2 "--newest-games and --min-age do not apply to PGN"
     else
         for name in "${SELECTION_FLAGS[@]}"; do
             ! is_given "$name" || fail 2 "--$name applies only to PGN, and ${others[0]} holds none"

@@ -147,3 +147,28 @@ END
     [[ $output == *'warning: '*'--pawn-score does not apply to binpack, so its scores are copied'* ]]
     cmp <(as_text a.binpack) <(as_text "$GAMES")
 }
+
+@test "PGN is selected by player, rating and time control, and each filter's games are counted" {
+    local pgn=$OWN_DATA/leela/players.pgn
+    run -0 chunk-convert "$pgn" "$OWN_DATA/leela/games.pgn" --player ANN_B --min-elo 1300 --time-control blitz -o a.chunkpack
+    for part in '3 games of other players' '1 game without a rating' '1 game at another time control' \
+        'games.pgn: skipped 2 games of other players' 'wrote 6 positions of 2 games'; do
+        [[ $output == *"$part"* ]]
+    done
+    run -0 chunk-convert "$pgn" --player 'Anna Berg' -o b.chunkpack
+    [[ $output == *"similar names"*"'Berg,A' (1 game)"*'wrote 2 positions'* ]]
+    run -0 chunk-convert "$pgn" --player 'Anna Berg' --player Berg,A -o b.chunkpack
+    [[ $output == *'wrote 7 positions of 2 games'* && $output != *similar* ]]
+}
+
+@test "a selection that matches nothing says what there is, and writes nothing" {
+    local pgn=$OWN_DATA/leela/players.pgn
+    fails_with 1 "no game has 'Jorg Miller'; did you mean 'Müller, Jörg' (1 game)" \
+        chunk-convert "$pgn" --player bob --player 'Jorg Miller' -o a.chunkpack
+    fails_with 1 "the commonest names are 'bob' (3 games)" chunk-convert "$pgn" --player zzzzzz -o a.chunkpack
+    fails_with 1 "the commonest are blitz '180+2' (2 games)" chunk-convert "$pgn" --time-control 3+2 -o a.chunkpack
+    fails_with 1 '3 games outside the range of ratings' chunk-convert "$pgn" --max-elo 100 --player bob -o a.chunkpack
+    fails_with 2 '--player applies only to Leela records' chunk-convert "$pgn" --player bob -o a.vf
+    fails_with 2 '--player applies only to PGN' chunk-convert "$OWN_DATA/leela/games-v1.chunkpack" --player bob -o a.chunkpack
+    [[ ! -e a.chunkpack ]]
+}

@@ -60,6 +60,14 @@ leela_train() {
     jq -es 'last.lr > 1e-4' run/metrics.jsonl
 }
 
+@test "a default is not recorded as a flag that was given" {
+    add_chunks 0 5
+    script shell/leela-train --net leela:filters=1,blocks=1,se-ratio=0,value-channels=1 --save-dir run chunks --more-steps 1 \
+        --threads 1 --skip-factor 1 --validation-share 0
+    jq -es 'last.samples == 1024' run/metrics.jsonl
+    run -1 grep batch-size run/flags.txt
+}
+
 @test "a run without a record of flags keeps its batch size, its seed and its held-out games" {
     add_chunks 0 30
     leela_train "${SHAPE[@]}" --save_dir run --more-steps 1 --seed 3 --lr 1e-5 --validation-share 0.02
@@ -161,4 +169,63 @@ leela_train() {
     cp "$OWN_DATA/pipelines/target-v1" run/target
     run -0 leela_train "${SHAPE[@]}" --save_dir run --validation-share 0.001
     [[ -f run/nets/step-000000003.pb.gz ]]
+}
+
+FINE_TUNE=(--init "$OWN_DATA/nets/leela.pb.gz" --player a --threads 1 --num-workers 1 --batch-size 16
+    --additional-training-arg=--validate-every=1000)
+
+@test "a net is fine-tuned on one player's compressed PGN, and measured on whole held-out games" {
+    gzip -c "$BATS_FILE_TMPDIR/games.pgn" >'my games.pgn.gz'
+    run -0 --separate-stderr script shell/leela-train --save-dir run "${FINE_TUNE[@]}" --validation-share 0.5 --lr 0.003 'my games.pgn.gz'
+    [[ $output == "$PWD"/run/nets/step-*.pb.gz && $stderr == *'held-out move accuracy: '*' before, '*' after, gain '* ]]
+    jq -e '.all_moves | .games >= 10 and .gain.margin > 0 and (.after.value - .before.value - .gain.value | fabs) < 1e-9' run/accuracy.json
+
+    # The same games and the same count of hits, by other tools.
+    chunk-convert --quiet 'my games.pgn.gz' --player a -o rest.tar --validation-output held.tar --validation-share 0.5 --json >split.json
+    [[ $(jq -c '.outputs[1] | [.games, .positions]' split.json) == "$(jq -c '.all_moves | [.games, .positions]' run/accuracy.json)" ]]
+    hits=$(paste <(chunk-convert --quiet held.tar -o - --output-format plain | sed -n 's/^move //p') \
+        <(script-flags list-held-out held.tar share 1 moves 9999 | net-eval run/latest.pb.gz | cut -f 4 | cut -d : -f 1) |
+        awk '$1 == $2 {++hits} END {print hits + 0}')
+    jq -e ".all_moves | (.after.value * .positions | round) == $hits" run/accuracy.json
+
+    cp run/accuracy.json first.json
+    run -0 script shell/leela-train --save-dir run
+    [[ $output == *'is enough for these games'* && $output != *chunk-convert:* && $output != *train-step:* ]]
+    [[ $output == *'as before'*' --player '* && $output != *'as before'*--skip-factor* ]]
+    cmp run/accuracy.json first.json
+    fails_with 2 '--player cannot change from a to b' script shell/leela-train --save-dir run --player b
+    fails_with 2 '--validation-share cannot change' script shell/leela-train --save-dir run --validation-share 0.9
+}
+
+@test "a fine-tune continues after a kill, and takes up new games" {
+    mkdir games
+    cp "$BATS_FILE_TMPDIR/games.pgn" games/
+    flags=("${FINE_TUNE[@]}" games --quiet --validation-size 32 --additional-training-arg=--save-every=10)
+    script shell/leela-train --save-dir whole "${flags[@]}"
+    grep -qx 'lr = 0.0001' whole/settings
+    start_script shell/leela-train --save-dir run "${flags[@]}"
+    eventually compgen -G 'run/checkpoints/step-*[1-9]0.safetensors'
+    # It may have finished already.
+    kill -KILL "${script_process:?}" || true
+    wait "$script_process" || true
+    eventually nothing_runs
+    script shell/leela-train --save-dir run "${flags[@]}"
+    cmp run/latest.pb.gz whole/latest.pb.gz
+    cmp run/accuracy.json whole/accuracy.json
+
+    sed 's/"bob"\|"carol"/"a"/' "$OWN_DATA/leela/players.pgn" >games/new.pgn
+    script shell/leela-train --save-dir run --quiet
+    grep 'new.pgn: skipped 2 games of other players' run/leela-train.log
+    (($(train-ctl run status --json | jq .saved_step) > $(train-ctl whole status --json | jq .saved_step)))
+}
+
+@test "mistakes with PGN are named, and are not remembered" {
+    add_chunks 0 1
+    pgn=$OWN_DATA/leela/players.pgn
+    run -1 script shell/leela-train --quiet --save-dir run "${SHAPE[@]}" --player Ann "$pgn"
+    [[ $output == *"did you mean 'Ann_B'"* && ! -e run/flags.txt && ! -e run/target ]]
+    fails_with 2 '--player applies only to PGN' leela_train --save-dir run --player a
+    fails_with 2 'chunks is not PGN' leela_train --save-dir run "$pgn"
+    fails_with 2 'is not a file or a folder' script shell/leela-train --save-dir run <(cat "$pgn")
+    fails_with 2 'do not apply to PGN' script shell/leela-train --save-dir run "$pgn" --min-age 1h
 }
