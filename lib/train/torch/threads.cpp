@@ -64,7 +64,7 @@ void use_threads(size_t threads) {
 void parallel_for(size_t count, const std::function<void(size_t)>& work) {
     const at::Tensor numbers = at::arange(static_cast<int64_t>(count), at::kLong);
     at::TensorIteratorConfig().add_const_input(numbers).build().for_each(
-        [&](char** data, const int64_t* strides, int64_t size) {
+        [&](char** data, const int64_t* strides, int64_t size, int64_t /*rows*/) {
             const FlushSubnormals flush;
             for (int64_t index = 0; index < size; ++index) {
                 work(*reinterpret_cast<const size_t*>(data[0] + index * strides[0]));
