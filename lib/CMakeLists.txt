@@ -152,6 +152,8 @@ plyline_library(leela/engine plyline_leela plyline_train_formats plyline_kernels
 plyline_messages(plyline_lc0_net leela/engine/lc0_net.proto)
 target_link_libraries(plyline_leela_engine PRIVATE plyline_lc0_net)
 
+plyline_library(leela/teacher plyline_leela_data_rescore plyline_leela_engine)
+
 plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(douzero plyline_doudizhu plyline_kernels plyline_selfplay)
 plyline_library(douzero/tuned plyline_douzero plyline_simd)
@@ -162,7 +164,7 @@ plyline_library(tinychess plyline_selfplay plyline_search plyline_kernels)
 plyline_library(tinychess/torch plyline_tinychess plyline_train_torch)
 target_link_libraries(plyline_tinychess_torch PRIVATE torch)
 
-plyline_library(families plyline_tinychess plyline_douzero plyline_leela_data_rescore plyline_leela_engine plyline_nnue_engine)
+plyline_library(families plyline_tinychess plyline_douzero plyline_leela_teacher plyline_nnue_engine)
 
 plyline_library(families/learners plyline_families plyline_douzero_torch plyline_leela_torch plyline_tinychess_torch plyline_nnue_torch)
 target_compile_definitions(plyline_families_learners PRIVATE $<$<BOOL:${PLYLINE_CUDA}>:PLYLINE_CUDA>)

@@ -24,11 +24,11 @@ namespace {
 // Where the games go, and how.
 struct Destination {
     std::string path;
-    const data::Format* format = nullptr;
-    // If set, the user has asked for this family's records, which are made from PGN at `path`.
+    const data::Format* format = nullptr;  // Null for the spool of a teacher's RecordWriter.
+    // If set, the user has asked for this family's records, which are made from the PGN or spool at `path`.
     std::optional<data::FamilyFormat> records;
 
-    bool is_pgn() const { return format->name == "pgn"; }
+    bool is_pgn() const { return format != nullptr && format->name == "pgn"; }
 };
 
 bool is_named_as_pgn(const std::filesystem::path& path) {
@@ -47,13 +47,17 @@ Destination choose_destination(const Options& options) {
                              path);
         }
         check_may_replace(path, training_data_kind(records->name));
-        if (std::filesystem::exists(path) && !std::filesystem::exists(path + ".pgn")) {
+        const bool is_taught = options.is_on("policy");
+        const std::string games = path + (is_taught ? ".games" : ".pgn");
+        if (std::filesystem::exists(path) && !std::filesystem::exists(games)) {
             throw UsageError(
-                "{0}: the file exists, and there is no {0}.pgn to continue from; remove it, or choose "
-                "another name",
-                path);
+                "{}: the file exists, and there is no {} to continue from; remove it, or choose another name",
+                path, games);
         }
-        return {path + ".pgn", pgn, std::move(records)};
+        return {games, is_taught ? nullptr : pgn, std::move(records)};
+    }
+    if (options.given("keep-results")) {
+        throw UsageError("--keep-results applies only to Leela records");
     }
     check_may_write(path);
     const bool is_pgn = stated.empty() ? is_named_as_pgn(path) : stated == pgn->name;
@@ -66,9 +70,10 @@ datagen::GenerationSettings read_settings_with_roots(const Options& options, Log
     if (named.empty()) {
         return settings;
     }
-    if (!settings.tree) {
+    if (!settings.tree && !settings.policy) {
         throw UsageError(
-            "{}: data files are roots for --tree; give openings by --book, and new scores by chunk-label",
+            "{}: data files are roots for --tree or --policy; give openings by --book, and new scores by "
+            "chunk-label",
             named.front());
     }
     settings.roots = data::find_data_files(named, all_family_data(), log);
@@ -114,6 +119,7 @@ void show_report(const datagen::GenerationReport& report, const std::string& pat
                        {"seconds", done.seconds},
                        {"stopped_by", report.stopped_by},
                        {"positions_per_second", static_cast<double>(report.positions_made) / seconds},
+                       {"evaluations_per_second", report.verdicts_per_second},
                        {"unplayable_openings", report.unplayable_openings},
                        {"spoilt_games", report.faults}}));
     }
@@ -124,7 +130,7 @@ void write_file(const Options& options, const data::InputOpener& opener) {
     Log& log = opener.log;
     const Destination output = choose_destination(options);
     const datagen::GenerationLimits limits = read_generation_limits(options);
-    const datagen::GenerationSettings settings = read_settings_with_roots(options, log);
+    datagen::GenerationSettings settings = read_settings_with_roots(options, log);
     if (options.is_on("json") && output.path == "-") {
         throw UsageError("--json and the data cannot both go to standard output");
     }
@@ -135,14 +141,20 @@ void write_file(const Options& options, const data::InputOpener& opener) {
     if (output.is_pgn()) {
         teacher.pawn_score = 100;
     }
+    const std::string named = options.required_text("output");
+    std::unique_ptr<datagen::RecordWriter> writer;
+    if (output.records && teacher.policy) {
+        writer = teacher.policy->create_writer(named, output.records->name, options);
+        settings.records = writer.get();
+    }
     datagen::Generator generator(std::move(teacher), settings, opener);
     const datagen::EntryEncoder entries = {output.path, output.format,
                                            options.is_on("drop-chess960-castling")};
     const auto encode = [&](std::span<const datagen::GameEntries> games) {
         return output.is_pgn() ? datagen::encode_as_pgn(games, output.path) : entries.encode(games);
     };
-    const uint64_t fingerprint =
-        random_key(generator.fingerprint(), checksum(output.format->name), entries.drops_chess960_castling);
+    const uint64_t fingerprint = random_key(
+        generator.fingerprint(), writer ? 0 : checksum(output.format->name), entries.drops_chess960_castling);
     datagen::JournaledFile file(output.path, fingerprint);
     if (!file.is_direct()) {
         warn_of_twin(output.path, fingerprint, log);
@@ -150,12 +162,15 @@ void write_file(const Options& options, const data::InputOpener& opener) {
     const datagen::GenerationReport report = generate_file(generator, encode, limits, started, file);
     file.close();
     if (output.records && stop_signal() == 0 && file.bytes() > 0) {
-        output.records->family->convert({.inputs = {output.path},
-                                         .output = options.required_text("output"),
-                                         .output_format = output.records->name},
-                                        Options(), log);
+        if (writer) {
+            writer->write_spooled(output.path, log);
+        } else {
+            output.records->family->convert(
+                {.inputs = {output.path}, .output = named, .output_format = output.records->name}, Options(),
+                log);
+        }
     }
-    show_report(report, options.required_text("output"), file.bytes(), started.seconds(), options, log);
+    show_report(report, named, file.bytes(), started.seconds(), options, log);
     throw_if_stopped();
 }
 
@@ -209,8 +224,14 @@ int run_chunk_gen(const Options& options, Log& log) {
     watch_stop_signals();
     const std::string root_format =
         options.choice("input-format", data::all_format_names(all_family_data())).value_or("");
-    const data::InputOpener opener = {
-        all_family_data(), root_format, {.keeps_forfeits = true, .keeps_unfinished = true}, options, log};
+    const data::InputOpener opener = {all_family_data(),
+                                      root_format,
+                                      {.keeps_forfeits = true,
+                                       .keeps_unfinished = true,
+                                       .keeps_unevaluated = options.is_on("policy"),
+                                       .ignores_scores = options.is_on("policy")},
+                                      options,
+                                      log};
     if (options.given("to")) {
         feed_trainer(options, opener);
     } else {

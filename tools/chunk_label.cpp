@@ -3,6 +3,7 @@
 #include "commands/chunk_label.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "commands/commands.h"
 #include "commands/data_paths.h"
@@ -20,6 +21,7 @@
 #include "data/input_paths.h"
 #include "data/label_flags.h"
 #include "datagen/label/entry_labelling.h"
+#include "datagen/label/record_labelling.h"
 #include "families/families.h"
 
 namespace plyline {
@@ -46,8 +48,7 @@ data::ConversionRequest read_files(const Options& options, Log& log) {
 
 void refuse_flags(const Options& options, const std::vector<Flag>& flags, const std::string& format) {
     for (const Flag& flag : flags) {
-        // A recipe names its net for the other tools.
-        if (options.given(flag.name) && flag.name != "net") {
+        if (options.given(flag.name)) {
             throw UsageError("--{} does not apply to an output of {}", flag.name, format);
         }
     }
@@ -87,6 +88,7 @@ datagen::LabelReport label_entries(const datagen::LabelRequest& request, const O
             refuse_flags(options, family.rescorer->flags, request.files.output_format);
         }
     }
+    refuse_flags(options, {{"keep-results"}}, request.files.output_format);
     const bool has_teacher = options.given("teacher") || options.given("engine");
     const datagen::ScoreSettings scores = read_score_settings(options, has_teacher);
     const datagen::TeacherSettings settings = read_teacher_flags(options, log);
@@ -104,19 +106,63 @@ datagen::LabelReport label_entries(const datagen::LabelRequest& request, const O
         {all_family_data(), request.files.input_format, labels, options, log});
 }
 
-datagen::LabelReport rescore_records(const datagen::LabelRequest& request, const data::FamilyData& records,
-                                     const Options& options, Log& log) {
-    const std::string& format = request.files.output_format;
-    refuse_flags(options, score_flags(), format);
-    for (const std::string& path : request.files.inputs) {
-        const auto input = data::family_input(all_family_data(), path, request.files.input_format);
-        if (!input || input->family != &records) {
-            throw UsageError("{}: an output of {} needs inputs of the same records; chunk-convert makes them",
-                             path, format);
+datagen::LabelReport label_games_as_records(const datagen::LabelRequest& request, const Options& options,
+                                            Log& log) {
+    // A teacher's labels are as good in a game whose result is not.
+    const bool ignores_results = !options.is_on("keep-results");
+    const data::LabelSettings labels = {
+        .pawn_score = 100,
+        .keeps_forfeits = ignores_results || options.is_on("keep-forfeits"),
+        .keeps_unfinished = ignores_results || options.is_on("keep-unfinished"),
+        .keeps_unevaluated = true,
+        .ignores_scores = true};
+    datagen::Teachers teachers(read_policy_teacher(options, log));
+    return datagen::label_as_records(request, teachers,
+                                     {all_family_data(), request.files.input_format, labels, options, log});
+}
+
+datagen::LabelReport label_records(const datagen::LabelRequest& request, const data::FamilyData& records,
+                                   const Options& options, Log& log) {
+    const data::ConversionRequest& files = request.files;
+    refuse_flags(options, score_flags(), files.output_format);
+    const datagen::RecordRescorer& rescorer =
+        *std::ranges::find(all_families(), &records, &Family::own_data)->rescorer;
+    const auto holds_records = [&](const std::string& path) {
+        const auto input = data::family_input(all_family_data(), path, files.input_format);
+        return input && input->family == &records;
+    };
+    const auto other = std::ranges::find_if_not(files.inputs, holds_records);
+    if (other != files.inputs.end()) {
+        const bool corrects = request.tables || std::ranges::any_of(rescorer.flags, [&](const Flag& flag) {
+                                  return options.given(flag.name);
+                              });
+        if (!options.given("teacher") || corrects || std::ranges::any_of(files.inputs, holds_records)) {
+            throw UsageError(
+                "{}: an output of {} needs inputs of the same records, which chunk-convert makes, or else "
+                "only games and a --teacher",
+                *other, files.output_format);
         }
+        return label_games_as_records(request, options, log);
     }
-    return std::ranges::find(all_families(), &records, &Family::own_data)
-        ->rescorer->rescore(request, options, log);
+    if (!options.given("teacher")) {
+        return rescorer.rescore(request, options, log);
+    }
+    const datagen::Teachers teachers(read_policy_teacher(options, log));
+    return teachers.settings().policy->relabel(request, teachers.fingerprint(), options, log);
+}
+
+// In percent, with the half-width of its 95% interval.
+struct Agreement {
+    double share = 0;
+    double error = 0;
+};
+
+Agreement agreement_of(const datagen::LabelCounts& counts) {
+    constexpr double kDeviations = 1.96;
+    const auto compared = static_cast<double>(std::max<uint64_t>(counts.compared, 1));
+    const double share = static_cast<double>(counts.agreed) / compared;
+    const auto as_percent = [](double part) { return std::round(part * 10'000) / 100; };
+    return {as_percent(share), as_percent(kDeviations * std::sqrt(share * (1 - share) / compared))};
 }
 
 void add_count_warnings(datagen::LabelReport& report) {
@@ -141,6 +187,11 @@ void show_report(const datagen::LabelReport& report, const datagen::LabelRequest
                  format_count(counts.in_tables, "position"),
                  counts.blunders > 0 ? " and " + format_count(counts.blunders, "blunder") : "");
     }
+    const Agreement agreement = agreement_of(counts);
+    if (counts.compared > 0) {
+        log.info("the teacher's first choice is the data's in {:.1f}% ± {:.1f} of {}", agreement.share,
+                 agreement.error, format_count(counts.compared, "position"));
+    }
     const data::ConversionRequest& files = request.files;
     log.info("{}: wrote {} as {} in {}", files.output == "-" ? "standard output" : files.output,
              format_count(report.positions, "position"), files.output_format,
@@ -158,6 +209,10 @@ void show_report(const datagen::LabelReport& report, const datagen::LabelRequest
                                 {"changed_results", counts.changed_results},
                                 {"changed_plies_left", counts.changed_plies_left},
                                 {"blunders", counts.blunders},
+                                {"compared", counts.compared},
+                                {"agreed", counts.agreed},
+                                {"agreement", agreement.share},
+                                {"agreement_error", agreement.error},
                                 {"warnings", report.warnings}}));
     }
 }
@@ -180,7 +235,7 @@ int run_chunk_label(const Options& options, Log& log) {
         request.tables = &tables.emplace(*folders);
     }
     watch_stop_signals();
-    datagen::LabelReport report = records ? rescore_records(request, *records->family, options, log)
+    datagen::LabelReport report = records ? label_records(request, *records->family, options, log)
                                           : label_entries(request, options, log);
     add_count_warnings(report);
     show_report(report, request, options, log);

@@ -8,6 +8,7 @@
 #include "core/json_input.h"
 #include "core/line_reader.h"
 #include "core/text.h"
+#include "experiment/distil_progress.h"
 #include "experiment/tournament.h"
 #include "match/book.h"
 #include "train/run/run_checkpoints.h"
@@ -71,6 +72,12 @@ void print_plan(const fs::path& folder, const Options& options, Log& log) {
     answer("best", plan.best.empty() ? "" : plan.best.front());
 }
 
+void print_data_share(const std::string& teacher_speed, Options options) {
+    options.add("teacher", teacher_speed);
+    const auto speed = [&](const char* name) { return options.real(name, 0).value_or(0); };
+    answer("share", fmt::format("{:.2f}", balanced_data_share(speed("teacher"), speed("student"))));
+}
+
 void recover_run(const std::string& run, Log& log) {
     train::set_aside_checkpoints(run, train::open_checkpoint(run, {}, log).count("step"));
 }
@@ -111,6 +118,9 @@ bool run_script_action(std::span<const std::string> arguments, Log& log) {
         {"list-best", [&] { answer("nets", ranked_names(rank_games(operand), -1)); }},
         {"count-games", [&] { print_answers(games_played(operand)); }},
         {"read-settings", [&] { print_answers(train::read_settings(operand)); }},
+        {"read-progress", [&] { print_answers(read_distil_progress(operand)); }},
+        {"write-progress", [&] { write_distil_progress(operand, options); }},
+        {"balance-share", [&] { print_data_share(operand, options); }},
         {"check-players", [&] { check_players(operand, options, log); }},
         {"plan-round", [&] { print_plan(operand, options, log); }},
         {"close-round", [&] { answer("counts", close_round(operand, log)); }},

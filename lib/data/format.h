@@ -32,6 +32,7 @@ struct LabelSettings {
     std::optional<ScoreSide> side;  // Of scores whose notation does not say. By default the data tells.
     bool is_pawn_score_by_flag = false;
     bool keeps_unevaluated = false;  // Finished games with no evaluation, with their results alone.
+    bool ignores_scores = false;     // Then every game is one of those, and has all its positions.
 };
 
 struct Format {

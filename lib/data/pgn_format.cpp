@@ -131,7 +131,7 @@ private:
             return;
         }
         const chess::PgnMainLine line = replay_main_line(game);
-        PgnScores scores = read_pgn_scores(line, usual_comma_);
+        PgnScores scores = settings_.ignores_scores ? PgnScores() : read_pgn_scores(line, usual_comma_);
         usual_comma_ = scores.comma == EvalComma::absent ? usual_comma_ : scores.comma;
         if (const std::string_view reason = reason_to_skip(game, line, scores); !reason.empty()) {
             skipped_.add(reason, [&] { return where(line.fault_text); });
@@ -166,7 +166,10 @@ private:
             return "where the comma of [%eval] could be a decimal one or come before a depth";
         }
         const PgnResult result = game.result().value_or(PgnResult::unfinished);
-        if (!has_score(scores) &&
+        if (settings_.ignores_scores && line.moves.empty()) {
+            return "without moves";
+        }
+        if (!has_score(scores) && !settings_.ignores_scores &&
             (!settings_.keeps_unevaluated || line.moves.empty() || result == PgnResult::unfinished)) {
             return "without evaluations";
         }
@@ -210,7 +213,11 @@ private:
     void label_by_result(const ScoredGame& game) {
         chess::Position position = game.start;
         for (const chess::Move move : game.moves) {
-            add_entry(game, position, move, 0, LabelSet::result_only);
+            if (game.labels == LabelSet::score_only) {
+                add_entry(game, position, move, kNoScore, game.labels);
+            } else {
+                add_entry(game, position, move, 0, LabelSet::result_only);
+            }
             position.play(move);
         }
     }

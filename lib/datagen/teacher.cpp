@@ -17,6 +17,11 @@ std::unique_ptr<search::Evaluator> evaluator_of(const TeacherSettings& settings)
     return settings.net ? settings.net->make_evaluator() : std::make_unique<search::MaterialEvaluator>();
 }
 
+// The options that change what a net answers.
+std::string answer_settings(const search::NetOptions& options) {
+    return fmt::format("{} {} {}", options.history_fill, options.policy_head, options.value_head);
+}
+
 // Room for some dozens of searches, so that short ones stay in the cache.
 size_t hash_bytes_for(const match::SearchLimits& limits) {
     constexpr uint64_t kLeastNodes = 256;
@@ -64,7 +69,7 @@ public:
             limits_.depth = static_cast<int>(*settings.limits.depth);
         }
         if (!teachers.has_static_values()) {
-            searcher_ = settings.net->make_searcher({});
+            searcher_ = settings.net->make_searcher(settings.net_options);
             return;
         }
         const bool is_searched = listener.kind == TreeScore::searched;
@@ -165,9 +170,12 @@ Teachers::Teachers(TeacherSettings settings) : settings_(std::move(settings)) {
         lineup.sign();
         lineup.check_nets();
         signature = players_.front().signature;
-    } else if (const std::unique_ptr<search::Evaluator> evaluator = evaluator_of(settings_)) {
+    } else if (const auto evaluator = settings_.policy ? nullptr : evaluator_of(settings_)) {
         has_static_values_ = true;
         pawn_score_ = evaluator->pawn_score();
+    }
+    if (const std::string answers = answer_settings(settings_.net_options); answers != answer_settings({})) {
+        signature = checksum(answers, signature);
     }
     pawn_score_ = settings_.pawn_score.value_or(pawn_score_);
     const match::SearchLimits& limits = settings_.limits;
@@ -193,6 +201,15 @@ std::unique_ptr<Teacher> Teachers::make(const TreeListener& listener) {
         return std::make_unique<EngineTeacher>(players_, call_off_);
     }
     return std::make_unique<NetTeacher>(*this, is_called_off_, listener);
+}
+
+std::vector<Verdict> Teachers::judge(std::span<const chess::Game> games) {
+    if (is_called_off_) {
+        throw match::CalledOff();
+    }
+    std::vector<Verdict> verdicts = settings_.policy->judge(games);
+    verdicts_ += verdicts.size();
+    return verdicts;
 }
 
 void Teachers::call_off() {

@@ -7,16 +7,20 @@
 #include <memory>
 #include <optional>
 
+#include "core/stopwatch.h"
+#include "datagen/policy_teacher.h"
 #include "match/mover.h"
 #include "search/chess_net.h"
 
 namespace plyline::datagen {
 
 struct TeacherSettings {
-    // At most one of the two. With neither, the teacher counts material.
+    // At most one of the three. With none, the teacher counts material.
     std::shared_ptr<const search::ChessNet> net;
+    std::shared_ptr<const PolicyTeacher> policy;  // It does not search.
     std::optional<match::EngineSettings> engine;  // Its limits are ignored.
     uint64_t net_checksum = 0;
+    search::NetOptions net_options;
 
     match::SearchLimits limits;  // Only nodes, soft nodes and depth.
     // What 100 centipawns are stored as. By default, what they are in the teacher's own unit.
@@ -66,7 +70,13 @@ public:
     // Call on the thread that is to use it. This must outlive it.
     std::unique_ptr<Teacher> make(const TreeListener& listener = {});
 
-    // From now on every search throws match::CalledOff.
+    // By the teacher with a policy. Safe from several threads at once.
+    std::vector<Verdict> judge(std::span<const chess::Game> games);
+
+    // The positions that judge() has taken in a second, on average.
+    double verdicts_per_second() const { return static_cast<double>(verdicts_) / since_start_.seconds(); }
+
+    // From now on every search and verdict throws match::CalledOff.
     void call_off();
 
     const match::CallOffSwitch& call_off_switch() const { return call_off_; }
@@ -79,6 +89,8 @@ private:
     bool has_static_values_ = false;
     double pawn_score_ = 100;
     uint64_t fingerprint_ = 0;
+    std::atomic<uint64_t> verdicts_ = 0;
+    Stopwatch since_start_;
 };
 
 }  // namespace plyline::datagen

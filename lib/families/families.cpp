@@ -14,6 +14,7 @@
 #include "leela/data/rescore/rescorer.h"
 #include "leela/engine/chess_net.h"
 #include "leela/engine/net_formats.h"
+#include "leela/teacher/net_teacher.h"
 #include "nnue/catalogue.h"
 #include "nnue/description/statements.h"
 #include "nnue/encoder.h"
@@ -51,6 +52,7 @@ std::span<const Family> all_families() {
             .load_chess_net = leela::load_chess_net,
             .own_data = &leela::family_data(),
             .rescorer = &leela::rescorer(),
+            .load_policy_teacher = leela::load_policy_teacher,
         },
         {
             .name = "douzero",

@@ -18,8 +18,9 @@
 namespace plyline {
 
 namespace datagen {
+class PolicyTeacher;
 struct RecordRescorer;
-}
+}  // namespace datagen
 
 // How a family's weights lie in the files of torch.save.
 struct PytorchFiles {
@@ -52,6 +53,9 @@ struct Family {
     // Both null unless it has a kind of training records of its own.
     const data::FamilyData* own_data = nullptr;
     const datagen::RecordRescorer* rescorer = nullptr;
+    // Null unless its nets can label those records.
+    std::unique_ptr<datagen::PolicyTeacher> (*load_policy_teacher)(
+        train::NetFile& file, const search::NetOptions& options) = nullptr;
     // Null unless its nets learn from entries. Takes a net as typed.
     data::EntryTraits (*entry_traits)(const std::string& net) = nullptr;
     // All null if it has no such files, and `write` if its net does not go in one.

@@ -111,7 +111,8 @@ const Family& family_of_file(train::NetFile& file, Log& log) {
             return family;
         }
     }
-    throw Error("{}: not a net in a known format; one without a header needs --net", file.bytes.name());
+    throw Error("{}: not a net in a known format; one without a header needs {}", file.bytes.name(),
+                file.net_flag);
 }
 
 bool is_pytorch_file(train::NetFile& file) {
@@ -376,8 +377,8 @@ train::ExportReport write_weights(const train::Weights& weights, const std::stri
     return {};
 }
 
-std::unique_ptr<search::ChessNet> load_chess_net(const std::string& path,
-                                                 const std::optional<std::string>& net, Log& log) {
+ChessNetFile open_chess_net(const std::string& path, const std::optional<std::string>& net,
+                            std::string_view net_flag, Log& log) {
     if (path == "-") {
         throw UsageError("the net cannot come from standard input, where the positions come");
     }
@@ -389,12 +390,19 @@ std::unique_ptr<search::ChessNet> load_chess_net(const std::string& path,
     if (is_pytorch_file(*file)) {
         throw Error("{}: a PyTorch file, not an engine's net; ckpt-export makes one from it", path);
     }
+    file->net_flag = net_flag;
     complete_net(*file);
     const Family& family = family_of_file(*file, log);
     if (!family.load_chess_net) {
         throw UsageError("{}: a {} net does not play chess", path, family.name);
     }
-    return family.load_chess_net(*file);
+    return {std::move(*file), &family};
+}
+
+std::unique_ptr<search::ChessNet> load_chess_net(const std::string& path,
+                                                 const std::optional<std::string>& net, Log& log) {
+    ChessNetFile opened = open_chess_net(path, net, "--net", log);
+    return opened.family->load_chess_net(opened.file);
 }
 
 }  // namespace plyline

@@ -54,7 +54,18 @@ train::NetFile open_net_file(const std::string& path, const std::optional<std::s
 train::ExportReport write_weights(const train::Weights& weights, const std::string& format,
                                   const train::ExportRequest& request);
 
-// From an engine's file.
+struct Family;
+
+struct ChessNetFile {
+    train::NetFile file;
+    const Family* family = nullptr;  // It can load a chess net.
+};
+
+// An engine's file. `net_flag`, a literal, is the flag that gives `net`.
+ChessNetFile open_chess_net(const std::string& path, const std::optional<std::string>& net,
+                            std::string_view net_flag, Log& log);
+
+// The same, loaded, for a tool in which that flag is --net.
 std::unique_ptr<search::ChessNet> load_chess_net(const std::string& path,
                                                  const std::optional<std::string>& net, Log& log);
 

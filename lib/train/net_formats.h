@@ -36,7 +36,8 @@ struct FoundWeights {
 struct NetFile {
     std::string path;
     ByteReader bytes;
-    std::optional<std::string> net;  // What the user says it holds, for a format that does not say.
+    std::optional<std::string> net;       // What the user says it holds, for a format that does not say.
+    std::string_view net_flag = "--net";  // By which the user says so, for messages.
 };
 
 struct NetFormat {

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154  # The script sets progress and data_share.
 # distil: how far it has come, and how it divides the time that is left. All times are milliseconds on its own
 # clock, which runs only while a call makes the net.
 
-PROGRESS_HEADER=$'# plyline distil, format 1\nstage\tround\tused\tround_start\tdata_end\tmargin\tspare_bytes\tpositions\ttotal'
 TICK=2000
 # A stage is given no less, or it would do nothing but start.
 SHORTEST_STAGE=100
@@ -44,19 +44,18 @@ in_thousandths() {
 
 read_progress() {
     total=$((${flag[max-time]} * 1000))
-    data_share=$(in_thousandths "${flag[data-share]}")
     [[ -f $progress ]] || return 0
-    [[ $(<"$progress") =~ ^"$PROGRESS_HEADER"$'\n'(data|training|export|finished)($'\t'(0|[1-9][0-9]{0,14})){8}$ ]] ||
-        fail 1 "$progress: not the progress of distil in format 1"
-    read -r stage round used round_start data_end margin spare_bytes positions finished_total < <(tail -n 1 -- "$progress")
+    ask answer read-progress "$progress"
+    stage=${answer[stage]} round=${answer[round]} used=${answer[used]} round_start=${answer[round_start]}
+    data_end=${answer[data_end]} margin=${answer[margin]} spare_bytes=${answer[spare_bytes]}
+    positions=${answer[positions]} finished_total=${answer[total]}
 }
 
 save_progress() {
-    local IFS=$'\t' row
     read_clock
     last_saved=$now
-    row=("$stage" "$round" "$used" "$round_start" "$data_end" "$margin" "$spare_bytes" "$positions" "$finished_total")
-    write_file "$progress" <<<"$PROGRESS_HEADER"$'\n'"${row[*]}"
+    ask answer write-progress "$progress" stage "$stage" round "$round" used "$used" round_start "$round_start" \
+        data_end "$data_end" margin "$margin" spare_bytes "$spare_bytes" positions "$positions" total "$finished_total"
 }
 
 # So that the time before a kill counts.

@@ -195,7 +195,7 @@ outcomes() {
     fails_with 2 'need --blend' chunk-label "$GAMES" --teacher "$NET" --rescale 2 -o out.bf
     fails_with 2 'only by a search' chunk-label "$GAMES" --engine "$MOCK" -o out.bf
     fails_with 2 '--deblunder does not apply' chunk-label "$GAMES" --deblunder -o out.bf
-    fails_with 2 '--teacher does not apply' chunk-label "$pack" --teacher "$NET" -o out.tar
+    fails_with 2 'only a Leela net' chunk-label "$pack" --teacher "$NET" -o out.tar
     fails_with 2 'needs inputs of the same records' chunk-label "$GAMES" --deblunder -o out.tar
     PLYLINE_FATHOM=/none.so fails_with 2 'apt install libfathom-dev' chunk-label "$GAMES" --syzygy . -o out.bf
     [[ $(echo out*) == 'out*' ]]

@@ -25,9 +25,14 @@ struct GenerationRecipe {
 
 constexpr GenerationRecipe kGamesRecipe = {5000, "8-9", 500, {.moves = 3, .centipawns = 1250}};
 constexpr GenerationRecipe kTreeRecipe = {300, "4-8", 300, {.moves = 2, .centipawns = 300}};
+// Drawing the moves makes the games varied, and a teacher that imitates people knows their openings best.
+constexpr GenerationRecipe kPolicyRecipe = {0, "0-2", 0, kGamesRecipe.win};
 constexpr int kTreeScoreLimit = 500;
 
 const GenerationRecipe& recipe_of(const Options& options) {
+    if (options.is_on("policy")) {
+        return kPolicyRecipe;
+    }
     return options.is_on("tree") ? kTreeRecipe : kGamesRecipe;
 }
 
@@ -73,13 +78,32 @@ match::AdjudicationRules read_adjudication(const Options& options) {
             .most_moves = (options.count("max-plies", 1, 10000).value_or(400) + 1) / 2};
 }
 
+void refuse_given(const Options& options, std::initializer_list<std::string> flags, std::string_view reason) {
+    for (const std::string& flag : flags) {
+        if (options.given(flag)) {
+            throw UsageError("--{} {}", flag, reason);
+        }
+    }
+}
+
+std::optional<datagen::PolicySettings> read_policy(const Options& options) {
+    constexpr double kLeastTemperature = 0.05;
+    constexpr double kMostTemperature = 20;
+    if (!options.is_on("policy")) {
+        refuse_given(options, {"temperature", "skip-plies", "keep-results"}, "needs --policy");
+        return std::nullopt;
+    }
+    refuse_given(options,
+                 {"tree", "engine", "engine-option", "nodes", "soft-nodes", "depth", "opening-depth"},
+                 "cannot go with --policy, which plays without a search");
+    return datagen::PolicySettings{
+        options.real("temperature", kLeastTemperature, kMostTemperature).value_or(1),
+        options.count("skip-plies").value_or(0)};
+}
+
 std::optional<datagen::TreeSettings> read_tree(const Options& options) {
     if (!options.is_on("tree")) {
-        for (const std::string flag : {"tree-share", "tree-score", "tree-max-score"}) {
-            if (options.given(flag)) {
-                throw UsageError("--{} needs --tree", flag);
-            }
-        }
+        refuse_given(options, {"tree-share", "tree-score", "tree-max-score"}, "needs --tree");
         return std::nullopt;
     }
     const bool is_searched = options.choice("tree-score", {"static", "searched"}) == "searched";
@@ -98,7 +122,8 @@ Command chunk_gen_command() {
         .usage = "[FLAGS] [ROOTS...] -o OUT",
         .example =
             "chunk-gen --engine ./mine --soft-nodes 5000 --positions 100M -o games.vf\n"
-            "chunk-gen --teacher big.nnue --tree --net chess768 --max-time 1m -o trees.bf",
+            "chunk-gen --teacher big.nnue --tree --net chess768 --max-time 1m -o trees.bf\n"
+            "chunk-gen --teacher maia-1900.pb.gz --policy --positions 1M -o taught.chunkpack",
         .flags = {
             {"output", "FILE", "Where to write, or to continue; - is standard output.", {"o"}},
             {"output-format", "NAME", "Its format (default: by name)."},
@@ -115,7 +140,8 @@ Command chunk_gen_command() {
             {"threads", "N", "Games at once (default: every core)."},
             {"json", "", "Print the counts as JSON."},
         }};
-    command.add_flags(teacher_flags());
+    command.add_flags(teacher_net_flags());
+    command.add_flags(teacher_score_flags());
     command.add_flags({
         {"random-plies", "N|A-B", "Random plies that end each opening (default 8-9; after a book 2-5)."},
         {"book", "FILE", "Openings, as EPD or PGN."},
@@ -134,6 +160,9 @@ Command chunk_gen_command() {
         {"tree-score", "NAME", "Their score: static (the default) or searched."},
         {"tree-share", "X", "The share of them to keep (default 1)."},
         {"tree-max-score", "CP", "Leave out those beyond this score (default 500); 0 for none."},
+        {"policy", "", "Draw the moves from a Leela teacher's policy, without a search."},
+        {"temperature", "X", "Above 1 those moves are more varied, and below 1 less (default 1)."},
+        {"skip-plies", "N", "Leave out the first N positions of each such game (default 0)."},
         {"play-on", "", "Once the ROOTS are used up, play games."},
         {"input-format", "NAME", "The format of the ROOTS (default: by name or content)."},
         files_from_flag(),
@@ -142,6 +171,9 @@ Command chunk_gen_command() {
 }
 
 datagen::TeacherSettings read_generating_teacher(const Options& options, Log& log) {
+    if (options.is_on("policy")) {
+        return read_policy_teacher(options, log);
+    }
     datagen::TeacherSettings teacher = read_teacher_flags(options, log);
     if (!teacher.has_limit() && options.is_on("tree")) {
         teacher.limits.nodes = kTreeRecipe.nodes;
@@ -161,6 +193,7 @@ datagen::GenerationSettings read_generation_settings(const Options& options, Log
             .adjudication = read_adjudication(options),
             .syzygy = options.text("syzygy").value_or(""),
             .tree = read_tree(options),
+            .policy = read_policy(options),
             .plays_after_roots = options.is_on("play-on"),
             .first_game = options.count("first-game", 0, uint64_t{1} << 48).value_or(0),
             .seed = options.count("seed").value_or(kDefaultSeed),

@@ -9,7 +9,7 @@ namespace plyline {
 
 Command chunk_gen_command();
 
-// With limits for the search, whether or not the flags give any.
+// With limits for any search, whether or not the flags give any.
 datagen::TeacherSettings read_generating_teacher(const Options& options, Log& log);
 
 // All but the roots.

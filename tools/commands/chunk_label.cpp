@@ -9,7 +9,7 @@
 namespace plyline {
 
 std::vector<Flag> score_flags() {
-    std::vector<Flag> flags = teacher_flags();
+    std::vector<Flag> flags = teacher_score_flags();
     flags.insert(
         flags.end(),
         {{"blend", "X", "The teacher's share of a new score; the rest is the old one (default 1)."},
@@ -25,6 +25,7 @@ Command chunk_label_command() {
         .usage = "[FLAGS] IN... -o OUT",
         .example =
             "chunk-label games.binpack --teacher big.nnue --net chess768 -o labelled.bf\n"
+            "chunk-label games.pgn --teacher maia-1900.pb.gz -o taught.chunkpack\n"
             "chunk-label training.tar --syzygy tables --deblunder -o rescored.tar",
         .flags = conversion_file_flags()};
     command.add_flags({
@@ -33,6 +34,7 @@ Command chunk_label_command() {
         {"skip-damaged", "", "leela: skip damaged chunks and count them, rather than stop."},
         {"json", "", "Print the counts and warnings as JSON."},
     });
+    command.add_flags(teacher_net_flags());
     command.add_flags(score_flags());
     command.add_flags(data::label_flags());
     for (const Family& family : all_families()) {

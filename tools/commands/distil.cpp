@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 
 #include "commands/script.h"
+#include "commands/teacher_flags.h"
+#include "core/error.h"
 #include "core/thread_pool.h"
 #include "families/families.h"
 #include "nnue/description/shape.h"
@@ -53,20 +56,86 @@ constexpr double kPawnsOfSigmoid = 1.66;
 constexpr std::string_view kTreeTraining =
     "filters=none validation-share=0 validation-size=0 data-size=1e12 keep-checkpoints=2";
 
-const DistilRecipe& choose_recipe(const nnue::Shape& shape, const Options& options) {
+// A teacher with a policy plays games. Its positions are few, so the trainer fits its defaults to their
+// number.
+constexpr std::string_view kGamesTraining = "keep-checkpoints=2";
+// It makes about so many times fewer than a tree does, and an NNUE learns from them in no time.
+constexpr double kGamesScarcity = 100;
+constexpr double kGamesDataShare = 0.9;
+
+// For a student with a policy, which sees each position about twice. The optimiser is the net's own.
+constexpr std::string_view kPolicyTraining =
+    "schedule=linear warmup-steps=50 skip-factor=1 shuffle-buffer-size=262144 validation-share=0 "
+    "validation-size=0 keep-checkpoints=2";
+
+// --max-time times --threads.
+double core_minutes_of(const Options& options) {
     const auto threads = static_cast<double>(options.count("threads", 1).value_or(available_cores()));
-    const double core_minutes = options.text("device").value_or("cpu") == "cpu"
-                                    ? threads * options.seconds("max-time").value_or(0) / 60
-                                    : INFINITY;
+    return options.text("device").value_or("cpu") == "cpu"
+               ? threads * options.seconds("max-time").value_or(0) / 60
+               : INFINITY;
+}
+
+const DistilRecipe& choose_recipe(const nnue::Shape& shape, double core_minutes) {
     return *std::ranges::find_if(kDistilRecipes, [&](const DistilRecipe& recipe) {
         return recipe.has_one_layer == (shape.head.layers.size() == 1) && core_minutes <= recipe.core_minutes;
     });
+}
+
+// Nothing if there is no teacher yet, or it cannot be read, which the script finds out.
+std::optional<bool> teacher_has_policy(const Options& options) {
+    try {
+        Log silent;
+        if (!std::filesystem::is_regular_file(options.text("teacher").value_or(""))) {
+            return std::nullopt;
+        }
+        return open_teacher(options, silent).family->load_policy_teacher != nullptr;
+    } catch (const Error&) {
+        return std::nullopt;
+    }
 }
 
 // A kill undoes no more than this much training.
 double seconds_between_saves(const Options& options) {
     constexpr double kSaves = 20;
     return std::clamp(options.seconds("max-time").value_or(0) / kSaves, 30.0, 600.0);
+}
+
+void add_nnue_defaults(Options& options, bool is_by_policy) {
+    if (options.given("test-positions")) {
+        throw UsageError("--test-positions compares moves, and an NNUE has no policy");
+    }
+    const nnue::Shape shape = nnue::parse_shape(options.required_text("net"));
+    options.count("train-width", 1, shape.width);
+    const DistilRecipe& recipe =
+        choose_recipe(shape, core_minutes_of(options) / (is_by_policy ? kGamesScarcity : 1));
+    // The net of --init may be as wide as --net.
+    const size_t width = options.given("init") ? shape.width : std::min(shape.width, recipe.width);
+    options.set_default("train-width", fmt::to_string(width));
+    options.set_default("data-share", fmt::to_string(is_by_policy ? kGamesDataShare : recipe.data_share));
+    options.set_default("batch-size", fmt::to_string(recipe.batch_size));
+    options.set_default("lr", fmt::to_string(recipe.learning_rate));
+    options.set_default(
+        "training-recipe",
+        fmt::format(
+            "{0} save-every={1:.0f}s {2} in-scaling={3:.0f} out-scaling={3:.0f} bucket-weight-decay={4}{5}",
+            is_by_policy ? kGamesTraining : kTreeTraining, seconds_between_saves(options), kDistilTraining,
+            kPawnsOfSigmoid * shape.pawn_score, recipe.bucket_decay,
+            shape.has_psqt && !shape.features->has_relations() ? kFasterDenseLayers : ""));
+}
+
+// The script measures the share of the time for data.
+void add_policy_student_defaults(Options& options) {
+    constexpr double kShortRunMinutes = 60;
+    if (options.given("train-width")) {
+        throw UsageError("--train-width applies only to an NNUE");
+    }
+    const bool is_short = core_minutes_of(options) <= kShortRunMinutes;
+    options.set_default("batch-size", is_short ? "128" : "1024");
+    options.set_default("lr", is_short ? "3e-3" : "1e-3");
+    options.set_default("test-positions", "8192");
+    options.set_default("training-recipe", fmt::format("{} save-every={:.0f}s", kPolicyTraining,
+                                                       seconds_between_saves(options)));
 }
 
 void complete_distil_flags(Options& options, Log& /*log*/) {
@@ -82,26 +151,23 @@ void complete_distil_flags(Options& options, Log& /*log*/) {
     if (!options.given("net")) {
         return;
     }
-    if (family_of(options.required_text("net")).entry_traits == nullptr) {
-        options.refuse("net", "an NNUE, such as chess768 or sf15.1");
+    const Family& student = family_of(options.required_text("net"));
+    const bool is_nnue = student.entry_traits != nullptr;
+    const std::optional<bool> has_policy = teacher_has_policy(options);
+    if (!is_nnue && (!student.load_policy_teacher || has_policy == false)) {
+        options.refuse("net", "an NNUE, such as chess768 or sf15.1; a Leela net needs a Leela teacher");
     }
-    const nnue::Shape shape = nnue::parse_shape(options.required_text("net"));
-    options.count("train-width", 1, shape.width);
-    const DistilRecipe& recipe = choose_recipe(shape, options);
-    // The net of --init may be as wide as --net.
-    const size_t width = options.given("init") ? shape.width : std::min(shape.width, recipe.width);
-    options.set_default("train-width", fmt::to_string(width));
-    options.set_default("data-share", fmt::to_string(recipe.data_share));
-    options.set_default("batch-size", fmt::to_string(recipe.batch_size));
-    options.set_default("lr", fmt::to_string(recipe.learning_rate));
-    options.set_default("data-recipe", "--tree-score=static");
-    options.set_default(
-        "training-recipe",
-        fmt::format(
-            "{0} save-every={1:.0f}s {2} in-scaling={3:.0f} out-scaling={3:.0f} bucket-weight-decay={4}{5}",
-            kTreeTraining, seconds_between_saves(options), kDistilTraining,
-            kPawnsOfSigmoid * shape.pawn_score, recipe.bucket_decay,
-            shape.has_psqt && !shape.features->has_relations() ? kFasterDenseLayers : ""));
+    const bool is_by_policy = has_policy.value_or(!is_nnue);
+    options.set_default("nodes", is_nnue ? "2000" : "1");
+    options.set_default("data-recipe", is_by_policy ? "--temperature=1" : "--tree-score=static");
+    if (is_by_policy) {
+        options.set_default("teacher-nodes", "1");
+    }
+    if (is_nnue) {
+        add_nnue_defaults(options, is_by_policy);
+    } else {
+        add_policy_student_defaults(options);
+    }
 }
 
 }  // namespace
@@ -114,19 +180,27 @@ Script distil_script() {
         .usage = "--teacher FILE [FLAGS] [ROOTS...]",
         .example =
             "shell/distil --teacher strong.nnue --net chess768:hidden=256 --run runs/mine --max-time 5m\n"
-            "shell/distil --teacher strong.nnue --net sf15.1 --run runs/sf --max-time 30m --engine stockfish",
+            "shell/distil --teacher strong.nnue --net sf15.1 --run runs/sf --max-time 30m --engine "
+            "stockfish\n"
+            "shell/distil --teacher maia-1900.pb.gz --net leela:filters=32,blocks=2 --run runs/small --time "
+            "10m",
         .flags =
             {
                 {"teacher", path, "FILE", "", "The engine's net to learn from"},
                 {"teacher-net", text, "NET", "", "Its shape, if it has neither a header nor a shape file"},
                 {"net", net, "NET", "chess768:hidden=256", "The net to make"},
                 {"run", text, "DIR", "runs/distil", "The folder for the net and all else"},
-                {"max-time", seconds, "TIME", "5m", "The time in which the net is made, over all calls"},
+                {"max-time",
+                 seconds,
+                 "TIME",
+                 "5m",
+                 "The time in which the net is made, over all calls",
+                 {"time"}},
                 {"disk", bytes, "BYTES", "4G", "The most that the positions may take at once"},
                 {"init", path, "SOURCE", "",
                  "A net, checkpoint or run to start from (default: random weights)"},
                 {"threads", positive_count, "N", "", "Of each stage in turn (default: every core)"},
-                {"device", text, "NAME", "cpu", "Where the net trains"},
+                {"device", text, "NAME", "cpu", "Where the net trains, and where a Leela teacher runs"},
                 {"seed", count, "N", "42", "Of the positions, the weights and the openings"},
                 forget_script_flag(),
                 {"train-width", positive_count, "N", "",
@@ -138,8 +212,13 @@ Script distil_script() {
                 {"data-recipe", text, "WORDS", "", "The arguments of chunk-gen, with blanks between"},
                 {"training-recipe", text, "WORDS", "",
                  "KEY=VALUE for batch-stream and train-step, with blanks between"},
+                {"test-positions", count, "N", "",
+                 "Positions in which a Leela net's move is compared with the teacher's (default 8192)"},
                 {"games", count, "N", "200", "Games against the teacher, after that time; 0 for none"},
-                {"nodes", positive_count, "N", "2000", "Nodes for each move of those"},
+                {"nodes", positive_count, "N", "",
+                 "Nodes for each move of those (default 2000; 1 for a Leela net)"},
+                {"teacher-nodes", positive_count, "N", "",
+                 "The teacher's (default: the same; 1 for a Leela net)"},
                 {"book", path, "FILE", "", "Their openings: EPD or PGN, perhaps zipped, or its URL"},
                 {"random-plies", count, "N", "6", "Random plies that end each opening"},
                 {"engine", program, "PROGRAM", "net-uci", "The UCI engine that plays the new net"},

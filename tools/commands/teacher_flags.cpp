@@ -1,8 +1,9 @@
 #include "commands/teacher_flags.h"
 
+#include "commands/net_options.h"
 #include "core/error.h"
+#include "core/thread_pool.h"
 #include "families/families.h"
-#include "families/net_files.h"
 
 namespace plyline {
 namespace {
@@ -31,36 +32,24 @@ std::optional<double> read_unit(const Options& options) {
     return student->pawn_score;
 }
 
-// The readers of nets call the shape's flag --net, which here is the student's.
-std::unique_ptr<search::ChessNet> load_teacher(const std::string& path,
-                                               const std::optional<std::string>& shape, Log& log) {
-    try {
-        return load_chess_net(path, shape, log);
-    } catch (const Error& error) {
-        constexpr std::string_view kFlag = " --net";
-        std::string message = error.what();
-        if (message.find(kFlag) == std::string::npos) {
-            throw;
-        }
-        for (size_t at = message.find(kFlag); at != std::string::npos; at = message.find(kFlag, at)) {
-            message.replace(at, kFlag.size(), " --teacher-net");
-        }
-        throw UsageError("{}", message);
-    }
-}
-
 }  // namespace
 
-std::vector<Flag> teacher_flags() {
-    return {
+std::vector<Flag> teacher_net_flags() {
+    return with_net_option_flags({
         {"teacher", "FILE", "An engine's net, to be run in this process."},
         {"teacher-net", "NET", "Its shape, if it has neither a header nor a shape file."},
+        {"net", "NET", "The net that is to learn from the data; scores are stored in its unit."},
+        {"keep-results", "", "In Leela records, keep the games' results beside the teacher's values."},
+    });
+}
+
+std::vector<Flag> teacher_score_flags() {
+    return {
         {"engine", "COMMAND", "A UCI engine instead, one copy for each thread."},
         {"engine-option", "NAME=VALUE", "A UCI option of that engine; may be repeated."},
         {"nodes", "N", "The hard limit of a search.", {"hard-nodes"}},
         {"soft-nodes", "N", "Start no further iteration after so many nodes."},
         {"depth", "N", "The limit of a search in plies."},
-        {"net", "NET", "The net that is to learn from the data; scores are stored in its unit."},
         {"pawn-score", "N", "What a pawn is stored as (default: that of --net, or else the teacher's)."},
     };
 }
@@ -71,8 +60,26 @@ void set_soft_nodes(match::SearchLimits& limits, uint64_t nodes) {
     limits.nodes = limits.nodes.value_or(kHardOverSoft * nodes);
 }
 
+ChessNetFile open_teacher(const Options& options, Log& log) {
+    return open_chess_net(options.required_text("teacher"), options.text("teacher-net"), "--teacher-net",
+                          log);
+}
+
+datagen::TeacherSettings read_policy_teacher(const Options& options, Log& log) {
+    ChessNetFile teacher = open_teacher(options, log);
+    if (!teacher.family->load_policy_teacher) {
+        throw UsageError("{}: this needs a teacher with a policy, which only a Leela net is",
+                         teacher.file.path);
+    }
+    datagen::TeacherSettings settings = {.net_checksum = match::checksum_of_file(teacher.file.path),
+                                         .net_options = read_net_options(options, available_cores()),
+                                         .pawn_score = read_unit(options)};
+    settings.policy = teacher.family->load_policy_teacher(teacher.file, settings.net_options);
+    return settings;
+}
+
 datagen::TeacherSettings read_teacher_flags(const Options& options, Log& log) {
-    datagen::TeacherSettings settings;
+    datagen::TeacherSettings settings = {.net_options = read_net_options(options, available_cores())};
     settings.limits.nodes = options.count("nodes", 1, kMostTeacherNodes);
     settings.limits.depth = options.count("depth", 1, kMostTeacherDepth);
     if (const std::optional<uint64_t> soft_nodes = options.count("soft-nodes", 1, kMostTeacherNodes)) {
@@ -89,9 +96,9 @@ datagen::TeacherSettings read_teacher_flags(const Options& options, Log& log) {
     } else if (options.given("engine-option")) {
         throw UsageError("--engine-option needs --engine");
     } else if (options.given("teacher")) {
-        const std::string path = options.required_text("teacher");
-        settings.net = load_teacher(path, options.text("teacher-net"), log);
-        settings.net_checksum = match::checksum_of_file(path);
+        ChessNetFile teacher = open_teacher(options, log);
+        settings.net = teacher.family->load_chess_net(teacher.file);
+        settings.net_checksum = match::checksum_of_file(teacher.file.path);
     }
     return settings;
 }

@@ -6,10 +6,19 @@
 #include "core/command.h"
 #include "core/options.h"
 #include "datagen/teacher.h"
+#include "families/net_files.h"
 
 namespace plyline {
 
-std::vector<Flag> teacher_flags();
+// Those that a teacher with a policy takes too, and the others.
+std::vector<Flag> teacher_net_flags();
+std::vector<Flag> teacher_score_flags();
+
+// The file of --teacher.
+ChessNetFile open_teacher(const Options& options, Log& log);
+
+// Loads the net. Throws UsageError if it has no policy.
+datagen::TeacherSettings read_policy_teacher(const Options& options, Log& log);
 
 // Loads the net. Without a flag for them, there are no limits.
 datagen::TeacherSettings read_teacher_flags(const Options& options, Log& log);

@@ -20,7 +20,7 @@ void append_batch(GameBatch batch, const GameEncoder& encode, const GenerationLi
         after.positions += batch.games[taken].size();
     }
     if (taken < batch.games.size()) {
-        batch.encoded = encode(std::span(batch.games).first(taken));
+        batch.encode_first(taken, encode);
     }
     after.next = batch.first + taken;
     after.positions = before.positions + batch.encoded.positions;
@@ -83,6 +83,7 @@ GenerationReport generate_file(Generator& generator, const GameEncoder& encode,
     }
     report.unplayable_openings = series.unplayable_openings();
     report.faults = series.faults();
+    report.verdicts_per_second = generator.teachers().verdicts_per_second();
     return report;
 }
 

@@ -25,6 +25,7 @@ struct GenerationReport {
     uint64_t positions_made = 0;
     uint64_t unplayable_openings = 0;
     uint64_t faults = 0;
+    double verdicts_per_second = 0;  // Also in the games that were left unfinished.
 };
 
 // `started` has run since the call began. The file stays open.

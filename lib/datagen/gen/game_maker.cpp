@@ -12,28 +12,32 @@ namespace {
 
 constexpr size_t kSeenPositions = 1 << 14;
 
-uint16_t stored_ply(const chess::Position& position) {
-    return static_cast<uint16_t>(std::min<int>(position.ply(), UINT16_MAX));
-}
-
 // The opening's own positions have no scores, and are left out.
 GameEntries entries_of(const match::PlayedGame& played, const match::Opening& opening,
                        const Teachers& teachers) {
-    const int decisive = played.result == chess::PgnResult::white_won ? 1 : -1;
-    const int for_white = played.result == chess::PgnResult::drawn ? 0 : decisive;
     GameEntries entries;
     entries.reserve(played.thoughts.size());
     chess::Position position = opening.game.position();
     for (const chess::Move move : std::span(played.game.moves()).last(played.thoughts.size())) {
-        const int result = position.side_to_move() == chess::Color::white ? for_white : -for_white;
         entries.push_back({position, move, teachers.stored(played.thoughts[entries.size()]),
-                           stored_ply(position), static_cast<int8_t>(result)});
+                           stored_ply(position), stored_result(played.result, position)});
         position.play(move);
     }
     return entries;
 }
 
 }  // namespace
+
+uint16_t stored_ply(const chess::Position& position) {
+    return static_cast<uint16_t>(std::min<int>(position.ply(), UINT16_MAX));
+}
+
+int8_t stored_result(chess::PgnResult result, const chess::Position& position) {
+    if (result == chess::PgnResult::drawn) {
+        return 0;
+    }
+    return result == match::result_with(position.side_to_move(), 1) ? 1 : -1;
+}
 
 GameMaker::GameMaker(Generator& generator) : generator_(generator), settings_(generator.settings()) {
     TreeListener listener;
@@ -93,7 +97,7 @@ MadeGame GameMaker::play(uint64_t game) {
         return {.fault = played.fault_detail};
     }
     if (settings_.tree) {
-        return {tree_};
+        return {.entries = tree_};
     }
     GameEntries entries = entries_of(played, opening, generator_.teachers());
     if (std::ranges::all_of(entries,

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "chess/pgn_game.h"
 #include "core/random.h"
 #include "datagen/entry_encoder.h"
 #include "datagen/gen/generator.h"
@@ -13,10 +14,15 @@ namespace plyline::datagen {
 
 struct MadeGame {
     GameEntries entries;
+    std::vector<std::byte> records;  // Spooled, if the settings have a writer of records.
     // Why it has none, if that is for one of these reasons.
     bool is_unplayable = false;
     std::string fault;
 };
+
+// As an entry of this position has them.
+uint16_t stored_ply(const chess::Position& position);
+int8_t stored_result(chess::PgnResult result, const chess::Position& position);
 
 // For one thread.
 class GameMaker {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/error.h"
+#include "datagen/gen/policy_games.h"
 
 namespace plyline::datagen {
 namespace {
@@ -15,6 +16,9 @@ constexpr uint64_t kSearchesInGame = 100;
 
 uint64_t searches_in_batch(Generator& generator) {
     const TeacherSettings& teacher = generator.teachers().settings();
+    if (teacher.policy) {
+        return kSearchesInGame * teacher.policy->batch_size();
+    }
     const std::optional<uint64_t> nodes =
         teacher.limits.soft_nodes ? teacher.limits.soft_nodes : teacher.limits.nodes;
     if (!nodes || !generator.teachers().has_static_values()) {
@@ -23,7 +27,26 @@ uint64_t searches_in_batch(Generator& generator) {
     return (generator.settings().tree ? kNodesInTreeBatch : kNodesInBatch) / *nodes;
 }
 
+// A teacher with a policy has its own threads, and these only prepare its batches. More would just leave more
+// games unfinished at a stop.
+size_t worker_count(const GenerationSettings& settings) {
+    constexpr size_t kMostFeeders = 3;
+    return settings.policy ? std::min(settings.threads, kMostFeeders) : settings.threads;
+}
+
 }  // namespace
+
+void GameBatch::encode_first(size_t count, const GameEncoder& encode) {
+    if (records.empty()) {
+        encoded = encode(std::span(games).first(count));
+        return;
+    }
+    encoded = {};
+    for (size_t index = 0; index < count; ++index) {
+        encoded.bytes.insert(encoded.bytes.end(), records[index].begin(), records[index].end());
+        encoded.positions += games[index].size();
+    }
+}
 
 GameSeries::GameSeries(Generator& generator, uint64_t first_game, GameEncoder encode)
     : generator_(generator),
@@ -31,14 +54,9 @@ GameSeries::GameSeries(Generator& generator, uint64_t first_game, GameEncoder en
       next_game_(std::max(first_game, generator.settings().first_game)),
       root_files_{.inputs = generator.settings().roots},
       roots_(root_files_, generator.opener()),
-      work_({.threads = generator.settings().threads,
+      work_({.threads = worker_count(generator.settings()),
              .next_job = [this] { return next_job(); },
-             .make_worker =
-                 [this] {
-                     return [this, maker = std::make_shared<GameMaker>(generator_)](const Job& job) {
-                         return make_batch(*maker, job);
-                     };
-                 },
+             .make_worker = [this] { return make_worker(); },
              .call_off = [this] { generator_.teachers().call_off(); }}) {}
 
 std::optional<GameSeries::Job> GameSeries::next_job() {
@@ -68,18 +86,38 @@ std::optional<GameSeries::Job> GameSeries::next_roots() {
     return job.count > 0 ? std::optional(std::move(job)) : std::nullopt;
 }
 
-GameBatch GameSeries::make_batch(GameMaker& maker, const Job& job) const {
-    GameBatch batch = {job.first};
-    for (uint64_t index = 0; index < job.count; ++index) {
-        const uint64_t number = job.first + index;
-        MadeGame game = job.roots.empty() ? maker.play(number) : maker.search_roots(number, job.roots[index]);
+OrderedWork<GameSeries::Job, GameBatch>::Worker GameSeries::make_worker() {
+    if (generator_.settings().policy) {
+        return [this](Job job) {
+            return batch_of(job.first, job.roots.empty()
+                                           ? play_by_policy(generator_, job.first, job.count)
+                                           : label_by_policy(generator_, job.first, std::move(job.roots)));
+        };
+    }
+    return [this, maker = std::make_shared<GameMaker>(generator_)](const Job& job) {
+        std::vector<MadeGame> games;
+        for (uint64_t index = 0; index < job.count; ++index) {
+            const uint64_t number = job.first + index;
+            games.push_back(job.roots.empty() ? maker->play(number)
+                                              : maker->search_roots(number, job.roots[index]));
+        }
+        return batch_of(job.first, std::move(games));
+    };
+}
+
+GameBatch GameSeries::batch_of(uint64_t first, std::vector<MadeGame> games) const {
+    GameBatch batch = {first};
+    for (MadeGame& game : games) {
+        if (generator_.settings().records) {
+            batch.records.push_back(std::move(game.records));
+        }
         batch.games.push_back(std::move(game.entries));
         batch.unplayable += game.is_unplayable ? 1 : 0;
         if (!game.fault.empty()) {
             batch.faults.push_back(std::move(game.fault));
         }
     }
-    batch.encoded = encode_(batch.games);
+    batch.encode_first(batch.games.size(), encode_);
     return batch;
 }
 
@@ -100,8 +138,10 @@ void GameSeries::note_mishaps(const GameBatch& batch) {
         }
     }
     if (barren_games_ >= kMostBarrenGames && root_files_.inputs.empty()) {
-        throw Error("{} games in a row gave no position; raise {}", barren_games_,
-                    batch.unplayable > 0 ? "--max-opening-score" : "--tree-share or --tree-max-score");
+        const std::string_view remedy =
+            generator_.settings().policy ? "lower --skip-plies" : "raise --tree-share or --tree-max-score";
+        throw Error("{} games in a row gave no position; {}", barren_games_,
+                    batch.unplayable > 0 ? "raise --max-opening-score" : remedy);
     }
 }
 

@@ -10,19 +10,24 @@
 
 namespace plyline::datagen {
 
-// Games with consecutive numbers. Where one ends depends on neither the threads nor an earlier stop.
+// It is called on several threads at once.
+using GameEncoder = std::function<EncodedPiece(std::span<const GameEntries>)>;
+
+// Games with consecutive numbers. Where one ends does not depend on an earlier stop, nor on the threads
+// unless the teacher takes batches.
 struct GameBatch {
     uint64_t first = 0;
-    std::vector<GameEntries> games;  // One that was given up is empty.
+    std::vector<GameEntries> games;               // One that was given up is empty.
+    std::vector<std::vector<std::byte>> records;  // Of each game, if the settings have a writer of records.
     EncodedPiece encoded;
     uint64_t unplayable = 0;
     std::vector<std::string> faults;
 
     uint64_t end() const { return first + games.size(); }
-};
 
-// It is called on several threads at once.
-using GameEncoder = std::function<EncodedPiece(std::span<const GameEntries>)>;
+    // Sets `encoded` to the first `count` games.
+    void encode_first(size_t count, const GameEncoder& encode);
+};
 
 class GameSeries {
 public:
@@ -47,7 +52,8 @@ private:
     std::optional<Job> next_job();
     std::optional<Job> next_games();
     std::optional<Job> next_roots();
-    GameBatch make_batch(GameMaker& maker, const Job& job) const;
+    OrderedWork<Job, GameBatch>::Worker make_worker();
+    GameBatch batch_of(uint64_t first, std::vector<MadeGame> games) const;
     void note_mishaps(const GameBatch& batch);
 
     Generator& generator_;

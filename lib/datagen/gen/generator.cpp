@@ -61,6 +61,10 @@ uint64_t Generator::make_fingerprint() const {
     if (const std::optional<TreeSettings>& tree = settings_.tree) {
         text += fmt::format("; {} {} {}", static_cast<int>(tree->score), tree->share, tree->most_centipawns);
     }
+    if (const std::optional<PolicySettings>& policy = settings_.policy) {
+        text += fmt::format("; policy {} {} {}", policy->temperature, policy->skipped_plies,
+                            settings_.records ? settings_.records->fingerprint() : 0);
+    }
     if (settings_.first_game > 0 || settings_.plays_after_roots) {
         text += fmt::format("; from {} {}", settings_.first_game, settings_.plays_after_roots);
     }
@@ -70,7 +74,7 @@ uint64_t Generator::make_fingerprint() const {
 
 std::optional<uint64_t> Generator::most_games() const {
     const match::OpeningSettings& openings = settings_.openings;
-    if (genfens_ || openings.random_plies + openings.extra_random_plies > 0) {
+    if (genfens_ || settings_.policy || openings.random_plies + openings.extra_random_plies > 0) {
         return std::nullopt;
     }
     return settings_.shard.items_among(openings_.starts());

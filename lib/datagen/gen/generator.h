@@ -21,7 +21,7 @@ public:
     Teachers& teachers() { return teachers_; }
     uint64_t fingerprint() const { return fingerprint_; }
 
-    // How many different games there are, if the openings have no random plies.
+    // How many different games there are, if nothing in them is random.
     std::optional<uint64_t> most_games() const;
 
     // Safe from several threads at once.

@@ -17,6 +17,11 @@ struct TreeSettings {
     int most_centipawns = 0;  // Positions beyond this are left out.
 };
 
+struct PolicySettings {
+    double temperature = 1;
+    uint64_t skipped_plies = 0;  // After the opening: they are played, and not kept.
+};
+
 struct OpeningCheck {
     int most_centipawns = 0;        // 0 for no check.
     std::optional<uint64_t> depth;  // By default, the search of any move.
@@ -30,7 +35,10 @@ struct GenerationSettings {
     std::string syzygy;
 
     std::optional<TreeSettings> tree;  // Without it, the positions are those of the games.
-    std::vector<std::string> roots;    // Data files whose positions are searched, in place of games.
+    std::optional<PolicySettings>
+        policy;  // With it, the teacher has a policy, and draws its moves from that.
+    const RecordWriter* records = nullptr;  // If set, it encodes those games.
+    std::vector<std::string> roots;  // Data files whose positions are searched or judged, in place of games.
     bool plays_after_roots = false;
     uint64_t first_game = 0;
 

@@ -1,46 +1,32 @@
 #include "datagen/label/entry_labelling.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/checksum.h"
 #include "core/numbers.h"
-#include "data/convert/input_games.h"
 #include "datagen/entry_encoder.h"
+#include "datagen/label/input_game.h"
 #include "datagen/label/labelling_pass.h"
 #include "datagen/label/table_results.h"
 
 namespace plyline::datagen {
 namespace {
 
-struct InputGame : data::SourcedGame {
-    size_t positions() const { return entries.size(); }
-
-    uint64_t key() const {
-        uint64_t key = 0;
-        for (const data::Entry& entry : entries) {
-            const auto labels = std::bit_cast<uint64_t>(
-                std::array{entry.move.bits(), static_cast<uint16_t>(entry.score), entry.ply,
-                           static_cast<uint16_t>(4 * entry.result + static_cast<int>(entry.labels))});
-            key = random_key(key ^ entry.position.key(), labels + entry.position.halfmove_clock());
-        }
-        return key;
-    }
-};
-
 // Few enough that the entries leave the second-level cache to the net, or a game or so of searches.
 size_t positions_in_piece(const Teachers* teachers) {
     constexpr size_t kStaticPositions = 2048;
-    constexpr size_t kSlowPositions = 128;
-    const bool is_fast =
-        teachers == nullptr || (teachers->has_static_values() && !teachers->settings().has_limit());
-    return is_fast ? kStaticPositions : kSlowPositions;
+    constexpr size_t kSearchedPositions = 128;
+    constexpr size_t kBatchedPositions = 1024;
+    if (teachers != nullptr && teachers->settings().has_limit()) {
+        return kSearchedPositions;
+    }
+    return teachers == nullptr || teachers->has_static_values() ? kStaticPositions : kBatchedPositions;
 }
 
 void check_teacher(const Teachers& teachers) {
     const TeacherSettings& settings = teachers.settings();
     if (!settings.has_limit() && !teachers.has_static_values() &&
-        !(settings.net && settings.net->make_batch_evaluator({}))) {
+        !(settings.net && settings.net->make_batch_evaluator(settings.net_options))) {
         throw UsageError("this teacher gives scores only by a search: give --nodes, --soft-nodes or --depth");
     }
 }
@@ -114,16 +100,12 @@ LabelReport label_entries(const LabelRequest& request, const EntryLabelling& lab
     const std::string& path = request.files.output;
     const data::Format& format = data::output_format(path, data::find_format(request.files.output_format));
     const EntryEncoder encoder = {path, &format, labelling.drops_chess960_castling};
-    data::InputGames inputs(request.files, opener);
+    NumberedGames inputs(request.files, opener);
     PartialOutput output(path, fingerprint_of(request, labelling, format), opener.log);
     LabellingPass<InputGame> pass = {
         .threads = request.threads,
         .positions_in_piece = positions_in_piece(teachers),
-        .next_game =
-            [&] {
-                InputGame game;
-                return inputs.next(game) ? std::optional(std::move(game)) : std::nullopt;
-            },
+        .next_game = [&] { return inputs.next(); },
         .make_labeller = [&] { return PieceLabeller(request, labelling, encoder); },
         .call_off =
             [&] {
@@ -141,11 +123,7 @@ LabelReport label_entries(const LabelRequest& request, const EntryLabelling& lab
     if (report.positions == 0) {
         throw Error("{}: it would be empty: its format can hold none of the positions", path);
     }
-    for (const data::InputGames::Input& input : inputs.finish()) {
-        for (const std::string& note : input.notes) {
-            report.warnings.push_back(fmt::format("{}: {}", input.tally.name, note));
-        }
-    }
+    inputs.add_notes(report.warnings);
     output.become_output();
     return report;
 }

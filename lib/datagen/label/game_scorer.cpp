@@ -6,24 +6,16 @@
 #include "chess/move_generation.h"
 #include "core/signals.h"
 #include "data/evaluation.h"
+#include "datagen/game_history.h"
 
 namespace plyline::datagen {
 namespace {
 
-constexpr size_t kPositionsInBatch = 64;
-
-// Usually the stored one, but that may be missing, or be the best move and not the one played.
-std::optional<chess::Move> move_between(const data::Entry& last, const chess::Position& next) {
-    const auto leads_on = [&](chess::Move move) {
-        const chess::Position after = last.position.after(move);
-        return after.same_as(next) && after.halfmove_clock() == next.halfmove_clock();
-    };
-    if (!last.move.is_none() && leads_on(last.move)) {
-        return last.move;
-    }
-    const chess::MoveList moves = legal_moves(last.position);
-    const chess::Move* found = std::ranges::find_if(moves, leads_on);
-    return found == moves.end() ? std::nullopt : std::optional(*found);
+// Enough for all the threads or a GPU, and few enough that a signal is soon seen.
+size_t positions_in_batch(const search::NetOptions& options) {
+    constexpr size_t kPositionsOfAThread = 64;
+    constexpr size_t kPositionsOfAGpu = 1024;
+    return options.device == "cpu" ? kPositionsOfAThread * options.threads : kPositionsOfAGpu;
 }
 
 }  // namespace
@@ -33,7 +25,7 @@ GameScorer::GameScorer(Teachers& teachers, const ScoreSettings& settings)
     if (teachers.settings().has_limit() || teachers.has_static_values()) {
         teacher_ = teachers.make();
     } else {
-        batches_ = teachers.settings().net->make_batch_evaluator({});
+        batches_ = teachers.settings().net->make_batch_evaluator(teachers.settings().net_options);
     }
 }
 
@@ -52,18 +44,11 @@ void GameScorer::store(data::Entry& entry, int16_t taught) {
     ++(taught == data::kNoScore ? counts_.unanswered : counts_.scored);
 }
 
-// A search knows of repetitions by the moves that led to a position, and a Leela net sees them.
 template <typename Ask>
 void GameScorer::ask_with_history(std::span<data::Entry> game, const Ask& ask) {
     chess::Game history(game.front().position);
     for (size_t index = 0; index < game.size(); ++index) {
-        if (index > 0) {
-            if (const std::optional<chess::Move> move = move_between(game[index - 1], game[index].position)) {
-                history.play(*move);
-            } else {
-                history = chess::Game(game[index].position);
-            }
-        }
+        follow_game(game, index, history);
         if (is_wanted(game[index])) {
             ask(game[index], history);
         }
@@ -75,7 +60,7 @@ void GameScorer::score(std::span<data::Entry> game) {
         ask_with_history(game, [&](data::Entry& entry, const chess::Game& history) {
             waiting_games_.push_back(history);
             waiting_entries_.push_back(&entry);
-            if (waiting_games_.size() == kPositionsInBatch) {
+            if (waiting_games_.size() == positions_in_batch(teachers_.settings().net_options)) {
                 score_batch();
             }
         });

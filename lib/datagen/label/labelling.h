@@ -27,6 +27,8 @@ struct LabelCounts {
     uint64_t changed_results = 0;
     uint64_t changed_plies_left = 0;
     uint64_t blunders = 0;
+    uint64_t compared = 0;  // The data has a move, and the teacher a policy.
+    uint64_t agreed = 0;    // Of those: the teacher's first choice is the data's.
 
     void add(const LabelCounts& more) {
         scored += more.scored;
@@ -36,6 +38,8 @@ struct LabelCounts {
         changed_results += more.changed_results;
         changed_plies_left += more.changed_plies_left;
         blunders += more.blunders;
+        compared += more.compared;
+        agreed += more.agreed;
     }
 };
 

@@ -35,6 +35,12 @@ std::string final_path(const std::string& output) {
 
 }  // namespace
 
+void refuse_stream_of_records(const std::string& output) {
+    if (is_stream(output)) {
+        throw UsageError("{}: rescored Leela records go to a file or a directory, not to a pipe", output);
+    }
+}
+
 PartialOutput::PartialOutput(const std::string& output, uint64_t fingerprint, Log& log)
     : output_(final_path(output)),
       path_(is_stream(output_) ? output_ : output_ + ".part"),
@@ -85,7 +91,7 @@ void PartialOutput::attend() {
 
 void PartialOutput::give_up() const {
     if (const uint64_t positions = file_.progress().positions;
-        !is_direct() && positions > report_.resumed_positions) {
+        !file_.is_direct() && positions > report_.resumed_positions) {
         log_.info("{}: keeps {}; the same command continues", path_, format_count(positions, "position"));
     }
 }

@@ -25,6 +25,9 @@ struct LabelledPiece {
     InputPlace end;
 };
 
+// For an output that is written from OUT.part at the end. Throws UsageError for a pipe or a device.
+void refuse_stream_of_records(const std::string& output);
+
 class PartialOutput {
 public:
     // Standard output, a pipe or a device is written directly. Throws UsageError if the file was begun with
@@ -32,7 +35,6 @@ public:
     PartialOutput(const std::string& output, uint64_t fingerprint, Log& log);
 
     const std::string& path() const { return path_; }
-    bool is_direct() const { return file_.is_direct(); }
     InputPlace place() const;
     [[noreturn]] void refuse_other_inputs() const;
 

@@ -47,13 +47,13 @@ private:
 
 class ValueEvaluator final : public search::BatchEvaluator {
 public:
-    ValueEvaluator(std::shared_ptr<Inference> inference, InputFormat format)
-        : inference_(std::move(inference)), format_(format) {}
+    ValueEvaluator(std::shared_ptr<Inference> inference, InputFormat format, HistoryFill fill)
+        : inference_(std::move(inference)), format_(format), fill_(fill) {}
 
     std::vector<int> centipawns(std::span<const chess::Game> games) override {
         std::vector<InputPlanes> inputs;
         for (const chess::Game& game : games) {
-            inputs.push_back(History(game).planes(format_, HistoryFill::fen_only));
+            inputs.push_back(History(game).planes(format_, fill_));
         }
         evaluations_.resize(games.size());
         inference_->evaluate(inputs, evaluations_);
@@ -70,6 +70,7 @@ public:
 private:
     std::shared_ptr<Inference> inference_;
     InputFormat format_;
+    HistoryFill fill_;
     std::vector<Evaluation> evaluations_;
 };
 
@@ -100,7 +101,8 @@ public:
 
     std::unique_ptr<search::BatchEvaluator> make_batch_evaluator(
         const search::NetOptions& options) const override {
-        return std::make_unique<ValueEvaluator>(inference_for(options), net_.input_format());
+        return std::make_unique<ValueEvaluator>(inference_for(options), net_.input_format(),
+                                                parse_history_fill(options.history_fill).value());
     }
 
 private:

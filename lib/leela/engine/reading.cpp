@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "chess/fen.h"
 #include "chess/move_generation.h"
 #include "chess/uci_move.h"
 #include "core/error.h"
@@ -24,9 +25,10 @@ InputPlanes planes_for(const search::Question& question, const Shape& shape, His
     return history.planes(*input_format_numbered(shape.input_format), fill);
 }
 
-Reading reading_of(const Evaluation& evaluation, const Shape& shape, const search::Question& question,
+}  // namespace
+
+Reading reading_of(const Evaluation& evaluation, const Shape& shape, const chess::Position& position,
                    Transform transform) {
-    const chess::Position& position = question.game.position();
     Reading reading = {.wdl = evaluation.wdl, .value = evaluation.value()};
     if (shape.has_moves_left()) {
         reading.plies_left = evaluation.plies_left;
@@ -38,7 +40,7 @@ Reading reading_of(const Evaluation& evaluation, const Shape& shape, const searc
         is_finite = is_finite && std::isfinite(evaluation.logits[index]);
     }
     if (!is_finite) {
-        throw Error("the net's weights are so large that it overflows in {}", question.text());
+        throw Error("the net's weights are so large that it overflows in {}", to_fen(position));
     }
     std::ranges::sort(reading.moves, {},
                       [](const MoveChance& one) { return std::pair(-one.logit, one.index); });
@@ -52,8 +54,6 @@ Reading reading_of(const Evaluation& evaluation, const Shape& shape, const searc
     }
     return reading;
 }
-
-}  // namespace
 
 std::vector<Reading> read_positions(Inference& inference, const Shape& shape,
                                     std::span<const search::Question> questions,
@@ -69,8 +69,8 @@ std::vector<Reading> read_positions(Inference& inference, const Shape& shape,
         std::vector<Evaluation> evaluations(inputs.size());
         inference.evaluate(inputs, evaluations);
         for (size_t index = 0; index < inputs.size(); ++index) {
-            readings.push_back(
-                reading_of(evaluations[index], shape, questions[index], inputs[index].transform));
+            readings.push_back(reading_of(evaluations[index], shape, questions[index].game.position(),
+                                          inputs[index].transform));
         }
         questions = questions.subspan(inputs.size());
     }

@@ -24,7 +24,9 @@ struct Reading {
     std::optional<float> plies_left;
 };
 
-// Throws Error if the net's arithmetic overflows.
+// These throw Error if the net's arithmetic overflows. `transform` is that of the position's planes.
+Reading reading_of(const Evaluation& evaluation, const Shape& shape, const chess::Position& position,
+                   Transform transform);
 std::vector<Reading> read_positions(Inference& inference, const Shape& shape,
                                     std::span<const search::Question> questions,
                                     const search::NetOptions& options);

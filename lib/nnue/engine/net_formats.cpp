@@ -48,7 +48,7 @@ PageBuffer<std::byte> read_all(train::NetFile& file, const Shape& shape, bool ma
     if (!is_raw && (is_fixed ? !has_size_of(shape, size) : size > bytes.size())) {
         throw Error("{}: has {} bytes, but the net {} has {}{}", file.bytes.name(), format_count(size),
                     train::short_net_name(shape.name), format_count(padded_bytes(shape)),
-                    size_hint(size, shape));
+                    size_hint(size, shape, file.net_flag));
     }
     return bytes;
 }

@@ -55,8 +55,9 @@ Shape read_shape_file(const std::string& path) {
 
 Shape stated_shape(train::NetFile& file) {
     if (!file.net && !has_shape_file(file)) {
-        throw UsageError("{}: a net without a header needs --net, or its shape file beside it{}",
-                         file.bytes.name(), size_hint(count_bytes_left(file.bytes), std::nullopt));
+        throw UsageError("{}: a net without a header needs {}, or its shape file beside it{}",
+                         file.bytes.name(), file.net_flag,
+                         size_hint(count_bytes_left(file.bytes), std::nullopt, file.net_flag));
     }
     Shape shape = file.net ? parse_shape(*file.net) : read_shape_file(shape_file_path(file.path));
     if (!shape.needs_shape_file()) {
@@ -90,7 +91,7 @@ bool may_be_bullet_file(train::NetFile& file, const Shape& shape) {
     }
     const uint64_t size = file.bytes.file().size();
     return has_shape_file(file) || (shape.needs_shape_file() && has_size_of(shape, size)) ||
-           !size_hint(size, std::nullopt).empty();
+           !size_hint(size, std::nullopt, file.net_flag).empty();
 }
 
 std::string net_with_recorded_options(const train::NetFile& file) {

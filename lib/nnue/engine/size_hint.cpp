@@ -30,7 +30,7 @@ std::string describe_guess(const Shape& base, const Shape& guess) {
     try {
         const Shape shape = parse_shape(base.name + "," + options);
         const size_t buckets = guess.features->buckets;
-        return fmt::format("; its size fits --net {}{}", shape.name,
+        return fmt::format("{}{}", shape.name,
                            buckets == base.features->buckets
                                ? ""
                                : fmt::format(", but with {}", format_count(buckets, "king bucket")));
@@ -64,6 +64,18 @@ std::string guess_buckets(const Shape& base, uint64_t bytes) {
     return "";
 }
 
+std::string guess_net(uint64_t bytes, const std::optional<Shape>& stated) {
+    const Shape simplest = parse_shape("chess768");
+    const Shape& first = stated ? *stated : simplest;
+    for (const Shape& base : {first, simplest, parse_shape("chess768:activation=pairwise,layers=16/32")}) {
+        if (std::string hint = guess_buckets(base, bytes); !hint.empty()) {
+            return hint;
+        }
+    }
+    return guess_with(first, first.features->buckets, first.stacks, first.width / first.activated_width(),
+                      bytes);
+}
+
 }  // namespace
 
 uint64_t count_bytes_left(ByteReader& bytes) {
@@ -75,22 +87,15 @@ uint64_t count_bytes_left(ByteReader& bytes) {
     return total;
 }
 
-std::string size_hint(uint64_t bytes, const std::optional<Shape>& stated) {
+std::string size_hint(uint64_t bytes, const std::optional<Shape>& stated, std::string_view net_flag) {
     if (stated && !stated->file_layout().is_bullets) {
         Shape guess = *stated;
         return fit_width(guess, kUsualWidthStep, bytes)
                    ? fmt::format("; its size fits hidden={}", guess.width)
                    : "";
     }
-    const Shape simplest = parse_shape("chess768");
-    const Shape& first = stated ? *stated : simplest;
-    for (const Shape& base : {first, simplest, parse_shape("chess768:activation=pairwise,layers=16/32")}) {
-        if (std::string hint = guess_buckets(base, bytes); !hint.empty()) {
-            return hint;
-        }
-    }
-    return guess_with(first, first.features->buckets, first.stacks, first.width / first.activated_width(),
-                      bytes);
+    const std::string guess = guess_net(bytes, stated);
+    return guess.empty() ? "" : fmt::format("; its size fits {} {}", net_flag, guess);
 }
 
 }  // namespace plyline::nnue

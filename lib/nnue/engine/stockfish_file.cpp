@@ -334,8 +334,8 @@ IntegerNet read_stockfish_file(train::NetFile& file) {
         throw Error(
             "{}: not a Stockfish net of a known shape ({}): its version is {:08X} and its hash {:08X}{}",
             file.bytes.name(), fmt::join(stockfish_shape_names(), ", "), header.version, header.hash,
-            size_hint(sizeof header.version + sizeof header.hash + count_bytes_left(file.bytes),
-                      std::nullopt));
+            size_hint(sizeof header.version + sizeof header.hash + count_bytes_left(file.bytes), std::nullopt,
+                      file.net_flag));
     }
     const uint32_t description_bytes = reader.word();
     if (description_bytes > kLongestDescription) {

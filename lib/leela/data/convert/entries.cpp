@@ -45,16 +45,6 @@ Bitboard double_pushed_pawn(std::span<const uint64_t> planes, const PlaneScalars
     return (now & ~before) & (before & ~now) >> 16 & chess::rank_squares(4);
 }
 
-// Before V6 a record does not say which move was played, and the likeliest stands for it.
-size_t chosen_move_index(PackedRecord record) {
-    if (record.layout().version >= 6) {
-        return record.tail().played_index;
-    }
-    const SparsePolicy policy = record.policy();
-    const std::span shares(policy.shares.data(), policy.size);
-    return shares.empty() ? kPolicySize : policy.moves[std::ranges::max_element(shares) - shares.begin()];
-}
-
 // The curve by which lc0 shows a value in centipawns.
 int16_t score_of(PackedRecord record, double pawn_score) {
     constexpr double kScale = 90;
@@ -127,6 +117,15 @@ private:
 };
 
 }  // namespace
+
+size_t chosen_move_index(PackedRecord record) {
+    if (record.layout().version >= 6) {
+        return record.tail().played_index;
+    }
+    const SparsePolicy policy = record.policy();
+    const std::span shares(policy.shares.data(), policy.size);
+    return shares.empty() ? kPolicySize : policy.moves[std::ranges::max_element(shares) - shares.begin()];
+}
 
 Transform transform_of(PackedRecord record) {
     return {static_cast<uint8_t>(is_canonical(record.format()) ? record.tail().flags & Transform::kAll : 0)};

@@ -10,6 +10,9 @@
 
 namespace plyline::leela {
 
+// Of the move that was played. Before V6 a record does not say, and the likeliest stands for it.
+size_t chosen_move_index(PackedRecord record);
+
 // What was applied to the record's planes and moves.
 Transform transform_of(PackedRecord record);
 

@@ -1,7 +1,6 @@
 #include "leela/data/convert/pgn_games.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "chess/move_generation.h"
 #include "chess/pgn_reader.h"
@@ -11,70 +10,13 @@
 #include "core/tally.h"
 #include "core/text.h"
 #include "data/cut_short.h"
+#include "leela/data/convert/played_record.h"
 
 namespace plyline::leela {
 namespace {
 
 using chess::PgnFault;
 using chess::PgnResult;
-
-constexpr RecordLayout kWrittenLayout = {6};
-
-// With no search behind the game, every value is its result. `result` is for the mover.
-RecordTail played_tail(const InputPlanes& planes, uint16_t played, float result, size_t plies_left) {
-    const PlaneScalars& scalars = planes.scalars;
-    RecordTail tail = {.castling = scalars.castling,
-                       .mover_or_en_passant = static_cast<uint8_t>(scalars.is_black_to_move),
-                       .rule50 = static_cast<uint8_t>(std::min<int>(scalars.rule50, UINT8_MAX)),
-                       .visits = 1,
-                       .played_index = played,
-                       .best_index = played};
-    if (is_canonical(scalars.format)) {
-        tail.mover_or_en_passant = scalars.en_passant_mask;
-        tail.flags = static_cast<uint8_t>(planes.transform.steps |
-                                          (scalars.is_black_to_move ? RecordTail::kBlackToMove : 0));
-    }
-    tail.result_q = tail.root_q = tail.best_q = tail.played_q = result;
-    tail.result_d = tail.root_d = tail.best_d = tail.played_d = result == 0 ? 1 : 0;
-    tail.plies_left = tail.root_m = tail.best_m = tail.played_m =
-        played == kPolicySize ? std::numeric_limits<float>::quiet_NaN() : static_cast<float>(plies_left);
-    tail.orig_q = tail.orig_d = tail.orig_m = std::numeric_limits<float>::quiet_NaN();
-    return tail;
-}
-
-// Without a move, the policy is 0 for every legal one, so that nothing is learnt from it, and nothing is
-// known of the plies left. False if the position has more moves than a batch has room for, as only a composed
-// one can.
-bool write_played_record(const History& history, chess::Move move, InputFormat format, PgnResult result,
-                         size_t plies_left, std::byte* record) {
-    const chess::Color mover = history.position().side_to_move();
-    const InputPlanes planes = history.planes(format, HistoryFill::no);
-    const chess::MoveList legal = legal_moves(history.position());
-    const uint16_t played =
-        move.is_none() ? uint16_t{kPolicySize} : policy_index(move, mover, planes.transform);
-    std::array<float, kPolicySize> policy;
-    policy.fill(-1);
-    for (const chess::Move other : legal) {
-        policy[policy_index(other, mover, planes.transform)] = 0;
-    }
-    if (!move.is_none()) {
-        policy[played] = 1;
-    }
-
-    std::array<uint64_t, kHistoryPlanes> stored_planes;
-    std::ranges::transform(std::span(planes.bits).first<kHistoryPlanes>(), stored_planes.begin(),
-                           reverse_files);
-    float for_mover = 0;
-    if (result == PgnResult::white_won || result == PgnResult::black_won) {
-        for_mover = (result == PgnResult::white_won) == (mover == chess::Color::white) ? 1 : -1;
-    }
-    store_little(record, kWrittenLayout.version);
-    store_little(record + sizeof(uint32_t), static_cast<uint32_t>(format));
-    store_little(record + kWrittenLayout.policy_offset(), policy);
-    store_little(record + kWrittenLayout.planes_offset(), stored_planes);
-    store_little(record + kWrittenLayout.tail_offset(), played_tail(planes, played, for_mover, plies_left));
-    return legal.size() <= kMostMoves;
-}
 
 class PgnGames final : public GameSource {
 public:

@@ -6,6 +6,7 @@
 #include "core/checksum.h"
 #include "core/error.h"
 #include "core/signals.h"
+#include "leela/data/convert/chunk_compressor.h"
 
 namespace plyline::leela {
 namespace {
@@ -21,10 +22,13 @@ struct SpoolHeader {
 
 }  // namespace
 
-void spool_game(const PackedGame& game, std::vector<std::byte>& spool) {
+void spool_game(const PackedGame& game, const GameSink& sink, std::vector<std::byte>& spool) {
+    thread_local ChunkCompressor compressor;
+    const std::span<const std::byte> gzip =
+        sink.takes_gzip() ? compressor.compress(game) : std::span<const std::byte>();
     const std::span<const std::byte> records =
-        std::span(game.bytes).first(game.gzip.empty() ? game.bytes.size() : 0);
-    const SpoolHeader header = {game.key, game.time, game.name.size(), records.size(), game.gzip.size()};
+        std::span(game.bytes).first(gzip.empty() ? game.bytes.size() : 0);
+    const SpoolHeader header = {game.key, game.time, game.name.size(), records.size(), gzip.size()};
     const auto append = [&](const auto& part) {
         const std::span<const std::byte> bytes = std::as_bytes(std::span(part));
         spool.insert(spool.end(), bytes.begin(), bytes.end());
@@ -33,11 +37,11 @@ void spool_game(const PackedGame& game, std::vector<std::byte>& spool) {
     append(std::array{header});
     append(game.name);
     append(records);
-    append(game.gzip);
+    append(gzip);
     append(std::array{checksum(std::span(spool).subspan(start))});
 }
 
-void copy_spooled_games(const std::string& path, GameSink& sink, Log& log) {
+void write_spooled_games(const std::string& path, GameSink& sink, Log& log) {
     const InputFile file(path);
     uint64_t offset = 0;
     const auto refuse = [&] { throw Error("{}: it is damaged before byte {}; remove it", path, offset); };
@@ -68,6 +72,8 @@ void copy_spooled_games(const std::string& path, GameSink& sink, Log& log) {
         game.find_records();
         sink.write(game);
     }
+    sink.finish();
+    sink.commit();
 }
 
 }  // namespace plyline::leela

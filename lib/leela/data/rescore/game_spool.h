@@ -1,4 +1,4 @@
-// Rescored games as they wait in OUT.part. A tar, a directory or a chunkpack cannot be continued after a
+// Games as they wait in a journaled file. A tar, a directory or a chunkpack cannot be continued after a
 // kill, so it is written from these at the end.
 #pragma once
 
@@ -9,10 +9,11 @@
 
 namespace plyline::leela {
 
-// A game that has its `gzip` keeps only that, and not its records.
-void spool_game(const PackedGame& game, std::vector<std::byte>& spool);
+// If the sink takes gzip, the game is compressed now, and only that is kept. Safe from several threads at
+// once.
+void spool_game(const PackedGame& game, const GameSink& sink, std::vector<std::byte>& spool);
 
-// Throws Error if the file is damaged.
-void copy_spooled_games(const std::string& path, GameSink& sink, Log& log);
+// Commits the sink. Throws Error if the file is damaged.
+void write_spooled_games(const std::string& path, GameSink& sink, Log& log);
 
 }  // namespace plyline::leela

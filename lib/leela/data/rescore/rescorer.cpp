@@ -6,7 +6,6 @@
 #include "chess/move_generation.h"
 #include "core/checksum.h"
 #include "datagen/label/labelling_pass.h"
-#include "leela/data/convert/chunk_compressor.h"
 #include "leela/data/convert/entries.h"
 #include "leela/data/rescore/game_spool.h"
 #include "leela/data/rescore/outcomes.h"
@@ -15,27 +14,6 @@ namespace plyline::leela {
 namespace {
 
 constexpr size_t kRecordsInPiece = 1024;
-
-struct InputChunk {
-    PackedGame game;
-    std::string source;  // For messages.
-
-    size_t positions() const { return game.records.size(); }
-    uint64_t key() const { return checksum(game.bytes); }
-};
-
-std::vector<chess::Position> positions_of(const InputChunk& chunk) {
-    std::vector<chess::Position> positions;
-    for (const PackedRecord record : chunk.game.records) {
-        const std::optional<chess::Position> position = position_of(record);
-        if (!position) {
-            throw Error("{}: record {}: its planes are not a legal position", chunk.source,
-                        positions.size() + 1);
-        }
-        positions.push_back(*position);
-    }
-    return positions;
-}
 
 bool leads_to(const chess::Position& position, const chess::Position& next) {
     return position.side_to_move() != next.side_to_move() &&
@@ -73,23 +51,30 @@ void rescore_chunk(InputChunk& chunk, const OutcomeSettings& settings, datagen::
     store_outcomes(tails, chunk.game, counts);
 }
 
+bool changes_outcomes(const OutcomeSettings& settings) {
+    return settings.tables != nullptr || settings.deblunder;
+}
+
 datagen::LabelledPiece rescore_piece(std::vector<InputChunk>& chunks, const OutcomeSettings& settings,
-                                     bool needs_gzip) {
+                                     const ChunkTeaching& teaching, const GameSink& sink) {
     datagen::LabelledPiece piece;
-    ChunkCompressor compressor;
-    for (InputChunk& chunk : chunks) {
-        rescore_chunk(chunk, settings, piece.counts);
-        if (needs_gzip) {
-            const std::span<const std::byte> gzip = compressor.compress(chunk.game);
-            chunk.game.gzip.assign(gzip.begin(), gzip.end());
+    if (changes_outcomes(settings)) {
+        for (InputChunk& chunk : chunks) {
+            rescore_chunk(chunk, settings, piece.counts);
         }
-        spool_game(chunk.game, piece.bytes);
+    }
+    if (teaching.label) {
+        teaching.label(chunks, piece.counts);
+    }
+    for (const InputChunk& chunk : chunks) {
+        spool_game(chunk.game, sink, piece.bytes);
         piece.positions += chunk.positions();
     }
     return piece;
 }
 
-OutcomeSettings read_outcome_settings(const datagen::LabelRequest& request, const Options& options) {
+OutcomeSettings read_outcome_settings(const datagen::LabelRequest& request, const ChunkTeaching& teaching,
+                                      const Options& options) {
     constexpr double kWidestGap = 2;  // From a win to a loss.
     OutcomeSettings settings = {request.tables};
     if (options.is_on("deblunder") || options.given("deblunder-threshold") ||
@@ -99,28 +84,57 @@ OutcomeSettings read_outcome_settings(const datagen::LabelRequest& request, cons
             options.real("deblunder-threshold", 0, kWidestGap).value_or(deblunder.threshold);
         deblunder.width = options.real("deblunder-width", 0, 2 * deblunder.threshold)
                               .value_or(std::min(deblunder.width, 2 * deblunder.threshold));
-    } else if (!request.tables) {
-        throw UsageError("there is nothing to do: give --syzygy or --deblunder");
+    }
+    if (!changes_outcomes(settings) && !teaching.label) {
+        throw UsageError("there is nothing to do: give --teacher, --syzygy or --deblunder");
+    }
+    if (changes_outcomes(settings) && !teaching.keeps_results) {
+        throw UsageError(
+            "--syzygy and --deblunder correct results, which a teacher replaces; give --keep-results");
     }
     return settings;
 }
 
-uint64_t fingerprint_of(const datagen::LabelRequest& request, const OutcomeSettings& settings) {
+uint64_t fingerprint_of(const datagen::LabelRequest& request, const OutcomeSettings& settings,
+                        const ChunkTeaching& teaching) {
     const DeblunderSettings deblunder = settings.deblunder.value_or(DeblunderSettings());
-    return checksum(fmt::format("leela {} {} {} {} {}", request.files.output_format,
+    return teaching.fingerprint ^
+           checksum(fmt::format("leela {} {} {} {} {}", request.files.output_format,
                                 request.tables_fingerprint(), settings.deblunder.has_value(),
                                 deblunder.threshold, deblunder.width));
 }
 
 datagen::LabelReport rescore(const datagen::LabelRequest& request, const Options& options, Log& log) {
-    const OutcomeSettings settings = read_outcome_settings(request, options);
+    return rescore_chunks(request, {}, options, log);
+}
+
+}  // namespace
+
+uint64_t InputChunk::key() const {
+    return checksum(game.bytes);
+}
+
+std::vector<chess::Position> positions_of(const InputChunk& chunk) {
+    std::vector<chess::Position> positions;
+    for (const PackedRecord record : chunk.game.records) {
+        const std::optional<chess::Position> position = position_of(record);
+        if (!position) {
+            throw Error("{}: record {}: its planes are not a legal position", chunk.source,
+                        positions.size() + 1);
+        }
+        positions.push_back(*position);
+    }
+    return positions;
+}
+
+datagen::LabelReport rescore_chunks(const datagen::LabelRequest& request, const ChunkTeaching& teaching,
+                                    const Options& options, Log& log) {
+    const OutcomeSettings settings = read_outcome_settings(request, teaching, options);
     const std::string& path = request.files.output;
+    datagen::refuse_stream_of_records(path);
     Log silent;
     StoredGames games(request.files.inputs, options.is_on("skip-damaged"), silent);
-    datagen::PartialOutput output(path, fingerprint_of(request, settings), log);
-    if (output.is_direct()) {
-        throw UsageError("{}: rescored Leela records go to a file or a directory, not to a pipe", path);
-    }
+    datagen::PartialOutput output(path, fingerprint_of(request, settings, teaching), log);
     const std::unique_ptr<GameSink> sink = create_game_sink(path, request.files.output_format);
     const auto next_chunk = [&]() -> std::optional<InputChunk> {
         const PackedGame* game = games.next();
@@ -132,7 +146,7 @@ datagen::LabelReport rescore(const datagen::LabelRequest& request, const Options
         return chunk;
     };
     const auto label = [&](std::vector<InputChunk>& chunks) {
-        return rescore_piece(chunks, settings, sink->takes_gzip());
+        return rescore_piece(chunks, settings, teaching, *sink);
     };
     datagen::LabellingPass<InputChunk> pass = {request.threads, kRecordsInPiece, next_chunk,
                                                [&] { return label; }};
@@ -141,9 +155,7 @@ datagen::LabelReport rescore(const datagen::LabelRequest& request, const Options
         games.inventory().refuse_as_empty(games.mishaps());
     }
 
-    copy_spooled_games(output.path(), *sink, log);
-    sink->finish();
-    sink->commit();
+    write_spooled_games(output.path(), *sink, log);
     datagen::LabelReport report = output.report();
     output.remove();
     for (const std::string& note : games.notes()) {
@@ -151,8 +163,6 @@ datagen::LabelReport rescore(const datagen::LabelRequest& request, const Options
     }
     return report;
 }
-
-}  // namespace
 
 const datagen::RecordRescorer& rescorer() {
     static const datagen::RecordRescorer instance = {
