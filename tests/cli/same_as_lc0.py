@@ -6,6 +6,7 @@ It prints the largest differences, and exits 1 if one is beyond its tolerance.
 """
 
 import argparse
+import itertools
 import json
 import re
 import struct
@@ -28,6 +29,8 @@ QUESTIONS = [
     "8/2k5/8/3n4/8/5R2/2K5/8 w - - 97 130",
     "8/6k1/5p2/7p/R6P/6P1/6K1/r7 b - - 80 99 moves a1a2 g2f3",
 ]
+# These have history, Black to move, castling, promotions and a high rule-50 count.
+FEW_QUESTIONS = [QUESTIONS[index] for index in (4, 8, 9, 11)]
 FILLS = ["no", "fen_only"]
 # Of float32 sums in another order. lc0 prints P, in percent, after an approximate softmax.
 TOLERANCES = {"logit": 1e-4, "q": 1e-5, "d": 1e-5, "m": 1e-3, "percent": 0.06}
@@ -36,12 +39,17 @@ CASTLING = {"e1h1": "e1g1", "e1a1": "e1c1", "e8h8": "e8g8", "e8a8": "e8c8"}
 MOVE_LINE = re.compile(r"info string ([a-h][1-8][a-h][1-8]\w?) .*\(P: *([\d.]+)%\)")
 
 
-def ask_lc0(lc0: str, backend: str, net: str, fill: str, question: str) -> dict:
+def chosen_heads(flags: argparse.Namespace) -> dict[str, str]:
+    return {key: name for key in ("policy_head", "value_head") if (name := getattr(flags, key))}
+
+
+def ask_lc0(flags: argparse.Namespace, fill: str, question: str) -> dict:
     """Return q, d, m, the legal moves' logits from the highest down, and their percents by move."""
+    backend = f"{flags.backend}({','.join(f'{key}={name}' for key, name in chosen_heads(flags).items())})"
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder) / "record"
-        command = [lc0, f"--weights={net}", f"--history-fill={fill}", "--policy-softmax-temp=1"]
-        command += ["--backend=recordreplay", f'--backend-opts=record_file="{record}",{backend}()']
+        command = [flags.lc0, f"--weights={flags.net}", f"--history-fill={fill}", "--policy-softmax-temp=1"]
+        command += ["--backend=recordreplay", f'--backend-opts=record_file="{record}",{backend}']
         command += ["--verbose-move-stats", "--threads=1", "--minibatch-size=1", "--max-prefetch=0"]
         pipe = subprocess.PIPE
         with subprocess.Popen(
@@ -73,9 +81,14 @@ def ask_lc0(lc0: str, backend: str, net: str, fill: str, question: str) -> dict:
     }
 
 
-def differences(net: str, theirs: dict) -> dict[str, float]:
-    command = ["net-eval", "--json", "--history-fill", theirs["fill"], net]
-    ours = json.loads(subprocess.check_output(command, input=theirs["question"], text=True))
+def ask_net_eval(flags: argparse.Namespace, fill: str, questions: list[str]) -> list[dict]:
+    command = ["net-eval", "--json", "--history-fill", fill, flags.net]
+    command += [f"--{key}={name}" for key, name in chosen_heads(flags).items()]
+    lines = subprocess.check_output(command, input="\n".join(questions), text=True).splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def differences(ours: dict, theirs: dict) -> dict[str, float]:
     percents = {move["move"]: 100 * move["probability"] for move in ours["policy"]}
     if percents.keys() != theirs["percents"].keys():
         sys.exit(f"the legal moves differ in {theirs['question']}")
@@ -100,20 +113,29 @@ def main() -> int:
     parser.add_argument(
         "--fill", action="append", choices=[*FILLS, "always"], help="default: no and fen_only"
     )
+    parser.add_argument("--few", action="store_true", help="ask lc0 about four positions only")
+    parser.add_argument("--policy-head", help="of a net that has several")
+    parser.add_argument("--value-head", help="likewise")
+    parser.add_argument("--within", type=float, help="one tolerance for logits, value and moves left")
     parser.add_argument("--save", type=Path, help="write lc0's answers here")
     flags = parser.parse_args()
 
     if flags.answers:
         answers = [json.loads(line) for line in flags.answers.read_text().splitlines()]
     else:
-        cases = [(fill, question) for fill in flags.fill or FILLS for question in QUESTIONS]
-        answers = [ask_lc0(flags.lc0, flags.backend, flags.net, *case) for case in cases]
+        questions = FEW_QUESTIONS if flags.few else QUESTIONS
+        answers = [ask_lc0(flags, fill, question) for fill in flags.fill or FILLS for question in questions]
     if flags.save:
         flags.save.write_text("".join(json.dumps(one, separators=(",", ":")) + "\n" for one in answers))
 
-    found = [differences(flags.net, answer) for answer in answers]
+    found = []
+    for fill, group in itertools.groupby(answers, lambda answer: answer["fill"]):
+        theirs = list(group)
+        ours = ask_net_eval(flags, fill, [answer["question"] for answer in theirs])
+        found += [differences(*pair) for pair in zip(ours, theirs, strict=True)]
+    tolerances = TOLERANCES | dict.fromkeys(("logit", "q", "d", "m") if flags.within else (), flags.within)
     status = 0
-    for name, tolerance in TOLERANCES.items():
+    for name, tolerance in tolerances.items():
         largest, question = max((one[name], a["question"]) for one, a in zip(found, answers, strict=True))
         verdict = "" if largest <= tolerance else f", beyond {tolerance} in {question}"
         print(f"{name}: {len(answers)} answers differ by at most {largest:.1e}{verdict}")

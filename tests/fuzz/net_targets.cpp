@@ -86,7 +86,10 @@ Seeds shape_seeds() {
     seeds.insert(seeds.end(),
                  {"sf18:hidden=64,factors=0", "chess768:threats=sf18", "douzero", "tinychess:steps=2",
                   "leela:filters=24,blocks=2,se-channels=5,se-bias=1,second-norm=1,input-format=133",
-                  "leela:se-ratio=0,norm=0,value-channels=2,moves-left-hidden=8,moves-left=0"});
+                  "leela:se-ratio=0,norm=0,value-channels=2,moves-left-hidden=8,moves-left=0",
+                  "leela:shape=t3,policy-layers=1,policy-qk=8/16/24,value-bins=0/4/8",
+                  "leela:body=attention,layers=2,width=24,heads=3,embedding=map,gates=0,ffn-activation=swish",
+                  "leela:activation=mish,policy=attention,policy-width=16"});
     return seeds;
 }
 
@@ -177,15 +180,24 @@ void check_float_net(std::string_view name, const std::string& bytes) {
         std::vector<float> values(tensor.size());
         weights.read(tensor, values);
     }
-    load_chess_net(path, std::nullopt, log)->answer(search::Question(net_test_position()), {});
+    // Any other Leela net would start leela-infer, which is too slow for a fuzzer.
+    if (!weights.net.starts_with(leela::kNetName) || leela::parse_shape(weights.net).is_relu_resnet()) {
+        load_chess_net(path, std::nullopt, log)->answer(search::Question(net_test_position()), {});
+    }
 }
 
 Seeds lc0_seeds() {
     Seeds seeds;
     for (const std::string_view options :
-         {"moves-left-channels=1,moves-left-hidden=1", "se-ratio=0,norm=0,moves-left=0"}) {
+         {"filters=1,blocks=1,moves-left-channels=1,moves-left-hidden=1",
+          "filters=1,blocks=1,se-ratio=0,norm=0,moves-left=0",
+          "filters=1,blocks=1,moves-left=0,policy=attention,policy-layers=1",
+          "body=attention,layers=1,width=1,embedding=map,smolgen=0,moves-left=0",
+          "body=attention,layers=1,width=2,heads=2,smolgen-channels=1,smolgen-hidden=1,smolgen-generator=1,"
+          "moves-left-channels=1,moves-left-hidden=1,policy-heads=vanilla/soft/named-a,value-heads=winner/"
+          "st"}) {
         const train::Weights weights = {
-            .net = fmt::format("leela:filters=1,blocks=1,value-channels=1,value-hidden=1,{}", options),
+            .net = fmt::format("leela:value-channels=1,value-hidden=1,{}", options),
             .read = [](const train::TensorInfo& /*tensor*/, std::span<float> values) {
                 std::ranges::fill(values, 0.25F);
             }};

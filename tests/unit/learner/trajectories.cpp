@@ -38,6 +38,10 @@ std::vector<Trajectory> outside_trajectories() {
             {"optimizer=rmsprop beta1=0.5 epsilon=1e-5",
              1e-3,
              {{1, 0.49001187}, {5, 0.47826332}, {60, 0.47434369}}},
+            // Optax's.
+            {"optimizer=nadamw beta2=0.98 epsilon=1e-3 weight-decay=0.01",
+             1e-2,
+             {{1, 0.48538623}, {2, 0.47369411}, {5, 0.47147893}, {12, 0.46785576}, {60, 0.45719746}}},
             // bullet's, by hand: 0.5 (1 - 0.01 lr) - lr 0.1 g / (sqrt(0.001) g), in which g cancels.
             {"optimizer=adamw weight-decay=0.01 bias-correction=false", 1e-3, {{1, 0.4968327}}}};
 }

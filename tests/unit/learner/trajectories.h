@@ -1,4 +1,4 @@
-// Holds an NNUE back end's optimisers to the steps that PyTorch and nnue-pytorch take.
+// Holds an NNUE back end's optimisers to the steps that PyTorch, nnue-pytorch and Optax take.
 #pragma once
 
 #include "nnue/learner/learner_settings.h"
