@@ -1,7 +1,7 @@
 """Writes tests/data/leela/attention-oracle.json: attention_model.py's losses and gradients, in float64.
 
-Usage: python make_attention_oracle.py OUT. To keep the file small, weights and planes come from noise(), which
-attention_test.cpp has too, and a gradient is stored as its length and its products with some noise.
+Usage: python make_attention_oracle.py OUT. To keep the file small, weights and planes come from noise(),
+which attention_test.cpp has too, and a gradient is stored as its length and its products with some noise.
 """
 
 import json
