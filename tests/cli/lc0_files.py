@@ -144,7 +144,7 @@ class Maker:
 
     def unusual_heads(self):
         policies = self.policy_embedding(1) | {3: self.policy_head(True), 5: self.policy_head()}
-        policies |= {6: self.policy_head(True), 7: [{1: b"Mine", 2: self.policy_head()}]}
+        policies |= {6: self.policy_head(True), 7: [{1: b"mine", 2: self.policy_head()}]}
         values = {1: self.value_head(5), 3: self.value_head(), 4: [{1: b"other", 2: self.value_head(7)}]}
         return {POLICY_HEADS: policies, VALUE_HEADS: values}
 

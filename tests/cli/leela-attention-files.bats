@@ -42,6 +42,34 @@ same_as_lc0() {
     run -1 lc0_files --compare map.pb.gz network-4.pb.gz
 }
 
+@test "a damaged attention net, or one with a part that is not supported, is refused by name" {
+    declare -A causes=(
+        [position-tables]='it has relative position tables'
+        [tower]='this lc0 net has both residual blocks and an attention body'
+        [convolutional-policy]='this lc0 net has an attention body with a convolutional policy'
+        [softmax]='the activation of its FFN is number 9'
+        [five-heads]='damaged: its 5 attention heads do not divide'
+        [no-head-count]='damaged: its 0 attention heads do not divide'
+        [no-key]='layer encoders.1.key has 0 weights'
+        [no-smolgen-in-a-layer]='layer encoders.1.smolgen.compress has 0 weights'
+        [no-generator]='layer smolgen.generator has 0 weights'
+        [no-winner]='layer value.winner.embedding has 0 weights'
+        [short-gate]='layer embedding.multiplying_gate has 2,047 weights'
+        [short-norm]='layer encoders.0.ffn.output has 31 scales'
+        [short-promotion]='layer policy.soft.promotion has 79 weights'
+        [infinite]='a weight is infinite'
+    )
+    lc0_files --write dense "${!causes[@]}"
+    gzip -d <dense.pb.gz >dense.pb
+    head -c 500000 dense.pb | gzip -1 >cut.pb.gz
+    causes[cut]=truncated
+    for fault in "${!causes[@]}"; do
+        fails_with 1 "$fault.pb.gz: ${causes[$fault]}" net-eval "$fault.pb.gz" <<<startpos
+        fails_with 1 "$fault.pb.gz: ${causes[$fault]}" ckpt-export "$fault.pb.gz" -o out.pb.gz
+    done
+    [[ ! -e out.pb.gz ]]
+}
+
 @test "a real lc0 gives the same answers for our copy of each kind" {
     need_lc0
     lc0_files --write "${KINDS[@]}"

@@ -135,7 +135,7 @@ private:
 TEST_P(LeelaAttention, LossesAndGradientAreThoseOfAnIndependentPyTorchModel) {
     const std::unique_ptr<train::Learner> learner = learner_with_oracle_weights(false);
     const std::vector<double> losses = oracle().at("losses");
-    EXPECT_NEAR(learner->gradient(batch(), {}), losses.back(), 1e-5);
+    EXPECT_NEAR(learner->gradient(batch(), {}), losses.back(), 2e-6 * losses.back());
     for (size_t index = 0; index + 1 < losses.size(); ++index) {
         EXPECT_NEAR(learner->figures()[index].value, losses[index], 1e-5) << index;
     }
@@ -146,7 +146,8 @@ TEST_P(LeelaAttention, LossesAndGradientAreThoseOfAnIndependentPyTorchModel) {
 TEST_P(LeelaAttention, RecomputingChangesNeitherTheGradientNorTheStatistics) {
     const std::unique_ptr<train::Learner> keeping = learner_with_oracle_weights(false);
     const std::unique_ptr<train::Learner> recomputing = learner_with_oracle_weights(true);
-    EXPECT_NEAR(recomputing->gradient(batch(), {}), keeping->gradient(batch(), {}), 1e-5);
+    const double loss = keeping->gradient(batch(), {});
+    EXPECT_NEAR(recomputing->gradient(batch(), {}), loss, 2e-6 * loss);
     expect_oracle_gradient(*recomputing);
     for (const Parameter& parameter : parameters_of(shape())) {
         std::vector<float> expected(parameter.tensor.size());
