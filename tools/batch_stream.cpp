@@ -10,7 +10,6 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/json_output.h"
-#include "core/numbers.h"
 #include "core/recipe_stages.h"
 #include "core/same_file.h"
 #include "core/text.h"
@@ -18,7 +17,6 @@
 #include "families/families.h"
 #include "stream/batch_sink.h"
 #include "stream/cursor.h"
-#include "stream/opening.h"
 #include "train/loop/run_defaults.h"
 
 namespace plyline {

@@ -1,5 +1,4 @@
 // bench-threads: finds the fastest threads, batch size and number of parallel runs.
-#include <filesystem>
 
 #include "bench/advice.h"
 #include "bench/baseline.h"
@@ -9,7 +8,6 @@
 #include "commands/output_kinds.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
-#include "core/numbers.h"
 #include "core/output_file.h"
 #include "core/ranged_number.h"
 #include "core/same_file.h"
@@ -18,7 +16,6 @@
 #include "core/version.h"
 #include "families/learners/back_ends.h"
 #include "families/net_files.h"
-#include "stream/opening.h"
 #include "train/loop/train_settings.h"
 #include "train/run/run_state.h"
 

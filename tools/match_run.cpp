@@ -1,6 +1,5 @@
 // match-run: plays UCI engines against each other.
 #include <cstdlib>
-#include <filesystem>
 
 #include "commands/match/commentator.h"
 #include "commands/match/engine_list.h"

@@ -1,7 +1,6 @@
 // run-watch: shows a run, a tune, a folder of them or an experiment as it goes on.
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <thread>
 

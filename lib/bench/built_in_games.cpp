@@ -5,7 +5,6 @@
 #include "chess/game.h"
 #include "chess/move_generation.h"
 #include "chess/pgn_writer.h"
-#include "core/error.h"
 #include "core/random.h"
 #include "data/temporary_file.h"
 

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "chess/fen.h"
-#include "core/error.h"
 #include "core/text.h"
 
 namespace plyline::chess {

@@ -1,7 +1,6 @@
 #include "core/net_keys.h"
 
 #include <filesystem>
-#include <functional>
 
 #include "core/error.h"
 #include "core/text.h"

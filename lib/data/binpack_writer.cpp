@@ -1,6 +1,5 @@
 #include "data/binpack_writer.h"
 
-#include "core/error.h"
 #include "core/numbers.h"
 #include "data/binpack_chain.h"
 #include "data/reach.h"

@@ -12,7 +12,6 @@
 #include "core/numbers.h"
 #include "core/signals.h"
 #include "core/tally.h"
-#include "core/text.h"
 #include "data/cut_short.h"
 #include "data/format.h"
 #include "data/pgn_side.h"

@@ -1,6 +1,5 @@
 #include "douzero/seat_progress.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace plyline::douzero {

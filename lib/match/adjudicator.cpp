@@ -1,7 +1,6 @@
 #include "match/adjudicator.h"
 
 #include <cstdlib>
-#include <utility>
 
 namespace plyline::match {
 

@@ -11,7 +11,6 @@
 #include "chess/uci_move.h"
 #include "core/checksum.h"
 #include "core/error.h"
-#include "core/text.h"
 #include "match/local_time.h"
 #include "match/position_text.h"
 

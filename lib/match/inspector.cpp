@@ -1,7 +1,6 @@
 #include "match/inspector.h"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 #include <regex>
 

@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "core/error.h"
-#include "core/text.h"
 #include "nnue/parameters.h"
 #include "nnue/pytorch_layout.h"
 #include "train/formats/state_dict.h"

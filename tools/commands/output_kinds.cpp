@@ -4,7 +4,6 @@
 #include <array>
 
 #include "core/byte_source.h"
-#include "core/bytes.h"
 #include "core/input_file.h"
 #include "core/numbers.h"
 #include "stream/batch_source.h"

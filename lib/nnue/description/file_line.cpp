@@ -6,7 +6,6 @@
 #include <fmt/ranges.h>
 
 #include "core/bytes.h"
-#include "core/text.h"
 #include "nnue/description/described.h"
 #include "nnue/description/scanner.h"
 

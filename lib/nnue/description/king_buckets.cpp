@@ -7,7 +7,6 @@
 #include "core/numbers.h"
 #include "core/ranged_number.h"
 #include "core/text.h"
-#include "nnue/model/feature_index.h"
 
 namespace plyline::nnue {
 namespace {

@@ -1,13 +1,11 @@
 #include "nnue/description/scanner.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
 #include <fmt/ranges.h>
 
-#include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
 

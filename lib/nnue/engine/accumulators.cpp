@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "nnue/model/input_blocks.h"
-
 namespace plyline::nnue {
 
 using chess::Bitboard;

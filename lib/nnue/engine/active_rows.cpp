@@ -1,7 +1,6 @@
 #include "nnue/engine/active_rows.h"
 
 #include "nnue/model/feature_index.h"
-#include "nnue/model/input_blocks.h"
 
 namespace plyline::nnue {
 

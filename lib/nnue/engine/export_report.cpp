@@ -4,8 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include <fmt/ranges.h>
-
 #include "core/error.h"
 #include "core/numbers.h"
 #include "nnue/engine/fixed_point.h"

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/bytes.h"
-#include "core/error.h"
 
 namespace plyline::nnue {
 namespace {

@@ -1,7 +1,6 @@
 #include "nnue/engine/listed_file.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include <fmt/ranges.h>

@@ -1,7 +1,6 @@
 #include "nnue/engine/raw_file.h"
 
 #include <cmath>
-#include <memory>
 
 #include "core/bytes.h"
 #include "core/error.h"

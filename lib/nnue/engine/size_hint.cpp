@@ -3,7 +3,6 @@
 #include <array>
 #include <memory>
 
-#include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "nnue/engine/listed_file.h"

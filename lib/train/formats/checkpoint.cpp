@@ -7,7 +7,6 @@
 #include <limits>
 #include <optional>
 
-#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "core/bytes.h"

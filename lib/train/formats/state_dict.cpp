@@ -7,8 +7,6 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/ranges.h>
-
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"

@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include "core/numbers.h"
-#include "core/signals.h"
 #include "core/stopwatch.h"
-#include "core/text.h"
 #include "train/failure.h"
 #include "train/loop/trainee.h"
 #include "train/loop/training_loop.h"
