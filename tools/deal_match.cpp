@@ -1,11 +1,11 @@
 // deal-match: plays DouDizhu players against each other on duplicate deals.
 #include <algorithm>
-#include <filesystem>
 
 #include "commands/commands.h"
 #include "commands/output_kinds.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/numbers.h"
 #include "core/output_file.h"
 #include "core/same_file.h"
@@ -86,8 +86,7 @@ std::vector<Entrant> load_entrants(std::span<const std::string> operands, const 
                                    Log& log) {
     std::vector<Entrant> entrants;
     for (const std::string& operand : operands) {
-        std::error_code ignored;
-        const size_t sign = std::filesystem::exists(operand, ignored) ? std::string::npos : operand.find('=');
+        const size_t sign = path_exists(operand) ? std::string::npos : operand.find('=');
         const std::string name = operand.substr(0, sign);
         const std::string source = sign == std::string::npos ? operand : operand.substr(sign + 1);
         if (name.empty() || source.empty()) {

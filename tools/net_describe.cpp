@@ -4,6 +4,7 @@
 #include "commands/commands.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/numbers.h"
 #include "families/net_files.h"
 #include "nnue/description/bullet_shape.h"
@@ -38,9 +39,8 @@ void report_sizes(const nnue::Shape& shape, Log& log) {
 
 // A run, a checkpoint and an engine's file tell their net.
 std::string net_named_by(const std::string& typed, Log& log) {
-    std::error_code ignored;
-    const bool has_weights = std::filesystem::exists(nnue::shape_file_path(typed), ignored) ||
-                             std::filesystem::exists(std::filesystem::path(typed) / "checkpoints", ignored) ||
+    const bool has_weights = path_exists(nnue::shape_file_path(typed)) ||
+                             path_exists(std::filesystem::path(typed) / "checkpoints") ||
                              typed.ends_with(".safetensors") || typed.ends_with(".nnue");
     return has_weights ? find_weights({.path = typed}, log).weights.net : typed;
 }

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "commands/commands.h"
 #include "commands/output_kinds.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/ranged_number.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
@@ -176,8 +176,7 @@ ReportPaths report_paths(const Options& options) {
 std::vector<ListedRun> listed_runs(const std::string& path) {
     std::vector<ListedRun> runs = read_run_list(path);
     for (ListedRun& run : runs) {
-        std::error_code ignored;
-        if (!run.checkpoint || !std::filesystem::exists(*run.checkpoint, ignored)) {
+        if (!run.checkpoint || !path_exists(*run.checkpoint)) {
             continue;
         }
         if (const auto validation = train::read_run_state(train::Checkpoint(*run.checkpoint)).validation) {

@@ -1,7 +1,6 @@
 #include "core/command_line.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -9,6 +8,7 @@
 #include <cxxopts.hpp>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/net_keys.h"
 #include "core/recipe_file.h"
 #include "core/recipe_stages.h"
@@ -272,10 +272,9 @@ void refuse_ignored_keys(const Command& command, const Options& typed,
     const std::string net = typed.text("net").value_or("");
     const std::string path = net.substr(0, net.find(':'));
     const std::vector<std::string> recipes = typed.all_texts("config");
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored) ||
-        std::ranges::any_of(recipes,
-                            [&](const std::string& recipe) { return name_one_file(recipe, path); })) {
+    if (!is_file(path) || std::ranges::any_of(recipes, [&](const std::string& recipe) {
+            return name_one_file(recipe, path);
+        })) {
         return;
     }
     std::vector<RecipeLine> lines;

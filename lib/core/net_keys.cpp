@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/text.h"
 
 namespace plyline {
@@ -35,8 +36,7 @@ void NetKeys::take_description(const std::string& path) {
             "under [net]",
             net_->where);
     }
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored)) {
+    if (!is_file(path)) {
         throw UsageError("{}: a recipe with a section [net] is read twice, so it must be a regular file",
                          path);
     }

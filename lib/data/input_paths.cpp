@@ -7,6 +7,7 @@
 
 #include "core/byte_source.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/folder_files.h"
 #include "core/line_reader.h"
 #include "core/text.h"
@@ -15,11 +16,6 @@
 
 namespace plyline::data {
 namespace {
-
-bool path_exists(const std::string& path) {
-    std::error_code ignored;
-    return path.find('\0') == std::string::npos && std::filesystem::exists(path, ignored);
-}
 
 // Nothing if there is no such file. Spreadsheets and Windows put a name in quotes.
 std::optional<std::string> locate(std::string_view line, const std::string& list) {
@@ -43,9 +39,8 @@ bool is_remark(std::string_view line) {
 // It is no data, and one of its first lines names a file.
 bool is_list_of_files(const std::string& path) {
     constexpr uint64_t kTellingLines = 20;
-    std::error_code ignored;
     const bool is_named_as_data = !data_contents().kind_of(path, {}).empty();
-    if (path == "-" || is_named_as_data || !std::filesystem::is_regular_file(path, ignored)) {
+    if (path == "-" || is_named_as_data || !is_file(path)) {
         return false;
     }
     try {

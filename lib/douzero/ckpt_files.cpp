@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "douzero/parameters.h"
 #include "train/formats/state_dict.h"
 
@@ -191,8 +192,7 @@ train::Weights read_ckpt_files(const std::string& path, const std::optional<std:
 
 std::optional<std::string> file_in_folder(const std::string& folder) {
     const fs::path path = fs::path(folder) / kLandlordFile;
-    std::error_code ignored;
-    return fs::exists(path, ignored) ? std::optional(path.string()) : std::nullopt;
+    return path_exists(path) ? std::optional(path.string()) : std::nullopt;
 }
 
 }  // namespace plyline::douzero

@@ -6,6 +6,7 @@
 #include <initializer_list>
 
 #include "core/checksum.h"
+#include "core/file_system.h"
 #include "core/input_file.h"
 #include "core/text.h"
 
@@ -16,8 +17,7 @@ std::filesystem::path path_for(const EngineSettings& engine, std::string_view va
 }
 
 uint64_t checksum_of_file(const std::filesystem::path& path) {
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored) || access(path.c_str(), R_OK) != 0) {
+    if (!is_file(path) || access(path.c_str(), R_OK) != 0) {
         return 0;
     }
     InputFile file(path);

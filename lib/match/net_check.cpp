@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/input_file.h"
 #include "core/numbers.h"
 
@@ -53,8 +54,7 @@ private:
 };
 
 bool names_file(const EngineSettings& engine, const OptionValue& option) {
-    std::error_code ignored;
-    return fs::is_regular_file(path_for(engine, option.value), ignored);
+    return is_file(path_for(engine, option.value));
 }
 
 // Without the numbers, which may be a time or a checksum.

@@ -5,6 +5,7 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/line_reader.h"
 #include "core/numbers.h"
 #include "core/text.h"
@@ -25,13 +26,12 @@ constexpr uint64_t kLongestRanking = uint64_t{64} << 20;
 // Runs `read` if the file is there. One that vanishes meanwhile is no problem.
 template <typename Read>
 void read_if_present(const fs::path& path, Snapshot& snapshot, const Read& read) {
-    std::error_code ignored;
     try {
-        if (fs::is_regular_file(path, ignored)) {
+        if (is_file(path)) {
             read(path);
         }
     } catch (const Error& error) {
-        if (fs::exists(path, ignored)) {
+        if (path_exists(path)) {
             snapshot.problems.emplace_back(error.what());
         }
     }

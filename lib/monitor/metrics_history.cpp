@@ -1,8 +1,8 @@
 #include "monitor/metrics_history.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "core/file_system.h"
 #include "core/text.h"
 #include "train/run/metrics_file.h"
 
@@ -56,8 +56,7 @@ void find_validation_losses(std::string_view lines, Curve& curve) {
 }  // namespace
 
 bool MetricsHistory::refresh() {
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path_, ignored)) {
+    if (!is_file(path_)) {
         forget();
         return false;
     }

@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/numbers.h"
 #include "core/signals.h"
 #include "stream/batch_source.h"
@@ -243,8 +243,7 @@ std::unique_ptr<BatchSource> open_stream(const std::string& path, SourceRequest 
 
 bool is_saved_stream(const std::string& path) {
     // Opening a named pipe only to close it would end its writer.
-    std::error_code ignored;
-    if (path != "-" && !std::filesystem::is_regular_file(path, ignored)) {
+    if (path != "-" && !is_file(path)) {
         return false;
     }
     const InputFile file(path);

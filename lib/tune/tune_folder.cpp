@@ -9,6 +9,7 @@
 #include "core/aside.h"
 #include "core/bytes.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/input_file.h"
 #include "core/output_file.h"
 #include "tune/tune_json.h"
@@ -27,7 +28,7 @@ std::string file_in(const std::string& folder, std::string_view name) {
 }
 
 bool has_file(const std::string& folder, std::string_view name) {
-    return access(file_in(folder, name).c_str(), F_OK) == 0;
+    return path_exists(file_in(folder, name));
 }
 
 template <typename Parse>
@@ -80,16 +81,9 @@ TuneFolder::TuneFolder(std::string path) : path_(std::move(path)) {
                              name);
         }
     }
-    std::error_code failure;
-    std::filesystem::create_directories(path_, failure);
-    if (failure) {
-        throw_system_error(path_, "cannot make the folder", failure.value());
-    }
+    make_folder(path_);
     const std::string lock_path = file_in(path_, kLockName);
-    lock_ = Descriptor(open(lock_path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, kAnyoneMayRead));
-    if (!lock_) {
-        throw_system_error(lock_path, "cannot open");
-    }
+    lock_ = open_path(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW, kAnyoneMayRead);
     if (!lock_within(lock_.get(), kSecondsToAwaitLock, lock_path)) {
         throw Error("{}: another match-tune is running there", path_);
     }

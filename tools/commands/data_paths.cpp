@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/folder_files.h"
 #include "core/same_file.h"
 #include "data/input_paths.h"
@@ -52,8 +53,7 @@ void refuse_output_among_inputs(const std::string& output, std::span<const std::
     if (output.empty() || output == "-") {
         return;
     }
-    std::error_code ignored;
-    if (std::filesystem::exists(output, ignored)) {
+    if (path_exists(output)) {
         refuse_to_replace(files, output, "one of its own inputs");
     }
     for (const std::string& folder : named) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/line_reader.h"
 #include "core/text.h"
 
@@ -75,8 +76,7 @@ std::string with_absolute_path(const std::string& value, FlagKind kind) {
     namespace fs = std::filesystem;
     const bool is_path = kind == FlagKind::files || kind == FlagKind::path ||
                          (kind == FlagKind::program && value.find('/') != std::string::npos);
-    std::error_code ignored;
-    if (!is_path || !fs::exists(value, ignored)) {
+    if (!is_path || !path_exists(value)) {
         return value;
     }
     // Where ".." leads depends on the links before it.

@@ -1,11 +1,11 @@
 #include "commands/stage_plan.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "commands/commands.h"
 #include "core/command_line.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "families/families.h"
 
 namespace plyline {
@@ -47,7 +47,7 @@ Options options_of_stage(std::span<const std::string> arguments, size_t number, 
 std::vector<train::RecipeStage> read_stages(std::span<const std::string> arguments, const Options& options) {
     const std::vector<StageHeading> headings = stages_of(options);
     for (const std::string& path : options.all_texts("config")) {
-        if (std::error_code ignored; !headings.empty() && !std::filesystem::is_regular_file(path, ignored)) {
+        if (!headings.empty() && !is_file(path)) {
             throw UsageError("{}: recipes are read again for each stage, so this must be a file", path);
         }
     }

@@ -11,6 +11,7 @@
 #include "commands/commands.h"
 #include "core/command_line.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/net_keys.h"
 #include "core/recipe_file.h"
 #include "core/text.h"
@@ -92,8 +93,7 @@ void add_swept_values(std::string_view list, std::map<std::string, std::vector<s
 // A sweep continues from any folder, so its files are sought first where it began.
 std::string found_in_sweep_folder(const std::string& value, const Options& options) {
     const std::filesystem::path path = std::filesystem::path(options.text("sweep-dir").value_or("")) / value;
-    std::error_code ignored;
-    return std::filesystem::exists(path, ignored) ? path.native() : value;
+    return path_exists(path) ? path.native() : value;
 }
 
 class SettingApplier {

@@ -1,10 +1,10 @@
 #include "nnue/engine/shape_file.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "core/byte_source.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/recipe_file.h"
 #include "core/text.h"
 #include "data/data_contents.h"
@@ -71,8 +71,7 @@ std::string shape_file_path(const std::string& net_path) {
 }
 
 bool has_shape_file(const train::NetFile& file) {
-    std::error_code ignored;
-    return std::filesystem::exists(shape_file_path(file.path), ignored);
+    return path_exists(shape_file_path(file.path));
 }
 
 bool is_shape_file(train::NetFile& file) {

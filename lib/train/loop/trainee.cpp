@@ -1,8 +1,7 @@
 #include "train/loop/trainee.h"
 
-#include <filesystem>
-
 #include "core/bytes.h"
+#include "core/file_system.h"
 #include "core/numbers.h"
 #include "core/signals.h"
 #include "stream/hold_out_flags.h"
@@ -86,8 +85,7 @@ void resume_learner(const TrainSettings& settings, const Checkpoint& checkpoint,
 }  // namespace
 
 void check_validation_file(const TrainSettings& settings) {
-    if (std::error_code failure;
-        settings.validation_file && !std::filesystem::exists(*settings.validation_file, failure)) {
+    if (settings.validation_file && !path_exists(*settings.validation_file)) {
         throw Error("{}: there is no such file to validate on; name another{}", *settings.validation_file,
                     settings.stage > 0 ? "" : ", or give --forget validate");
     }

@@ -15,6 +15,7 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/numbers.h"
 #include "train/run/event.pb.h"
 
@@ -180,10 +181,7 @@ EventFile::EventFile(const std::string& run, uint64_t resumed_step) {
     remove_old_empty_files(earlier);
 
     path_ = std::filesystem::path(run) / fmt::format("{}{:010}{}", kEventFileStem, serial, kEventFileEnding);
-    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!file_) {
-        throw_system_error(path_, "cannot open");
-    }
+    file_ = open_path(path_, O_WRONLY | O_CREAT | O_EXCL);
     fmt::memory_buffer records;
     const double now = seconds_since_1970();
     tensorboard::Event& version = new_event(now, 0);

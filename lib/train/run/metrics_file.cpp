@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/input_file.h"
 #include "core/json_input.h"
 #include "core/output_file.h"
@@ -81,8 +82,7 @@ std::optional<Metrics> parse_metrics(std::string_view line) {
 
 std::optional<Metrics> last_metrics(const std::string& path) {
     constexpr uint64_t kLastLinesBytes = 16384;
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored)) {
+    if (!is_file(path)) {
         return std::nullopt;
     }
     const InputFile file(path);
@@ -99,10 +99,7 @@ std::optional<Metrics> last_metrics(const std::string& path) {
 
 MetricsFile::MetricsFile(std::string path, uint64_t resumed_step) : path_(std::move(path)) {
     trim_metrics(path_, resumed_step);
-    file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
-    if (!file_) {
-        throw_system_error(path_, "cannot open");
-    }
+    file_ = open_path(path_, O_WRONLY | O_APPEND | O_CREAT);
 }
 
 void MetricsFile::append(const Metrics& metrics) {

@@ -11,6 +11,7 @@
 #include "core/aside.h"
 #include "core/bytes.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/input_file.h"
 #include "core/json_input.h"
 #include "core/json_output.h"
@@ -30,19 +31,6 @@ constexpr uint64_t kDivergedVersion = 1;
 
 // It tells a run that was killed before its first save from one whose checkpoints have gone.
 constexpr std::string_view kUnsavedName = "unsaved";
-
-bool is_present(const std::string& path) {
-    return access(path.c_str(), F_OK) == 0;
-}
-
-bool make_folder(const std::string& path) {
-    std::error_code failure;
-    const bool is_new = std::filesystem::create_directories(path, failure);
-    if (failure) {
-        throw_system_error(path, "cannot make the folder", failure.value());
-    }
-    return is_new;
-}
 
 void remove_if_present(const std::string& path) {
     if (unlink(path.c_str()) != 0 && errno != ENOENT) {
@@ -70,15 +58,12 @@ void remove_leftovers(const std::string& run) {
 RunFolder::RunFolder(std::string path) : path_(std::move(path)) {
     check_is_ours();
     take_lock();
-    folder_ = Descriptor(open(path_.c_str(), O_PATH | O_CLOEXEC));
-    if (!folder_) {
-        throw_system_error(path_, "cannot open");
-    }
+    folder_ = open_path(path_, O_PATH);
     remove_leftovers(path_);
 }
 
 RunFolder::~RunFolder() {
-    if (is_new_ && !is_present(settings_path(path_))) {
+    if (is_new_ && !path_exists(settings_path(path_))) {
         unlink(file("lock").c_str());
         rmdir(path_.c_str());
     }
@@ -90,7 +75,7 @@ std::string RunFolder::file(std::string_view name) const {
 
 void RunFolder::check_is_ours() const {
     // In this order, since a trainer that is starting now writes its settings before its metrics.
-    const bool has_files = is_present(metrics_path(path_)) || is_present(settings_path(path_));
+    const bool has_files = path_exists(metrics_path(path_)) || path_exists(settings_path(path_));
     if (!is_settings_file(settings_path(path_)) && has_files && checkpoint_steps(path_).empty()) {
         throw Error("{}: not a run, and a run would replace the settings or metrics.jsonl there", path_);
     }
@@ -101,11 +86,7 @@ void RunFolder::take_lock() {
     // The lock file of a failed start is removed by its holder, and a lock on that would keep nobody out.
     while (!lock_ || is_unlinked(lock_)) {
         is_new_ = make_folder(path_) || is_new_;
-        lock_ =
-            Descriptor(open(lock_path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR));
-        if (!lock_) {
-            throw_system_error(lock_path, "cannot open");
-        }
+        lock_ = open_path(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW, S_IRUSR | S_IWUSR);
         if (!lock_within(lock_.get(), kLockPatienceSeconds, lock_path)) {
             throw Error("{}: another train-step is already training this run", path_);
         }
@@ -148,10 +129,10 @@ void RunFolder::end(const RunStatus& outcome) const {
 
 void RunFolder::check_has_no_history() const {
     const std::optional<Metrics> last = last_metrics(metrics_path(path_));
-    if (!last || last->step == 0 || is_present(file(kUnsavedName))) {
+    if (!last || last->step == 0 || path_exists(file(kUnsavedName))) {
         return;
     }
-    if (is_present(outcome_path(path_)) && !status_from_files(path_).saved_step) {
+    if (path_exists(outcome_path(path_)) && !status_from_files(path_).saved_step) {
         return;
     }
     throw Error(
@@ -195,7 +176,7 @@ void RunFolder::mark_diverged(const std::string& cause, const SettingsRecord& se
 void RunFolder::check_not_diverged(const SettingsRecord& settings) const {
     constexpr uint64_t kLongestMark = uint64_t{1} << 20;
     const std::string path = file("diverged");
-    if (!is_present(path)) {
+    if (!path_exists(path)) {
         return;
     }
     const std::vector<std::byte> bytes = read_whole_file(path, kLongestMark);

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/bytes.h"
+#include "core/file_system.h"
 #include "core/json_input.h"
 #include "core/json_output.h"
 #include "core/numbers.h"
@@ -103,8 +104,7 @@ void take_metrics(const Metrics& line, RunStatus& status) {
 
 std::optional<RunStatus> read_outcome(const std::string& run) {
     const std::string path = outcome_path(run);
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored)) {
+    if (!is_file(path)) {
         return std::nullopt;
     }
     const std::vector<std::byte> bytes = read_whole_file(path, kLongestOutcome);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/line_reader.h"
 #include "core/numbers.h"
 #include "core/recipe_file.h"
@@ -123,8 +124,7 @@ std::string settings_path(const std::string& run) {
 }
 
 bool is_settings_file(const std::string& path) {
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored)) {
+    if (!is_file(path)) {
         return false;
     }
     LineReader lines(path);
@@ -156,8 +156,7 @@ SettingsRecord read_settings(const std::string& run) {
 
 void recall_settings(const std::string& run, Options& options) {
     const std::string path = settings_path(run);
-    std::error_code ignored;
-    if (!std::filesystem::exists(path, ignored)) {
+    if (!path_exists(path)) {
         if (!checkpoint_steps(run).empty()) {
             recall_from_checkpoint(run, options);
         }

@@ -1,10 +1,10 @@
 #include "commands/match/config_file.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "commands/match/fastchess_config.h"
 #include "commands/match/json_file.h"
+#include "core/file_system.h"
 #include "core/output_file.h"
 
 namespace plyline::match {
@@ -51,7 +51,7 @@ Config read_config(const std::string& path) {
 }
 
 bool holds_config(const std::string& path) {
-    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
+    if (!is_file(path)) {
         return false;
     }
     try {
