@@ -1,16 +1,20 @@
 #include "match/arena.h"
 
 #include <algorithm>
+#include <atomic>
+#include <csignal>
 
 #include "core/descriptor.h"
 #include "core/numbers.h"
 #include "core/signals.h"
 #include "core/thread_pool.h"
 #include "match/affinity.h"
-#include "match/pause_watch.h"
 
 namespace plyline::match {
 namespace {
+
+// How often this process was suspended, as by Ctrl-Z. The clocks run on meanwhile.
+std::atomic<uint64_t> pauses_so_far = 0;
 
 bool has_time_limit(const EngineSettings& engine) {
     return engine.limits.time_control || engine.limits.move_time;
@@ -157,7 +161,8 @@ PlayedGame Arena::play(const Encounter& encounter, EnginePool& engines) {
     }
     white.listen_also_to(black.can_ponder() ? &black : nullptr);
     black.listen_also_to(white.can_ponder() ? &white : nullptr);
-    const PauseWatch pauses;
+    std::signal(SIGCONT, [](int /*signal*/) { ++pauses_so_far; });
+    const uint64_t pauses_before = pauses_so_far;
     PlayedGame played =
         play_game(encounter.opening, white, black, rules_, inspector_.is_needed() ? &inspector_ : nullptr);
     const size_t culprit = played.side_at_fault == chess::Color::white ? encounter.white : encounter.black;
@@ -176,7 +181,7 @@ PlayedGame Arena::play(const Encounter& encounter, EnginePool& engines) {
     }
     // At a shutdown the engines are signalled too, and that is no fault of theirs.
     throw_if_stopped();
-    if (pauses.has_paused()) {
+    if (pauses_so_far != pauses_before) {
         log_.info(fmt::format("game {} is played again, since the match was suspended during it",
                               encounter.game + 1));
         return play(encounter, engines);

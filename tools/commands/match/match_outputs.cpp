@@ -2,7 +2,6 @@
 
 #include "chess/epd.h"
 #include "commands/output_guard.h"
-#include "core/error.h"
 #include "core/line_reader.h"
 #include "core/same_file.h"
 #include "match/engine_files.h"
@@ -12,12 +11,8 @@ namespace plyline::match {
 namespace {
 
 bool holds_epd(const std::string& path) {
-    try {
-        chess::parse_epd(LineReader(path).next().value_or(""));
-        return true;
-    } catch (const Error&) {
-        return false;
-    }
+    chess::parse_epd(LineReader(path).next().value_or(""));
+    return true;
 }
 
 }  // namespace
