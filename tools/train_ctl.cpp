@@ -1,11 +1,11 @@
 // train-ctl: asks or steers a running train-step.
-#include <algorithm>
 #include <map>
 
 #include <fmt/ranges.h>
 
 #include "commands/commands.h"
 #include "commands/tool_main.h"
+#include "core/collect.h"
 #include "core/numbers.h"
 #include "core/text.h"
 #include "core/utf8.h"
@@ -43,12 +43,8 @@ std::optional<train::ControlRequest> parse_request(std::span<const std::string> 
         {"set", Order::set_rate},  {"stop", Order::stop}, {"wait", Order::wait},   {"cursor", std::nullopt}};
     const auto order = orders.find(words.front());
     if (order == orders.end()) {
-        std::vector<std::string> names;
-        names.reserve(orders.size());
-        for (const auto& [name, unused] : orders) {
-            names.push_back(name);
-        }
-        throw UsageError("unknown command {}{}", quote(words.front()), suggest_nearest(words.front(), names));
+        throw UsageError("unknown command {}{}", quote(words.front()),
+                         suggest_nearest(words.front(), keys_of(orders)));
     }
     if (order->second == Order::set_rate) {
         return parse_setting(words.subspan(1));
@@ -64,8 +60,7 @@ void print_cursor(const std::string& run, bool wants_json, Log& log) {
     const train::RunState state = train::checkpoint_steps(run).empty()
                                       ? train::RunState()
                                       : train::read_run_state(train::open_checkpoint(run, {}, log));
-    std::vector<std::string> cursors(state.cursors.size());
-    std::ranges::transform(state.cursors, cursors.begin(), stream::format_cursor);
+    const std::vector<std::string> cursors = map_to_vector(state.cursors, stream::format_cursor);
     if (wants_json) {
         print_output(fmt::format("{{\"cursors\":{}}}\n", cursors));
     } else if (state.ranks > 1) {

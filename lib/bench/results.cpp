@@ -5,27 +5,27 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/json_input.h"
+#include "core/json_output.h"
 #include "core/line_reader.h"
 #include "core/numbers.h"
 
 namespace plyline::bench {
 namespace {
 
-using OrderedJson = nlohmann::ordered_json;
-
 constexpr int kResultsFormat = 1;
 constexpr size_t kLargestResultsFile = size_t{16} << 20;
 
-OrderedJson run_json(const Results& results, const Run& run) {
+Json run_json(const Results& results, const Run& run) {
     const Point& point = run.point;
-    OrderedJson object = {{"threads", point.threads},
-                          {"batch", point.batch},
-                          {"arms", point.arms},
-                          {"ms_per_update", nullptr},
-                          {"oversubscribed", results.is_oversubscribed(point)},
-                          {"out_of_memory", !run.timing}};
+    Json object = {{"threads", point.threads},
+                   {"batch", point.batch},
+                   {"arms", point.arms},
+                   {"ms_per_update", nullptr},
+                   {"oversubscribed", results.is_oversubscribed(point)},
+                   {"out_of_memory", !run.timing}};
     if (run.timing) {
         object["ms_per_update"] = run.timing->ms_per_update;
         object["spread"] = run.timing->spread;
@@ -121,20 +121,20 @@ std::pair<double, double> median_and_spread(std::vector<double> values) {
 std::string results_json(const Results& results) {
     const Conditions& conditions = results.conditions;
     const Run* best = results.best();
-    OrderedJson object = {{"format_version", kResultsFormat},
-                          {"complete", results.is_complete},
-                          {"version", results.version},
-                          {"cpu", conditions.cpu},
-                          {"cpu_count", conditions.cpu_count},
-                          {"load", results.load},
-                          {"net", conditions.net},
-                          {"precision", nullptr},
-                          {"workload", conditions.workload},
-                          {"settings", conditions.settings},
-                          {"reps", results.reps},
-                          {"batch", nullptr},
-                          {"runs", OrderedJson::array()},
-                          {"best", best ? run_json(results, *best) : OrderedJson()}};
+    Json object = {{"format_version", kResultsFormat},
+                   {"complete", results.is_complete},
+                   {"version", results.version},
+                   {"cpu", conditions.cpu},
+                   {"cpu_count", conditions.cpu_count},
+                   {"load", results.load},
+                   {"net", conditions.net},
+                   {"precision", nullptr},
+                   {"workload", conditions.workload},
+                   {"settings", conditions.settings},
+                   {"reps", results.reps},
+                   {"batch", nullptr},
+                   {"runs", Json::array()},
+                   {"best", best ? run_json(results, *best) : Json()}};
     for (const Run& run : results.runs) {
         object["runs"].push_back(run_json(results, run));
         object["batch"] = (best ? *best : results.runs.front()).point.batch;
@@ -142,7 +142,7 @@ std::string results_json(const Results& results) {
             object["precision"] = precision_of(run.timing->learner);
         }
     }
-    return object.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + "\n";
+    return json_line(object);
 }
 
 Results read_results(const std::string& path) {
@@ -162,9 +162,7 @@ Results read_results(const std::string& path) {
                            .load = object.at("load"),
                            .reps = json_count(object.at("reps")),
                            .is_complete = object.at("complete")};
-        for (const nlohmann::json& run : object.at("runs")) {
-            results.runs.push_back(run_from(run));
-        }
+        results.runs = map_to_vector(object.at("runs"), run_from);
         return results;
     } catch (const nlohmann::json::exception& error) {
         const std::string_view cause = error.what();

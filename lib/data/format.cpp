@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "core/bytes.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "core/truncated.h"
@@ -57,11 +58,7 @@ std::span<const Format> all_formats() {
 }
 
 std::vector<std::string> list_format_names() {
-    std::vector<std::string> names;
-    for (const Format& format : all_formats()) {
-        names.emplace_back(format.name);
-    }
-    return names;
+    return map_to_vector<std::string>(all_formats(), &Format::name);
 }
 
 std::string format_names() {

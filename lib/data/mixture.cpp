@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "core/checksum.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/random.h"
@@ -154,10 +155,7 @@ double Mixture::usable_positions() const {
 }
 
 std::vector<Sample> Mixture::draw_validation_samples(const DrawSettings& settings) const {
-    double weights = 0;
-    for (const PlanSource& source : plan_sources_) {
-        weights += source.weight;
-    }
+    const double weights = sum_of(plan_sources_, &PlanSource::weight);
     std::vector<std::vector<Sample>> drawn;
     auto total = static_cast<double>(settings.samples);
     for (size_t source = 0; source < sources_.size(); ++source) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/bytes.h"
+#include "core/collect.h"
 
 namespace plyline::data {
 
@@ -45,10 +46,8 @@ void ShuffleWindow::clear(size_t draws) {
 
 size_t ShuffleWindow::parts_needed() const {
     for (size_t parts = 1;; ++parts) {
-        size_t pages = 0;
-        for (const uint64_t size : draw_sizes_) {
-            pages += divide_up(size, parts * kPageSamples);
-        }
+        const size_t pages =
+            sum_of(draw_sizes_, [&](uint64_t size) { return divide_up(size, parts * kPageSamples); });
         if (pages <= owners_.size()) {
             return parts;
         }

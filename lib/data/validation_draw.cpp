@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/collect.h"
 #include "core/random.h"
 #include "core/signals.h"
 #include "core/thread_pool.h"
@@ -53,11 +54,7 @@ public:
         return lots_.size();
     }
 
-    std::vector<Sample> winners() const {
-        std::vector<Sample> samples(lots_.size());
-        std::ranges::transform(lots_, samples.begin(), &Lot::sample);
-        return samples;
-    }
+    std::vector<Sample> winners() const { return map_to_vector(lots_, &Lot::sample); }
 
 private:
     struct Lot {

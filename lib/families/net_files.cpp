@@ -9,6 +9,7 @@
 
 #include "core/byte_source.h"
 #include "core/bytes.h"
+#include "core/collect.h"
 #include "core/decompressor.h"
 #include "core/error.h"
 #include "core/file_names.h"
@@ -290,9 +291,7 @@ train::FoundWeights find_weights(const WeightsSource& source, Log& log) {
 }
 
 std::vector<std::string> net_format_names() {
-    std::vector<std::string> names;
-    std::ranges::transform(all_net_formats(), std::back_inserter(names), &train::NetFormat::name);
-    return names;
+    return map_to_vector(all_net_formats(), &train::NetFormat::name);
 }
 
 bool is_for_training(const std::string& path, const std::optional<std::string>& stated) {

@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/stopwatch.h"
@@ -175,10 +176,8 @@ void Engine::check_options() const {
     for (const auto& [name, value] : player_.settings.options) {
         const OfferedOption* option = offered(name);
         if (!option) {
-            std::vector<std::string> names(offered_.size());
-            std::ranges::transform(offered_, names.begin(), &OfferedOption::name);
             throw UsageError("{} has no option {}{}{}", label(), quote(name), its_words(),
-                             suggest_nearest(name, names));
+                             suggest_nearest(name, map_to_vector(offered_, &OfferedOption::name)));
         }
         if (const auto objection = option->objection_to(value)) {
             throw UsageError("{}: option {} takes {}, not {}{}", label(), name, *objection, quote(value),

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "chess/uci_move.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "match/position_text.h"
@@ -61,11 +62,8 @@ std::optional<std::string> fault_in_pv(chess::Game game, const InfoLine& info, b
 }
 
 std::vector<std::string> evidence_in(const chess::Game& game, bool is_chess960, std::string info) {
-    std::vector<std::string> moves;
-    moves.reserve(game.moves().size());
-    for (const chess::Move move : game.moves()) {
-        moves.push_back(to_uci(move, is_chess960));
-    }
+    const auto moves =
+        map_to_vector(game.moves(), [&](chess::Move move) { return to_uci(move, is_chess960); });
     return {std::move(info), "Position; " + start_text(game.start(), is_chess960),
             fmt::format("Moves; {}", fmt::join(moves, " "))};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/random.h"
 #include "core/signals.h"
@@ -15,12 +16,6 @@ constexpr uint64_t kMostRepeats = 100;
 // Short enough to survive a JSON reader that holds numbers as doubles.
 uint64_t fresh_seed() {
     return unpredictable_number() >> 16;
-}
-
-std::vector<std::string> names_of(const std::deque<Player>& players) {
-    std::vector<std::string> names(players.size());
-    std::ranges::transform(players, names.begin(), &Player::name);
-    return names;
 }
 
 // From one starting position, deterministic engines have only a game or two to show. A test that has used up
@@ -62,7 +57,7 @@ Match::Match(MatchSettings settings, MatchLog& log, std::optional<SavedMatch> sa
       schedule_(settings_.schedule, settings_.engines.size()),
       arena_(settings_, log),
       identity_{.seed = settings_.seed.value_or(fresh_seed())},
-      scoreboard_(schedule_, names_of(players()), settings_.counts_pairs) {
+      scoreboard_(schedule_, map_to_vector(players(), &Player::name), settings_.counts_pairs) {
     if (!settings_.pgn.file.empty() || will_be_saved) {
         arena_.lineup().sign(settings_.probes_engines);
         choose_identity(saved);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/checksum.h"
+#include "core/collect.h"
 #include "core/text.h"
 
 namespace plyline::match {
@@ -93,11 +94,7 @@ uint64_t match_fingerprint(const MatchSettings& settings, const Book& book,
 
 uint64_t unsigned_match_fingerprint(const MatchSettings& settings, const Book& book,
                                     const std::deque<Player>& players) {
-    std::string text;
-    for (const Player& player : players) {
-        text += describe_unsigned_engine(player);
-    }
-    return checksum(text + describe_games(settings, book));
+    return checksum(sum_of(players, describe_unsigned_engine) + describe_games(settings, book));
 }
 
 }  // namespace plyline::match

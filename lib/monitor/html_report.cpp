@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/collect.h"
 #include "core/numbers.h"
 #include "core/version.h"
 #include "monitor/svg_chart.h"
@@ -229,10 +230,7 @@ std::string tune_sections(const TuneView& tune, const std::string& label) {
 }
 
 std::string summary_line(std::span<const Snapshot> snapshots, size_t runs) {
-    size_t tunes = 0;
-    for (const Snapshot& snapshot : snapshots) {
-        tunes += snapshot.tunes.size();
-    }
+    const size_t tunes = sum_of(snapshots, [](const Snapshot& snapshot) { return snapshot.tunes.size(); });
     std::string line = runs > 0 || tunes == 0 ? format_count(runs, "run") : "";
     if (tunes > 0) {
         line += (line.empty() ? "" : " · ") + format_count(tunes, "tune");

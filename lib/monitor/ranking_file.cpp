@@ -1,5 +1,6 @@
 #include "monitor/ranking_file.h"
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/json_input.h"
 #include "core/numbers.h"
@@ -37,9 +38,7 @@ std::vector<RankedPlayer> parse_ranking(std::string_view json, std::string_view 
         if (report.at("format_version") != 1) {
             throw Error("{}: not a ranking in format 1", name);
         }
-        std::vector<RankedPlayer> ranking;
-        std::ranges::transform(report.at("players"), std::back_inserter(ranking), parse_player);
-        return ranking;
+        return map_to_vector(report.at("players"), parse_player);
     } catch (const nlohmann::json::exception&) {
         throw Error("{}: not a ranking as ordo-rank --json prints it", name);
     }

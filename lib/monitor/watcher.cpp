@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/collect.h"
 #include "core/json_output.h"
 #include "core/numbers.h"
 #include "core/utf8.h"
@@ -71,15 +72,6 @@ Json gpu_json(const GpuLoad& gpu) {
             {"total_bytes", json_or_null(gpu.total_bytes)}};
 }
 
-template <typename Item, typename Convert>
-Json json_array(const std::vector<Item>& items, const Convert& convert) {
-    Json array = Json::array();
-    for (const Item& item : items) {
-        array.push_back(convert(item));
-    }
-    return array;
-}
-
 std::string usage_text(std::optional<double> busy_share, std::optional<uint64_t> used,
                        std::optional<uint64_t> total) {
     return (busy_share ? fmt::format("{:.0f}%", 100 * *busy_share) : "load unknown") +
@@ -127,9 +119,7 @@ std::string experiment_lines(const Snapshot& snapshot) {
     for (const RunView& run : snapshot.runs) {
         lines += fmt::format("{}: {}\n", displayable(run.name), displayable(describe_status(run.status)));
     }
-    for (const TuneView& tune : snapshot.tunes) {
-        lines += tune_lines(tune);
-    }
+    lines += sum_of(snapshot.tunes, tune_lines);
     if (!snapshot.stage.empty()) {
         lines += fmt::format("tester: {}\n", displayable(snapshot.stage));
     }
@@ -155,16 +145,16 @@ std::string view_json(const View& view) {
     const Snapshot& snapshot = view.snapshot;
     const Json object = {
         {"folder", to_utf8(snapshot.folder)},
-        {"runs", json_array(snapshot.runs, [&](const RunView& run) { return run_json(view, run); })},
-        {"tunes", json_array(snapshot.tunes, tune_json)},
+        {"runs", map_to_vector(snapshot.runs, [&](const RunView& run) { return run_json(view, run); })},
+        {"tunes", map_to_vector(snapshot.tunes, tune_json)},
         {"stage", snapshot.stage.empty() ? Json() : Json(to_utf8(snapshot.stage))},
-        {"round", json_array(snapshot.round, score_json)},
-        {"ranking", json_array(snapshot.ranking, player_json)},
+        {"round", map_to_vector(snapshot.round, score_json)},
+        {"ranking", map_to_vector(snapshot.ranking, player_json)},
         {"machine",
          {{"busy_share", json_or_null(view.load.busy_share)},
           {"used_bytes", view.load.used_bytes},
           {"total_bytes", view.load.total_bytes},
-          {"gpus", json_array(view.load.gpus, gpu_json)}}},
+          {"gpus", map_to_vector(view.load.gpus, gpu_json)}}},
         {"problems", snapshot.problems},
     };
     return object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/checksum.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
@@ -40,10 +41,8 @@ std::vector<double> read_file_weights(const Options& options, size_t files) {
     if (!text) {
         return {};
     }
-    std::vector<double> weights;
-    for (const std::string_view word : split(*text, ',')) {
-        weights.push_back(parse_real(trim(word)).value_or(0));
-    }
+    std::vector<double> weights = map_to_vector(
+        split(*text, ','), [](std::string_view word) { return parse_real(trim(word)).value_or(0); });
     const auto [least, most] = std::ranges::minmax(weights);
     if (weights.size() != files || least <= 0 || most / least > kWidestRatio) {
         options.refuse("weights",

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/checksum.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/random.h"
 
@@ -116,9 +117,7 @@ size_t Parameters::index_of(const train::TensorInfo& tensor) const {
 }
 
 std::vector<train::TensorInfo> Parameters::tensors() const {
-    std::vector<train::TensorInfo> all;
-    std::ranges::transform(*this, std::back_inserter(all), &Parameter::tensor);
-    return all;
+    return map_to_vector(*this, &Parameter::tensor);
 }
 
 void initial_values(const Shape& shape, const Parameter& parameter, uint64_t seed, std::span<float> values) {

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/collect.h"
 #include "nnue/parameters.h"
 
 namespace plyline::nnue {
@@ -141,11 +142,8 @@ std::vector<PytorchTensor> pytorch_layout(const Shape& shape, PytorchNaming nami
     if (naming != PytorchNaming::own) {
         return LayoutBuilder(shape, naming).take();
     }
-    std::vector<PytorchTensor> tensors;
-    for (const Parameter& parameter : Parameters(shape)) {
-        tensors.push_back(whole_tensor(parameter.tensor, parameter.tensor));
-    }
-    return tensors;
+    return map_to_vector(Parameters(shape),
+                         [](const Parameter& one) { return whole_tensor(one.tensor, one.tensor); });
 }
 
 }  // namespace plyline::nnue

@@ -1,10 +1,10 @@
 #include "rating/comparison_report.h"
 
-#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
 
+#include "core/collect.h"
 #include "core/numbers.h"
 #include "rating/json_values.h"
 #include "rating/report_text.h"
@@ -114,8 +114,6 @@ Json describe_run(const ComparedRun& run) {
 
 Json describe_setting(const ComparedSetting& setting) {
     constexpr std::array kVerdicts = {"best", "worse", "within-luck", "cannot-tell", "no-result"};
-    Json runs = Json::array();
-    std::ranges::transform(setting.runs, std::back_inserter(runs), describe_run);
     return {
         {"setting", setting.name},
         {"verdict", kVerdicts.at(static_cast<size_t>(setting.verdict))},
@@ -127,7 +125,7 @@ Json describe_setting(const ComparedSetting& setting) {
         {"behind", json_number(setting.behind)},
         {"margin", json_number(setting.margin)},
         {"p_value", json_number(setting.p_value)},
-        {"runs", runs},
+        {"runs", map_to_vector(setting.runs, describe_run)},
     };
 }
 
@@ -147,14 +145,12 @@ std::string format_comparison(const Comparison& comparison) {
 
 std::string format_comparison_json(const Comparison& comparison) {
     const std::optional<RunLuck>& luck = comparison.luck;
-    Json settings = Json::array();
-    std::ranges::transform(comparison.settings, std::back_inserter(settings), describe_setting);
     return json_line({
         {"format_version", kComparisonVersion},
         {"confidence", json_number(100 * comparison.confidence)},
         {"spread", luck ? json_number(luck->spread()) : Json()},
         {"game_sd", luck ? json_number(luck->game_deviation()) : Json()},
-        {"settings", settings},
+        {"settings", map_to_vector(comparison.settings, describe_setting)},
     });
 }
 

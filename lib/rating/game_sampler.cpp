@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/collect.h"
 #include "rating/model.h"
 
 namespace plyline::rating {
@@ -80,10 +81,7 @@ void GameSampler::couple(const Problem& problem, std::span<const OpeningPairs> o
     const auto score_in = [&](uint32_t pairing) {
         return expected_score(estimate.white_lead(problem.pairings[pairing]));
     };
-    double games = 0;
-    for (const Pairing& pairing : problem.pairings) {
-        games += pairing.games();
-    }
+    const double games = sum_of(problem.pairings, &Pairing::games);
     double pair_count = 0;
     PairSpread pool;
     std::vector<PairSpread> spreads;

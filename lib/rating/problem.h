@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/collect.h"
 #include "rating/results.h"
 
 namespace plyline::rating {
@@ -50,11 +51,7 @@ struct Assumptions {
     bool uses_likelihood = false;
 
     std::vector<Player> anchored_players() const {
-        std::vector<Player> players;
-        players.reserve(fixed.size() + loose.size());
-        for (const FixedAnchor& anchor : fixed) {
-            players.push_back(anchor.player);
-        }
+        std::vector<Player> players = map_to_vector(fixed, &FixedAnchor::player);
         for (const LooseAnchor& anchor : loose) {
             players.push_back(anchor.player);
         }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "rating/group_report.h"
@@ -38,25 +39,17 @@ Core without_bounded(const Results& results, const Assumptions& assumptions, con
 }
 
 double mean_strength(const Estimate& estimate, const std::vector<Player>& players) {
-    double sum = 0;
-    for (const Player player : players) {
-        sum += estimate.strengths[player];
-    }
+    const double sum = sum_of(players, [&](Player player) { return estimate.strengths[player]; });
     return sum / static_cast<double>(players.size());
 }
 
 template <typename Value>
 double deviation_of(const std::vector<Estimate>& refits, const Value& value) {
     const auto count = static_cast<double>(refits.size());
-    double mean = 0;
-    for (const Estimate& refit : refits) {
-        mean += value(refit) / count;
-    }
-    double variance = 0;
-    for (const Estimate& refit : refits) {
-        variance += (value(refit) - mean) * (value(refit) - mean) / count;
-    }
-    return std::sqrt(variance);
+    const double mean = sum_of(refits, [&](const Estimate& refit) { return value(refit) / count; });
+    return std::sqrt(sum_of(refits, [&](const Estimate& refit) {
+        return (value(refit) - mean) * (value(refit) - mean) / count;
+    }));
 }
 
 class Ranker {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "chess/pgn_reader.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/random.h"
@@ -66,11 +67,8 @@ private:
     }
 
     void take_batch(const GameBatch& batch) {
-        std::vector<uint32_t> entries;
-        entries.reserve(batch.spellings.size());
-        for (const Spelling& spelling : batch.spellings) {
-            entries.push_back(roster_.find(spelling));
-        }
+        const std::vector<uint32_t> entries =
+            map_to_vector(batch.spellings, [&](const Spelling& spelling) { return roster_.find(spelling); });
         uint64_t number = batch.games_before;
         for (const GameSummary& game : batch.games) {
             ++number;

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/collect.h"
+
 namespace plyline::rating {
 
 using Player = uint32_t;  // An index into Results::names.
@@ -34,11 +36,7 @@ struct OpeningPairs {
     std::array<std::array<uint32_t, 3>, 3> counts{};  // By White's half points in the first and second game.
 
     uint32_t total() const {
-        uint32_t sum = 0;
-        for (const auto& row : counts) {
-            sum += row[0] + row[1] + row[2];
-        }
-        return sum;
+        return sum_of(counts, [](const auto& row) { return row[0] + row[1] + row[2]; });
     }
 };
 

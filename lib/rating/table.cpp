@@ -4,6 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include <fmt/ranges.h>
+
 #include "core/error.h"
 #include "rating/model.h"
 #include "rating/report_text.h"
@@ -191,11 +193,7 @@ std::string format_table(const Standings& standings, const TableLayout& layout) 
             lines[index].append(1 + width - texts[index].size(), ' ').append(texts[index]);
         }
     }
-    std::string text = "\n";
-    for (const std::string& line : lines) {
-        text += line + "\n";
-    }
-    return text + table_footer(standings.ranking);
+    return fmt::format("\n{}\n{}", fmt::join(lines, "\n"), table_footer(standings.ranking));
 }
 
 std::string format_csv(const Standings& standings, const TableLayout& layout) {

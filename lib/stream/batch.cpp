@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bytes.h"
+#include "core/collect.h"
 #include "core/error.h"
 
 namespace plyline::stream {
@@ -45,11 +46,8 @@ size_t tensor_offset(const Encoding& encoding, size_t batch_size, std::string_vi
 }
 
 size_t payload_bytes(const Encoding& encoding, size_t batch_size) {
-    size_t bytes = 0;
-    for (const TensorSpec& tensor : encoding.tensors) {
-        bytes += padded_tensor_bytes(tensor, batch_size);
-    }
-    return bytes;
+    return sum_of(encoding.tensors,
+                  [&](const TensorSpec& one) { return padded_tensor_bytes(one, batch_size); });
 }
 
 size_t tensor_bytes(const TensorSpec& tensor, size_t batch_size) {

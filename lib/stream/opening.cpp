@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/bytes.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/json_input.h"
 #include "core/numbers.h"
@@ -77,9 +78,7 @@ Opening decode_object(const nlohmann::json& object) {
     }
     StreamHeader header;
     header.encoding.name = object.at("encoding").get<std::string>();
-    for (const nlohmann::json& tensor : object.at("tensors")) {
-        header.encoding.tensors.push_back(decode_tensor(tensor));
-    }
+    header.encoding.tensors = map_to_vector(object.at("tensors"), decode_tensor);
     header.batch_size = decode_extent(object.at("batch_size"), kLargestBatchSize, "the batch size");
     header.fingerprint = start->fingerprint;
     if (object.contains("data")) {
@@ -121,9 +120,8 @@ std::string encode_opening(const Opening& opening) {
 }
 
 Opening decode_opening(std::span<const std::byte> bytes, std::string_view name) {
-    const auto* text = reinterpret_cast<const char*>(bytes.data());
     try {
-        return decode_object(nlohmann::json::parse(text, text + bytes.size()));
+        return decode_object(nlohmann::json::parse(as_text(bytes)));
     } catch (const nlohmann::json::exception& error) {
         throw Error("{}: the stream's header is not valid: {}", name, quote(error.what()));
     } catch (const Error& error) {

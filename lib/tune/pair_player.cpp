@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/text.h"
@@ -26,10 +27,7 @@ match::MatchSettings with_two_sides(match::MatchSettings settings) {
 }
 
 std::vector<double> values_of(size_t side, const PairOrder& order) {
-    std::vector<double> values(order.values.size());
-    std::ranges::transform(order.values, values.begin(),
-                           side == kPlus ? &Perturbation::plus : &Perturbation::minus);
-    return values;
+    return map_to_vector(order.values, side == kPlus ? &Perturbation::plus : &Perturbation::minus);
 }
 
 std::vector<match::OptionValue> options_of(size_t side, const PairOrder& order,

@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/random.h"
@@ -60,9 +61,7 @@ GameCounts& GameCounts::operator+=(const GameCounts& other) {
 
 TuneState TuneState::at_start(TuneSettings settings) {
     TuneState state = {.settings = std::move(settings)};
-    for (const Parameter& parameter : state.settings.parameters) {
-        state.values.push_back(parameter.start);
-    }
+    state.values = map_to_vector(state.settings.parameters, &Parameter::start);
     return state;
 }
 

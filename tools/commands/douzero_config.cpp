@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/line_reader.h"
 #include "core/ranged_number.h"
@@ -117,13 +118,9 @@ private:
     void add(const std::vector<std::string>& line, const std::string& where) {
         const std::string& key = line.front();
         if (!douzero_defaults().contains(key)) {
-            std::vector<std::string> keys;
-            for (const auto& [known, value] : douzero_defaults()) {
-                keys.push_back(known);
-            }
             throw UsageError(
                 "{}: douzero_cpp trains with no key {} (a recipe of plyline's goes after --config){}", where,
-                quote(key), suggest_nearest(key, keys));
+                quote(key), suggest_nearest(key, keys_of(douzero_defaults())));
         }
         if (line.size() == 1 || (line.size() > 2 && key != "actor_device")) {
             throw UsageError("{}: {} takes one value, with no space or comma in it", where, key);

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/collect.h"
 #include "core/json_output.h"
 #include "core/numbers.h"
 
@@ -61,10 +62,7 @@ std::string report_as_text(const DataReport& report) {
     for (const DataReport::Figure& figure : report.figures) {
         text += fmt::format("{:{}}  {}\n", name_as_words(figure.name), width, figure_text(figure));
     }
-    for (const DataReport::Histogram& histogram : report.histograms) {
-        text += histogram_text(histogram);
-    }
-    return text;
+    return text + sum_of(report.histograms, histogram_text);
 }
 
 std::string report_as_json(const DataReport& report) {

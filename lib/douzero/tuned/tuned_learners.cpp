@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/bytes.h"
+#include "core/collect.h"
 #include "core/subnormals.h"
 #include "core/thread_pool.h"
 #include "douzero/tuned/training_pass.h"
@@ -122,11 +123,8 @@ private:
         if (wants_gradient) {
             add_gradients(shares.subspan(1));
         }
-        double sum = 0;
-        for (const Share& share : shares) {
-            sum += share.squared_errors;
-        }
-        return sum / static_cast<double>(frames.size());
+        return sum_of(shares, [](const Share& share) -> double { return share.squared_errors; }) /
+               static_cast<double>(frames.size());
     }
 
     void add_gradients(std::span<const Share> others) {

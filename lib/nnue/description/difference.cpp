@@ -4,6 +4,8 @@
 
 #include <fmt/ranges.h>
 
+#include "core/collect.h"
+
 namespace plyline::nnue {
 namespace {
 
@@ -109,12 +111,8 @@ Traits traits_of(const Shape& shape) {
 }
 
 std::vector<std::pair<uint8_t, bool>> engine_steps(const Head& head) {
-    std::vector<std::pair<uint8_t, bool>> steps;
-    steps.reserve(head.operations.size());
-    for (const Operation& operation : head.operations) {
-        steps.emplace_back(operation.shift, operation.makes_floats);
-    }
-    return steps;
+    return map_to_vector(head.operations,
+                         [](const Operation& step) { return std::pair(step.shift, step.makes_floats); });
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "nnue/description/bullet_shape.h"
@@ -93,10 +94,7 @@ TrainingDefaults training_defaults(const Shape& shape, Recipe recipe) {
 }
 
 std::vector<std::string> shape_names() {
-    std::vector<std::string> names;
-    for (const Preset& preset : all_presets()) {
-        names.emplace_back(preset.name);
-    }
+    std::vector<std::string> names = map_to_vector<std::string>(all_presets(), &Preset::name);
     names.emplace_back(kBulletShapeName);
     return names;
 }

@@ -1,7 +1,6 @@
 #include "nnue/description/statements.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 
 #include <fmt/ranges.h>
@@ -17,6 +16,9 @@ using Option = train::ShapeOptions::Option;
 
 constexpr auto kPresets = std::to_array<Preset>({
 #include <presets.inc>
+
+#include "core/collect.h"
+#include "core/file_system.h"
 });
 
 const Preset* find_preset(std::string_view name) {
@@ -28,8 +30,7 @@ const Preset* find_preset(std::string_view name) {
 std::optional<std::string> file_named_in(std::string_view net) {
     for (size_t end = 0; end != std::string_view::npos;) {
         end = net.find(':', end + 1);
-        std::error_code ignored;
-        if (std::filesystem::is_regular_file(net.substr(0, end), ignored)) {
+        if (is_file(net.substr(0, end))) {
             return std::string(net.substr(0, end));
         }
     }
@@ -62,9 +63,7 @@ const Preset* take_section(const std::vector<RecipeLine>& recipe, Statements::Li
         }
         base = find_preset(to_lower(line.value));
         if (base == nullptr) {
-            std::vector<std::string> names;
-            std::ranges::transform(kPresets, std::back_inserter(names),
-                                   [](const Preset& one) { return std::string(one.name); });
+            const std::vector<std::string> names = map_to_vector<std::string>(kPresets, &Preset::name);
             throw UsageError("{}: {} is no preset; net-describe lists them{}", line.where, quote(line.value),
                              suggest_nearest(line.value, names));
         }

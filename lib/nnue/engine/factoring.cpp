@@ -3,14 +3,13 @@
 #include <functional>
 #include <memory>
 
+#include "core/collect.h"
+
 namespace plyline::nnue {
 
 TensorValues zero_values(const Parameters& parameters) {
-    TensorValues values;
-    for (const Parameter& parameter : parameters) {
-        values.emplace_back(parameter.tensor.size());
-    }
-    return values;
+    return map_to_vector(parameters,
+                         [](const Parameter& one) { return std::vector<float>(one.tensor.size()); });
 }
 
 train::Weights weights_of(const Shape& shape, TensorValues values) {

@@ -4,6 +4,7 @@
 
 #include "chess/fen.h"
 #include "chess/varied_positions.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/same_file.h"
@@ -81,11 +82,8 @@ std::vector<chess::Position> positions_to_check(const train::ExportRequest& requ
     if (!request.positions_path) {
         return chess::varied_positions(kCheckedPositions);
     }
-    std::vector<chess::Position> positions;
-    for (const search::Question& question : search::read_questions(*request.positions_path)) {
-        positions.push_back(question.game.position());
-    }
-    return positions;
+    return map_to_vector(search::read_questions(*request.positions_path),
+                         [](const search::Question& question) { return question.game.position(); });
 }
 
 // As Stockfish names its nets.

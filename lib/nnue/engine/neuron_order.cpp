@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "chess/varied_positions.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/random.h"
 #include "data/data_contents.h"
@@ -119,9 +120,7 @@ private:
 std::vector<size_t> improved_order(const std::vector<ViewBits>& zeros, std::vector<size_t> order) {
     constexpr int kMostSweeps = 8;
     constexpr double kLeastGain = 0.001;
-    std::vector<int64_t> counts(zeros.size());
-    std::ranges::transform(zeros, counts.begin(),
-                           [](const ViewBits& bits) { return count_common(bits, bits); });
+    const auto counts = map_to_vector(zeros, [](const ViewBits& bits) { return count_common(bits, bits); });
     std::vector<size_t> by_count = order;
     std::ranges::stable_sort(by_count, std::greater(), [&](size_t unit) { return counts[unit]; });
     // A net that has been through this already starts from its own order.

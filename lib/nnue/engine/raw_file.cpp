@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/bytes.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "nnue/engine/factoring.h"
 #include "nnue/engine/stored_order.h"
@@ -26,11 +27,8 @@ std::vector<StoredTensor> raw_tensors(const Shape& shape) {
 }  // namespace
 
 size_t raw_bytes(const Shape& shape) {
-    size_t bytes = 0;
-    for (const StoredTensor& tensor : raw_tensors(shape)) {
-        bytes += sizeof(float) * StoredOrder(shape, tensor).size();
-    }
-    return bytes;
+    const auto numbers_in = [&](const StoredTensor& tensor) { return StoredOrder(shape, tensor).size(); };
+    return sizeof(float) * sum_of(raw_tensors(shape), numbers_in);
 }
 
 std::string raw_file_bytes(const FloatNet& net) {

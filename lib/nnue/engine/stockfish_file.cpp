@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "core/bytes.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "nnue/description/difference.h"
@@ -45,13 +46,8 @@ uint32_t file_hash(const Shape& shape) {
 }
 
 const std::vector<Shape>& stockfish_shapes() {
-    static const std::vector<Shape> shapes = [] {
-        std::vector<Shape> all;
-        for (const std::string& name : stockfish_shape_names()) {
-            all.push_back(parse_shape(name));
-        }
-        return all;
-    }();
+    static const std::vector<Shape> shapes =
+        map_to_vector(stockfish_shape_names(), [](const std::string& name) { return parse_shape(name); });
     return shapes;
 }
 

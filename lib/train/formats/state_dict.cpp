@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/bytes.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "train/formats/pickle.h"
@@ -152,12 +153,7 @@ private:
         if (sequence.items.size() > kMostTensorAxes) {
             throw Error("a tensor has more than {} axes", kMostTensorAxes);
         }
-        std::vector<size_t> counts;
-        counts.reserve(sequence.items.size());
-        for (const Pickle::Id id : sequence.items) {
-            counts.push_back(count_in(pickle_[id]));
-        }
-        return counts;
+        return map_to_vector<size_t>(sequence.items, [&](Pickle::Id id) { return count_in(pickle_[id]); });
     }
 
     // The arguments are (storage, offset, shape, strides, ...).

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "core/collect.h"
 #include "core/error.h"
 
 namespace plyline::train {
@@ -12,11 +13,9 @@ namespace {
 std::vector<SettingsRecord> gather_records(parallel::Group& group, const SettingsRecord& own) {
     std::string bytes;
     nlohmann::json::to_cbor(nlohmann::json(own), bytes);
-    std::vector<SettingsRecord> records;
-    for (const std::string& text : group.gather_texts(bytes)) {
-        records.push_back(nlohmann::json::from_cbor(text).get<SettingsRecord>());
-    }
-    return records;
+    return map_to_vector(group.gather_texts(bytes), [](const std::string& text) {
+        return nlohmann::json::from_cbor(text).get<SettingsRecord>();
+    });
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 #include "core/recipe_stages.h"
@@ -100,8 +101,7 @@ Schedule parse_schedule(const Options& options, const TrainSettings& settings, L
         {"constant", ScheduleKind::constant},       {"step", ScheduleKind::step},
         {"cosine", ScheduleKind::cosine},           {"linear", ScheduleKind::linear},
         {"exponential", ScheduleKind::exponential}, {"one-cycle", ScheduleKind::one_cycle}};
-    const auto names = std::views::keys(kinds);
-    const std::string kind = *options.choice("schedule", {names.begin(), names.end()});
+    const std::string kind = *options.choice("schedule", keys_of(kinds));
     schedule.kind = kinds.at(kind);
     if (schedule.follows_total() && !settings.length.is_set() && !settings.total_seconds &&
         !settings.schedule_length.is_set()) {
@@ -220,8 +220,7 @@ std::vector<Flag> flags_of_run(const NetCatalogue& catalogue) {
 }
 
 void check_forgotten_flags(const Options& options, const NetCatalogue& catalogue) {
-    std::vector<std::string> names;
-    std::ranges::transform(flags_of_run(catalogue), std::back_inserter(names), &Flag::name);
+    const std::vector<std::string> names = map_to_vector(flags_of_run(catalogue), &Flag::name);
     for (const std::string& name : forgotten_flags(options)) {
         if (std::ranges::find(names, name) == names.end()) {
             throw UsageError("--forget: {} is not a flag of this run{}", quote(name),

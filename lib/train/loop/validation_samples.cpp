@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/checksum.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/numbers.h"
 
@@ -108,10 +109,8 @@ ValidationSamples::ValidationSamples(stream::ValidationSource source, size_t mos
                                      std::string name, std::string_view measure,
                                      const ValidationLimits& limits)
     : source_(std::move(source)), encoding_(std::move(encoding)), name_(std::move(name)) {
-    size_t sample_bytes = 0;
-    for (const stream::TensorSpec& tensor : encoding_.tensors) {
-        sample_bytes += stream::tensor_bytes(tensor, 1);
-    }
+    const size_t sample_bytes =
+        sum_of(encoding_.tensors, [](const stream::TensorSpec& tensor) { return tensor_bytes(tensor, 1); });
     const size_t most_held = limits.held_bytes / std::max<size_t>(sample_bytes, 1);
     stream::ValidationSet held;
     const stream::BatchVisitor hold = [&](const stream::Batch& batch) {

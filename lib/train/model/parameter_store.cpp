@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/collect.h"
 #include "core/error.h"
 
 namespace plyline::train {
@@ -108,9 +109,7 @@ std::vector<ParameterStore::Piece> ParameterStore::cut_into_pieces(
 }
 
 std::vector<TensorInfo> ParameterStore::tensors() const {
-    std::vector<TensorInfo> tensors;
-    std::ranges::transform(saved_, std::back_inserter(tensors), &Saved::tensor);
-    return tensors;
+    return map_to_vector(saved_, &Saved::tensor);
 }
 
 const ParameterStore::Saved& ParameterStore::find(const std::string& name, size_t size) const {

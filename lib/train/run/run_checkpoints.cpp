@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/collect.h"
 #include "core/numbers.h"
 
 namespace plyline::train {
@@ -104,9 +105,7 @@ std::vector<uint64_t> candidate_steps(const std::string& run, const CheckpointCh
             throw Error("{}: no checkpoint has a validation loss, so none is best; train with --validate",
                         run);
         }
-        const std::vector<BestWeights> ranking = rank_checkpoints(run, steps.front());
-        steps.clear();
-        std::ranges::transform(ranking, std::back_inserter(steps), &BestWeights::step);
+        steps = map_to_vector(rank_checkpoints(run, steps.front()), &BestWeights::step);
     }
     if (choice.wants_best || (best && best->is_clearly_better_than_last())) {
         std::erase(steps, best->step);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
+#include "core/collect.h"
 #include "core/text.h"
 #include "stream/cursor.h"
 #include "train/precision.h"
@@ -12,11 +15,7 @@ namespace {
 constexpr std::string_view kSettingPrefix = "setting.";
 
 std::string cursors_text(const std::vector<stream::Cursor>& cursors) {
-    std::string text;
-    for (const stream::Cursor& cursor : cursors) {
-        text += (text.empty() ? "" : " ") + stream::format_cursor(cursor);
-    }
-    return text;
+    return fmt::to_string(fmt::join(map_to_vector(cursors, stream::format_cursor), " "));
 }
 
 std::vector<stream::Cursor> read_cursors(const Checkpoint& checkpoint) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "commands/match/engine_list.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "match/program.h"
@@ -113,7 +114,7 @@ void set_engine_key(EngineSettings& engine, const FlagValue& value) {
     } else if (const auto found = keys.find(value.key); found != keys.end()) {
         found->second(engine, value);
     } else {
-        std::vector<std::string> known = names_in(keys);
+        std::vector<std::string> known = keys_of(keys);
         known.emplace_back("option.NAME");
         value.refuse_key(known);
     }

@@ -1,10 +1,11 @@
 #include "commands/match/engine_list.h"
 
 #include <cstdlib>
-#include <filesystem>
 #include <map>
 
 #include "commands/match/json_file.h"
+#include "core/collect.h"
+#include "core/file_system.h"
 #include "core/text.h"
 
 namespace plyline::match {
@@ -47,7 +48,7 @@ EngineList read_engine_list() {
     const char* home = std::getenv("HOME");
     const std::string folder = settings ? settings : fmt::format("{}/.config", home ? home : "");
     for (const std::string& path : {std::string("engines.json"), folder + "/cutechess/engines.json"}) {
-        if (std::error_code ignored; std::filesystem::exists(path, ignored)) {
+        if (path_exists(path)) {
             return read_json_file(path, "a list of engines", [](const nlohmann::json& entries) {
                 EngineList engines;
                 for (const nlohmann::json& entry : entries) {
@@ -63,14 +64,14 @@ EngineList read_engine_list() {
 }  // namespace
 
 std::vector<std::string> configured_engine_names() {
-    return names_in(read_engine_list());
+    return keys_of(read_engine_list());
 }
 
 std::vector<FlagValue> configured_engine(const std::string& name) {
     const EngineList engines = read_engine_list();
     if (!engines.contains(name)) {
         throw UsageError("conf=: engines.json has no engine {}{}", quote(name),
-                         suggest_nearest(name, names_in(engines)));
+                         suggest_nearest(name, keys_of(engines)));
     }
     return engines.at(name);
 }

@@ -1,6 +1,7 @@
 #include "commands/match/fastchess_config.h"
 
 #include "commands/match/json_file.h"
+#include "core/collect.h"
 #include "core/text.h"
 
 namespace plyline::match {
@@ -132,10 +133,7 @@ GivenFlag engine_flag(const json& engine) {
 }  // namespace
 
 std::vector<GivenFlag> fastchess_flags(const json& config) {
-    std::vector<GivenFlag> flags;
-    for (const json& engine : config.at("engines")) {
-        flags.push_back(engine_flag(engine));
-    }
+    std::vector<GivenFlag> flags = map_to_vector(config.at("engines"), engine_flag);
     for (const Field& field : kFields) {
         if (const auto words = words_for(config, field)) {
             if (flags.empty() || flags.back().name != field.flag) {

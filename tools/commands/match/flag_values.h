@@ -37,16 +37,6 @@ struct GivenFlag {
     std::vector<FlagValue> pairs(const std::vector<std::string>& switches = {}) const;
 };
 
-template <typename Table>
-std::vector<std::string> names_in(const Table& table) {
-    std::vector<std::string> names;
-    names.reserve(table.size());
-    for (const auto& entry : table) {
-        names.push_back(entry.first);
-    }
-    return names;
-}
-
 // One dash or two start a flag, unless a digit follows. "--flag=value" equals "--flag value".
 std::vector<GivenFlag> group_by_flag(const std::vector<std::string>& arguments);
 

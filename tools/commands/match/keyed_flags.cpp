@@ -3,6 +3,7 @@
 
 #include "commands/match/engine_flags.h"
 #include "commands/match/match_draft.h"
+#include "core/collect.h"
 #include "core/error.h"
 #include "core/thread_pool.h"
 #include "match/local_time.h"
@@ -264,7 +265,7 @@ bool read_keyed_flag(Draft& draft, const GivenFlag& flag) {
 }
 
 std::vector<std::string> keyed_flag_names() {
-    return names_in(keyed_flags());
+    return keys_of(keyed_flags());
 }
 
 }  // namespace plyline::match

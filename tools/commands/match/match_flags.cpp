@@ -7,7 +7,9 @@
 #include <fmt/ranges.h>
 
 #include "commands/match/match_draft.h"
+#include "core/collect.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/numbers.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
@@ -175,7 +177,7 @@ const auto& switches() {
         throw UsageError("-sample is not supported; chunk-convert makes training data from the PGN");
     }
     std::vector<std::string> known = {"-config", "-event", "-site"};
-    for (const auto& names : {keyed_flag_names(), names_in(valued_flags()), names_in(switches())}) {
+    for (const auto& names : {keyed_flag_names(), keys_of(valued_flags()), keys_of(switches())}) {
         known.insert(known.end(), names.begin(), names.end());
     }
     throw UsageError("unknown flag {}{}", quote(flag.name), suggest_nearest(flag.name, known));
@@ -229,8 +231,7 @@ std::string apply_config_flag(Config& config, const GivenFlag& flag) {
         std::ranges::copy_if(config.flags, std::back_inserter(loaded.flags),
                              [](const GivenFlag& given) { return given.name == "-each"; });
         config = std::move(loaded);
-    } else if (std::error_code ignored;
-               flag.words.empty() && std::filesystem::exists(kUsualConfigFile, ignored)) {
+    } else if (flag.words.empty() && path_exists(kUsualConfigFile)) {
         const Config loaded = read_config(kUsualConfigFile);
         config = config.flags.empty() ? loaded : Config{config.manner, config.flags, loaded.match};
     }
