@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include <fmt/format.h>
+
 #include "chess/game.h"
 #include "chess/move_generation.h"
 #include "chess/pgn_writer.h"

@@ -85,8 +85,6 @@ public:
             throw std::bad_alloc();
         }
     }
-    GzipDecompressor(const GzipDecompressor&) = delete;
-    GzipDecompressor& operator=(const GzipDecompressor&) = delete;
     ~GzipDecompressor() override { inflateEnd(&stream_); }
 
 private:
@@ -152,8 +150,6 @@ public:
         : Decompressor(std::move(stored), "bzip2") {
         begin_frame();
     }
-    Bzip2Decompressor(const Bzip2Decompressor&) = delete;
-    Bzip2Decompressor& operator=(const Bzip2Decompressor&) = delete;
     ~Bzip2Decompressor() override { BZ2_bzDecompressEnd(&stream_); }
 
 private:

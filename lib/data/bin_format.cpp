@@ -211,9 +211,7 @@ Format bin_format() {
     static_assert(BinCodec::kRecordBytes == 40);
     Format format = FixedRecordReader<BinCodec>::format();
     format.extensions = {".bin"};
-    format.open_writer = [](ByteWriter& file) -> std::unique_ptr<EntryWriter> {
-        return std::make_unique<BinWriter>(file);
-    };
+    format.open_writer = make_writer<BinWriter>;
     return format;
 }
 

@@ -279,9 +279,7 @@ Format binpack_format() {
             .extensions = {".binpack"},
             .has_chains = true,
             .recognises = starts_chunk,
-            .open_reader = [](ByteReader bytes) -> std::unique_ptr<EntryReader> {
-                return std::make_unique<BinpackReader>(std::move(bytes));
-            },
+            .open_reader = make_reader<BinpackReader>,
             .open_writer = open_binpack_writer,
             .check_end = check_binpack_end,
             .read_block = read_binpack_block};

@@ -1,5 +1,7 @@
 #include "data/binpack_writer.h"
 
+#include <fmt/format.h>
+
 #include "core/numbers.h"
 #include "data/binpack_chain.h"
 #include "data/reach.h"

@@ -138,9 +138,7 @@ Format bullet_format() {
     Format format = FixedRecordReader<BulletCodec>::format();
     format.extensions = {".bf", ".bullet", ".bulletformat", ".data", ".bin"};
     format.detail = Detail::boards;
-    format.open_writer = [](ByteWriter& file) -> std::unique_ptr<EntryWriter> {
-        return std::make_unique<BulletWriter>(file);
-    };
+    format.open_writer = make_writer<BulletWriter>;
     return format;
 }
 

@@ -18,9 +18,7 @@ public:
     static Format format() {
         return {.name = Codec::kName,
                 .recognises = recognises,
-                .open_reader = [](ByteReader bytes) -> std::unique_ptr<EntryReader> {
-                    return std::make_unique<FixedRecordReader>(std::move(bytes));
-                },
+                .open_reader = make_reader<FixedRecordReader>,
                 .check_end = check_end,
                 .read_block = read_block};
     }

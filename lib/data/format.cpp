@@ -8,7 +8,7 @@
 #include "core/bytes.h"
 #include "core/collect.h"
 #include "core/error.h"
-#include "core/text.h"
+#include "core/file_names.h"
 #include "core/truncated.h"
 #include "core/utf8.h"
 
@@ -17,14 +17,10 @@ namespace {
 
 constexpr size_t kRecognisedBytes = 4096;
 
-std::string extension_of(const std::filesystem::path& path) {
-    return to_lower(path.extension().string());
-}
-
 // Several formats share some extensions; the usual owner comes first.
 std::vector<const Format*> formats_by_name(const std::filesystem::path& path) {
     const std::string extension =
-        extension_of(compression_by_name(path) == Compression::none ? path : path.stem());
+        lower_extension((compression_by_name(path) == Compression::none ? path : path.stem()).native());
     std::vector<const Format*> formats;
     for (const Format& format : all_formats()) {
         if (std::ranges::find(format.extensions, extension) != format.extensions.end()) {

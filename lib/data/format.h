@@ -59,6 +59,16 @@ struct Format {
     bool has_clocks() const { return detail != Detail::boards; }
 };
 
+template <typename Reader>
+std::unique_ptr<EntryReader> make_reader(ByteReader bytes) {
+    return std::make_unique<Reader>(std::move(bytes));
+}
+
+template <typename Writer>
+std::unique_ptr<EntryWriter> make_writer(ByteWriter& file) {
+    return std::make_unique<Writer>(file);
+}
+
 Format binpack_format();
 Format bin_format();
 Format plain_format();

@@ -41,9 +41,7 @@ Format marlin_format() {
     format.detail = Detail::plies;
     format.has_chess960_castling = true;
     format.recognises = starts_as_marlin;
-    format.open_writer = [](ByteWriter& file) -> std::unique_ptr<EntryWriter> {
-        return std::make_unique<MarlinWriter>(file);
-    };
+    format.open_writer = make_writer<MarlinWriter>;
     return format;
 }
 

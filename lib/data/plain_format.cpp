@@ -176,12 +176,8 @@ Format plain_format() {
             .extensions = {".plain", ".txt"},
             .has_chess960_castling = true,
             .recognises = starts_as_plain,
-            .open_reader = [](ByteReader bytes) -> std::unique_ptr<EntryReader> {
-                return std::make_unique<PlainReader>(std::move(bytes));
-            },
-            .open_writer = [](ByteWriter& file) -> std::unique_ptr<EntryWriter> {
-                return std::make_unique<PlainWriter>(file);
-            }};
+            .open_reader = make_reader<PlainReader>,
+            .open_writer = make_writer<PlainWriter>};
 }
 
 }  // namespace plyline::data

@@ -220,9 +220,7 @@ Format text_format() {
             .recognises = starts_as_text,
             .open_reader = [](ByteReader bytes) { return open_text(std::move(bytes), {}); },
             .open_labeller = open_text,
-            .open_writer = [](ByteWriter& file) -> std::unique_ptr<EntryWriter> {
-                return std::make_unique<TextWriter>(file);
-            }};
+            .open_writer = make_writer<TextWriter>};
 }
 
 }  // namespace plyline::data

@@ -216,9 +216,7 @@ Format viri_format() {
             .has_chess960_castling = true,
             .has_chains = true,
             .recognises = starts_as_viri,
-            .open_reader = [](ByteReader bytes) -> std::unique_ptr<EntryReader> {
-                return std::make_unique<ViriReader>(std::move(bytes));
-            },
+            .open_reader = make_reader<ViriReader>,
             .open_writer = open_viri_writer,
             .check_end = check_viri_end,
             .read_block = read_viri_block};

@@ -5,7 +5,9 @@
 
 #include <fmt/ranges.h>
 
+#include "core/collect.h"
 #include "core/error.h"
+#include "core/file_system.h"
 #include "core/recipe_file.h"
 #include "core/text.h"
 
@@ -16,9 +18,6 @@ using Option = train::ShapeOptions::Option;
 
 constexpr auto kPresets = std::to_array<Preset>({
 #include <presets.inc>
-
-#include "core/collect.h"
-#include "core/file_system.h"
 });
 
 const Preset* find_preset(std::string_view name) {
@@ -30,7 +29,7 @@ const Preset* find_preset(std::string_view name) {
 std::optional<std::string> file_named_in(std::string_view net) {
     for (size_t end = 0; end != std::string_view::npos;) {
         end = net.find(':', end + 1);
-        if (is_file(net.substr(0, end))) {
+        if (is_file(std::string(net.substr(0, end)))) {
             return std::string(net.substr(0, end));
         }
     }

@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "core/bytes.h"

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include <fmt/ranges.h>
+
 #include "core/bytes.h"
 #include "core/collect.h"
 #include "core/error.h"
