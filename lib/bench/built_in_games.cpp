@@ -2,10 +2,11 @@
 
 #include <filesystem>
 
+#include <fmt/format.h>
+
 #include "chess/game.h"
 #include "chess/move_generation.h"
 #include "chess/pgn_writer.h"
-#include "core/error.h"
 #include "core/random.h"
 #include "data/temporary_file.h"
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <string>
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+
 #include "chess/fen.h"
-#include "core/error.h"
 #include "core/text.h"
 
 namespace plyline::chess {

@@ -1,6 +1,7 @@
 #include "data/binpack_writer.h"
 
-#include "core/error.h"
+#include <fmt/format.h>
+
 #include "core/numbers.h"
 #include "data/binpack_chain.h"
 #include "data/reach.h"
