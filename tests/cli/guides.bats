@@ -46,7 +46,10 @@ small_selfplay() {
     shrink "$ROOT/shell/distil" shell/distil --max-time 1 --train-width 32 --batch-size 256 --games 2 --nodes 20
     shrink "$BUILD/bin/bench-threads" build/bin/bench-threads --net sf-small:hidden=32 --batch 64 --threads 1
     ln -s "$PLYLINE_STOCKFISH" build/bin/stockfish
+    ln -s runs/leela/latest.pb.gz maia-1500.pb.gz
+    sed 's/^\[White .*/[White "NAME"]/' "$OWN_DATA/leela/games.pgn" >games.pgn
     run_page README.md
+    [[ -s runs/me/latest.pb.gz ]]
     [[ $output == *nn-epoch1.bin*nn-epoch1.nnue* && -s runs/leela/latest.pb.gz && $(games_in a.pgn) == 4 ]]
     (($(games_in runs/sf/match.pgn) == 2))
     rm -r runs

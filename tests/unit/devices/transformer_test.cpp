@@ -1,0 +1,39 @@
+// A Leela transformer has no tuned back end, so on a GPU it is held to the CPU.
+#include "devices/subjects.h"
+#include "train/learning.h"
+
+namespace plyline::train {
+namespace {
+
+const Subject kTransformer = {"transformer",
+                              "leela:body=attention,layers=1,width=32,position-code=2,"
+                              "policy-heads=vanilla/optimistic/soft,value-heads=winner/q/st"};
+
+class GpuTransformers : public testing::TestWithParam<std::string> {
+protected:
+    void SetUp() override { SKIP_IF_ABSENT(GetParam()); }
+};
+
+TEST_P(GpuTransformers, TakeTheStepsOfTheCpuWithoutWaiting) {
+    for (const std::string flags : {"", "recompute=true"}) {
+        const auto expected = kTransformer.learner("cpu");
+        const auto found = kTransformer.learner(GetParam(), flags);
+        ASSERT_TRUE(found->defer_reports());
+        const double untrained = expected->validate(kTransformer.batch(0));
+        for (size_t index = 0; index < kSubjectBatches; ++index) {
+            const Step step = {.optimiser_step = index + 1, .learning_rate = 3e-3};
+            const stream::Batch batch = kTransformer.batch(index);
+            train_on(*expected, batch, step);
+            EXPECT_FALSE(waits_for(GetParam(), [&] { train_on(*found, batch, step); })) << flags;
+        }
+        const double trained = expected->validate(kTransformer.batch(0));
+        EXPECT_LT(trained, untrained);
+        EXPECT_NEAR(found->validate(kTransformer.batch(0)), trained, 0.01 * (untrained - trained)) << flags;
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Simulated, GpuTransformers, testing::Values(simulated_gpu));
+INSTANTIATE_TEST_SUITE_P(Cuda, GpuTransformers, testing::Values(real_gpu));
+
+}  // namespace
+}  // namespace plyline::train
