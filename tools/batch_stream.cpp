@@ -17,6 +17,7 @@
 #include "families/families.h"
 #include "stream/batch_sink.h"
 #include "stream/cursor.h"
+#include "stream/opening.h"
 #include "train/loop/run_defaults.h"
 
 namespace plyline {

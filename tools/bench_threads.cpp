@@ -16,6 +16,7 @@
 #include "core/version.h"
 #include "families/learners/back_ends.h"
 #include "families/net_files.h"
+#include "stream/opening.h"
 #include "train/loop/train_settings.h"
 #include "train/run/run_state.h"
 

@@ -32,7 +32,7 @@ struct Verdict {
 
 struct TaughtGame {
     uint64_t number = 0;
-    chess::Game opening;            // Up to the first entry.
+    chess::Game opening = chess::Game();            // Up to the first entry.
     GameEntries entries;            // Each has a legal move.
     std::vector<Verdict> verdicts;  // One for each entry.
 };

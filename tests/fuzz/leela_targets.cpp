@@ -8,6 +8,7 @@
 
 #include "core/checksum.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "fuzz/target.h"
 #include "leela/data/convert/entries.h"
 #include "leela/data/convert/game_sink.h"
@@ -199,14 +200,33 @@ void read_pgn_as_records(const std::string& input) {
     const ScratchFolder folder;
     Log log;
     const std::array formats = {1U, 2U, 3U, 5U, 133U};
+    leela::GameSelector every_game((Options()));
     const std::unique_ptr<leela::GameSource> games = leela::open_pgn_games(
         ByteReader(folder.write("games.pgn", input)),
-        {.format = *leela::input_format_numbered(formats.at(input.size() % formats.size()))}, log);
+        {.format = *leela::input_format_numbered(formats.at(input.size() % formats.size()))}, every_game, log);
     while (const leela::PackedGame* game = games->next()) {
         for (const leela::PackedRecord record : game->records) {
             require(leela::position_of(record).has_value(), "a record shows a position");
         }
     }
+}
+
+void select_games(const std::string& input) {
+    const std::vector<std::string_view> lines = split(input, '\n');
+    const auto line = [&](size_t index) { return std::string(lines[index % lines.size()]); };
+    Options options;
+    options.add("player", line(0));
+    options.add("time-control", line(1));
+    chess::PgnTags tags;
+    for (const char* name : {"White", "Black", "TimeControl", "Event"}) {
+        tags.add(name, line(2 + tags.size()));
+    }
+    const leela::GameChoice choice = leela::GameSelector(options).choose(tags);
+    require(!choice.refusal.empty() || choice.has_side[0] || choice.has_side[1], "a chosen game has a side");
+}
+
+Seeds selection_seeds() {
+    return {"Ann\nblitz,3m+2s\nann\nLee, B.\n180+2\nRated Blitz game", "B Lee\nG/30;d5\nx\nLee, B\n40/7200:3600\n"};
 }
 
 }  // namespace
@@ -217,6 +237,7 @@ Targets leela_targets() {
              [] { return Seeds{first_records(2), gzipped(first_records(2))}; }},
             {"leela-tar", read_leela_tar, tar_seeds},
             {"chunkpack", read_chunkpack, chunkpack_seeds},
+            {"game-selection", select_games, selection_seeds},
             {"leela-pgn", read_pgn_as_records, seed_files({"leela/games.pgn"})}};
 }
 

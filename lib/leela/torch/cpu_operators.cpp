@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include <ATen/Parallel.h>
+#include <ATen/core/grad_mode.h>
 #include <ATen/ops/empty_like.h>
 
 #include "kernels/product.h"
