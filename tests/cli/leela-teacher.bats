@@ -77,7 +77,7 @@ has_answers() {
 @test "labelling continues after a failure, but not with another setting" {
     local label=(chunk-label --teacher "$TEACHER" --threads 1 first.vf second.vf)
     chunk-gen --quiet --nodes 20 --max-plies 60 --games 12 -o first.vf
-    echo 'no games' >second.vf
+    printf '%0100d' 0 | tr 0 '\377' >second.vf
     run -1 "${label[@]}" -o parts.chunkpack
     cp first.vf second.vf
     fails_with 2 'other settings' "${label[@]}" --keep-results -o parts.chunkpack
@@ -119,7 +119,7 @@ has_answers() {
 
 @test "distil teaches an NNUE" {
     script shell/distil --teacher "$TEACHER" --net chess768:hidden=16 --batch-size 256 --threads 1 --time 1 --games 2 \
-        --nodes 20 --additional-gen-arg=--max-plies=20 --additional-stream-arg=--shuffle-memory=4M >result
+        --nodes 20 --additional-gen-arg=--max-plies=60 --additional-stream-arg=--shuffle-memory=4M >result
     [[ $(net-eval --shape runs/distil/best.bin) == chess768:hidden=16 && $(games_in runs/distil/match.pgn) == 2 ]]
     grep -x 'teacher-nodes = 1' runs/distil/flags.txt
     run -1 compgen -G 'runs/distil/positions-*'

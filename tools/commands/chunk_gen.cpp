@@ -26,7 +26,8 @@ struct GenerationRecipe {
 constexpr GenerationRecipe kGamesRecipe = {5000, "8-9", 500, {.moves = 3, .centipawns = 1250}};
 constexpr GenerationRecipe kTreeRecipe = {300, "4-8", 300, {.moves = 2, .centipawns = 300}};
 // Drawing the moves makes the games varied, and a teacher that imitates people knows their openings best.
-constexpr GenerationRecipe kPolicyRecipe = {0, "0-2", 0, kGamesRecipe.win};
+// Won games are played out, since a student must learn to finish them.
+constexpr GenerationRecipe kPolicyRecipe = {0, "0-2", 0, {.moves = 0, .centipawns = 1250}};
 constexpr int kTreeScoreLimit = 500;
 
 const GenerationRecipe& recipe_of(const Options& options) {

@@ -30,13 +30,14 @@ TEST(LeelaShape, ATransformersSpellingGivesTheSameShapeBack) {
     }
 }
 
+// The published figures do not say which heads they count.
 TEST(LeelaShape, Bt3AndBt4HaveAboutThePublishedNumberOfWeights) {
     for (const auto& [net, millions] : {std::pair("leela:shape=bt3", 105.5), {"leela:shape=bt4", 191.3}}) {
         size_t weights = 0;
         for (const Parameter& parameter : parameters_of(parse_shape(net))) {
             weights += parameter.tensor.size();
         }
-        EXPECT_NEAR(static_cast<double>(weights) / 1e6, millions, 0.5) << net;
+        EXPECT_NEAR(static_cast<double>(weights) / 1e6, millions, millions / 100) << net;
     }
 }
 
