@@ -117,11 +117,11 @@ void multiply(const MatrixView& left, const PackedMatrix& right, const MatrixVie
 }
 
 void multiply_streamed(const MatrixView& left, const PackedMatrix& right, size_t first_column,
-                       const MatrixView& out) {
+                       const MatrixView& out, const Finish& finish) {
     require(left.precision == Precision::float32 && right.precision() == Precision::float32);
     require(left.columns == right.rows() && first_column % kPanelColumns == 0);
     require(first_column + out.columns <= right.columns());
-    require_result(out, {}, left.rows, out.columns);
+    require_result(out, finish, left.rows, out.columns);
     const ProductKernels& kernels = product_kernels();
     const LeftWords words = {left.data, left.stride * kWordBytes, kWordBytes};
     const size_t last_panel = right.columns() / kPanelColumns - 1;
@@ -129,7 +129,7 @@ void multiply_streamed(const MatrixView& left, const PackedMatrix& right, size_t
         const size_t panel = (first_column + column) / kPanelColumns;
         kernels.multiply_panel({words, right.panel(panel), right.lines(), left.precision, 0, left.rows,
                                 column, right.panel(std::min(panel + 1, last_panel))},
-                               out, {});
+                               out, finish);
     }
 }
 

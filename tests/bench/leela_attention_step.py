@@ -32,7 +32,9 @@ def train(arguments):
     find_losses = torch.compile(losses, fullgraph=True) if arguments.way.startswith("compiled") else losses
     for step in range(1, arguments.steps + 1):
         optimiser.zero_grad()
-        find_losses(net, batch, Objective())[-1].backward()
+        with torch.autocast("cpu", enabled=arguments.precision == "bfloat16"):
+            loss = find_losses(net, batch, Objective())[-1]
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(net.parameters(), 10, foreach=True)
         optimiser.step()
         print("step", step, flush=True)
@@ -42,6 +44,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--net", required=True, help="as for train-step, with every size stated")
     parser.add_argument("--way", choices=["eager", "eager-sdpa", "compiled", "compiled-sdpa"], required=True)
+    parser.add_argument("--precision", choices=["float32", "bfloat16"], required=True)
     for name in ("batch-size", "steps", "threads"):
         parser.add_argument(f"--{name}", type=int, required=True)
     train(parser.parse_args())

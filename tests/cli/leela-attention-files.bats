@@ -22,6 +22,11 @@ same_as_lc0() {
     done
 }
 
+@test "so does a net of T1's size, which is wide enough for the CPU's own kernels" {
+    lc0_files --write t1-256
+    same_as_lc0 --answers "$ANSWERS/t1-256.jsonl" t1-256.pb.gz
+}
+
 @test "so do the other policy and value heads" {
     lc0_files --write dense network-134
     for choice in dense,optimistic,q dense,soft,st network-134,opponent,st; do

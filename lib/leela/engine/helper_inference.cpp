@@ -44,7 +44,7 @@ void HelperInference::evaluate(std::span<const InputPlanes> inputs, std::span<Ev
 }
 
 size_t HelperInference::best_batch_size() const {
-    return is_on_cpu() ? 16 : 256;
+    return is_on_cpu() ? 24 : 256;
 }
 
 void HelperInference::start() {

@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "leela/engine/helper_channel.h"
+#include "leela/torch/cpu_operators.h"
 #include "leela/torch/model.h"
 #include "train/failure.h"
 #include "train/torch/device.h"
@@ -58,23 +59,36 @@ public:
             const std::vector<size_t>& sizes = parameter.tensor.shape;
             const at::Tensor values = at::empty(std::vector<int64_t>(sizes.begin(), sizes.end()));
             channel.receive(std::span(values.data_ptr<float>(), parameter.tensor.size()));
-            weights_[parameter.tensor.name] = values.to(device_).contiguous(
-                sizes.size() == 4 ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
+            weights_[parameter.tensor.name] = placed(parameter, values);
         }
+        train::keep_freed_memory();
         answer(channel, Status::done);
     }
 
     void evaluate(std::span<const InputPlanes> inputs, std::span<Evaluation> results) const {
-        // Enough to fill a GPU, or for each weight that a CPU fetches to be used many times.
-        const size_t most = device_.is_cpu() ? 32 : 512;
-        for (size_t first = 0; first < inputs.size(); first += most) {
-            const at::Tensor rows =
-                evaluate(inputs.subspan(first, std::min(most, inputs.size() - first))).cpu();
-            std::memcpy(static_cast<void*>(&results[first]), rows.data_ptr(), rows.nbytes());
-        }
+        // Enough to fill a GPU, or for each weight that a core fetches to be used many times.
+        const size_t most = device_.is_cpu() ? 12 : 512;
+        // A thread with positions of its own keeps their activations in its cache, and waits for no other.
+        const size_t threads = device_.is_cpu() && inputs.size() >= train::free_threads() ? train::free_threads() : 1;
+        train::parallel_for(threads, [&](size_t thread) {
+            const at::NoGradGuard no_gradient;
+            const size_t end = inputs.size() * (thread + 1) / threads;
+            for (size_t first = inputs.size() * thread / threads; first < end; first += most) {
+                const at::Tensor rows = evaluate(inputs.subspan(first, std::min(most, end - first))).cpu();
+                std::memcpy(static_cast<void*>(&results[first]), rows.data_ptr(), rows.nbytes());
+            }
+        });
     }
 
 private:
+    at::Tensor placed(const Parameter& parameter, const at::Tensor& values) const {
+        if (parameter.role == Role::kernel) {
+            return values.to(device_).contiguous(at::MemoryFormat::ChannelsLast);
+        }
+        const bool is_product = parameter.group == train::Group::matrix;
+        return is_product && device_.is_cpu() ? on_cpu::packed(values) : values.to(device_);
+    }
+
     at::Tensor evaluate(std::span<const InputPlanes> inputs) const {
         std::vector<uint64_t> bits;
         std::vector<float> rule50;

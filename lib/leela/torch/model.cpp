@@ -186,9 +186,13 @@ Tensor Model::embedding(const Tensor& planes) const {
     return layers.ffn ? ffn(*layers.ffn, tokens, body_kind_) : tokens;
 }
 
+Tensor Model::add_branch(const Layer& output, const Tensor& input, const Tensor& hidden, const EncoderKind& kind) const {
+    return normalised_sum(input, linear(output, hidden),
+                          {tensor(output, Role::norm_scale), tensor(output, Role::norm_shift), kind.epsilon, kind.alpha});
+}
+
 Tensor Model::ffn(const FfnLayers& layers, const Tensor& input, const EncoderKind& kind) const {
-    const Tensor branch = linear(layers.output, linear(layers.hidden, input, kind.ffn_activation));
-    return layer_norm(layers.output, input.add(branch, kind.alpha), kind.epsilon);
+    return add_branch(layers.output, input, linear(layers.hidden, input, kind.ffn_activation), kind);
 }
 
 Tensor Model::smolgen(const SmolgenLayers& layers, const Tensor& input, int64_t heads) const {
@@ -202,12 +206,13 @@ Tensor Model::smolgen(const SmolgenLayers& layers, const Tensor& input, int64_t 
 }
 
 Tensor Model::encoder(const EncoderLayers& layers, const Tensor& input, const EncoderKind& kind) const {
-    const Tensor bias = layers.smolgen ? smolgen(*layers.smolgen, input, kind.heads) : Tensor();
-    const Tensor queries = linear(layers.query, input);
-    const Tensor keys = linear(layers.key, input);
-    const Tensor values = linear(layers.value, input);
-    const Tensor branch = linear(layers.output, attention(queries, keys, values, bias, kind.heads));
-    return ffn(layers.ffn, layer_norm(layers.output, input.add(branch, kind.alpha), kind.epsilon), kind);
+    const Tensor factor = train::Autocast::cast(input);
+    const Tensor bias = layers.smolgen ? smolgen(*layers.smolgen, factor, kind.heads) : Tensor();
+    const Tensor queries = linear(layers.query, factor);
+    const Tensor keys = linear(layers.key, factor);
+    const Tensor values = linear(layers.value, factor);
+    const Tensor attended = attention(queries, keys, values, bias, kind.heads);
+    return ffn(layers.ffn, add_branch(layers.output, input, attended, kind), kind);
 }
 
 // The 64 x 64 logits of plain moves, and then the 8 x 8 x 3 of promotions.

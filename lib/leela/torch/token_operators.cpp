@@ -1,5 +1,6 @@
 #include "leela/torch/token_operators.h"
 
+#include <ATen/ops/layer_norm.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/mish.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
@@ -7,6 +8,7 @@
 #include <ATen/ops/silu.h>
 
 #include "leela/torch/cpu_operators.h"
+#include "leela/tuned/token_kernels.h"
 
 namespace plyline::leela {
 
@@ -40,7 +42,7 @@ Tensor activated(const Tensor& sums, Activation activation) {
 Tensor activated_linear(const Tensor& input, const Tensor& weights, const Tensor& bias,
                         Activation activation) {
     if (Tensor result = on_cpu::activated_linear(input, weights, bias, activation); result.defined()) {
-        return result;
+        return has_kernel(activation) ? result : activated(result, activation);
     }
     return activated(at::linear(input, weights, bias), activation);
 }
@@ -57,6 +59,13 @@ Tensor attention(const Tensor& queries, const Tensor& keys, const Tensor& values
                                             bias.defined() ? std::optional(bias) : std::nullopt)
         .transpose(1, 2)
         .flatten(2);
+}
+
+Tensor normalised_sum(const Tensor& input, const Tensor& branch, const ResidualNorm& norm) {
+    if (Tensor result = on_cpu::normalised_sum(input, branch, norm); result.defined()) {
+        return result;
+    }
+    return at::layer_norm(input.add(branch, norm.alpha), {input.size(-1)}, norm.scale, norm.shift, norm.epsilon);
 }
 
 }  // namespace plyline::leela

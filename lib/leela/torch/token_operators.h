@@ -19,4 +19,14 @@ at::Tensor activated_linear(const at::Tensor& input, const at::Tensor& weights, 
 at::Tensor attention(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                      const at::Tensor& bias, int64_t heads);
 
+struct ResidualNorm {
+    const at::Tensor& scale;
+    const at::Tensor& shift;
+    double epsilon = 0;
+    double alpha = 1;
+};
+
+// The layer norm of input + alpha branch, over the last index.
+at::Tensor normalised_sum(const at::Tensor& input, const at::Tensor& branch, const ResidualNorm& norm);
+
 }  // namespace plyline::leela

@@ -1,6 +1,6 @@
 #include "leela/tuned/token_kernels.h"
 
-#include <array>
+#include <cmath>
 #include <limits>
 
 #include "kernels/formula.h"
@@ -118,8 +118,56 @@ void softmax_gradient(const float* chances, float scale, float* gradient, float*
     }
 }
 
+HWY_INLINE float mean_of(const Real& sums, size_t count) {
+    return hn::ReduceSum(RealTag(), sums.vector) / static_cast<float>(count);
+}
+
+float norm(const NormRow& row, const float* input, const float* branch, float* normalised, float* result) {
+    Real sums = 0;
+    for (size_t index = 0; index < row.width; index += kRealLanes) {
+        const Real sum = mul_add(row.alpha, load(branch + index), load(input + index));
+        sums = sums + sum;
+        store(sum, normalised + index);
+    }
+    const float mean = mean_of(sums, row.width);
+    Real squares = 0;
+    for (size_t index = 0; index < row.width; index += kRealLanes) {
+        const Real centred = load(normalised + index) - mean;
+        squares = mul_add(centred, centred, squares);
+    }
+    const float gain = 1 / std::sqrt(mean_of(squares, row.width) + row.epsilon);
+    for (size_t index = 0; index < row.width; index += kRealLanes) {
+        const Real unit = (load(normalised + index) - mean) * gain;
+        store(unit, normalised + index);
+        store(mul_add(unit, load(row.scale + index), load(row.shift + index)), result + index);
+    }
+    return gain;
+}
+
+void norm_gradient(const NormRow& row, const float* gradient, const float* normalised, float gain,
+                   float* at_input, float* at_branch, float* sums) {
+    Real scaled_sums = 0;
+    Real product_sums = 0;
+    for (size_t index = 0; index < row.width; index += kRealLanes) {
+        const Real at_result = load(gradient + index);
+        const Real at_scale = at_result * load(normalised + index);
+        scaled_sums = mul_add(at_result, load(row.scale + index), scaled_sums);
+        product_sums = mul_add(at_scale, load(row.scale + index), product_sums);
+        store(load(sums + index) + at_scale, sums + index);
+        store(load(sums + row.width + index) + at_result, sums + row.width + index);
+    }
+    const float mean = mean_of(scaled_sums, row.width);
+    const float along_row = mean_of(product_sums, row.width);
+    for (size_t index = 0; index < row.width; index += kRealLanes) {
+        const Real at_sum = gain * (load(gradient + index) * load(row.scale + index) -
+                                    mul_add(along_row, load(normalised + index), Real(mean)));
+        store(at_sum, at_input + index);
+        store(row.alpha * at_sum, at_branch + index);
+    }
+}
+
 const TokenKernels* target_token_kernels() {
-    static const TokenKernels kernels = {activate, softmax, softmax_gradient};
+    static const TokenKernels kernels = {activate, softmax, softmax_gradient, norm, norm_gradient};
     return &kernels;
 }
 

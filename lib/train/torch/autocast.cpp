@@ -1,12 +1,11 @@
 #include "train/torch/autocast.h"
 
-#include <ATen/core/Tensor.h>
-
 // As ATen/autocast_mode.h has them. That header brings in every operator, which triples the compile time.
 namespace at::autocast {
 bool is_autocast_enabled(at::DeviceType device_type);
 void set_autocast_enabled(at::DeviceType device_type, bool enabled);
 void set_autocast_dtype(at::DeviceType device_type, at::ScalarType dtype);
+at::ScalarType get_autocast_dtype(at::DeviceType device_type);
 void clear_cache();
 }  // namespace at::autocast
 
@@ -27,8 +26,16 @@ Autocast::~Autocast() {
     at::autocast::clear_cache();
 }
 
-bool Autocast::is_on(c10::Device device) {
-    return at::autocast::is_autocast_enabled(device.type());
+Precision Autocast::precision(c10::Device device) {
+    if (!at::autocast::is_autocast_enabled(device.type())) {
+        return Precision::float32;
+    }
+    return at::autocast::get_autocast_dtype(device.type()) == at::kHalf ? Precision::float16 : Precision::bfloat16;
+}
+
+at::Tensor Autocast::cast(const at::Tensor& factor) {
+    const c10::DeviceType type = factor.device().type();
+    return at::autocast::is_autocast_enabled(type) ? factor.to(at::autocast::get_autocast_dtype(type)) : factor;
 }
 
 }  // namespace plyline::train

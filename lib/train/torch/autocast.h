@@ -1,7 +1,7 @@
 // libtorch's mixed precision.
 #pragma once
 
-#include <c10/core/Device.h>
+#include <ATen/core/Tensor.h>
 
 #include "train/precision.h"
 
@@ -16,7 +16,9 @@ public:
     Autocast& operator=(const Autocast&) = delete;
     ~Autocast();
 
-    static bool is_on(c10::Device device);
+    static Precision precision(c10::Device device);
+    // As a product would, which several can then share.
+    static at::Tensor cast(const at::Tensor& factor);
 
 private:
     c10::DeviceType type_;

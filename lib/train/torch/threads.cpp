@@ -1,8 +1,10 @@
 #include "train/torch/threads.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <unistd.h>
 
+#include <climits>
 #include <filesystem>
 #include <vector>
 
@@ -59,9 +61,23 @@ void use_threads(size_t threads) {
     at::ones({static_cast<int64_t>(threads * kValuesToOccupyAThread)}, at::kByte);
 }
 
+void keep_freed_memory() {
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+}
+
+size_t free_threads() {
+    return at::in_parallel_region() ? 1 : at::get_num_threads();
+}
+
 // at::parallel_for is a template, which is parallel only if we are compiled for libtorch's own OpenMP. This
 // iterator's loop is compiled into libtorch.
 void parallel_for(size_t count, const std::function<void(size_t)>& work) {
+    if (count == 1) {
+        const FlushSubnormals flush;
+        work(0);
+        return;
+    }
     const at::Tensor numbers = at::arange(static_cast<int64_t>(count), at::kLong);
     at::TensorIteratorConfig().add_const_input(numbers).build().for_each(
         [&](char** data, const int64_t* strides, int64_t size, int64_t /*rows*/) {

@@ -1,8 +1,5 @@
 #include "train/torch/torch_learner.h"
 
-#include <malloc.h>
-
-#include <climits>
 #include <utility>
 
 #include <ATen/core/grad_mode.h>
@@ -16,12 +13,6 @@
 
 namespace plyline::train {
 namespace {
-
-// Every step allocates the same large tensors. Returned to the system, they would be faulted in anew.
-void keep_freed_memory() {
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, INT_MAX);
-}
 
 at::Device used_device(const std::string& name) {
     use_device(name);

@@ -32,6 +32,25 @@ TEST_P(GpuTransformers, TakeTheStepsOfTheCpuWithoutWaiting) {
     }
 }
 
+TEST(CpuTransformers, HaveNearlyTheGradientOfFloat32InBfloat16) {
+    const auto gradient = [](const std::string& flags) {
+        const auto learner = kTransformer.learner("cpu", flags);
+        learner->gradient(kTransformer.batch(0), {});
+        Values all;
+        for (const TensorInfo& tensor : learner->tensors()) {
+            if (tensor.name.starts_with("encoders.") && !tensor.is_optimiser_state()) {
+                all.resize(all.size() + tensor.size());
+                learner->read_gradient(tensor.name, std::span(all).last(tensor.size()));
+            }
+        }
+        return all;
+    };
+    const Values exact = gradient("");
+    ASSERT_FALSE(exact.empty());
+    EXPECT_TRUE(are_close(gradient("precision=bfloat16"), exact, 0.03));
+    EXPECT_NE(gradient("precision=bfloat16"), exact);
+}
+
 INSTANTIATE_TEST_SUITE_P(Simulated, GpuTransformers, testing::Values(simulated_gpu));
 INSTANTIATE_TEST_SUITE_P(Cuda, GpuTransformers, testing::Values(real_gpu));
 
