@@ -32,9 +32,9 @@ struct Verdict {
 
 struct TaughtGame {
     uint64_t number = 0;
-    chess::Game opening = chess::Game();            // Up to the first entry.
-    GameEntries entries;            // Each has a legal move.
-    std::vector<Verdict> verdicts;  // One for each entry.
+    chess::Game opening = chess::Game();  // Up to the first entry.
+    GameEntries entries;                  // Each has a legal move.
+    std::vector<Verdict> verdicts;        // One for each entry.
 };
 
 // Writes taught games as the records of the teacher's family. Their formats cannot be continued after a kill,

@@ -43,12 +43,12 @@ has_answers() {
 
 @test "records from PGN, from other games and from records hold net-eval's policy, value and moves left" {
     write_game
-    answers "${MOVES[@]}" >answers
+    answers "${MOVES[@]}" >answers.json
     chunk-convert game.pgn -o played.chunkpack
     chunk-convert played.chunkpack -o game.vf
     for input in game.pgn game.vf played.chunkpack; do
         chunk-label "$input" --teacher "$TEACHER" --json -o taught.tar >report
-        has_answers taught.tar answers
+        has_answers taught.tar answers.json
         diff <(records taught.tar | jq -c '[.planes, .played_index]') <(records played.chunkpack | jq -c '[.planes, .played_index]')
         agreed=$(records taught.tar | jq -s 'map(select(.played_index == .best_index)) | length')
         jq -e ".scored == 17 and .compared == 17 and .agreed == $agreed and .warnings == []" report

@@ -203,7 +203,8 @@ void read_pgn_as_records(const std::string& input) {
     leela::GameSelector every_game((Options()));
     const std::unique_ptr<leela::GameSource> games = leela::open_pgn_games(
         ByteReader(folder.write("games.pgn", input)),
-        {.format = *leela::input_format_numbered(formats.at(input.size() % formats.size()))}, every_game, log);
+        {.format = *leela::input_format_numbered(formats.at(input.size() % formats.size()))}, every_game,
+        log);
     while (const leela::PackedGame* game = games->next()) {
         for (const leela::PackedRecord record : game->records) {
             require(leela::position_of(record).has_value(), "a record shows a position");
@@ -226,7 +227,8 @@ void select_games(const std::string& input) {
 }
 
 Seeds selection_seeds() {
-    return {"Ann\nblitz,3m+2s\nann\nLee, B.\n180+2\nRated Blitz game", "B Lee\nG/30;d5\nx\nLee, B\n40/7200:3600\n"};
+    return {"Ann\nblitz,3m+2s\nann\nLee, B.\n180+2\nRated Blitz game",
+            "B Lee\nG/30;d5\nx\nLee, B\n40/7200:3600\n"};
 }
 
 }  // namespace

@@ -119,11 +119,14 @@ Tensor activated(const Tensor& sums, Activation activation) {
     const Tensor values = at::empty_like(floats);
     const Tensor derivatives = is_learning(sums) ? at::empty_like(floats) : Tensor();
     share_out(sums.numel(), [&](size_t, size_t first, size_t end) {
-        token_kernels().activate(activation, {floats_of(floats, first), end - first}, floats_of(values, first),
-                                 floats_of(derivatives, first));
+        token_kernels().activate(activation, {floats_of(floats, first), end - first},
+                                 floats_of(values, first), floats_of(derivatives, first));
     });
-    const auto backward = [derivatives](const Tensor& gradient) { return std::vector{derivatives.mul_(gradient)}; };
-    return (is_learning(sums) ? train::with_gradient({sums}, values, backward) : values).to(sums.scalar_type());
+    const auto backward = [derivatives](const Tensor& gradient) {
+        return std::vector{derivatives.mul_(gradient)};
+    };
+    return (is_learning(sums) ? train::with_gradient({sums}, values, backward) : values)
+        .to(sums.scalar_type());
 }
 
 Tensor packed(const Tensor& weights) {
@@ -141,7 +144,8 @@ Tensor packed(const Tensor& weights) {
 Tensor activated_linear(const Tensor& input, const Tensor& weights, const Tensor& bias,
                         Activation activation) {
     const bool is_worth_packing = is_ours(input) && input.numel() >= kLeastRowsToPack * input.size(-1) &&
-                                  weights.size(0) % kPanelColumns == 0 && weights.size(1) % kPanelColumns == 0;
+                                  weights.size(0) % kPanelColumns == 0 &&
+                                  weights.size(1) % kPanelColumns == 0;
     if (!RightFactor{weights}.packed() && !is_worth_packing) {
         return {};
     }
@@ -152,10 +156,11 @@ Tensor activated_linear(const Tensor& input, const Tensor& weights, const Tensor
     const Tensor derivatives =
         is_learning(weights) && has_kernel(activation) ? at::empty_like(result) : Tensor();
     const BlockVisitor activate = [&](const MatrixView& block, size_t row, size_t column) {
-        activate_block(activation, block,
-                       derivatives.defined()
-                           ? matrix_of(derivatives).row_range(row, block.rows).column_range(column, block.columns)
-                           : MatrixView());
+        activate_block(
+            activation, block,
+            derivatives.defined()
+                ? matrix_of(derivatives).row_range(row, block.rows).column_range(column, block.columns)
+                : MatrixView());
     };
     multiply(matrix_of(rows), {weights}, floats_of(bias), matrix_of(result),
              has_kernel(activation) ? activate : BlockVisitor());

@@ -30,9 +30,9 @@ struct KeptNorm {
             AsFloats kept;
             AsFloats found;
             for (size_t index = first; index < end; ++index) {
-                token_kernels().norm_gradient(row, views[0].floats(index), kept.read(views[1].row_range(index, 1)),
-                                              gain[index], views[2].floats(index),
-                                              found.room_for(views[3].row_range(index, 1)), own_sums);
+                token_kernels().norm_gradient(
+                    row, views[0].floats(index), kept.read(views[1].row_range(index, 1)), gain[index],
+                    views[2].floats(index), found.room_for(views[3].row_range(index, 1)), own_sums);
                 found.write();
             }
         });
@@ -51,27 +51,31 @@ Tensor normalised_sum(const Tensor& input, const Tensor& branch, const ResidualN
     const Tensor added = plain_factor(branch);
     const Tensor result = at::empty_like(stream);
     const size_t rows = matrix_of(stream).rows;
-    const KeptNorm kept = {{matrix_of(stream).columns, static_cast<float>(norm.alpha), static_cast<float>(norm.epsilon),
-                            norm.scale.data_ptr<float>(), norm.shift.data_ptr<float>()},
-                           norm.scale.detach(),
-                           at::empty_like(added),
-                           stream.new_empty({static_cast<int64_t>(rows)})};
+    const KeptNorm kept = {
+        {matrix_of(stream).columns, static_cast<float>(norm.alpha), static_cast<float>(norm.epsilon),
+         norm.scale.data_ptr<float>(), norm.shift.data_ptr<float>()},
+        norm.scale.detach(),
+        at::empty_like(added),
+        stream.new_empty({static_cast<int64_t>(rows)})};
     share_out(rows, [&](size_t, size_t first, size_t end) {
-        const std::array views = {matrix_of(stream), matrix_of(added), matrix_of(kept.normalised), matrix_of(result)};
+        const std::array views = {matrix_of(stream), matrix_of(added), matrix_of(kept.normalised),
+                                  matrix_of(result)};
         auto* gain = kept.gains.data_ptr<float>();
         AsFloats addend;
         AsFloats normalised;
         for (size_t index = first; index < end; ++index) {
-            gain[index] = token_kernels().norm(kept.row, views[0].floats(index), addend.read(views[1].row_range(index, 1)),
-                                               normalised.room_for(views[2].row_range(index, 1)), views[3].floats(index));
+            gain[index] = token_kernels().norm(
+                kept.row, views[0].floats(index), addend.read(views[1].row_range(index, 1)),
+                normalised.room_for(views[2].row_range(index, 1)), views[3].floats(index));
             normalised.write();
         }
     });
     if (!is_learning(norm.scale)) {
         return result;
     }
-    return train::with_gradient({input, branch, norm.scale, norm.shift}, result,
-                                [kept](const Tensor& gradient) { return kept.backward(gradient.contiguous()); });
+    return train::with_gradient(
+        {input, branch, norm.scale, norm.shift}, result,
+        [kept](const Tensor& gradient) { return kept.backward(gradient.contiguous()); });
 }
 
 }  // namespace plyline::leela::on_cpu

@@ -10,7 +10,8 @@ namespace plyline::leela::on_cpu {
 
 at::Tensor activated(const at::Tensor& sums, Activation activation);
 
-// A linear layer's weights for inference, packed once where that is possible. Only activated_linear() can use them.
+// A linear layer's weights for inference, packed once where that is possible. Only activated_linear() can use
+// them.
 at::Tensor packed(const at::Tensor& weights);
 
 // It applies only an activation that has_kernel().

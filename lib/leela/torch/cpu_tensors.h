@@ -74,7 +74,8 @@ inline int64_t parts_for(size_t items) {
 // Calls work(part, first, end) for parts_for() equal runs of the items, one on each thread.
 inline void share_out(size_t items, const std::function<void(size_t, size_t, size_t)>& work) {
     const size_t parts = parts_for(items);
-    train::parallel_for(parts, [&](size_t part) { work(part, items * part / parts, items * (part + 1) / parts); });
+    train::parallel_for(parts,
+                        [&](size_t part) { work(part, items * part / parts, items * (part + 1) / parts); });
 }
 
 // Their memory serves from one call to the next.

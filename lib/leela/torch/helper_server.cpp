@@ -69,7 +69,8 @@ public:
         // Enough to fill a GPU, or for each weight that a core fetches to be used many times.
         const size_t most = device_.is_cpu() ? 12 : 512;
         // A thread with positions of its own keeps their activations in its cache, and waits for no other.
-        const size_t threads = device_.is_cpu() && inputs.size() >= train::free_threads() ? train::free_threads() : 1;
+        const size_t threads =
+            device_.is_cpu() && inputs.size() >= train::free_threads() ? train::free_threads() : 1;
         train::parallel_for(threads, [&](size_t thread) {
             const at::NoGradGuard no_gradient;
             const size_t end = inputs.size() * (thread + 1) / threads;

@@ -186,9 +186,11 @@ Tensor Model::embedding(const Tensor& planes) const {
     return layers.ffn ? ffn(*layers.ffn, tokens, body_kind_) : tokens;
 }
 
-Tensor Model::add_branch(const Layer& output, const Tensor& input, const Tensor& hidden, const EncoderKind& kind) const {
-    return normalised_sum(input, linear(output, hidden),
-                          {tensor(output, Role::norm_scale), tensor(output, Role::norm_shift), kind.epsilon, kind.alpha});
+Tensor Model::add_branch(const Layer& output, const Tensor& input, const Tensor& hidden,
+                         const EncoderKind& kind) const {
+    return normalised_sum(
+        input, linear(output, hidden),
+        {tensor(output, Role::norm_scale), tensor(output, Role::norm_shift), kind.epsilon, kind.alpha});
 }
 
 Tensor Model::ffn(const FfnLayers& layers, const Tensor& input, const EncoderKind& kind) const {

@@ -69,7 +69,8 @@ private:
 
     at::Tensor block(const BlockLayers& layers, const at::Tensor& input, Pass pass) const;
     at::Tensor embedding(const at::Tensor& planes) const;
-    at::Tensor add_branch(const Layer& output, const at::Tensor& input, const at::Tensor& hidden, const EncoderKind& kind) const;
+    at::Tensor add_branch(const Layer& output, const at::Tensor& input, const at::Tensor& hidden,
+                          const EncoderKind& kind) const;
     at::Tensor ffn(const FfnLayers& layers, const at::Tensor& input, const EncoderKind& kind) const;
     at::Tensor smolgen(const SmolgenLayers& layers, const at::Tensor& input, int64_t heads) const;
     at::Tensor encoder(const EncoderLayers& layers, const at::Tensor& input, const EncoderKind& kind) const;

@@ -65,7 +65,8 @@ Tensor normalised_sum(const Tensor& input, const Tensor& branch, const ResidualN
     if (Tensor result = on_cpu::normalised_sum(input, branch, norm); result.defined()) {
         return result;
     }
-    return at::layer_norm(input.add(branch, norm.alpha), {input.size(-1)}, norm.scale, norm.shift, norm.epsilon);
+    return at::layer_norm(input.add(branch, norm.alpha), {input.size(-1)}, norm.scale, norm.shift,
+                          norm.epsilon);
 }
 
 }  // namespace plyline::leela

@@ -32,8 +32,10 @@ struct TokenKernels {
     void (*softmax)(float* logits, float scale, const float* bias);
     // Takes the gradient at the chances back to the bias, which may be null, and in place to the rows.
     void (*softmax_gradient)(const float* chances, float scale, float* gradient, float* bias_gradient);
-    // Normalises input + alpha branch, and then scales and shifts that. Returns the gain, 1 over the deviation.
-    float (*norm)(const NormRow& row, const float* input, const float* branch, float* normalised, float* result);
+    // Normalises input + alpha branch, and then scales and shifts that. Returns the gain, 1 over the
+    // deviation.
+    float (*norm)(const NormRow& row, const float* input, const float* branch, float* normalised,
+                  float* result);
     // It adds the gradients at the scale and then those at the shift to `sums`.
     void (*norm_gradient)(const NormRow& row, const float* gradient, const float* normalised, float gain,
                           float* at_input, float* at_branch, float* sums);

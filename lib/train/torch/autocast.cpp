@@ -30,12 +30,14 @@ Precision Autocast::precision(c10::Device device) {
     if (!at::autocast::is_autocast_enabled(device.type())) {
         return Precision::float32;
     }
-    return at::autocast::get_autocast_dtype(device.type()) == at::kHalf ? Precision::float16 : Precision::bfloat16;
+    return at::autocast::get_autocast_dtype(device.type()) == at::kHalf ? Precision::float16
+                                                                        : Precision::bfloat16;
 }
 
 at::Tensor Autocast::cast(const at::Tensor& factor) {
     const c10::DeviceType type = factor.device().type();
-    return at::autocast::is_autocast_enabled(type) ? factor.to(at::autocast::get_autocast_dtype(type)) : factor;
+    return at::autocast::is_autocast_enabled(type) ? factor.to(at::autocast::get_autocast_dtype(type))
+                                                   : factor;
 }
 
 }  // namespace plyline::train
