@@ -133,9 +133,9 @@ datagen::LabelReport label_records(const datagen::LabelRequest& request, const d
     };
     const auto other = std::ranges::find_if_not(files.inputs, holds_records);
     if (other != files.inputs.end()) {
-        const bool corrects = request.tables || std::ranges::any_of(rescorer.flags, [&](const Flag& flag) {
-                                  return options.given(flag.name);
-                              });
+        const bool corrects =
+            request.tables != nullptr ||
+            std::ranges::any_of(rescorer.flags, [&](const Flag& flag) { return options.given(flag.name); });
         if (!options.given("teacher") || corrects || std::ranges::any_of(files.inputs, holds_records)) {
             throw UsageError(
                 "{}: an output of {} needs inputs of the same records, which chunk-convert makes, or else "

@@ -79,9 +79,10 @@ OVERFITTING=(--lambda 0.5 --lr 0.01 --additional-training-arg=--weight-decay=0)
 
 @test "the best checkpoint outlasts the newer ones, and an experiment without a ranking hands it on" {
     script "${SMALL[@]}" "${OVERFITTING[@]}" --max-epoch 30 --epoch-size 10k --network-save-period 1 \
-        --additional-training-arg=--validate-every=1M
+        --lambda 0 --additional-training-arg=--validate-every=1M
     best=$(jq -s 'map(select(.validation_loss and .step > 0)) | min_by(.validation_loss).step' "$TRAINING/run_0/metrics.jsonl")
     ((best < 28 * 40))
+    jq -es 'map(select(.step > 0).validation_loss | values) | last > 1.1 * min' "$TRAINING/run_0/metrics.jsonl"
     [[ $(find "$TRAINING/run_0/checkpoints" -type f | wc -l) == 3 ]]
     ckpt-export --quiet --step "$best" "$TRAINING/run_0" -o best.bin
     script "${SMALL[@]}" --experiment-name next --start-from-experiment e --lr 0 --max-epoch 1 --epoch-size 256

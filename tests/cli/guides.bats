@@ -47,7 +47,7 @@ small_selfplay() {
     shrink "$BUILD/bin/bench-threads" build/bin/bench-threads --net sf-small:hidden=32 --batch 64 --threads 1
     ln -s "$PLYLINE_STOCKFISH" build/bin/stockfish
     ln -s runs/leela/latest.pb.gz maia-1500.pb.gz
-    sed 's/^\[White .*/[White "NAME"]/' "$OWN_DATA/leela/games.pgn" >games.pgn
+    sed '/^\[Event /a [White "NAME"]' "$OWN_DATA/leela/games.pgn" >games.pgn
     run_page README.md
     [[ -s runs/me/latest.pb.gz ]]
     [[ $output == *nn-epoch1.bin*nn-epoch1.nnue* && -s runs/leela/latest.pb.gz && $(games_in a.pgn) == 4 ]]

@@ -52,7 +52,8 @@ completes() {
 }
 
 @test "bash completes flags, their other names, and files after a flag that takes a value" {
-    [[ $(completes train-step --optimi) == '--optimizer --optimiser --optimizer-group --optimiser-group' ]]
+    [[ $(completes train-step --optimiz) == '--optimizer --optimizer-group' ]]
+    [[ $(completes train-step --optimise) == '--optimiser --optimiser-group' ]]
     [[ $(completes match-run -pgno) == -pgnout ]]
     [[ $(completes easy-train --fail) == --fail-on-experiment-exists ]]
     [[ -z $(completes batch-stream --output -) && -z $(completes batch-stream games) ]]

@@ -154,7 +154,7 @@ void complete_distil_flags(Options& options, Log& /*log*/) {
     const Family& student = family_of(options.required_text("net"));
     const bool is_nnue = student.entry_traits != nullptr;
     const std::optional<bool> has_policy = teacher_has_policy(options);
-    if (!is_nnue && (!student.load_policy_teacher || has_policy == false)) {
+    if (!is_nnue && (student.load_policy_teacher == nullptr || has_policy == false)) {
         options.refuse("net", "an NNUE, such as chess768 or sf15.1; a Leela net needs a Leela teacher");
     }
     const bool is_by_policy = has_policy.value_or(!is_nnue);

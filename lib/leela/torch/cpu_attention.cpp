@@ -48,7 +48,10 @@ struct Attention {
     int64_t heads = 0;
     Tensor chances;  // Kept for the gradient, or else undefined.
 
-    float scale() const { return 1 / std::sqrt(static_cast<float>(queries.size(2) / heads)); }
+    float scale() const {
+        const int64_t depth = queries.size(2) / heads;
+        return 1 / std::sqrt(static_cast<float>(depth));
+    }
 
     void for_each_head(const std::function<void(HeadWork&)>& work) const {
         share_out(queries.size(0) * heads, [&](size_t, size_t first, size_t end) {
@@ -118,7 +121,7 @@ Tensor attention(const Tensor& queries, const Tensor& keys, const Tensor& values
         attention.chances =
             attention.queries.new_empty({queries.size(0), heads, kAttentionSide, kAttentionSide});
     }
-    const Tensor result = attention.forward(plain_factor(bias));
+    Tensor result = attention.forward(plain_factor(bias));
     if (!is_learning(queries)) {
         return result;
     }

@@ -47,22 +47,22 @@ void multiply(const MatrixView& left, RightFactor right, const float* bias, cons
     const size_t row_parts = threads / column_parts;
     const size_t width = out.columns / column_parts;
     train::parallel_for(threads, [&](size_t part) {
-        const size_t column = part % column_parts * width;
-        const kernels::Finish add_bias = {.bias = bias ? bias + column : nullptr};
+        const size_t first = part % column_parts * width;
+        const kernels::Finish add_bias = {.bias = bias ? bias + first : nullptr};
         PackedMatrix& own = packing_room().front();
         if (!right.packed()) {
             const MatrixView weights = matrix_of(right.weights);
-            right.takes_inputs ? own.pack_transposed(weights.row_range(column, width), left.precision)
-                               : own.pack(weights.column_range(column, width), left.precision);
+            right.takes_inputs ? own.pack_transposed(weights.row_range(first, width), left.precision)
+                               : own.pack(weights.column_range(first, width), left.precision);
         }
         const size_t end = out.rows * (part / column_parts + 1) / row_parts;
         for (size_t row = out.rows * (part / column_parts) / row_parts; row < end; row += kBlockRows) {
             const MatrixView rows = left.row_range(row, std::min(kBlockRows, end - row));
-            const MatrixView block = out.row_range(row, rows.rows).column_range(column, width);
-            right.packed() ? kernels::multiply_streamed(rows, *right.packed(), column, block, add_bias)
+            const MatrixView block = out.row_range(row, rows.rows).column_range(first, width);
+            right.packed() ? kernels::multiply_streamed(rows, *right.packed(), first, block, add_bias)
                            : kernels::multiply(rows, own, block, add_bias);
             if (finish) {
-                finish(block, row, column);
+                finish(block, row, first);
             }
         }
     });
@@ -146,13 +146,13 @@ Tensor activated_linear(const Tensor& input, const Tensor& weights, const Tensor
     const bool is_worth_packing = is_ours(input) && input.numel() >= kLeastRowsToPack * input.size(-1) &&
                                   weights.size(0) % kPanelColumns == 0 &&
                                   weights.size(1) % kPanelColumns == 0;
-    if (!RightFactor{weights}.packed() && !is_worth_packing) {
+    if (RightFactor{weights}.packed() == nullptr && !is_worth_packing) {
         return {};
     }
     const Tensor rows = plain_factor(input);
     at::DimVector sizes(rows.sizes());
     sizes.back() = weights.size(0);
-    const Tensor result = rows.new_empty(sizes);
+    Tensor result = rows.new_empty(sizes);
     const Tensor derivatives =
         is_learning(weights) && has_kernel(activation) ? at::empty_like(result) : Tensor();
     const BlockVisitor activate = [&](const MatrixView& block, size_t row, size_t column) {

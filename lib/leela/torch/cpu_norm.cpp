@@ -49,7 +49,7 @@ Tensor normalised_sum(const Tensor& input, const Tensor& branch, const ResidualN
     }
     const Tensor stream = input.detach().to(at::kFloat).contiguous();
     const Tensor added = plain_factor(branch);
-    const Tensor result = at::empty_like(stream);
+    Tensor result = at::empty_like(stream);
     const size_t rows = matrix_of(stream).rows;
     const KeptNorm kept = {
         {matrix_of(stream).columns, static_cast<float>(norm.alpha), static_cast<float>(norm.epsilon),

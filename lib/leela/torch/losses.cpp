@@ -142,9 +142,10 @@ private:
         if (head.starts_with(kNamedHead)) {
             return;
         }
-        const Tensor values = head == "st"  ? batch_.short_term
-                              : head == "q" ? batch_.best
-                                            : batch_.result.lerp(batch_.best, objective_.q_ratio);
+        Tensor values = head == "st" ? batch_.short_term : batch_.best;
+        if (head != "st" && head != "q") {
+            values = batch_.result.lerp(batch_.best, objective_.q_ratio);
+        }
         const Tensor targets = wdl_targets(values);
         const Tensor target_q = values.select(1, 0);
         const Model::Value answer = model_.value(body_, index, pass_);

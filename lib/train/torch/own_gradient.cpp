@@ -14,6 +14,7 @@ class OwnGradient final : public torch::autograd::Node {
 public:
     explicit OwnGradient(Backward backward) : backward_(std::move(backward)) {}
 
+protected:
     variable_list apply(variable_list&& gradients) override {
         const at::Tensor gradient = std::move(gradients).front();
         return gradient.defined() ? std::exchange(backward_, {})(gradient) : variable_list(num_outputs());

@@ -5,9 +5,9 @@
 namespace plyline::train {
 namespace {
 
-const Subject kTransformer = {"transformer",
-                              "leela:body=attention,layers=1,width=32,position-code=2,"
-                              "policy-heads=vanilla/optimistic/soft,value-heads=winner/q/st"};
+const Subject small_transformer = {"transformer",
+                                   "leela:body=attention,layers=1,width=32,position-code=2,"
+                                   "policy-heads=vanilla/optimistic/soft,value-heads=winner/q/st"};
 
 class GpuTransformers : public testing::TestWithParam<std::string> {
 protected:
@@ -16,26 +16,27 @@ protected:
 
 TEST_P(GpuTransformers, TakeTheStepsOfTheCpuWithoutWaiting) {
     for (const std::string flags : {"", "recompute=true"}) {
-        const auto expected = kTransformer.learner("cpu");
-        const auto found = kTransformer.learner(GetParam(), flags);
+        const auto expected = small_transformer.learner("cpu");
+        const auto found = small_transformer.learner(GetParam(), flags);
         ASSERT_TRUE(found->defer_reports());
-        const double untrained = expected->validate(kTransformer.batch(0));
+        const double untrained = expected->validate(small_transformer.batch(0));
         for (size_t index = 0; index < kSubjectBatches; ++index) {
             const Step step = {.optimiser_step = index + 1, .learning_rate = 3e-3};
-            const stream::Batch batch = kTransformer.batch(index);
+            const stream::Batch batch = small_transformer.batch(index);
             train_on(*expected, batch, step);
             EXPECT_FALSE(waits_for(GetParam(), [&] { train_on(*found, batch, step); })) << flags;
         }
-        const double trained = expected->validate(kTransformer.batch(0));
+        const double trained = expected->validate(small_transformer.batch(0));
         EXPECT_LT(trained, untrained);
-        EXPECT_NEAR(found->validate(kTransformer.batch(0)), trained, 0.01 * (untrained - trained)) << flags;
+        EXPECT_NEAR(found->validate(small_transformer.batch(0)), trained, 0.01 * (untrained - trained))
+            << flags;
     }
 }
 
 TEST(CpuTransformers, HaveNearlyTheGradientOfFloat32InBfloat16) {
     const auto gradient = [](const std::string& flags) {
-        const auto learner = kTransformer.learner("cpu", flags);
-        learner->gradient(kTransformer.batch(0), {});
+        const auto learner = small_transformer.learner("cpu", flags);
+        learner->gradient(small_transformer.batch(0), {});
         Values all;
         for (const TensorInfo& tensor : learner->tensors()) {
             if (tensor.name.starts_with("encoders.") && !tensor.is_optimiser_state()) {
