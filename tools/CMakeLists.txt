@@ -71,9 +71,9 @@ install(SCRIPT install.cmake)
 
 # The tools that only load nets must not be able to load a library, or to start any program but leela-infer. They
 # reach the code that can through the registries of flags and families, but never call it, so the linker drops it.
-foreach(library commands datagen datagen_gen datagen_label match syzygy)
+foreach(library commands datagen datagen_gen datagen_label leela_engine match syzygy)
     target_compile_options(plyline_${library} PRIVATE -ffunction-sections -fdata-sections)
 endforeach()
-foreach(tool ckpt-export net-describe net-eval net-uci)
+foreach(tool ckpt-export leela-infer net-describe net-eval net-uci)
     target_link_options(${tool} PRIVATE LINKER:--gc-sections)
 endforeach()

@@ -188,14 +188,14 @@ void check_float_net(std::string_view name, const std::string& bytes) {
 
 Seeds lc0_seeds() {
     Seeds seeds;
+    constexpr const char* kWithHeads =
+        "body=attention,layers=1,width=2,heads=2,smolgen-channels=1,smolgen-hidden=1,smolgen-generator=1,"
+        "moves-left-channels=1,moves-left-hidden=1,policy-heads=vanilla/soft/named-a,value-heads=winner/st";
     for (const std::string_view options :
          {"filters=1,blocks=1,moves-left-channels=1,moves-left-hidden=1",
           "filters=1,blocks=1,se-ratio=0,norm=0,moves-left=0",
           "filters=1,blocks=1,moves-left=0,policy=attention,policy-layers=1",
-          "body=attention,layers=1,width=1,embedding=map,smolgen=0,moves-left=0",
-          "body=attention,layers=1,width=2,heads=2,smolgen-channels=1,smolgen-hidden=1,smolgen-generator=1,"
-          "moves-left-channels=1,moves-left-hidden=1,policy-heads=vanilla/soft/named-a,value-heads=winner/"
-          "st"}) {
+          "body=attention,layers=1,width=1,embedding=map,smolgen=0,moves-left=0", kWithHeads}) {
         const train::Weights weights = {
             .net = fmt::format("leela:value-channels=1,value-hidden=1,{}", options),
             .read = [](const train::TensorInfo& /*tensor*/, std::span<float> values) {
