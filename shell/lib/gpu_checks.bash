@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Usage: bash gpu_checks.bash CHECK ARGUMENT...
 #
-# One check of shell/gpu-check, in an empty folder. Its last line of output is its result. It gets
+# One check of shell/gpu-check, in an empty folder. Its last line of output is its result, and the status 77
+# says that it cannot run here. It gets
 #
 #   IS_REHEARSAL   true if the CPU stands in for the GPU
 #   SAMPLE, LEELA  data for an NNUE and for a Leela net
@@ -13,6 +14,7 @@ readonly TOLERANCE=0.03 LEG_STEPS=20
 
 # A stand-in has another back end, so that a checkpoint has somewhere to move to.
 $IS_REHEARSAL && device=cpu gpu_flags=(--backend=reference) || device=cuda:0 gpu_flags=()
+filters=(--no-filters)
 
 end_with() {
     echo "$*"
@@ -22,6 +24,12 @@ end_with() {
 # number KEY: its last value in the lines of JSON on standard input.
 number() {
     script-flags json-value "$1" | tail -n 1
+}
+
+# builds COMMAND...
+builds() {
+    "$@"
+    echo "in $SECONDS s"
 }
 
 # passes COMMAND...: a GoogleTest program that runs some tests, and neither fails nor skips one.
@@ -36,9 +44,18 @@ passes() {
     echo "$passed tests"
 }
 
+# passes_sanitizer TOOL COMMAND...: some containers do not let compute-sanitizer at the GPU.
+passes_sanitizer() {
+    local refusal
+    ! (passes compute-sanitizer --tool "$1" --error-exitcode 1 "${@:2}") || return 0
+    refusal=$(grep -m 1 -oE 'Error: (Device not supported|Failed to initialize)[^.]*' output) || exit 1
+    echo "compute-sanitizer refuses this GPU: ${refusal#Error: }"
+    exit 77
+}
+
 # train NET FLAG...: with the stream's flags in the array stream, and the result in the file result.
 train() {
-    local data=(--no-filters "$SAMPLE")
+    local data=("${filters[@]}" "$SAMPLE")
     [[ $1 != leela* ]] || data=(--skip-factor 1 "$LEELA")
     batch-stream --net "$1" "${data[@]}" "${stream[@]}" | train-step --json --net "$@" >"result${RANK:-}"
 }
@@ -114,9 +131,9 @@ print_speed() {
         }'
 }
 
-# time_pipeline NET BATCH_SIZE SECONDS
+# time_pipeline NET BATCH_SIZE SECONDS FILTER_FLAG...
 time_pipeline() {
-    local stream=(--batch-size "$2")
+    local stream=(--batch-size "$2") filters=("${@:4}")
     train "$1" --run run --device "$device" --max-time "$3"
     print_speed
 }

@@ -10,40 +10,7 @@ readonly CHECKED_TOOLS=(batch-stream train-step self-play bench-threads ckpt-exp
 readonly BULLET_NET='chess768:hidden=1024,output-buckets=8,king-buckets=0 1 2 3 4 5 6 7 8 8 9 9 10 10 11 11'\
 ' 12 12 13 13 12 12 13 13 14 14 15 15 14 14 15 15'
 readonly SMALL_NNUE=chess768:hidden=128,output-buckets=8 SMALL_LEELA=leela:filters=16,blocks=2
-# So that a GPU that hangs is a failure.
-readonly CHECK_TIME_LIMIT=30m
-
-passed=0
-failed=0
-left_out=0
-
-report() {
-    printf '%-8s %-38s %s\n' "$@"
-}
-
-# check TITLE CHECK ARGUMENT...
-check() {
-    local log=${value[logs]}/${1//[^a-zA-Z0-9.]/-}.log folder=$BUILD/checking
-    rm -rf -- "$folder"
-    mkdir -- "$folder"
-    if IS_REHEARSAL=$is_rehearsal supervise timeout $CHECK_TIME_LIMIT env -C "$folder" LC_ALL=C SAMPLE="${data:-$SAMPLE}" \
-        LEELA="$BUILD/games.chunkpack" PLYLINE_BUILD="$BUILD" bash "$ROOT/shell/lib/gpu_checks.bash" "${@:2}" \
-        >"$log" 2>&1 </dev/null; then
-        report ok "$1" "$(tail -n 1 -- "$log")"
-        passed=$((passed + 1))
-    else
-        (($? != 124)) || echo "not finished after $CHECK_TIME_LIMIT" >>"$log"
-        report FAILED "$1" "$(tail -n 1 -- "$log"); see $log"
-        failed=$((failed + 1))
-    fi
-    rm -rf -- "$folder"
-}
-
-# leave_out TITLE REASON
-leave_out() {
-    report 'not run' "$@"
-    left_out=$((left_out + 1))
-}
+readonly PRESET=alexandria-2026-05
 
 # The programs that have a suite with Cuda in its name.
 test_programs() {
@@ -55,13 +22,16 @@ need_leela_data() {
 }
 
 stage_build() {
-    :
+    local programs
+    mapfile -t programs < <(test_programs)
+    build_for "all stages" "${programs[@]}" "${CHECKED_TOOLS[@]}"
 }
 
 stage_tests() {
     local program programs
     mapfile -t programs < <(test_programs)
-    ((${#programs[@]})) || fail 1 "tests/unit has no suite with Cuda in its name"
+    ((${#programs[@]})) || report FAILED tests "tests/unit has no suite with Cuda in its name"
+    $is_rehearsal || build_for tests "${programs[@]}"
     for program in "${programs[@]}"; do
         if $is_rehearsal; then
             leave_out "$program" "it needs a GPU"
@@ -72,6 +42,7 @@ stage_tests() {
 }
 
 stage_checkpoints() {
+    build_for training "${CHECKED_TOOLS[@]}"
     need_leela_data
     check "checkpoint of chess768" moves_checkpoint $SMALL_NNUE 1024
     check "checkpoint of sf-small" moves_checkpoint sf-small 1024 --lr 0.003
@@ -83,8 +54,9 @@ stage_checkpoints() {
 stage_ranks() {
     if ! $is_rehearsal && (($(visible_gpus) < 2)); then
         leave_out "2 ranks" "there is only one GPU"
-        return
+        return 0
     fi
+    build_for training "${CHECKED_TOOLS[@]}"
     need_leela_data
     check "2 ranks of chess768" two_ranks_agree $SMALL_NNUE 1024
     check "2 ranks of leela" two_ranks_agree $SMALL_LEELA 32
@@ -99,9 +71,9 @@ stage_sanitizer() {
         elif ! type -P compute-sanitizer >/dev/null; then
             leave_out "$tool" "compute-sanitizer, of NVIDIA's CUDA Toolkit, is not installed"
         else
+            build_for "the sanitizer" cuda_tests
             # The full-sized nets would take too long under it.
-            check "$tool" passes compute-sanitizer --tool $tool --error-exitcode 1 "$BUILD/tests/cuda_tests" \
-                '--gtest_filter=Cuda/*'
+            check "$tool" passes_sanitizer $tool "$BUILD/tests/cuda_tests" '--gtest_filter=Cuda/*'
         fi
     done
 }
@@ -109,11 +81,16 @@ stage_sanitizer() {
 stage_speed() {
     local data=${value[data]} seconds=${value[seconds]} nnue_batch=16384 leela_batch=1024 reps=100 self_play=()
     ! $is_rehearsal || nnue_batch=256 leela_batch=4 reps=3 self_play=(--batch-size 64)
-    need_leela_data
-    check "768x16-1024x2-1x8" time_pipeline "$BULLET_NET" $nnue_batch "$seconds"
+    build_for training "${CHECKED_TOOLS[@]}"
+    check "768x16-1024x2-1x8" time_pipeline "$BULLET_NET" $nnue_batch "$seconds" --no-filters
+    check "sf19, with threats" time_pipeline sf19 $nnue_batch "$seconds" --no-filters
+    check "sf19, with default filters" time_pipeline sf19 $nnue_batch "$seconds"
+    check $PRESET time_pipeline $PRESET $nnue_batch "$seconds" --no-filters
     check "768x16-1024x2-1x8, learner alone" time_learner "$BULLET_NET" $nnue_batch $reps
-    check sf15.1 time_pipeline sf15.1 $nnue_batch "$seconds"
+    check sf15.1 time_pipeline sf15.1 $nnue_batch "$seconds" --no-filters
     check "sf15.1, learner alone" time_learner sf15.1 $nnue_batch $reps
+    check "sf19, learner alone" time_learner sf19 $nnue_batch $reps
+    need_leela_data
     check "leela 128x10" time_pipeline leela $leela_batch "$seconds"
     check "douzero, actors on the CPU" time_self_play douzero "$seconds" "${self_play[@]}"
     check "tinychess, actors on the CPU" time_self_play tinychess "$seconds" "${self_play[@]}"
@@ -121,11 +98,7 @@ stage_speed() {
 
 run_stages() {
     local stage
-    mkdir -p -- "${value[logs]}"
-    for stage in "$@"; do
+    for stage in "${stages[@]}"; do
         "stage_$stage"
     done
-    echo "$passed passed, $failed failed, $left_out not run"
-    ! $is_rehearsal || echo "That was a rehearsal: its speeds are the CPU's, and it says nothing about a GPU."
-    ((failed == 0)) || fail 1 "the checks did not all pass"
 }

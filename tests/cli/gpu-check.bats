@@ -54,6 +54,39 @@ gpu_check() {
     [[ $output == *"ok "*memcheck*FAILED*initcheck*"ok "*synccheck* ]]
 }
 
+@test "a compute-sanitizer that refuses the GPU is no failure" {
+    stand_in stand-ins/compute-sanitizer 'echo "========= Error: Device not supported. Please refer to the manual"; exit 1'
+    run -0 gpu_check sanitizer
+    [[ $output == *"not run "*memcheck*"refuses this GPU: Device not supported"*"0 passed, 0 failed, 3 not run" ]]
+}
+
+@test "checks that hang end within --max-time, which names those left and packs the logs" {
+    local program
+    tests_print ''
+    for program in 'my build'/tests/*; do
+        stand_in "$program" 'echo waiting for the GPU; exec sleep 1000'
+    done
+    run -1 gpu_check --max-time 12 --seconds 1 --logs logs.tar.gz tests checkpoints
+    [[ $output == *"not run "*"checkpoint of tinychess"*"no time was left"*" not run"* ]]
+    [[ $output == *FAILED*"not finished after 4 s"* || $output == *"no check fitted"* ]]
+    tar -xOf logs.tar.gz logs/summary.txt | grep -q 'checkpoint of tinychess'
+    fails_with 2 "--max-time must be" gpu_check --max-time soon
+}
+
+@test "a stopped check still gives the summary and the logs, and names what did not run" {
+    tests_print ''
+    stand_in 'my build/tests/cuda_tests' "echo waiting for the GPU; echo >'$PWD/started'; exec sleep 1000"
+    mkfifo started
+    env PATH="$PWD/stand-ins:$PATH" PLYLINE_BUILD='my build' "$ROOT/shell/gpu-check" --no-build --logs logs.tgz tests speed \
+        >said 3>&- &
+    local script=$! status=0
+    read -r <started
+    kill $script
+    wait $script || status=$?
+    [[ $status == 143 && $(<said) == *"not run "*cuda_tests*"sf19, with threats"*"the script ended before it"*" not run" ]]
+    tar -tf logs.tgz logs/cuda-tests.log
+}
+
 @test "a rehearsal moves every family's checkpoint, and says that no GPU ran" {
     run -0 gpu_check --rehearse checkpoints
     [[ $(grep -c '^ok  *checkpoint of' <<<"$output") == 5 && $output == *"nothing about a GPU"* ]]
