@@ -1,9 +1,6 @@
 #include "chess/epd.h"
 
-#include <algorithm>
 #include <array>
-#include <utility>
-#include <vector>
 
 #include <fmt/format.h>
 
@@ -13,69 +10,71 @@
 namespace plyline::chess {
 namespace {
 
-// The pieces between semicolons that stand outside quotes. There is at least one.
-std::vector<std::string_view> split_epd_items(std::string_view line) {
-    std::vector<std::string_view> items;
-    bool is_quoted = false;
-    size_t begin = 0;
-    for (size_t at = 0; at < line.size(); ++at) {
-        if (line[at] == '"') {
-            is_quoted = !is_quoted;
-        } else if (line[at] == ';' && !is_quoted) {
-            items.push_back(line.substr(begin, at - begin));
-            begin = at + 1;
-        }
-    }
-    items.push_back(line.substr(begin));
-    return items;
-}
-
-bool looks_like_counter(std::string_view word) {
-    return word.front() == '-' || (word.front() >= '0' && word.front() <= '9');
-}
-
 constexpr size_t kPositionFields = 4;
 
-// How many of a line's first words are the position's fields and its counters.
-size_t count_fen_words(const std::vector<std::string_view>& words) {
-    size_t count = kPositionFields;
-    while (count < std::min(words.size(), kPositionFields + 2) && looks_like_counter(words[count])) {
-        ++count;
+bool looks_like_counter(std::string_view word) {
+    return word.starts_with('-') || (!word.empty() && word.front() >= '0' && word.front() <= '9');
+}
+
+struct EpdLine {
+    std::string_view fen;  // With the counters, if it has them.
+    std::string_view position;
+    std::array<std::string_view, 2> counters = {"0", "1"};
+    std::vector<EpdOperation> operations;
+};
+
+// Removes the FEN from the start of a line's first item.
+void take_epd_fen(std::string_view& item, EpdLine& line) {
+    const std::string_view whole = item;
+    for (size_t field = 0; field < kPositionFields; ++field) {
+        take_word(item);
     }
-    return count;
+    line.position = whole.substr(0, whole.size() - item.size());
+    for (std::string_view& counter : line.counters) {
+        std::string_view rest = item;
+        if (const std::string_view word = take_word(rest); looks_like_counter(word)) {
+            counter = word;
+            item = rest;
+        }
+    }
+    line.fen = whole.substr(0, whole.size() - item.size());
+}
+
+EpdLine split_epd_line(std::string_view text) {
+    EpdLine line;
+    for (bool is_first = true, has_more = true; has_more; is_first = false) {
+        std::string_view item;
+        has_more = take_unquoted(text, ';', item);
+        if (is_first) {
+            take_epd_fen(item, line);
+        }
+        if (const std::string_view opcode = take_word(item); !opcode.empty()) {
+            line.operations.push_back({opcode, trim(item)});
+        }
+    }
+    return line;
 }
 
 }  // namespace
 
 std::vector<EpdOperation> epd_operations(std::string_view line) {
-    std::vector<EpdOperation> operations;
-    bool is_first = true;
-    for (const std::string_view item : split_epd_items(trim(line))) {
-        const std::vector<std::string_view> words = split_words(item);
-        const size_t opcode = std::exchange(is_first, false) ? count_fen_words(words) : 0;
-        if (opcode < words.size()) {
-            operations.push_back({words[opcode], trim(item.substr(words[opcode].end() - item.begin()))});
-        }
-    }
-    return operations;
+    return split_epd_line(line).operations;
 }
 
-Position parse_epd(std::string_view line) {
-    const std::string_view start = split_epd_items(trim(line)).front();
-    const std::vector<std::string_view> first = split_words(start);
-    if (first.size() < kPositionFields) {
-        return parse_fen(start);
-    }
-    std::array<std::string_view, 2> counters = {"0", "1"};
-    std::ranges::copy(std::span(first).first(count_fen_words(first)).subspan(kPositionFields),
-                      counters.begin());
-    for (const auto& [opcode, operands] : epd_operations(line)) {
+Position parse_epd(std::string_view text) {
+    EpdLine line = split_epd_line(text);
+    bool has_counter_operation = false;
+    for (const auto& [opcode, operands] : line.operations) {
         if ((opcode == "hmvc" || opcode == "fmvn") && split_words(operands).size() == 1) {
-            counters[opcode == "hmvc" ? 0 : 1] = operands;
+            line.counters[opcode == "hmvc" ? 0 : 1] = operands;
+            has_counter_operation = true;
         }
     }
-    return parse_fen(
-        fmt::format("{} {} {} {} {} {}", first[0], first[1], first[2], first[3], counters[0], counters[1]));
+    // A FEN with too few fields must not take the counters for them.
+    if (!has_counter_operation || split_words(line.position).size() < kPositionFields) {
+        return parse_fen(line.fen);
+    }
+    return parse_fen(fmt::format("{} {} {}", line.position, line.counters[0], line.counters[1]));
 }
 
 }  // namespace plyline::chess

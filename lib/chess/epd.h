@@ -18,6 +18,6 @@ std::vector<EpdOperation> epd_operations(std::string_view line);
 
 // Four FEN fields, then FEN's two counters or "opcode operands;" items or both. Of the items only hmvc and
 // fmvn, which are the counters, count. Throws Error.
-Position parse_epd(std::string_view line);
+Position parse_epd(std::string_view text);
 
 }  // namespace plyline::chess

@@ -19,35 +19,58 @@ Square outermost_rook(const Position& position, Color color, CastlingSide wing) 
     return (rooks & ~queen_side) != 0 ? highest(rooks) : Square::none;
 }
 
-void read_fen_rank(std::string_view text, int rank, Position& position) {
-    int file = 0;
-    for (const char letter : text) {
-        if (letter >= '1' && letter <= '8') {
-            file += letter - '0';
-            continue;
-        }
-        const Piece piece = piece_of_letter(letter);
-        if (piece == Piece::none) {
-            throw Error("{} is not a piece", quote({&letter, 1}));
-        }
-        if (file < 8) {
-            position.put(piece, make_square(file, rank));
-        }
-        ++file;
+// How many squares a character of a FEN's board stands for. It is 0 for a slash and for what has no meaning.
+constexpr std::array<uint8_t, 256> kLetterWidths = [] {
+    std::array<uint8_t, 256> widths = {};
+    for (const char letter : kPieceLetters) {
+        widths[static_cast<unsigned char>(letter)] = 1;
     }
-    if (file != 8) {
-        throw Error("rank {} has {} squares", rank + 1, file);
+    for (uint8_t width = 1; width <= 8; ++width) {
+        widths['0' + width] = width;
     }
+    return widths;
+}();
+
+size_t width_of_letter(char letter) {
+    return kLetterWidths[static_cast<unsigned char>(letter)];
 }
 
-void read_fen_board(std::string_view text, Position& position) {
+[[noreturn]] void refuse_fen_board(std::string_view text) {
     const std::vector<std::string_view> ranks = split(text, '/');
-    if (ranks.size() != 8) {
-        throw Error("the board has {} ranks", ranks.size());
+    for (size_t row = 0; row < ranks.size() && ranks.size() == 8; ++row) {
+        size_t squares = 0;
+        for (const char letter : ranks[row]) {
+            if (width_of_letter(letter) == 0) {
+                throw Error("{} is not a piece", quote({&letter, 1}));
+            }
+            squares += width_of_letter(letter);
+        }
+        if (squares != 8) {
+            throw Error("rank {} has {} squares", 8 - row, squares);
+        }
     }
-    for (int rank = 7; rank >= 0; --rank) {
-        read_fen_rank(ranks[7 - rank], rank, position);
+    throw Error("the board has {} ranks", ranks.size());
+}
+
+// No branch depends on a character, since boards are unpredictable. Places count from a8.
+void read_fen_board(std::string_view text, Position& position) {
+    std::array<Piece, 64> board;
+    board.fill(Piece::none);
+    size_t place = 0;
+    size_t next_slash = 8;
+    size_t faults = 0;
+    for (const char letter : text) {
+        const size_t width = width_of_letter(letter);
+        const auto is_slash = static_cast<size_t>(letter == '/');
+        board[place % 64 ^ 56] = piece_of_letter(letter);
+        faults |= (is_slash & static_cast<size_t>(place == next_slash)) ^ static_cast<size_t>(width == 0);
+        next_slash += 8 * is_slash;
+        place += width;
     }
+    if (faults != 0 || place != 64 || next_slash != 64) {
+        refuse_fen_board(text);
+    }
+    position.set_board(board);
 }
 
 void read_castling_right(char letter, Position& position) {
@@ -82,9 +105,14 @@ void refuse_defect(const Position& position) {
     }
 }
 
-Position read_fen_fields(const std::vector<std::string_view>& fields) {
-    if (fields.size() < 4 || fields.size() > 6) {
-        throw Error("it needs 4 to 6 fields and has {}", fields.size());
+Position read_fen_fields(std::string_view text) {
+    std::array<std::string_view, 6> fields;
+    std::string_view rest = text;
+    for (std::string_view& field : fields) {
+        field = take_word(rest);
+    }
+    if (fields[3].empty() || !trim(rest).empty()) {
+        throw Error("it needs 4 to 6 fields and has {}", split_words(text).size());
     }
     Position position;
     read_fen_board(fields[0], position);
@@ -106,28 +134,33 @@ Position read_fen_fields(const std::vector<std::string_view>& fields) {
         }
         position.set_en_passant(*target);
     }
-    if (fields.size() > 4) {
+    if (!fields[4].empty()) {
         position.set_halfmove_clock(read_fen_counter(fields[4], "halfmove clock"));
     }
-    if (fields.size() > 5) {
+    if (!fields[5].empty()) {
         position.set_fullmove_number(read_fen_counter(fields[5], "move number"));
     }
     return position;
 }
 
-void append_fen_rank(std::string& text, const Position& position, int rank) {
-    int next_file = 0;
-    const auto skip_to = [&](int file) {
-        if (file > next_file) {
-            text += static_cast<char>('0' + file - next_file);
+// A digit is always written, and is kept only if it is not 0.
+void append_fen_board(std::string& text, const Position& position) {
+    std::array<char, 8 * 9 + 1> letters;
+    char* end = letters.data();
+    for (int rank = 7; rank >= 0; --rank) {
+        int next_file = 0;
+        const auto put_at = [&](int file, char letter) {
+            *end = static_cast<char>('0' + file - next_file);
+            end += static_cast<int>(file > next_file);
+            *end++ = letter;
+            next_file = file + 1;
+        };
+        for (const Square square : SquaresOf(position.occupied() & rank_squares(rank))) {
+            put_at(file_of(square), letter_of(position.piece_on(square)));
         }
-        next_file = file + 1;
-    };
-    for (const Square square : SquaresOf(position.occupied() & rank_squares(rank))) {
-        skip_to(file_of(square));
-        text += letter_of(position.piece_on(square));
+        put_at(8, rank > 0 ? '/' : ' ');
     }
-    skip_to(8);
+    text.append(letters.data(), end);
 }
 
 void append_castling_rights(std::string& text, const Position& position, Color color,
@@ -149,17 +182,14 @@ void append_castling_rights(std::string& text, const Position& position, Color c
 
 Position parse_fen(std::string_view text) {
     try {
-        return read_fen_fields(split_words(trim(text)));
+        return read_fen_fields(text);
     } catch (const Error& cause) {
         throw Error("bad FEN {}: {}", quote(trim(text)), cause.what());
     }
 }
 
 void append_fen(std::string& text, const Position& position, CastlingNotation notation) {
-    for (int rank = 7; rank >= 0; --rank) {
-        append_fen_rank(text, position, rank);
-        text += rank > 0 ? '/' : ' ';
-    }
+    append_fen_board(text, position);
     text += position.side_to_move() == Color::white ? "w " : "b ";
     if (position.castling_rooks() == 0) {
         text += '-';
@@ -171,12 +201,15 @@ void append_fen(std::string& text, const Position& position, CastlingNotation no
     text += position.en_passant() == Square::none ? "-" : square_name(position.en_passant());
     for (const int counter : {position.halfmove_clock(), position.fullmove_number()}) {
         text += ' ';
-        text += fmt::format_int(counter).c_str();
+        const fmt::format_int digits(counter);
+        text.append(digits.data(), digits.size());
     }
 }
 
 std::string to_fen(const Position& position, CastlingNotation notation) {
+    constexpr size_t kUsualLength = 88;
     std::string text;
+    text.reserve(kUsualLength);
     append_fen(text, position, notation);
     return text;
 }

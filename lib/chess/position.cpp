@@ -1,5 +1,7 @@
 #include "chess/position.h"
 
+#include <bit>
+
 #include "core/random.h"
 
 namespace plyline::chess {
@@ -43,6 +45,29 @@ Position Position::start() {
     }
     position.castling_rooks_ = position.pieces(rook);
     return position;
+}
+
+// A multiplication gathers one bit of each of a rank's eight pieces.
+void Position::set_board(const std::array<Piece, 64>& board) {
+    constexpr uint64_t kOnes = 0x0101010101010101;
+    constexpr uint64_t kGather = 0x0102040810204080;
+    board_ = board;
+    const auto ranks = std::bit_cast<std::array<uint64_t, 8>>(board);
+    std::array<Bitboard, 4> with_bit = {};  // The colour's, and then the type's three.
+    for (size_t rank = 0; rank < ranks.size(); ++rank) {
+        for (size_t place = 0; place < with_bit.size(); ++place) {
+            with_bit[place] |= (ranks[rank] >> place & kOnes) * kGather >> 56 << 8 * rank;
+        }
+    }
+    Bitboard pieces = 0;
+    for (size_t type = 0; type <= index_of(PieceType::king); ++type) {
+        const auto agreeing = [&](size_t place) {
+            return (type >> place & 1) != 0 ? with_bit[1 + place] : ~with_bit[1 + place];
+        };
+        by_type_[type] = agreeing(0) & agreeing(1) & agreeing(2);
+        pieces |= by_type_[type];
+    }
+    by_color_ = {pieces & ~with_bit[0], pieces & with_bit[0]};
 }
 
 void Position::set_en_passant(Square target) {

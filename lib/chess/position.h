@@ -23,6 +23,8 @@ public:
         board_[index_of(square)] = piece;
         flip(piece, bit(square));
     }
+    // In place of all the pieces.
+    void set_board(const std::array<Piece, 64>& board);
     void set_side_to_move(Color color) { side_to_move_ = color; }
     void add_castling_rook(Square rook) { castling_rooks_ |= bit(rook); }
     void remove_castling_rights() { castling_rooks_ = 0; }

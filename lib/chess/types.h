@@ -1,6 +1,7 @@
 // The small value types of chess: colours, pieces, squares and moves.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -115,10 +116,18 @@ constexpr char letter_of(Piece piece) {
     return kPieceLetters[index_of(piece)];
 }
 
+inline constexpr std::array<Piece, 256> kPiecesByLetter = [] {
+    std::array<Piece, 256> pieces = {};
+    pieces.fill(Piece::none);
+    for (size_t index = 0; index < kPieceLetters.size(); ++index) {
+        pieces[static_cast<unsigned char>(kPieceLetters[index])] = static_cast<Piece>(index);
+    }
+    return pieces;
+}();
+
 // Piece::none for any other character.
 constexpr Piece piece_of_letter(char letter) {
-    const size_t found = kPieceLetters.find(letter);
-    return found == std::string_view::npos ? Piece::none : static_cast<Piece>(found);
+    return kPiecesByLetter[static_cast<unsigned char>(letter)];
 }
 
 constexpr char file_letter(Square square) {

@@ -29,11 +29,11 @@ size_t LineReader::find(char letter, size_t from) const {
 }
 
 bool LineReader::holds_line() const {
-    std::string_view held(buffer_.data() + begin_, end_ - begin_);
-    if (follows_return_ && held.starts_with('\n')) {
-        held.remove_prefix(1);
-    }
-    return held.find_first_of("\r\n") != std::string_view::npos;
+    const size_t from = begin_ + (follows_return_ && begin_ < end_ && buffer_[begin_] == '\n' ? 1 : 0);
+    const auto holds = [&](char letter, size_t next) {
+        return (next < from ? find(letter, from) : next) < end_;
+    };
+    return holds('\n', next_feed_) || holds('\r', next_return_);
 }
 
 std::optional<std::string_view> LineReader::next() {

@@ -5,38 +5,72 @@
 
 #include <fmt/format.h>
 
+#include "core/bytes.h"
 #include "core/edit_distance.h"
 
 namespace plyline {
 namespace {
 
-constexpr std::string_view kWhiteSpace = " \t\r\n\v\f";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
+bool is_ascii_space(char letter) {
+    return letter == ' ' || (letter >= '\t' && letter <= '\r');
+}
 
 // The bytes of white space that `text` starts with: one character's worth, or 0.
 size_t leading_space(std::string_view text) {
-    if (text.starts_with(kNoBreakSpace)) {
-        return kNoBreakSpace.size();
+    if (!text.empty() && is_ascii_space(text.front())) {
+        return 1;
     }
-    return !text.empty() && kWhiteSpace.find(text.front()) != std::string_view::npos ? 1 : 0;
+    return text.starts_with(kNoBreakSpace) ? kNoBreakSpace.size() : 0;
+}
+
+// How many of the first bytes are visible ASCII. It looks at eight at a time.
+size_t count_visible(std::string_view text) {
+    constexpr uint64_t kOnes = 0x0101010101010101;
+    size_t count = 0;
+    for (; count + sizeof(uint64_t) <= text.size(); count += sizeof(uint64_t)) {
+        const auto eight = load_little<uint64_t>(std::as_bytes(std::span(text)).data() + count);
+        if (const uint64_t others = ((eight - '!' * kOnes) | eight) & 0x80 * kOnes; others != 0) {
+            return count + std::countr_zero(others) / 8;
+        }
+    }
+    while (count < text.size() && is_visible_ascii(text[count])) {
+        ++count;
+    }
+    return count;
 }
 
 }  // namespace
 
-std::string_view trim(std::string_view text) {
+std::string_view trim_front(std::string_view text) {
     while (const size_t space = leading_space(text)) {
         text.remove_prefix(space);
     }
+    return text;
+}
+
+std::string_view trim_back(std::string_view text) {
     while (!text.empty()) {
-        if (text.ends_with(kNoBreakSpace)) {
-            text.remove_suffix(kNoBreakSpace.size());
-        } else if (kWhiteSpace.find(text.back()) != std::string_view::npos) {
+        if (is_ascii_space(text.back())) {
             text.remove_suffix(1);
+        } else if (text.ends_with(kNoBreakSpace)) {
+            text.remove_suffix(kNoBreakSpace.size());
         } else {
             break;
         }
     }
     return text;
+}
+
+std::string_view take_word(std::string_view& text) {
+    const std::string_view rest = trim_front(text);
+    size_t length = count_visible(rest);
+    while (length < rest.size() && leading_space(rest.substr(length)) == 0) {
+        ++length;
+    }
+    text = rest.substr(length);
+    return rest.substr(0, length);
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -49,17 +83,26 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     return pieces;
 }
 
+bool take_unquoted(std::string_view& text, char separator, std::string_view& piece) {
+    size_t end = text.find(separator);
+    for (size_t from = 0; end != std::string_view::npos;) {
+        const size_t opening = text.substr(0, end).find('"', from);
+        if (opening == std::string_view::npos) {
+            piece = text.substr(0, end);
+            text.remove_prefix(end + 1);
+            return true;
+        }
+        from = std::min(text.find('"', opening + 1), text.size() - 1) + 1;
+        end = from > end ? text.find(separator, from) : end;
+    }
+    piece = std::exchange(text, {});
+    return false;
+}
+
 std::vector<std::string_view> split_words(std::string_view text) {
     std::vector<std::string_view> words;
-    while (!text.empty()) {
-        size_t length = 0;
-        while (length < text.size() && leading_space(text.substr(length)) == 0) {
-            ++length;
-        }
-        if (length > 0) {
-            words.push_back(text.substr(0, length));
-        }
-        text.remove_prefix(length + leading_space(text.substr(length)));
+    for (std::string_view word = take_word(text); !word.empty(); word = take_word(text)) {
+        words.push_back(word);
     }
     return words;
 }

@@ -28,10 +28,7 @@ constexpr std::array kBinMoveKinds = {0, 1, 3, 2};
 // The fields of a position, each low bit first.
 class BinBits {
 public:
-    BinBits() = default;
     explicit BinBits(const std::array<uint64_t, 4>& words) { store_little(bytes_.data(), words); }
-
-    std::array<uint64_t, 4> words() const { return load_little<std::array<uint64_t, 4>>(bytes_.data()); }
 
     int peek(int width) const {
         return static_cast<int>(load_little<uint32_t>(&bytes_[used_ / 8]) >> (used_ % 8) &
@@ -44,17 +41,48 @@ public:
         return value;
     }
 
-    void put(int value, int width) {
-        std::byte* place = &bytes_[used_ / 8];
-        store_little(place, load_little<uint32_t>(place) | (value & ((1U << width) - 1)) << (used_ % 8));
-        used_ += width;
-    }
-
 private:
     // Room for a damaged record that puts a piece on every square.
     std::array<std::byte, 56> bytes_ = {};
     size_t used_ = 0;
 };
+
+// Writes the same. The bits gather in a register, since a load waits for the stores that it overlaps.
+class BinPacker {
+public:
+    // At most 56 bits, which must fit the width.
+    void put(uint64_t value, size_t width) {
+        pending_ |= value << held_;
+        held_ += width;
+        store_little(&bytes_[done_], pending_);
+        done_ += held_ / 8;
+        pending_ >>= held_ / 8 * 8;
+        held_ %= 8;
+    }
+
+    std::array<uint64_t, 4> words() const { return load_little<std::array<uint64_t, 4>>(bytes_.data()); }
+
+private:
+    std::array<std::byte, 40> bytes_ = {};
+    size_t done_ = 0;
+    uint64_t pending_ = 0;
+    size_t held_ = 0;
+};
+
+struct BinSquareCode {
+    uint8_t bits = 0;
+    uint8_t width = 0;
+};
+
+// By piece. A king's square takes no room, and an empty one a bit.
+constexpr auto kBinSquareCodes = [] {
+    std::array<BinSquareCode, index_of(chess::Piece::none) + 1> codes = {};
+    for (int piece = 0; piece < index_of(chess::Piece::white_king); ++piece) {
+        codes[piece] = {static_cast<uint8_t>(1 | piece / 2 << 1 | piece % 2 << 4), 5};
+    }
+    codes.back().width = 1;
+    return codes;
+}();
 
 // The board is stored from a8 to h1, as in a FEN, but for the kings' squares. An empty square is a 0 bit, so
 // a run of them is passed in one step.
@@ -110,19 +138,21 @@ chess::Position unpack_bin_position(BinBits bits) {
     return position;
 }
 
-BinBits pack_bin_position(const chess::Position& position) {
-    BinBits bits;
+BinPacker pack_bin_position(const chess::Position& position) {
+    BinPacker bits;
     bits.put(index_of(position.side_to_move()), 1);
     bits.put(index_of(position.king(chess::Color::white)), 6);
     bits.put(index_of(position.king(chess::Color::black)), 6);
-    for (const chess::Square flipped :
-         chess::SquaresOf(~swap_bytes(position.pieces(chess::PieceType::king)))) {
-        const chess::Piece piece = position.piece_on(flip_rank(flipped));
-        if (piece == chess::Piece::none) {
-            bits.put(0, 1);
-        } else {
-            bits.put(1 | index_of(type_of(piece)) << 1 | index_of(color_of(piece)) << 4, 5);
+    for (int rank = 7; rank >= 0; --rank) {
+        uint64_t codes = 0;
+        size_t width = 0;
+        for (int file = 0; file < 8; ++file) {
+            const BinSquareCode code =
+                kBinSquareCodes[index_of(position.piece_on(chess::make_square(file, rank)))];
+            codes |= uint64_t{code.bits} << width;
+            width += code.width;
         }
+        bits.put(codes, width);
     }
     for (const chess::Square rook : kBinCastlingRooks) {
         bits.put(contains(position.castling_rooks(), rook) ? 1 : 0, 1);
@@ -133,7 +163,7 @@ BinBits pack_bin_position(const chess::Position& position) {
         bits.put(1 | index_of(position.en_passant()) << 1, 7);
     }
     const int clock = std::min(position.halfmove_clock(), kBinLongestClock);
-    bits.put(clock, 6);
+    bits.put(clock % 64, 6);
     bits.put(position.fullmove_number(), 16);
     bits.put(clock >> 6, 1);
     return bits;

@@ -97,13 +97,10 @@ public:
             .flipped_enemy_king = static_cast<uint8_t>(index_of(position.king(opposite(us))) ^ flip ^ 56),
             .spare = {},
             .label_mark = mark_of(entry.labels)};
-        size_t place = 0;
-        for (const chess::Square square : chess::SquaresOf(record.occupied)) {
+        record.pieces = pack_nibbles(record.occupied, [&](chess::Square square) {
             const chess::Piece piece = position.piece_on(chess::square_at(index_of(square) ^ flip));
-            const uint64_t nibble = index_of(type_of(piece)) + (color_of(piece) == us ? 0 : 8);
-            record.pieces[place / 16] |= nibble << (place % 16 * 4);
-            ++place;
-        }
+            return index_of(type_of(piece)) + 8 * (index_of(color_of(piece)) ^ index_of(us));
+        });
         file_.write(std::as_bytes(std::span(&record, 1)));
         has_lost_state_ = has_lost_state_ || !entry.move.is_none() || entry.ply != 0 || flip != 0 ||
                           position.castling_rooks() != 0 || position.halfmove_clock() != 0 ||

@@ -22,6 +22,17 @@ inline constexpr std::array<Nibbles, 33> kFirstNibbles = [] {
     return masks;
 }();
 
+// code_of(square) for each of up to 32 squares. They are shifted in from the top, which keeps them in
+// registers.
+template <typename CodeOf>
+std::array<uint64_t, 2> pack_nibbles(chess::Bitboard squares, const CodeOf& code_of) {
+    Nibbles nibbles = 0;
+    for (const chess::Square square : chess::SquaresOf(squares)) {
+        nibbles = nibbles >> 4 | Nibbles{static_cast<uint64_t>(code_of(square))} << 124;
+    }
+    return std::bit_cast<std::array<uint64_t, 2>>(nibbles >> (-4 * chess::count(squares) & 127));
+}
+
 // The occupied squares, and a chess::Piece for each in ascending order. Spare nibbles are 0.
 class PackedBoard {
 public:
@@ -81,15 +92,10 @@ private:
     chess::Bitboard occupied_;
 };
 
-inline PackedBoard::PackedBoard(const chess::Position& position) {
-    std::array<uint64_t, 2> halves = {};
-    unsigned place = 0;
-    for (const chess::Square square : chess::SquaresOf(position.occupied())) {
-        halves[place / 16] |= static_cast<uint64_t>(position.piece_on(square)) << (place % 16 * 4);
-        ++place;
-    }
-    *this = PackedBoard(position.occupied(), halves);
-}
+inline PackedBoard::PackedBoard(const chess::Position& position)
+    : PackedBoard(position.occupied(), pack_nibbles(position.occupied(), [&](chess::Square square) {
+                      return position.piece_on(square);
+                  })) {}
 
 inline chess::Position PackedBoard::unpack() const {
     chess::Position position;

@@ -81,9 +81,11 @@ private:
     }
 
     void store_field(std::string_view line) {
-        const std::string_view key = line.substr(0, line.find_first_of(" \t"));
-        const auto* known = std::ranges::find(kPlainKeys, key);
-        if (known == kPlainKeys.end()) {
+        std::string_view value = line;
+        const std::string_view key = take_word(value);
+        const auto* known =
+            std::ranges::find_if(kPlainKeys, [&](std::string_view name) { return name[0] == key[0]; });
+        if (known == kPlainKeys.end() || *known != key) {
             const uint64_t number = lines_.line_number();
             const std::string cause = fmt::format("{} is not fen, move, score, ply, result or e", quote(key));
             const auto is_cut_from = [&](std::string_view whole) { return whole.starts_with(line); };
@@ -96,7 +98,7 @@ private:
         if (field.line != 0) {
             refuse(lines_.line_number(), fmt::format("a second {} before the closing line 'e'", key));
         }
-        field.text = trim(line.substr(key.size()));
+        field.text = trim_front(value);
         field.line = lines_.line_number();
     }
 

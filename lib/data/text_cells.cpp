@@ -32,17 +32,12 @@ std::string_view bare_cell(std::string_view cell) {
 
 void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
     cells.clear();
-    bool is_quoted = false;
-    size_t begin = 0;
-    for (size_t at = 0; at < line.size(); ++at) {
-        is_quoted = is_quoted != (line[at] == '"');
-        if (line[at] == separator && !is_quoted) {
-            cells.push_back(bare_cell(line.substr(begin, at - begin)));
-            begin = at + 1;
-        }
+    std::string_view cell;
+    for (std::string_view rest = line; take_unquoted(rest, separator, cell);) {
+        cells.push_back(bare_cell(cell));
     }
-    cells.push_back(bare_cell(line.substr(begin)));
-    if (is_quoted) {
+    cells.push_back(bare_cell(cell));
+    if (std::ranges::count(cell, '"') % 2 != 0) {
         throw UnfinishedLine("a quotation mark is never closed: {}", quote(line));
     }
 }

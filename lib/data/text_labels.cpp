@@ -9,6 +9,7 @@
 #include "chess/fen.h"
 #include "chess/pgn_game.h"
 #include "core/numbers.h"
+#include "core/ranged_number.h"
 #include "core/text.h"
 #include "data/evaluation.h"
 #include "data/white_view.h"
@@ -35,6 +36,9 @@ std::optional<double> parse_cell_number(std::string_view text) {
 }
 
 std::optional<int> parse_integer_cell(std::string_view text, int most) {
+    if (const std::optional<int64_t> integer = parse_in_range<int64_t>(text, -most - 1, most)) {
+        return static_cast<int>(*integer);
+    }
     const std::optional<double> number = parse_cell_number(text);
     if (!number || *number != std::trunc(*number) || *number > most || *number < -most - 1) {
         return std::nullopt;
@@ -152,7 +156,8 @@ chess::Position text_position(const TextCells& cells) {
         return chess::parse_epd(cells.fen);
     }
     // bullet reads only the board and the colour, so some writers give no more.
-    const bool is_short = std::ranges::count(cells.fen, ' ') == 1;
+    const size_t last_blank = cells.fen.rfind(' ');
+    const bool is_short = last_blank != std::string_view::npos && cells.fen.find(' ') == last_blank;
     return is_short ? chess::parse_fen(std::string(cells.fen) + " - -") : chess::parse_fen(cells.fen);
 }
 
