@@ -1,4 +1,5 @@
-// An OutputFile written from front to back, through gzip or zstd if asked.
+// An OutputFile written from front to back, through gzip or zstd if asked. A file is compressed on
+// several cores, to the same bytes as on one.
 #pragma once
 
 #include <memory>

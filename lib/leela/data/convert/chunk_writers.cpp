@@ -11,21 +11,18 @@
 #include "core/aside.h"
 #include "core/checksum.h"
 #include "core/error.h"
+#include "core/job_ring.h"
 #include "core/output_file.h"
 #include "core/text.h"
+#include "core/thread_pool.h"
 #include "leela/data/convert/chunk_compressor.h"
 #include "leela/data/convert/game_sink.h"
 
 namespace plyline::leela {
 namespace {
 
-class ChunkMaker {
+class ChunkNamer {
 public:
-    // Valid until the next call.
-    std::span<const std::byte> compress(const PackedGame& game) {
-        return game.gzip.empty() ? compressor_.compress(game) : game.gzip;
-    }
-
     // Relative, not hidden, ending in ".gz", and unlike every earlier one.
     std::string choose_name(const PackedGame& game) {
         std::string stem;
@@ -48,7 +45,6 @@ public:
     }
 
 private:
-    ChunkCompressor compressor_;
     std::unordered_set<uint64_t> taken_;
     uint64_t renamed_ = 1;
 };
@@ -57,16 +53,13 @@ class ChunkTarWriter final : public GameSink {
 public:
     explicit ChunkTarWriter(const std::string& path) : tar_(path, ArchiveFormat::tar) {}
 
-    bool takes_gzip() const override { return true; }
-    void write(const PackedGame& game) override {
-        tar_.add(chunks_.choose_name(game), chunks_.compress(game), game.time);
-    }
+    void write(const PackedGame& game) override { tar_.add(names_.choose_name(game), game.gzip, game.time); }
     void finish() override { tar_.finish(); }
     void commit() override { tar_.commit(); }
 
 private:
     ArchiveWriter tar_;
-    ChunkMaker chunks_;
+    ChunkNamer names_;
 };
 
 // Fills a hidden directory beside the target, and renames it.
@@ -96,10 +89,8 @@ public:
         std::filesystem::remove_all(aside_, ignored);
     }
 
-    bool takes_gzip() const override { return true; }
-
     void write(const PackedGame& game) override {
-        const std::string inner = chunks_.choose_name(game);
+        const std::string inner = names_.choose_name(game);
         const std::string shown = std::filesystem::path(name_) / inner;
         // Never the hidden directory itself: if that has gone, so have games, and the open must fail.
         std::filesystem::path folder = aside_;
@@ -111,7 +102,7 @@ public:
         if (!file) {
             throw_system_error(shown, "cannot create");
         }
-        write_all(file.get(), chunks_.compress(game), shown);
+        write_all(file.get(), game.gzip, shown);
         if (game.time != 0) {
             const std::array<timespec, 2> times = {{{0, UTIME_OMIT}, {game.time, 0}}};
             futimens(file.get(), times.data());
@@ -136,17 +127,62 @@ private:
     std::filesystem::path target_;
     std::filesystem::path aside_;
     Descriptor folder_;  // Of that, with its lock.
-    ChunkMaker chunks_;
+    ChunkNamer names_;
+};
+
+// Gives each game its `gzip`, on every core, before another sink gets it.
+class CompressingSink final : public GameSink {
+public:
+    explicit CompressingSink(std::unique_ptr<GameSink> sink)
+        : sink_(std::move(sink)),
+          jobs_(available_cores(), [this](const Job& job) { sink_->write(job.game); }) {}
+
+    bool takes_gzip() const override { return true; }
+
+    void write(const PackedGame& game) override {
+        if (!game.gzip.empty()) {
+            jobs_.finish();
+            sink_->write(game);
+            return;
+        }
+        jobs_.next().game = game;
+        jobs_.next().game.find_records();
+        jobs_.start();
+    }
+
+    void finish() override {
+        jobs_.finish();
+        sink_->finish();
+    }
+
+    void commit() override {
+        jobs_.finish();
+        sink_->commit();
+    }
+
+private:
+    struct Job {
+        void run() {
+            const std::span<const std::byte> stored = compressor.compress(game);
+            game.gzip.assign(stored.begin(), stored.end());
+        }
+
+        PackedGame game;
+        ChunkCompressor compressor;
+    };
+
+    std::unique_ptr<GameSink> sink_;
+    JobRing<Job> jobs_;
 };
 
 }  // namespace
 
 std::unique_ptr<GameSink> create_chunk_tar(const std::string& path) {
-    return std::make_unique<ChunkTarWriter>(path);
+    return std::make_unique<CompressingSink>(std::make_unique<ChunkTarWriter>(path));
 }
 
 std::unique_ptr<GameSink> create_chunk_directory(const std::string& path) {
-    return std::make_unique<ChunkDirectoryWriter>(path);
+    return std::make_unique<CompressingSink>(std::make_unique<ChunkDirectoryWriter>(path));
 }
 
 }  // namespace plyline::leela
