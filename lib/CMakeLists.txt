@@ -67,6 +67,7 @@ target_link_libraries(plyline_syzygy PRIVATE ${CMAKE_DL_LIBS})
 plyline_library(data plyline_chess nlohmann_json::nlohmann_json)
 plyline_library(data/convert plyline_data)
 plyline_library(data/survey plyline_data nlohmann_json::nlohmann_json)
+target_link_libraries(plyline_data_survey PRIVATE hwy::hwy_contrib)
 
 plyline_library(stream plyline_core nlohmann_json::nlohmann_json)
 target_include_directories(plyline_stream SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})

@@ -171,8 +171,9 @@ data::ConversionReport convert_files(const Options& options, Log& log) {
     }
     const std::optional<data::EntryTraits> net = entry_traits_of(options.text("net"));
     settings.selection = read_selection(options, net);
-    const data::InputOpener opener = {all_family_data(), settings.input_format,
-                                      read_label_settings(options, net), options, log};
+    const data::InputOpener opener = {
+        all_family_data(),     settings.input_format, read_label_settings(options, net), options, log,
+        !options.given("head")};
     data::ConversionReport report = data::convert(settings, opener, log);
     if (options.given("pawn-score")) {
         note_copied_scores(report);

@@ -43,7 +43,7 @@ data::DataReport survey_files(const Options& options, Log& log) {
         return family->survey(paths, options, log);
     }
     const data::LabelSettings labels = data::read_label_flags(options, net ? net->pawn_score : 100);
-    return data::survey_entries(paths, {all_family_data(), format, labels, options, log}, net);
+    return data::survey_entries(paths, {all_family_data(), format, labels, options, log, true}, net);
 }
 
 int run_chunk_stat(const Options& options, Log& log) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/thread_pool.h"
 #include "data/data_input.h"
+#include "data/read_ahead.h"
 
 namespace plyline::data {
 namespace {
@@ -22,6 +24,13 @@ std::optional<FamilyFormat> find_family_format(FamilyDataList families, const st
         }
     }
     return std::nullopt;
+}
+
+bool is_worth_a_thread(const std::string& path) {
+    constexpr uintmax_t kLeastBytes = uintmax_t{1} << 18;
+    std::error_code not_regular;
+    const uintmax_t bytes = std::filesystem::file_size(path, not_regular);
+    return path != "-" && !not_regular && bytes >= kLeastBytes && available_cores() > 1;
 }
 
 }  // namespace
@@ -60,6 +69,9 @@ EntryInput InputOpener::open(const std::string& path) const {
     EntryInput input = {
         .name = data.name, .format = std::string(data.format->name), .detail = data.format->detail};
     input.reader = read_entries(std::move(data), labels);
+    if (reads_ahead && is_worth_a_thread(path)) {
+        input.reader = read_ahead(std::move(input.reader));
+    }
     return input;
 }
 

@@ -42,6 +42,7 @@ struct InputOpener {
     LabelSettings labels;
     const Options& options;  // For the families' flags.
     Log& log;
+    bool reads_ahead = false;  // With a thread for each large file, which must then be read to its end.
 
     EntryInput open(const std::string& path) const;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <hwy/contrib/sort/vqsort.h>
+
 namespace plyline::data {
 
 DuplicateCounter::DuplicateCounter(size_t capacity) : capacity_(capacity) {
@@ -9,7 +11,7 @@ DuplicateCounter::DuplicateCounter(size_t capacity) : capacity_(capacity) {
 }
 
 void DuplicateCounter::drop_repeats() {
-    std::ranges::sort(keys_);
+    hwy::VQSort(keys_.data(), keys_.size(), hwy::SortAscending());
     const auto repeats = std::ranges::unique(keys_);
     repeats_seen_ += repeats.size();
     keys_.erase(repeats.begin(), repeats.end());
