@@ -32,7 +32,8 @@ int answer_positions(Options& options, Log& log) {
         throw UsageError("name one net, and give the FENs on standard input; see --help");
     }
     const bool wants_json = options.is_on("json");
-    const search::NetOptions asked = read_net_options(options, available_cores());
+    search::NetOptions asked = read_net_options(options, available_cores());
+    asked.wants_fields = wants_json;
     const auto net = load_chess_net(options.operands().front(), options.text("net"), log);
     if (options.is_on("shape")) {
         print_output(net->name() + "\n");

@@ -26,6 +26,9 @@ struct NetOptions {
     // The most positions that a search gives the net at once, or 0 for as many as suit the net.
     size_t search_batch_size = 0;
 
+    // Whether an Answer must have its fields as well as its text.
+    bool wants_fields = true;
+
     // For one call of a net that gains from batches. Its answers do not depend on the threads.
     size_t threads = 1;
     std::string device = "cpu";  // As train-step's --device.

@@ -20,7 +20,10 @@ Question question_without_moves(std::string_view text) {
         return Question(chess::Position::start());
     }
     Question question(chess::parse_epd(text));
-    const std::string_view typed = split_words(text).at(kEnPassantField).substr(0, 2);
+    for (size_t field = 0; field < kEnPassantField; ++field) {
+        take_word(text);
+    }
+    const std::string_view typed = take_word(text).substr(0, 2);
     if (chess::parse_square(typed)) {
         std::vector<std::string_view> fields = split_words(question.fen);
         fields[kEnPassantField] = typed;
@@ -46,6 +49,9 @@ std::string Question::text() const {
 }
 
 Question parse_question(std::string_view line) {
+    if (line.find("moves") == std::string_view::npos) {
+        return question_without_moves(line);
+    }
     const std::vector<std::string_view> words = split_words(line);
     // The word may also stand in an EPD record's quoted operand.
     const size_t last_quote = line.rfind('"');
