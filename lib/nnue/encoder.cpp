@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/bytes.h"
 #include "core/checksum.h"
 #include "core/collect.h"
 #include "core/error.h"
@@ -91,6 +92,8 @@ public:
         : samples_(mixture, shuffle, log),
           features_(features),
           rows_(features),
+          row_threads_(features.has_relations() ? shuffle.threads : 1),
+          drawn_(row_threads_.size() > 1 ? batch_size : data::kRunSamples),
           crowded_(log),
           header_{sparse_encoding(features), batch_size,
                   random_key(samples_.fingerprint(), checksum(features.name), batch_size)} {}
@@ -163,23 +166,48 @@ public:
     stream::Cursor fill(std::span<std::byte> payload) override {
         const WritableSparseBatch batch(payload, header_.batch_size, features_);
         stream::clear_padding(payload, header_.encoding, header_.batch_size);
-        std::array<data::Sample, data::kRunSamples> room;
         for (size_t first = 0; first < header_.batch_size;) {
-            const std::span<data::Sample> run(room.data(), std::min(room.size(), header_.batch_size - first));
-            samples_.read(run);
-            const size_t count =
-                rows_.write(run, batch, first, [this](const data::Sample& sample) { crowded_.add(sample); });
-            crowded_.note_written(count);
-            first += count;
+            const auto samples = std::span(drawn_).first(std::min(drawn_.size(), header_.batch_size - first));
+            samples_.read(samples);
+            first += write_rows(samples, batch, first);
         }
         const data::SampleStream::Place place = samples_.place();
         return {header_.fingerprint, ++batches_, place.window, uint64_t{place.part} << 32 | place.sample};
     }
 
 private:
+    // Returns how many it wrote. A crowded position moves all the later ones, which are then written again.
+    size_t write_rows(std::span<const data::Sample> samples, const WritableSparseBatch& batch, size_t first) {
+        const size_t runs = divide_up(samples.size(), data::kRunSamples);
+        const auto run_at = [&](size_t index) {
+            const std::span<const data::Sample> rest = samples.subspan(index * data::kRunSamples);
+            return rest.first(std::min(rest.size(), data::kRunSamples));
+        };
+        std::atomic<bool> has_crowded = false;
+        row_threads_.run(runs, [&](size_t index, size_t /*thread*/) {
+            rows_.write(run_at(index), batch, first + index * data::kRunSamples,
+                        [&](const data::Sample& /*sample*/) { has_crowded = true; });
+        });
+        if (!has_crowded) {
+            crowded_.note_written(samples.size());
+            return samples.size();
+        }
+        size_t written = 0;
+        for (size_t index = 0; index < runs; ++index) {
+            const size_t count = rows_.write(run_at(index), batch, first + written,
+                                             [this](const data::Sample& sample) { crowded_.add(sample); });
+            crowded_.note_written(count);
+            written += count;
+        }
+        return written;
+    }
+
     data::SampleStream samples_;
     FeatureSet features_;
     SparseRowWriter rows_;
+    // Threats take far longer to list than their positions take to draw. Other rows stay within the cache.
+    ThreadPool row_threads_;
+    std::vector<data::Sample> drawn_;
     CrowdedPositions crowded_;
     stream::StreamHeader header_;
     std::vector<data::Sample> held_out_;
