@@ -108,6 +108,12 @@ Shape parse_shape(std::string_view net) {
     }
     Shape shape;
     if (options.choice("body", {"resnet", "attention"}) == 0) {
+        for (const auto& option : options.given()) {
+            if (option.key == "layers" || option.key == "width" || option.key == "heads") {
+                throw UsageError("net {}: {} is an option of a transformer; add body=attention", quote(net),
+                                 option.key);
+            }
+        }
         read_resnet_options(options, shape);
     } else {
         shape.transformer.emplace();

@@ -26,9 +26,19 @@ check_kind_of_data() {
     fi
 }
 
+refuse_other_start_net() {
+    [[ -f ${flag[init]:-} && -f $folder/start.pb.gz ]] || return 0
+    supervise ckpt-export --quiet -o "$folder/scratch.pb.gz" -- "${flag[init]}"
+    cmp -s <(gzip -dc -- "$folder/scratch.pb.gz") <(gzip -dc -- "$folder/start.pb.gz") ||
+        fail 2 "$folder was fine-tuned from another net than ${flag[init]}; give a new --save-dir, or leave out --init"
+}
+
 # The net of --init, which is the "before" of every later report.
 keep_start_net() {
-    [[ -z $step ]] || return 0
+    if [[ -n $step ]]; then
+        refuse_other_start_net
+        return
+    fi
     rm -f -- "$folder/start.pb.gz"
     if is_given init; then
         supervise ckpt-export --quiet -o "$folder/start.pb.gz" -- "${flag[init]}"

@@ -10,6 +10,8 @@ stream() {
 }
 
 @test "the stream does not depend on threads, a file's name, permissions, compression or route" {
+    stream --net sf19 --threads 1 "$GAMES" -o threats
+    stream --net sf19 --threads 3 "$GAMES" | cmp - threats
     stream --net sf15.1 --threads 1 "$GAMES" -o expected
     install -m 444 "$GAMES" nameless
     gzip <"$GAMES" >packed.binpack.gz

@@ -50,6 +50,22 @@ entry() {
     cmp bullet.bin again.bf
 }
 
+@test "large outputs are the same on one core as on all, and gzip has one member" {
+    local file core
+    core=$(sed -nE 's/^Cpus_allowed_list:\s*([0-9]+).*/\1/p' /proc/self/status)
+    chunk-convert "$ROOT/examples/sample.binpack" --head 100k -o large.bf
+    match-run -engine name=a -engine name=b -each cmd=net-uci depth=1 -openings random=6 -rounds 20 -pgnout file=a.pgn >/dev/null
+    for file in a.bf.gz a.bf.zst a.chunkpack a.tar; do
+        [[ $file == a.bf.* ]] && set -- large.bf || set -- a.pgn a.pgn a.pgn a.pgn
+        chunk-convert "$@" -o "$file"
+        taskset -c "$core" chunk-convert "$@" -o "one-$file"
+        cmp "$file" "one-$file"
+    done
+    python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.decompressobj(31).decompress(sys.stdin.buffer.read()))' <a.bf.gz |
+        cmp - large.bf
+    chunk-convert a.bf.zst -o - --output-format bulletformat | cmp - large.bf
+}
+
 @test "text as Windows saves it gives the same result" {
     chunk-convert "$GAMES" -o a.plain
     sed 's/$/ \r/' a.plain | iconv -t UTF-16 >windows.txt

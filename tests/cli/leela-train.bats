@@ -193,8 +193,14 @@ FINE_TUNE=(--init "$OWN_DATA/nets/leela.pb.gz" --player a --threads 1 --num-work
     [[ $output == *'is enough for these games'* && $output != *chunk-convert:* && $output != *train-step:* ]]
     [[ $output == *'as before'*' --player '* && $output != *'as before'*--skip-factor* ]]
     cmp run/accuracy.json first.json
+    fails_with 2 'was fine-tuned from another net' script shell/leela-train --save-dir run --init run/latest.pb.gz
+    run -0 script shell/leela-train --save-dir run "${FINE_TUNE[@]}" 'my games.pgn.gz' "$BATS_FILE_TMPDIR/games.pgn"
+    [[ $output == *'seen before'*'is enough for these games'* ]]
     fails_with 2 '--player cannot change from a to b' script shell/leela-train --save-dir run --player b
     fails_with 2 '--validation-share cannot change' script shell/leela-train --save-dir run --validation-share 0.9
+    echo '<html>Not found</html>' >page.pb.gz
+    fails_with 1 "with the text '<html>Not found" net-eval page.pb.gz
+    fails_with 2 'add body=attention' script shell/leela-train --save-dir other --net leela:layers=2 'my games.pgn.gz'
 }
 
 @test "a fine-tune continues after a kill, and takes up new games" {

@@ -5,6 +5,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "core/text.h"
 #include "leela/engine/attention_fields.h"
 #include "leela/engine/attention_reader.h"
 #include "leela/engine/stored_tensor.h"
@@ -303,7 +304,13 @@ FloatNet decode_weights(std::string_view message) {
 FloatNet read_weights_file(train::NetFile& file) {
     const std::string& name = file.bytes.name();
     if (!is_weights_file(file)) {
-        throw Error("{}: not an lc0 net: it does not start with lc0's magic number", name);
+        constexpr size_t kShownBytes = 40;
+        const std::string_view start = as_text(file.bytes.peek(kShownBytes));
+        const bool is_text =
+            std::ranges::all_of(start, [](char letter) { return static_cast<signed char>(letter) >= '\t'; });
+        throw Error(
+            "{}: not an lc0 net: it does not start with lc0's magic number{}", name,
+            is_text && !start.empty() ? ", but with the text " + quote(start.substr(0, kShownBytes)) : "");
     }
     // The bare name stands for any shape.
     const bool is_stated = file.net && file.net->find(':') != std::string::npos;

@@ -209,6 +209,10 @@ TEST(Encoder, APositionWithMoreRelationsThanABatchHoldsIsLeftOutAndCounted) {
     generator->fill(payload);
     expect_each_sound_one(payload);
     generator.reset();
+    Log silent;
+    std::vector<std::byte> by_threads(payload.size());
+    encoder().open({request.net, request.files, kSound, request.seed, 3}, options, silent)->fill(by_threads);
+    EXPECT_EQ(by_threads, payload);
     EXPECT_TRUE(log.says("leaving out the position kb6/"));
     EXPECT_TRUE(log.says("left out 3 positions"));
 

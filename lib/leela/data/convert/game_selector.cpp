@@ -5,8 +5,10 @@
 
 #include <fmt/ranges.h>
 
+#include "core/checksum.h"
 #include "core/error.h"
 #include "core/numbers.h"
+#include "core/random.h"
 #include "core/text.h"
 #include "core/utf8.h"
 
@@ -87,6 +89,18 @@ GameChoice GameSelector::choose(const chess::PgnTags& tags) {
     }
     refused_games_ += choice.refusal.empty() ? 0 : 1;
     return choice;
+}
+
+bool GameSelector::refuse_if_repeated(const chess::PgnTags& tags, uint64_t key) {
+    if (players_.is_empty()) {
+        return false;
+    }
+    for (const std::string_view tag : {"White", "Black", "Date", "Round", "UTCTime"}) {
+        key = random_key(key, checksum(tags.find(tag).value_or("")));
+    }
+    const bool is_repeated = !players_games_.insert(key).second;
+    refused_games_ += is_repeated ? 1 : 0;
+    return is_repeated;
 }
 
 std::string_view GameSelector::choose_players(const chess::PgnTags& tags, std::array<bool, 2>& has_side) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "core/command.h"
@@ -35,6 +36,9 @@ public:
     // The filters apply in the order player, rating, time control, and the first that refuses is named.
     GameChoice choose(const chess::PgnTags& tags);
 
+    // Whether a chosen player's game, whose records have this key, has come before, as where exports overlap.
+    bool refuse_if_repeated(const chess::PgnTags& tags, uint64_t key);
+
     uint64_t refused_games() const { return refused_games_; }
 
     // Throws Error, saying what there is instead, if a player has no game, or no game has a wanted pace.
@@ -54,6 +58,7 @@ private:
     std::vector<ClockPeriods> controls_;
     bool has_found_pace_ = false;
     std::map<std::string, uint64_t> other_paces_;  // Games by description, until a wanted one is found.
+    std::unordered_set<uint64_t> players_games_;
     uint64_t refused_games_ = 0;
 };
 

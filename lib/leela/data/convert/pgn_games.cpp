@@ -82,7 +82,7 @@ private:
         }
         game_.name = fmt::format("training.{}.gz", text.number);
         game_.pack(Chunk(chunk_, reader_.name()), reader_.name());
-        return "";
+        return selector_.refuse_if_repeated(text.tags, game_.key) ? "seen before" : "";
     }
 
     // Plies left are counted from the end, so a game that breaks off is of no use.

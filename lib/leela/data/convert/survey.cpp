@@ -91,7 +91,10 @@ private:
     bool add_record(PackedRecord record, const Where& where) {
         const RecordTail tail = record.tail();
         ++records_;
-        ++results_[static_cast<size_t>(std::lround(tail.result_q) + 1)];
+        // A teacher's records have chances in place of a result.
+        const std::array chances = {1 - tail.result_d - tail.result_q, 2 * tail.result_d,
+                                    1 - tail.result_d + tail.result_q};
+        ++results_[std::ranges::max_element(chances) - chances.begin()];
         deleted_ += (tail.flags & RecordTail::kDeleted) != 0 ? 1 : 0;
         searched_ += tail.visits > 0 ? 1 : 0;
         visits_ += tail.visits;
