@@ -16,7 +16,7 @@
 namespace plyline::leela {
 namespace {
 
-constexpr int kPackZstdLevel = 3;  // Level 6 saves 2 to 5% of the bytes, in three times as long.
+constexpr int kPackZstdLevel = 3;  // Level 6 saves 2 to 7% of the bytes, in three times as long.
 constexpr size_t kLongestGameName = 1024;
 
 template <typename Value>
