@@ -21,7 +21,6 @@ using RowWords = simd::Full128<uint16_t>;
 struct PieceList {
     std::array<uint8_t, kMostPieces + 8> squares;
     data::PackedBoard board;
-    std::array<bool, kPerspectives> has_queen;  // By colour; false unless the net asks.
 };
 
 bool holds_queen(const data::PackedBoard& board, chess::Color color) {
@@ -31,6 +30,14 @@ bool holds_queen(const data::PackedBoard& board, chess::Color color) {
         simd::Set(bytes, static_cast<uint8_t>(index_of(make_piece(color, chess::PieceType::queen))));
     return !simd::AllFalse(bytes, simd::Or(simd::Eq(simd::And(nibbles, simd::Set(bytes, 15)), queen),
                                            simd::Eq(simd::ShiftRight<4>(nibbles), queen)));
+}
+
+void mark_queens(std::span<const data::Sample> run, Material* materials) {
+    for (const data::Sample& sample : run) {
+        const chess::Color mover = sample.side_to_move();
+        *materials++ |=
+            queen_marks(holds_queen(sample.board, mover), holds_queen(sample.board, opposite(mover)));
+    }
 }
 
 // From the right place, 32 of these are 0 for each piece that is there and kNoFeature for the rest.
@@ -128,24 +135,21 @@ void SparseRowWriter::write_pieces(std::span<const data::Sample> run, const Writ
             list.board.remove(sample.king(chess::Color::black));
         }
         list_squares(list);
-        list.has_queen = {};
-        if (variant_.has_queen_buckets || variant_.reports_queens) {
-            list.has_queen = {holds_queen(sample.board, chess::Color::white),
-                              holds_queen(sample.board, chess::Color::black)};
-        }
-        const size_t mover = index_of(sample.side_to_move());
-        batch.pieces[first + index] = static_cast<Material>(
-            sample.board.size() |
-            (variant_.reports_queens ? queen_marks(list.has_queen[mover], list.has_queen[1 - mover]) : 0));
+        batch.pieces[first + index] = static_cast<Material>(sample.board.size());
         batch.scores[first + index] = sample.score;
         batch.results[first + index] =
             static_cast<int8_t>(sample.result + kByLabels[static_cast<size_t>(sample.labels())]);
     }
+    if (variant_.reports_queens) {
+        mark_queens(run, batch.pieces.data() + first);
+    }
+    const bool has_queen_buckets = variant_.has_queen_buckets;
     uint16_t* rows = batch.features.data() + first * kPerspectives * kMostPieces;
     for (size_t index = 0; index < run.size(); ++index) {
         const data::Sample& sample = run[index];
         for (const chess::Color color : {sample.side_to_move(), opposite(sample.side_to_move())}) {
-            const size_t faces_queen = lists[index].has_queen[index_of(opposite(color))] ? 1 : 0;
+            const size_t faces_queen =
+                has_queen_buckets && holds_queen(sample.board, opposite(color)) ? 1 : 0;
             write_perspective_rows(indices_[index_of(color)][faces_queen][index_of(sample.king(color))],
                                    lists[index], rows);
             rows += kMostPieces;

@@ -37,7 +37,7 @@ HWY_INLINE Real load_lanes(const float* values, size_t count) {
 
 HWY_INLINE WeightState<Real> load_state(const SlotArrays& arrays, size_t offset, SlotSet slots,
                                         size_t count = kRealLanes) {
-    const auto load = [&](Slot slot) HWY_ATTR {
+    const auto load = [&](Slot slot) HWY_ATTR __attribute__((always_inline)) {
         return (slots & set_of(slot)) != 0 ? load_lanes(arrays[slot] + offset, count) : Real(0);
     };
     return {load(Slot::weights), load(Slot::first_moment), load(Slot::second_moment),
