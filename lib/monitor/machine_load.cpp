@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/numbers.h"
+#include "core/system_memory.h"
 #include "core/text.h"
 
 namespace plyline::monitor {
@@ -29,11 +30,6 @@ std::vector<double> proc_numbers(const std::string& path, std::string_view label
         }
     }
     return numbers;
-}
-
-uint64_t memory_figure(std::string_view label) {
-    const std::vector<double> kibibytes = proc_numbers("/proc/meminfo", label);
-    return kibibytes.empty() ? 0 : static_cast<uint64_t>(kibibytes.front() * 1024);
 }
 
 }  // namespace

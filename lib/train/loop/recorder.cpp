@@ -27,7 +27,8 @@ Recorder::Recorder(const ActiveRun& run)
     : run_(run),
       metrics_(metrics_path(run.folder.path()), run.state.done.steps),
       events_(run.folder.path(), run.state.done.steps),
-      are_reports_late_(run.learner->defer_reports()) {}
+      are_reports_late_(run.learner->defer_reports()),
+      saver_(run.folder, run.control, run.settings.kept_checkpoints) {}
 
 void Recorder::before_step(const stream::Batch& batch) {
     if (total_.steps == 0) {
@@ -46,7 +47,7 @@ void Recorder::after_step(const StepOutcome& outcome) {
     since_step_.restart();
     run_.state.seconds += seconds;
     run_.state.validation.reset();
-    has_unsaved_steps_ = true;
+    saver_.note_step();
     learning_rate_ = outcome.learning_rate;
     if (run_.play_source) {
         figures_.add(run_.play_source->figures());
@@ -55,6 +56,7 @@ void Recorder::after_step(const StepOutcome& outcome) {
     add_step(interval_, outcome, seconds);
     publish(outcome, seconds);
     show_progress();
+    saver_.check();
 
     const TrainSettings& settings = run_.settings;
     const uint64_t step = run_.state.done.steps;
@@ -66,11 +68,12 @@ void Recorder::after_step(const StepOutcome& outcome) {
         since_step_.restart();
     }
     if (records) {
-        validate_and_record(saves);
+        validate_and_record(saves ? Saving::overlapped : Saving::none);
     }
 }
 
 void Recorder::while_waiting() {
+    saver_.check();
     const double period = run_.settings.save_every.seconds;
     if (period > 0 && since_save_.seconds() >= period) {
         finish();
@@ -88,14 +91,14 @@ void Recorder::note_last_wait(double seconds) {
 }
 
 void Recorder::finish() {
-    if (has_unsaved_steps_) {
-        validate_and_record(true);
+    if (saver_.has_unsaved_steps()) {
+        validate_and_record(Saving::at_once);
     }
 }
 
 void Recorder::save_untrained() {
     validate(true);
-    save();
+    save(false, [] {});
 }
 
 void Recorder::record_step_zero(const stream::Batch& batch) {
@@ -114,24 +117,28 @@ void Recorder::record_step_zero(const stream::Batch& batch) {
     run_.log.info("step 0: validation loss {:.6g}{}", *line.validation_loss, describe_figures(line.figures));
 }
 
-void Recorder::validate_and_record(bool saves) {
+void Recorder::validate_and_record(Saving saving) {
     const bool is_reported = interval_.steps == 0;
     collect_late_report();
-    validate(saves);
+    validate(saving != Saving::none);
     write_line();
-    if (saves) {
-        save();
-    }
-    if (is_reported) {
-        run_.log.info("step {}: saved", format_count(run_.state.done.steps));
+    const std::string message = fmt::format("step {}: {}", format_count(run_.state.done.steps),
+                                            is_reported ? "" : describe_last_line());
+    if (saving == Saving::none) {
+        run_.log.info("{}", message);
         return;
     }
+    save(saving == Saving::overlapped, [&log = run_.log, message, is_reported] {
+        log.info("{}{}saved", message, is_reported ? "" : ", ");
+    });
+}
+
+std::string Recorder::describe_last_line() const {
     const std::optional<Validation>& validation = run_.state.validation;
-    run_.log.info("step {}: loss {:.6g}{}{}{}{}", format_count(run_.state.done.steps), last_line_->loss,
-                  validation ? fmt::format(", validation loss {:.6g}", validation->loss) : "",
-                  describe_figures(last_line_->figures),
-                  run_.state.passes ? ", " + describe_passes(*run_.state.passes) : "",
-                  saves ? ", saved" : "");
+    return fmt::format("loss {:.6g}{}{}{}", last_line_->loss,
+                       validation ? fmt::format(", validation loss {:.6g}", validation->loss) : "",
+                       describe_figures(last_line_->figures),
+                       run_.state.passes ? ", " + describe_passes(*run_.state.passes) : "");
 }
 
 void Recorder::collect_late_report() {
@@ -217,28 +224,13 @@ void Recorder::note_if_best(bool saves) {
     }
     best = {run_.state.done.steps, validation.set, validation.loss,
             validation.loss,       training_loss,  training_loss};
-    has_unsaved_best_ = !saves;
-    if (has_unsaved_best_) {
-        if (best_weights_.tensors().empty()) {
-            best_weights_ = WeightCopy(*run_.learner);
-        }
-        best_weights_.take(*run_.learner);
-    }
+    saves ? saver_.forget_best() : saver_.note_best(*run_.learner);
 }
 
-void Recorder::save() {
-    run_.folder.check_is_in_place();
+void Recorder::save(bool may_overlap, std::function<void()> when_saved) {
     metrics_.sync();
     events_.sync();
-    if (const std::optional<BestWeights>& best = run_.state.best;
-        has_unsaved_best_ && best->step != run_.state.done.steps) {
-        run_.folder.save_best(run_.state, best_weights_);
-    }
-    save_run(checkpoint_path(run_.folder.path(), run_.state.done.steps), run_.state, *run_.learner);
-    has_unsaved_steps_ = false;
-    has_unsaved_best_ = false;
-    run_.control.update([&](RunStatus& status) { status.saved_step = run_.state.done.steps; });
-    run_.folder.prune(run_.settings.kept_checkpoints, run_.state.best, run_.state.stage_ends);
+    saver_.save(run_.state, *run_.learner, may_overlap, std::move(when_saved));
     if (run_.leader) {
         run_.leader->keep_weights_equal(*run_.learner);
     }

@@ -9,6 +9,7 @@
 #include "core/stopwatch.h"
 #include "train/loop/leader.h"
 #include "train/loop/play_source.h"
+#include "train/loop/saver.h"
 #include "train/loop/train_settings.h"
 #include "train/loop/validator.h"
 #include "train/run/control_server.h"
@@ -71,7 +72,7 @@ public:
     void finish();
 
     // Saves even if no step has been taken since the last time.
-    void save_now() { validate_and_record(true); }
+    void save_now() { validate_and_record(Saving::at_once); }
 
     // The time since the last step was a pause, and counts towards no speed.
     void skip_pause() { since_step_.restart(); }
@@ -83,15 +84,18 @@ public:
     const std::optional<Metrics>& last_line() const { return last_line_; }
 
 private:
+    enum class Saving { none, overlapped, at_once };
+
     void record_step_zero(const stream::Batch& batch);
-    void validate_and_record(bool saves);
+    void validate_and_record(Saving saving);
+    std::string describe_last_line() const;
     void collect_late_report();
     void write_line();
     void append(const Metrics& line);
     void publish(const StepOutcome& outcome, double seconds);
     void validate(bool saves);
     void note_if_best(bool saves);
-    void save();
+    void save(bool may_overlap, std::function<void()> when_saved);
     void show_progress();
     std::optional<double> recent_loss() const;
     Metrics metrics_of(const Tally& tally) const;
@@ -108,9 +112,7 @@ private:
     double recent_waited_seconds_ = 0;
     double learning_rate_ = 0;
     std::optional<Metrics> last_line_;
-    bool has_unsaved_steps_ = false;
-    WeightCopy best_weights_;  // They wait here for the next save, since better ones mostly come first.
-    bool has_unsaved_best_ = false;
+    Saver saver_;
     Stopwatch since_step_;
     Stopwatch since_validation_;
     Stopwatch since_save_;

@@ -84,6 +84,8 @@ protected:
     virtual float* array(Slot slot) = 0;
     // Lends part of an array to the host.
     virtual void lend(Slot slot, size_t offset, size_t size, Access access, const Visitor& visit) = 0;
+    // Into the tensor's own order.
+    virtual void read(const Entry& entry, Slot slot, std::span<float> values);
     // Gives the gradient's norm to accept_norm(), and keeps the effects.
     virtual void measure_gradient(const NormRule& rule) = 0;
     // NormEffects::gradient_scale, for which the host may wait. Nothing if the step is to be skipped.
@@ -100,7 +102,6 @@ private:
 
     void list_saved_tensors();
     const Saved& find(const std::string& name, size_t size) const;
-    void read(const Entry& entry, Slot slot, std::span<float> values);
     void write(const Entry& entry, Slot slot, std::span<const float> values);
     NormRule norm_rule(uint64_t step) const;
     void apply_matrix_rule(const Entry& entry, float scale);

@@ -140,16 +140,6 @@ void RunFolder::check_has_no_history() const {
         path_, format_count(last->step), checkpoint_folder(path_));
 }
 
-void RunFolder::save_best(const RunState& state, const WeightCopy& weights) const {
-    make_folder(best_folder(path_));
-    const Metadata metadata = {{"net", state.settings.at("net")},
-                               {"step", fmt::to_string(state.best->step)},
-                               {kValidationShareKey, fmt::to_string(state.validation_share.value_or(0))}};
-    write_checkpoint(
-        best_path(path_, state.best->step), metadata, weights.tensors(),
-        [&](const TensorInfo& tensor, std::span<float> values) { weights.read_tensor(tensor.name, values); });
-}
-
 void RunFolder::prune(size_t kept, const std::optional<BestWeights>& best,
                       std::span<const uint64_t> stage_ends) const {
     remove_if_present(file(kUnsavedName));

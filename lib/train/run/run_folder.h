@@ -9,7 +9,6 @@
 #include "train/run/run_state.h"
 #include "train/run/run_status.h"
 #include "train/run/settings_record.h"
-#include "train/run/weight_copy.h"
 
 namespace plyline::train {
 
@@ -38,9 +37,6 @@ public:
     // For a run without a checkpoint. Throws Error if it has had one, since a new start would wipe its
     // history.
     void check_has_no_history() const;
-
-    // Writes weights that are better than those of any checkpoint.
-    void save_best(const RunState& state, const WeightCopy& weights) const;
 
     // Call after each save. Leaves the newest `kept` checkpoints, or with 0 all, the best weights, and the
     // checkpoints that end a stage.

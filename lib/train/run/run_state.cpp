@@ -95,7 +95,7 @@ void load_weights_alone(const Source& source, Learner& learner) {
 
 }  // namespace
 
-void save_run(const std::string& path, const RunState& state, const Learner& learner) {
+CheckpointSource checkpoint_of(const RunState& state, const Learner& learner) {
     Metadata metadata = {
         {"net", state.settings.at("net")},
         {"step", fmt::to_string(state.done.steps)},
@@ -135,13 +135,13 @@ void save_run(const std::string& path, const RunState& state, const Learner& lea
         metadata[kAveragedKey] = fmt::to_string(state.average.count());
         std::ranges::copy(state.average.tensors(), std::back_inserter(tensors));
     }
-    write_checkpoint(path, metadata, tensors, [&](const TensorInfo& tensor, std::span<float> values) {
-        if (tensor.name.starts_with(kAveragePrefix)) {
-            state.average.read_tensor(tensor.name, values);
-        } else {
-            learner.read_tensor(tensor.name, values);
-        }
-    });
+    return {metadata, tensors, [&](const TensorInfo& tensor, std::span<float> values) {
+                if (tensor.name.starts_with(kAveragePrefix)) {
+                    state.average.read_tensor(tensor.name, values);
+                } else {
+                    learner.read_tensor(tensor.name, values);
+                }
+            }};
 }
 
 RunState read_run_state(const Checkpoint& checkpoint) {

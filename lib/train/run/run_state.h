@@ -10,6 +10,7 @@
 #include "train/formats/checkpoint.h"
 #include "train/learner.h"
 #include "train/net_formats.h"
+#include "train/run/checkpoint_source.h"
 #include "train/run/run_checkpoints.h"
 #include "train/run/settings_record.h"
 #include "train/run/stage_mark.h"
@@ -50,7 +51,8 @@ struct RunState {
     bool is_between_stages() const { return stage.number > 1 && done_in_stage().steps == 0; }
 };
 
-void save_run(const std::string& path, const RunState& state, const Learner& learner);
+// It refers to both arguments.
+CheckpointSource checkpoint_of(const RunState& state, const Learner& learner);
 
 // All but the average, which needs the learner, and the best weights, which need the run.
 RunState read_run_state(const Checkpoint& checkpoint);

@@ -4,7 +4,7 @@
 
 namespace plyline::train {
 
-WeightCopy::WeightCopy(const Learner& learner) : tensors_(weights_among(learner.tensors())) {
+WeightCopy::WeightCopy(std::vector<TensorInfo> tensors) : tensors_(std::move(tensors)) {
     for (const TensorInfo& tensor : tensors_) {
         values_.emplace_back(tensor.size());
     }

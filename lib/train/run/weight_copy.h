@@ -18,7 +18,8 @@ public:
     WeightCopy() = default;
 
     // All 0.
-    explicit WeightCopy(const Learner& learner);
+    explicit WeightCopy(std::vector<TensorInfo> tensors);
+    explicit WeightCopy(const Learner& learner) : WeightCopy(weights_among(learner.tensors())) {}
 
     const std::vector<TensorInfo>& tensors() const { return tensors_; }
     std::span<float> values(size_t tensor) { return values_[tensor].span(); }

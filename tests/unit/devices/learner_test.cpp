@@ -69,7 +69,7 @@ protected:
     std::unique_ptr<Learner> moved(const Learner& learner, const std::string& to,
                                    const std::string& flags) const {
         const ScratchFolder folder;
-        save_run(folder.path("checkpoint"), {.settings = {{"net", subject.net}}}, learner);
+        checkpoint_of({.settings = {{"net", subject.net}}}, learner).write(folder.path("checkpoint"));
         std::unique_ptr<Learner> resumed = subject.blank_learner(to, flags);
         load_all_tensors(Checkpoint(folder.path("checkpoint")), *resumed);
         return resumed;

@@ -1,0 +1,25 @@
+// What is to go into a checkpoint file, either straight from a learner or from a copy.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "train/formats/checkpoint.h"
+
+namespace plyline::train {
+
+struct CheckpointSource {
+    Metadata metadata;
+    std::vector<TensorInfo> tensors;
+    std::function<void(const TensorInfo&, std::span<float>)> read;
+
+    uint64_t bytes() const;
+    void write(const std::string& path) const { write_checkpoint(path, metadata, tensors, read); }
+
+    // Copies the tensors, so that what they came from may change while the result is written.
+    CheckpointSource snapshot() const;
+};
+
+}  // namespace plyline::train
