@@ -1,7 +1,7 @@
 // The language of kernel bodies, which nvcc compiles for a GPU and any other compiler for a simulated grid.
 //
 // A kernel is a struct of arguments with warps(), the size of its grid, and operator()(Warp), the program of
-// one warp. That program may only read and compute until it enters a phase: each_lane(), once() or sum().
+// one warp. That program may only read and compute until it enters a phase: each_lane(), once() or a sum.
 // A phase sees all that the warp's earlier phases wrote. Warps share memory through atomics alone.
 #pragma once
 

@@ -40,6 +40,27 @@ struct Warp {
         }
         return total;
     }
+
+    // Each lane has 32 terms, and lane n gets the sum of all the lanes' term n. That takes 31 shuffles, where
+    // 32 calls of sum() take 160.
+    PLYLINE_ON_GPU PerLane<float> sum_each(PerLane<Pack<float, kLanes>> terms) const {
+        return {sum_halves(terms.own)};
+    }
+
+    template <size_t Count>
+    static PLYLINE_ON_GPU float sum_halves(const Pack<float, Count>& terms) {
+        if constexpr (Count == 1) {
+            return terms[0];
+        } else {
+            const bool keeps_upper = (threadIdx.x & Count / 2) != 0;
+            return sum_halves(pack_of<Count / 2>([&](uint32_t index) {
+                const float lower = terms[index];
+                const float upper = terms[Count / 2 + index];
+                return (keeps_upper ? upper : lower) +
+                       __shfl_xor_sync(0xFFFFFFFF, keeps_upper ? lower : upper, Count / 2);
+            }));
+        }
+    }
 };
 
 // Returns what was there before.

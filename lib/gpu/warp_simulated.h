@@ -36,6 +36,13 @@ struct Warp {
         }
         return totals[0];
     }
+
+    PerLane<float> sum_each(const PerLane<Pack<float, kLanes>>& terms) const {
+        PerLane<float> totals = {};
+        each_lane(
+            [&](uint32_t term) { totals[term] = sum([&](uint32_t lane) { return terms[lane][term]; }); });
+        return totals;
+    }
 };
 
 template <typename Number>

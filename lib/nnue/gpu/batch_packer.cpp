@@ -39,6 +39,11 @@ size_t packed_bytes(size_t positions, size_t rows) {
 constexpr int32_t kBlockRows = 32;
 static_assert(kMostPieces == kBlockRows && kMostRelations % kBlockRows == 0);
 
+// The threads take this many positions at a time. Each such task's lists are followed by room for a block.
+constexpr size_t kTaskPositions = 512;
+// With more, the rest of a step would keep the host no less busy.
+constexpr size_t kMostPackingThreads = 4;
+
 constexpr uint32_t mask_if(bool condition) {
     return -static_cast<uint32_t>(condition);
 }
@@ -60,7 +65,7 @@ uint32_t widen_block(const uint16_t* stored, int32_t count, uint32_t base, int32
 
 Inputs PackedBatch::inputs(const std::byte* start) const {
     const PackedArrays arrays(start, positions);
-    return {positions, active_rows, arrays.placements, arrays.labels, arrays.lists, arrays.rows};
+    return {positions, active_rows, zero_row, arrays.placements, arrays.labels, arrays.lists, arrays.rows};
 }
 
 BatchPacker::BatchPacker(const LearnerSettings& settings, const Layout& layout)
@@ -69,11 +74,12 @@ BatchPacker::BatchPacker(const LearnerSettings& settings, const Layout& layout)
       layout_(layout),
       score_weights_(position_weights(settings.loss)),
       next_places_(settings.shape.stacks),
-      stack_ends_(settings.shape.stacks) {}
+      stack_ends_(settings.shape.stacks),
+      pool_(std::min(settings.threads, kMostPackingThreads)) {}
 
 size_t BatchPacker::most_rows(size_t positions) const {
-    const size_t longest = kMostPieces + (features_.has_relations() ? kMostRelations : 0) + 1;
-    return kPerspectives * positions * round_up(longest + kRowsAtOnce - 1, kRowsAtOnce);
+    const size_t longest = kMostPieces + (features_.has_relations() ? kMostRelations : 0);
+    return kPerspectives * positions * longest + divide_up(positions, kTaskPositions) * kBlockRows;
 }
 
 size_t BatchPacker::most_bytes(size_t positions) const {
@@ -86,7 +92,8 @@ PackedBatch BatchPacker::pack(const stream::Batch& batch, const BatchLambda& lam
     count_stacks(sparse);
     const PackedArrays arrays(target.data(), batch.samples);
     const LabelReader read_label = {settings_.loss.mates, score_weights_, lambda};
-    PackedBatch packed = {.positions = static_cast<uint32_t>(batch.samples)};
+    PackedBatch packed = {.positions = static_cast<uint32_t>(batch.samples), .zero_row = layout_.zero_row()};
+    planned_.resize(kPerspectives * batch.samples);
     uint32_t written = 0;
     for (size_t position = 0; position < batch.samples; ++position) {
         const uint32_t stack = settings_.shape.stack_by_material[materials_[position]];
@@ -96,12 +103,20 @@ PackedBatch BatchPacker::pack(const stream::Batch& batch, const BatchLambda& lam
         arrays.placements[place] = {stack, stack_ends_[stack]};
         arrays.labels[place] = label;
         for (size_t side = 0; side < kPerspectives; ++side) {
-            const uint32_t count = write_list(sparse, kPerspectives * position + side, arrays.rows + written);
-            arrays.lists[kPerspectives * place + side] = {written, count};
-            packed.active_rows += count;
-            written += static_cast<uint32_t>(round_up(count, kRowsAtOnce));
+            const size_t view = kPerspectives * position + side;
+            const PlannedList planned = planned_[view] = plan_list(sparse, view, written);
+            arrays.lists[kPerspectives * place + side] = planned.list;
+            packed.active_rows += planned.pieces + planned.relations;
+            written = planned.list.end;
         }
+        written += (position + 1) % kTaskPositions == 0 ? kBlockRows : 0;
     }
+    pool_.run(divide_up(batch.samples, kTaskPositions), [&](size_t task, size_t /*thread*/) {
+        const size_t end = std::min(planned_.size(), kPerspectives * (task + 1) * kTaskPositions);
+        for (size_t view = kPerspectives * task * kTaskPositions; view < end; ++view) {
+            write_list(sparse, view, arrays.rows);
+        }
+    });
     packed.bytes = packed_bytes(batch.samples, written);
     return packed;
 }
@@ -117,29 +132,34 @@ void BatchPacker::count_stacks(const SparseBatch& batch) {
     std::inclusive_scan(stack_ends_.begin(), stack_ends_.end(), stack_ends_.begin());
 }
 
-// Returns the length without the padding.
-uint32_t BatchPacker::write_list(const SparseBatch& batch, size_t view, uint32_t* rows) const {
-    const size_t position = view / kPerspectives;
-    const auto piece_rows = static_cast<uint32_t>(features_.rows());
-    auto count = static_cast<int32_t>(features_.active_count(features_.pieces_in(materials_[position])));
-    if (widen_block(&batch.features[view * kMostPieces], count, 0, 0, 0, rows) >= piece_rows) {
-        throw_bad_features(position, features_);
+BatchPacker::PlannedList BatchPacker::plan_list(const SparseBatch& batch, size_t view, uint32_t first) const {
+    const size_t pieces = features_.active_count(features_.pieces_in(materials_[view / kPerspectives]));
+    const size_t relations = features_.has_relations() ? batch.relations_of(view).size() : 0;
+    const auto first_relation = static_cast<uint32_t>(first + round_up(pieces, kRowsAtOnce));
+    return {{first, first_relation, static_cast<uint32_t>(first_relation + round_up(relations, kRowsAtOnce))},
+            static_cast<uint8_t>(pieces),
+            static_cast<uint8_t>(relations)};
+}
+
+void BatchPacker::write_list(const SparseBatch& batch, size_t view, uint32_t* rows) const {
+    const auto [list, pieces, relations] = planned_[view];
+    if (widen_block(&batch.features[view * kMostPieces], pieces, 0, 0, 0, rows + list.first) >=
+        layout_.first_relation) {
+        throw_bad_features(view / kPerspectives, features_);
     }
-    if (features_.has_relations()) {
-        const RelationList list = batch.relations_of(view);
-        const auto size = static_cast<int32_t>(list.size());
-        for (int32_t done = 0; done < size; done += kBlockRows) {
-            if (widen_block(&list.stored[done], size - done, piece_rows,
-                            static_cast<int32_t>(list.low_count) - done, list.high_start,
-                            rows + count + done) >= layout_.bias_row) {
-                throw_bad_features(position, features_);
-            }
+    std::fill_n(rows + list.first + pieces, kRowsAtOnce - 1, layout_.zero_row());
+    if (relations == 0) {
+        return;
+    }
+    const RelationList stored = batch.relations_of(view);
+    for (int32_t done = 0; done < relations; done += kBlockRows) {
+        if (widen_block(stored.stored.data() + done, relations - done, layout_.first_relation,
+                        static_cast<int32_t>(stored.low_count) - done, stored.high_start,
+                        rows + list.first_relation + done) >= layout_.bias_row) {
+            throw_bad_features(view / kPerspectives, features_);
         }
-        count += size;
     }
-    rows[count++] = layout_.bias_row;
-    std::fill_n(rows + count, kRowsAtOnce - 1, layout_.zero_row());
-    return count;
+    std::fill_n(rows + list.first_relation + relations, kRowsAtOnce - 1, layout_.zero_row());
 }
 
 }  // namespace plyline::nnue::on_gpu

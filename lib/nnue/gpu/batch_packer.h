@@ -1,9 +1,10 @@
-// The host's one pass over a batch: checks it, and copies it into pinned memory as the kernels want it.
+// The host's work on a batch: checks it, and copies it into pinned memory as the kernels want it.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "core/thread_pool.h"
 #include "nnue/gpu/inputs.h"
 #include "nnue/gpu/layout.h"
 #include "nnue/learner/learner_settings.h"
@@ -14,6 +15,7 @@ namespace plyline::nnue::on_gpu {
 struct PackedBatch {
     uint32_t positions = 0;
     uint32_t active_rows = 0;
+    uint32_t zero_row = 0;
     size_t bytes = 0;
     double total_weight = 0;
 
@@ -34,8 +36,16 @@ public:
     PackedBatch pack(const stream::Batch& batch, const BatchLambda& lambda, std::span<std::byte> target);
 
 private:
+    // Where a view's rows go, and how many it has.
+    struct PlannedList {
+        RowList list;
+        uint8_t pieces;
+        uint8_t relations;
+    };
+
     void count_stacks(const SparseBatch& batch);
-    uint32_t write_list(const SparseBatch& batch, size_t view, uint32_t* rows) const;
+    PlannedList plan_list(const SparseBatch& batch, size_t view, uint32_t first) const;
+    void write_list(const SparseBatch& batch, size_t view, uint32_t* rows) const;
 
     const LearnerSettings& settings_;
     const FeatureSet& features_;
@@ -43,8 +53,10 @@ private:
     std::vector<float> score_weights_;
     // Another process can write to a batch, so what decides where we write is read only once.
     std::vector<Material> materials_;
+    std::vector<PlannedList> planned_;   // By view of the batch.
     std::vector<uint32_t> next_places_;  // By stack, like the next.
     std::vector<uint32_t> stack_ends_;
+    ThreadPool pool_;
 };
 
 }  // namespace plyline::nnue::on_gpu

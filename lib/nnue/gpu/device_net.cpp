@@ -23,6 +23,7 @@ DeviceNet::DeviceNet(const LearnerSettings& settings, gpu::Device& device, const
       device_(device),
       launch_(launch),
       layout_(settings.shape),
+      is_row_set_(gpu::Buffer<uint8_t>::zeros(device, layout_.zero_row())),
       published_(device, size_of(Slot::gradient) - layout_.table_size()),
       partial_sums_(device, SumSquares::kWarps),
       effects_(gpu::Buffer<train::NormEffects<float>>::of(device, {&kNoEffects, 1})) {
@@ -32,6 +33,11 @@ DeviceNet::DeviceNet(const LearnerSettings& settings, gpu::Device& device, const
     const size_t cells = layout_.table_size() + layout_.stride;
     if (fits_integer_table(settings.weight_scale(Role::transformer_weight))) {
         integer_table_ = gpu::Buffer<int16_t>::zeros(device, cells);
+        if (settings.has_byte_relations()) {
+            const std::vector<uint8_t> zeros(cells - size_t{layout_.first_relation} * layout_.stride,
+                                             kByteOffset);
+            byte_table_ = gpu::Buffer<uint8_t>::of(device, zeros);
+        }
     } else {
         float_table_ = gpu::Buffer<float>::zeros(device, cells);
     }
@@ -77,7 +83,39 @@ float* DeviceNet::gradient(Role role, size_t layer) const {
     return index ? find(*index, Slot::gradient) : nullptr;
 }
 
+Gradient DeviceNet::gradient_of(size_t parameter) const {
+    const size_t offset = entries()[parameter].offset;
+    const float* values = find(parameter, Slot::gradient);
+    if (offset < layout_.table_size()) {
+        return {values, is_row_set_.data() + offset / layout_.stride, layout_.stride};
+    }
+    return {values, nullptr, std::max(addend_maps_[parameter].line_size, kLaneColumns)};
+}
+
+void DeviceNet::clear_gradient() const {
+    is_row_set_.clear();
+    device_.zero(arrays_[Slot::gradient].data() + layout_.table_size(),
+                 (size_of(Slot::gradient) - layout_.table_size()) * sizeof(float));
+}
+
+train::SharedMemory DeviceNet::shared_memory() {
+    launch_(CompleteGradient{table_gradient()});
+    return ParameterStore::shared_memory();
+}
+
+// A tensor without padding lies in its own order.
+void DeviceNet::read(const Entry& entry, Slot slot, std::span<float> values) {
+    if (entry.layout.size == values.size() && slot != Slot::gradient) {
+        device_.read<float>(array(slot) + entry.offset, values);
+    } else {
+        ParameterStore::read(entry, slot, values);
+    }
+}
+
 void DeviceNet::lend(Slot slot, size_t offset, size_t size, Access access, const Visitor& visit) {
+    if (slot == Slot::gradient && offset < layout_.table_size()) {
+        launch_(CompleteGradient{table_gradient()});
+    }
     std::vector<float> host(size);
     device_.read<float>(array(slot) + offset, host);
     visit(host);
@@ -115,6 +153,8 @@ void DeviceNet::with_publisher(size_t parameter, bool is_training, const Visit& 
     if (entry.offset >= layout_.table_size()) {
         visit_with(is_addend(parameter) ? nullptr
                                         : published_.data() + (entry.offset - layout_.table_size()));
+    } else if (described.role == Role::relation_weight && byte_table_.size() > 0) {
+        visit_with(byte_table_.data());
     } else if (has_integer_table()) {
         visit_with(integer_table_.data() + entry.offset);
     } else {
@@ -136,10 +176,9 @@ void DeviceNet::publish(bool is_training) {
 void DeviceNet::fold_gradients() const {
     for (size_t parameter = 0; parameter < parameters_.size(); ++parameter) {
         if (const AddendMap& map = addend_maps_[parameter]; map.line_size > 0) {
-            launch_(FoldGradient{.gradient = find(parameter, Slot::gradient),
+            launch_(FoldGradient{.gradient = gradient_of(parameter),
                                  .folded = find(map.addend, Slot::gradient),
                                  .folded_size = entries()[map.addend].layout.size,
-                                 .line_size = map.line_size,
                                  .starts = map.starts.data(),
                                  .members = map.members.data()});
         }
@@ -147,7 +186,7 @@ void DeviceNet::fold_gradients() const {
 }
 
 void DeviceNet::measure_gradient(const train::NormRule& rule) {
-    const SumSquares squares = {array(Slot::gradient), size_of(Slot::gradient), partial_sums_.data()};
+    const SumSquares squares = {table_gradient(), size_of(Slot::gradient), partial_sums_.data()};
     launch_(squares);
     launch_(AcceptNorm{partial_sums_.data(), squares.warps(), rule, array(Slot::weights) + mean_offset(),
                        effects_.data()});
@@ -160,7 +199,7 @@ void DeviceNet::update() {
             Update<Cell> kernel = {.publish = publisher,
                                    .rule = entries()[parameter].rule,
                                    .effects = effects_.data(),
-                                   .gradient = find(parameter, Slot::gradient),
+                                   .gradient = gradient_of(parameter),
                                    .limits_sum = entries()[parameter].addend.has_value()};
             for (size_t slot = 0; slot < train::kStateSlots; ++slot) {
                 kernel.arrays[slot] = find(parameter, slot);

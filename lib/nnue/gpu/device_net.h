@@ -21,26 +21,34 @@ public:
 
     const Layout& layout() const { return layout_; }
 
-    // Makes table() and published() stand for the weights that are trained, or the published ones, unless
+    // Makes tables() and published() stand for the weights that are trained, or the published ones, unless
     // they do.
     void publish(bool is_training);
     bool has_integer_table() const { return integer_table_.size() > 0; }
     template <typename Cell>
-    Cell* table() const {
-        return std::get<Cell*>(std::tuple(integer_table_.data(), float_table_.data()));
+    RowTables<Cell> tables() const {
+        return {std::get<Cell*>(std::tuple(integer_table_.data(), float_table_.data())), byte_table_.data(),
+                layout_.first_relation, layout_.bias_row, layout_.stride};
     }
 
     // Null if the shape has no such parameter. Not for those of the table.
     const float* published(Role role, size_t layer = 0) const;
     float* gradient(Role role, size_t layer = 0) const;
 
-    void clear_gradient() const { arrays_[Slot::gradient].clear(); }
+    TableGradient table_gradient() const {
+        return {arrays_[Slot::gradient].data(), is_row_set_.data(), layout_.zero_row(), layout_.stride};
+    }
+
+    void clear_gradient() const;
     // Gives factors and shared parts their gradient, once that of the others is complete.
     void fold_gradients() const;
 
+    train::SharedMemory shared_memory() override;
+
 protected:
     float* array(Slot slot) override { return arrays_[slot].data(); }
-    // These two make the host wait.
+    // These three make the host wait.
+    void read(const Entry& entry, Slot slot, std::span<float> values) override;
     void lend(Slot slot, size_t offset, size_t size, Access access, const Visitor& visit) override;
     std::optional<float> gradient_scale() override;
     void measure_gradient(const train::NormRule& rule) override;
@@ -61,6 +69,7 @@ private:
     float* find(size_t parameter, size_t slot) const {
         return arrays_[slot].size() > 0 ? arrays_[slot].data() + entries()[parameter].offset : nullptr;
     }
+    Gradient gradient_of(size_t parameter) const;
     bool is_addend(size_t parameter) const;
     // Calls visit() with the parameter's Publish, of the type that it needs.
     template <typename Visit>
@@ -75,7 +84,9 @@ private:
     std::vector<AddendMap> addend_maps_;  // By parameter.
     gpu::Buffer<int16_t> integer_table_;  // One of these two is empty.
     gpu::Buffer<float> float_table_;
-    gpu::Buffer<float> published_;  // All that follows the table.
+    gpu::Buffer<uint8_t> byte_table_;  // Empty unless the relation rows fit bytes.
+    gpu::Buffer<uint8_t> is_row_set_;  // Of the gradient.
+    gpu::Buffer<float> published_;     // All that follows the table.
     gpu::Buffer<float> partial_sums_;
     gpu::Buffer<train::NormEffects<float>> effects_;
     std::optional<bool> is_published_for_training_;

@@ -129,12 +129,9 @@ struct Head {
     PLYLINE_ON_GPU void for_each_psqt(uint32_t position, uint32_t stack, uint32_t lane,
                                       const Visit& visit) const {
         for (uint32_t side = 0; psqt.table != nullptr && side < 2; ++side) {
-            const RowList list = inputs.lists[2 * position + side];
-            // The bias has none.
-            for (uint32_t place = lane; place + 1 < list.count; place += kLanes) {
-                visit(size_t{inputs.rows[list.first + place]} * psqt.stride + stack,
-                      side == 0 ? 1.0F : -1.0F);
-            }
+            inputs.for_each_row(2 * position + side, lane, [&](uint32_t /*place*/, uint32_t row) {
+                visit(size_t{row} * psqt.stride + stack, side == 0 ? 1.0F : -1.0F);
+            });
         }
     }
 

@@ -4,18 +4,19 @@
 #include <functional>
 #include <variant>
 
+#include "nnue/gpu/first_layer_kernels.h"
 #include "nnue/gpu/head_kernels.h"
 #include "nnue/gpu/optimiser_kernels.h"
 #include "nnue/gpu/row_kernels.h"
-#include "nnue/gpu/transformer_kernels.h"
 
 namespace plyline::nnue::on_gpu {
 
 using Kernel =
-    std::variant<SparseForward<int16_t>, SparseForward<float>, Head, HeadGradient, SumDeltas<int16_t>,
-                 SumDeltas<float>, FirstLayerGradient<int16_t>, FirstLayerGradient<float>, CountUses,
-                 ClaimPlaces, PlaceUses, RowGradients, FoldGradient, SumSquares, AcceptNorm, Publish<int16_t>,
-                 Publish<float>, Update<int16_t>, Update<float>>;
+    std::variant<SumRows<int16_t>, SumRows<float>, FirstLayerForward<int16_t>, FirstLayerForward<float>, Head,
+                 HeadGradient, SumDeltas<int16_t>, SumDeltas<float>, FirstLayerGradient<int16_t>,
+                 FirstLayerGradient<float>, CountUses, ClaimPlaces, PlaceUses, RowGradients, CompleteGradient,
+                 FoldGradient, SumSquares, AcceptNorm, Publish<uint8_t>, Publish<int16_t>, Publish<float>,
+                 Update<uint8_t>, Update<int16_t>, Update<float>>;
 
 // Queues a kernel on the device's compute stream.
 using Launcher = std::function<void(const Kernel&)>;

@@ -28,10 +28,12 @@ struct Layout {
     explicit Layout(const Shape& shape)
         : columns(padded(shape.activated_width())),
           stride(shape.activation.is_pairwise() ? 2 * columns : columns),
+          first_relation(static_cast<uint32_t>(shape.features->rows())),
           bias_row(static_cast<uint32_t>(shape.features->rows() + shape.features->relation_rows())) {}
 
     uint32_t columns = 0;  // Of a view's activations.
     uint32_t stride = 0;   // Of the table's rows.
+    uint32_t first_relation = 0;
     uint32_t bias_row = 0;
 
     size_t table_size() const { return size_t{bias_row + 1} * stride; }

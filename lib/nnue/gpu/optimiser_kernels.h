@@ -4,7 +4,7 @@
 // None uses an atomic, so equal gradients give equal weights on every rank.
 #pragma once
 
-#include "nnue/gpu/inputs.h"
+#include "nnue/gpu/row_kernels.h"
 #include "nnue/model/activation.h"
 #include "train/optim/rule.h"
 
@@ -25,12 +25,34 @@ PLYLINE_ON_GPU Four plus(const Four& one, const Four& other) {
     return pack_of<4>([&](uint32_t index) { return one[index] + other[index]; });
 }
 
+struct LinePlace {
+    uint32_t line;
+    uint32_t column;
+};
+
+// Both arguments are multiples of 4, which keeps the division to 32 bits.
+PLYLINE_ON_GPU LinePlace line_and_column(size_t place, uint32_t line_size) {
+    const auto line = static_cast<uint32_t>(place / 4) / (line_size / 4);
+    return {line, static_cast<uint32_t>(place - size_t{line} * line_size)};
+}
+
+// One parameter's gradient, as lines of equal size.
+struct Gradient {
+    const float* values;
+    const uint8_t* is_set;  // By line. Null if all are.
+    uint32_t line_size;
+
+    PLYLINE_ON_GPU Four at(uint32_t line, uint32_t column) const {
+        return is_set != nullptr && is_set[line] == 0 ? Four{}
+                                                      : load<4>(values + size_t{line} * line_size + column);
+    }
+};
+
 // Sets the gradient of factors, or of a shared part, to the sum over the lines that it is added to.
 struct FoldGradient {
-    const float* gradient;  // [line][line_size]
+    Gradient gradient;
     float* folded;
     size_t folded_size;
-    uint32_t line_size;
     const uint32_t* starts;  // Folded line n has the members from starts[n] to starts[n + 1].
     const uint32_t* members;
 
@@ -38,39 +60,48 @@ struct FoldGradient {
 
     PLYLINE_ON_GPU void operator()(Warp warp) const {
         for_each_four(warp, folded_size, [&](size_t place) {
-            const auto line = static_cast<uint32_t>(place / 4) / (line_size / 4);
-            const float* column = gradient + (place - size_t{line} * line_size);
+            const auto [line, column] = line_and_column(place, gradient.line_size);
             const uint32_t end = starts[line + 1];
             Four total = {};
             for (uint32_t member = starts[line]; member < end; ++member) {
-                total = plus(total, load<4>(column + size_t{members[member]} * line_size));
+                total = plus(total, gradient.at(members[member], column));
             }
             store(folded + place, total);
         });
     }
 };
 
+// What follows the table is taken as more rows.
 struct SumSquares {
-    static constexpr uint32_t kWarps = 4096;
+    static constexpr uint32_t kWarps = 8192;
 
-    const float* gradient;
+    TableGradient table;
     size_t size;
     float* partial_sums;  // One for each warp.
 
-    constexpr uint32_t warps() const { return size / 4 < kWarps * kLanes ? warps_for(size / 4) : kWarps; }
+    constexpr uint32_t rows() const { return warps_for(size, table.stride); }
+    constexpr uint32_t warps() const { return rows() < kWarps ? rows() : kWarps; }
 
     PLYLINE_ON_GPU void operator()(Warp warp) const {
         const float total = warp.sum([&](uint32_t lane) {
             Four squares = {};
-            for (size_t place = (size_t{warp.number} * kLanes + lane) * 4; place < size;
-                 place += size_t{kWarps} * kLanes * 4) {
-                const Four gradients = load<4>(gradient + place);
-                squares = pack_of<4>(
-                    [&](uint32_t index) { return squares[index] + gradients[index] * gradients[index]; });
+            for (uint32_t row = warp.number; size_t{row} * table.stride < size; row += kWarps) {
+                if (row >= table.rows || table.is_set[row] != 0) {
+                    add_row(size_t{row} * table.stride, lane, squares);
+                }
             }
             return (squares[0] + squares[1]) + (squares[2] + squares[3]);
         });
         warp.once([&] { partial_sums[warp.number] = total; });
+    }
+
+    PLYLINE_ON_GPU void add_row(size_t start, uint32_t lane, Four& squares) const {
+        const auto length = static_cast<uint32_t>(size - start < table.stride ? size - start : table.stride);
+        for (uint32_t column = 4 * lane; column < length; column += 4 * kLanes) {
+            const Four values = load<4>(table.values + start + column);
+            squares =
+                pack_of<4>([&](uint32_t index) { return squares[index] + values[index] * values[index]; });
+        }
     }
 };
 
@@ -122,9 +153,9 @@ struct Publish {
         if (addends == nullptr) {
             return {};
         }
-        const auto line = static_cast<uint32_t>(place / 4) / (line_size / 4);
-        const float* column = addends + (place - size_t{line} * line_size);
-        const AddendLines lines = addend_lines[line];
+        const LinePlace own = line_and_column(place, line_size);
+        const float* column = addends + own.column;
+        const AddendLines lines = addend_lines[own.line];
         return pack_of<2>([&](uint32_t which) {
             return lines[which] == kNoFactor ? Four{} : load<4>(column + size_t{lines[which]} * line_size);
         });
@@ -148,7 +179,7 @@ struct Update {
     Publish<Cell> publish;
     train::Rule rule;
     const train::NormEffects<float>* effects;
-    const float* gradient;
+    Gradient gradient;
     std::array<float*, train::kStateSlots> arrays;
     bool limits_sum;  // Of the weight and its addend.
 
@@ -160,11 +191,12 @@ struct Update {
     }
 
     PLYLINE_ON_GPU void move(size_t place, const train::NormEffects<float>& norm) const {
-        const Four gradients = load<4>(gradient + place);
-        const gpu::Pack<Four, 2> added = publish.addends_at(place);
         const auto before = pack_of<train::kStateSlots>([&](uint32_t slot) {
             return (rule.reads() & train::set_of(slot)) != 0 ? load<4>(arrays[slot] + place) : Four{};
         });
+        const auto [line, column] = line_and_column(place, gradient.line_size);
+        const Four gradients = gradient.at(line, column);
+        const gpu::Pack<Four, 2> added = publish.addends_at(place);
         const auto after = pack_of<4>([&](uint32_t index) {
             train::WeightState<float> state =
                 pack_of<train::kStateSlots>([&](uint32_t slot) { return before[slot][index]; }).items;

@@ -32,7 +32,7 @@ Passes::Passes(const LearnerSettings& settings, DeviceNet& net, gpu::Device& dev
       program_(settings.shape.head),
       steps_(describe_steps(program_, settings.shape, net)),
       sent_steps_(gpu::Buffer<HeadStep>::of(device, steps_)),
-      counters_(device, net.layout().zero_row() + 1) {}
+      counters_(device, net.layout().zero_row() + 2) {}
 
 void Passes::run(const stream::Batch& batch, const train::Step* step, double* loss_sum) {
     reserve(batch.samples);
@@ -81,15 +81,18 @@ void Passes::reserve(size_t positions) {
     sum_deltas_.reserve(device_, values);
     partial_outputs_.reserve(device_, positions * partial_count() * steps_.front().width);
     lines_.reserve(device_, positions * 2 * program_.line_width);
-    uses_.reserve(device_, packer_.most_rows(positions));
+    const size_t most_uses = packer_.most_rows(positions) + kPerspectives * positions;
+    ranks_.reserve(device_, most_uses);
+    users_.reserve(device_, most_uses);
+    stretches_.reserve(device_, RowIndex::most_stretches(net_.layout().zero_row(), most_uses));
 }
 
 template <typename Cell>
 void Passes::run_kernels(const Head& head, const train::Step* step) {
     const Shape& shape = settings_.shape;
+    auto* sums = reinterpret_cast<Cell*>(sums_.data());
     const Transformer<Cell> transformer = {
-        .table = net_.table<Cell>(),
-        .sums = reinterpret_cast<Cell*>(sums_.data()),
+        .sums = sums,
         .columns = net_.layout().columns,
         .activation = shape.activation,
         .unit = QuantisationScale(settings_.weight_scale(Role::transformer_weight)).unit,
@@ -102,7 +105,8 @@ void Passes::run_kernels(const Head& head, const train::Step* step) {
                               .partial_outputs = partial_outputs_.data(),
                               .deltas = head.lines.gradients_of(0) + first.result,
                               .delta_stride = size_t{2} * head.lines.width};
-    launch_(SparseForward<Cell>{head.inputs, transformer, layer});
+    launch_(SumRows<Cell>{head.inputs, net_.tables<Cell>(), sums});
+    launch_(FirstLayerForward<Cell>{head.inputs, transformer, layer});
     launch_(head);
     if (!head.trains) {
         return;
@@ -120,17 +124,20 @@ void Passes::run_kernels(const Head& head, const train::Step* step) {
 }
 
 void Passes::backward_rows(const Inputs& inputs) const {
-    const RowIndex index = {
-        .rows = net_.layout().zero_row(), .counters = counters_.data(), .uses = uses_.data()};
+    const TableGradient gradient = net_.table_gradient();
+    const RowIndex index = {.counters = counters_.data(),
+                            .user_count = counters_.data() + gradient.rows,
+                            .stretch_count = counters_.data() + gradient.rows + 1,
+                            .ranks = ranks_.data(),
+                            .users = users_.data(),
+                            .stretches = stretches_.data()};
+    const size_t most_stretches =
+        RowIndex::most_stretches(gradient.rows, size_t{inputs.active_rows} + inputs.views());
     counters_.clear();
     launch_(CountUses{inputs, index});
-    launch_(ClaimPlaces{index});
+    launch_(ClaimPlaces{inputs.views(), index, gradient});
     launch_(PlaceUses{inputs, index});
-    launch_(RowGradients{.uses = index.uses,
-                         .use_count = inputs.active_rows,
-                         .stride = net_.layout().stride,
-                         .sum_deltas = sum_deltas_.data(),
-                         .gradient = net_.gradient(Role::transformer_weight)});
+    launch_(RowGradients{index, static_cast<uint32_t>(most_stretches), sum_deltas_.data(), gradient});
 }
 
 }  // namespace plyline::nnue::on_gpu

@@ -40,7 +40,9 @@ private:
     gpu::Buffer<float> partial_outputs_;
     gpu::Buffer<float> lines_;
     gpu::Buffer<uint32_t> counters_;
-    gpu::Buffer<RowUse> uses_;
+    gpu::Buffer<uint32_t> ranks_;
+    gpu::Buffer<uint32_t> users_;
+    gpu::Buffer<Stretch> stretches_;
 };
 
 }  // namespace plyline::nnue::on_gpu

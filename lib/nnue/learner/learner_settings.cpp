@@ -76,6 +76,12 @@ float LearnerSettings::weight_scale(Role role, size_t layer) const {
     return rounding.for_accumulator && is_summed(role) ? kAccumulatorScale : 0;
 }
 
+bool LearnerSettings::has_byte_relations() const {
+    const float scale = weight_scale(Role::relation_weight);
+    return shape.features->has_relations() && scale > 0 &&
+           shape.quantisation.relations.limit * scale < INT8_MAX + 0.5;
+}
+
 bool LearnerSettings::multiplies_integers() const {
     return rounding.for_accumulator && !rounding.of_weights &&
            shape.activation.kind == TransformerActivation::crelu && shape.head.layers.front().outputs > 1 &&

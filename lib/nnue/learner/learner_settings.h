@@ -55,6 +55,9 @@ struct LearnerSettings {
     float weight_scale(Role role, size_t layer = 0) const;
     float activation_scale() const;
 
+    // Whether the relation rows, as the forward pass rounds them, fit 8 bits.
+    bool has_byte_relations() const;
+
     // Whether the activations are integer sums as they stand, and the first dense layer is put on
     // kProductScale.
     bool multiplies_integers() const;

@@ -1,7 +1,6 @@
 #include "nnue/tuned/passes.h"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "core/error.h"
@@ -41,10 +40,9 @@ Passes::Passes(const LearnerSettings& settings, TiledNet& net, Team& team, const
         factors_of_row_.push_back(factors_of(*shape_.features, row));
     }
     score_weights_ = position_weights(settings.loss);
-    if (const float scale = settings.weight_scale(Role::relation_weight); has_relations() && scale > 0) {
+    if (has_relations() && settings.weight_scale(Role::relation_weight) > 0) {
         const size_t size = tiles_ * shape_.features->relation_rows() * kTileWidth;
-        const bool fits_bytes =
-            shape_.quantisation.relations.limit * scale < std::numeric_limits<int8_t>::max() + 0.5;
+        const bool fits_bytes = settings.has_byte_relations();
         relation_bytes_ = PageBuffer<int8_t>(fits_bytes ? size : 0);
         relation_shorts_ = PageBuffer<int16_t>(fits_bytes ? 0 : size);
     }

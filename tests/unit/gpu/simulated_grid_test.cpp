@@ -72,9 +72,10 @@ TEST(SimulatedGpu, EqualGradientMemoryGivesEqualWeights) {
         learners[rank]->restart_optimiser();
         learners[rank]->gradient(RandomBatch(settings.shape, 50, rank).view(), {});
     }
+    const std::span<float> first = learners[0]->gradient_memory()->gradient.at(0);
+    const std::span<float> second = learners[1]->gradient_memory()->gradient.at(0);
     device->finish();
-    std::ranges::copy(learners[0]->gradient_memory()->gradient.at(0),
-                      learners[1]->gradient_memory()->gradient.at(0).begin());
+    std::ranges::copy(first, second.begin());
     for (const auto& learner : learners) {
         learner->apply({1, 0.1});
     }
