@@ -58,6 +58,9 @@ set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS PLYL
 plyline_library(kernels plyline_core)
 target_link_libraries(plyline_kernels PRIVATE hwy::hwy)
 target_compile_definitions(plyline_kernels PRIVATE "HWY_DISABLED_TARGETS=(${unused_targets})")
+# With this pass, GCC copies every integer accumulator at each turn of a loop.
+set(for_integer_sums $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)
+target_compile_options(plyline_kernels PRIVATE ${for_integer_sums})
 
 plyline_library(chess plyline_core)
 
@@ -130,8 +133,7 @@ plyline_library(nnue/tuned plyline_nnue_learner plyline_simd)
 # The dot product of 16-bit integers, VNNI, comes with Highway's target AVX3_DL.
 string(REPLACE HWY_AVX3_DL HWY_AVX3_ZEN4 unused_by_nnue "${unused_targets}")
 target_compile_options(plyline_nnue_tuned PUBLIC -UHWY_DISABLED_TARGETS "-DHWY_DISABLED_TARGETS=(${unused_by_nnue})")
-# With this pass, GCC copies every integer accumulator at each turn of a loop.
-target_compile_options(plyline_nnue_tuned PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)
+target_compile_options(plyline_nnue_tuned PRIVATE ${for_integer_sums})
 plyline_library(nnue/gpu plyline_nnue_learner plyline_gpu)
 plyline_library(nnue/torch plyline_nnue_tuned plyline_nnue_gpu plyline_train_torch)
 target_link_libraries(plyline_nnue_torch PRIVATE torch)

@@ -1,4 +1,4 @@
-// Row-major matrices of float32 or bfloat16, as the products take them.
+// Row-major matrices of float32, bfloat16 or int16, as the products take them.
 #pragma once
 
 #include <cstddef>
@@ -8,14 +8,18 @@
 
 namespace plyline::kernels {
 
-enum class Precision { float32, bfloat16 };
+// Only a product's factors can be int16. Each row of the left one, and each column of the right, is then
+// scaled to a length just below 2^15. So no sum can overflow, and a typical value of 512 keeps 11 bits.
+enum class Precision { float32, bfloat16, int16 };
 
 constexpr size_t element_bytes(Precision precision) {
     return precision == Precision::float32 ? 4 : 2;
 }
 
 constexpr std::string_view name_of(Precision precision) {
-    return precision == Precision::float32 ? "float32" : "bfloat16";
+    return precision == Precision::float32    ? "float32"
+           : precision == Precision::bfloat16 ? "bfloat16"
+                                              : "int16";
 }
 
 // Owns nothing. A function says which of its views it writes to.
@@ -26,6 +30,7 @@ struct MatrixView {
     size_t columns = 0;
     // Elements from one row to the next. The rows of a view that is only read may overlap.
     size_t stride = 0;
+    float* units = nullptr;  // In int16, what 1 stands for in each row.
 
     std::byte* at(size_t row, size_t column) const {
         return data + (row * stride + column) * element_bytes(precision);
@@ -35,16 +40,16 @@ struct MatrixView {
     float* floats(size_t row) const { return reinterpret_cast<float*>(data) + row * stride; }
 
     MatrixView row_range(size_t first, size_t count) const {
-        return {at(first, 0), precision, count, columns, stride};
+        return {at(first, 0), precision, count, columns, stride, units ? units + first : nullptr};
     }
 
-    // To be read only.
+    // To be read only, and not in int16.
     MatrixView repeated_row(size_t row, size_t count) const {
         return {at(row, 0), precision, count, columns, 0};
     }
 
     MatrixView column_range(size_t first, size_t count) const {
-        return {at(0, first), precision, rows, count, stride};
+        return {at(0, first), precision, rows, count, stride, units};
     }
 };
 
@@ -59,13 +64,15 @@ public:
     Matrix() = default;
     Matrix(size_t rows, size_t columns, Precision precision)
         : bytes_(rows * columns * element_bytes(precision)),
-          view_{bytes_.data(), precision, rows, columns, columns} {}
+          units_(precision == Precision::int16 ? rows : 0),
+          view_{bytes_.data(), precision, rows, columns, columns, units_.data()} {}
 
     MatrixView view() const { return view_; }
     MatrixView top(size_t rows) const { return view_.row_range(0, rows); }
 
 private:
     PageBuffer<std::byte> bytes_;
+    PageBuffer<float> units_;
     MatrixView view_;
 };
 

@@ -35,11 +35,12 @@ void require_result(const MatrixView& out, const Finish& finish, size_t rows, si
 void multiply_block(const MatrixView& left, const PackedMatrix& right, const MatrixView& out,
                     const Finish& finish, size_t first_row, size_t most_rows) {
     const ProductKernels& kernels = product_kernels();
-    const LeftWords words = {left.at(first_row, 0), left.stride * element_bytes(left.precision), kWordBytes};
+    const LeftWords words = {left.at(first_row, 0), left.stride * element_bytes(left.precision), kWordBytes,
+                             left.row_range(first_row, 0).units};
     const size_t rows = std::min(most_rows, left.rows - first_row);
     for (size_t column = 0; column < out.columns; column += kPanelColumns) {
         kernels.multiply_panel({words, right.panel(column / kPanelColumns), right.lines(), left.precision,
-                                first_row, rows, column},
+                                first_row, rows, column, nullptr, right.units()},
                                out, finish);
     }
 }
@@ -49,10 +50,10 @@ void multiply_transposed_panel(const PackedMatrix& left, const PackedMatrix& rig
                                const Finish& finish, size_t panel) {
     const ProductKernels& kernels = product_kernels();
     const LeftWords words = {reinterpret_cast<const std::byte*>(left.panel(panel)), kWordBytes,
-                             kPanelColumns * kWordBytes};
+                             kPanelColumns * kWordBytes, left.units() + panel * kPanelColumns};
     for (size_t column = 0; column < out.columns; column += kPanelColumns) {
         kernels.multiply_panel({words, right.panel(column / kPanelColumns), right.lines(), left.precision(),
-                                panel * kPanelColumns, kPanelColumns, column},
+                                panel * kPanelColumns, kPanelColumns, column, nullptr, right.units()},
                                out, finish);
     }
 }
@@ -60,7 +61,7 @@ void multiply_transposed_panel(const PackedMatrix& left, const PackedMatrix& rig
 }  // namespace
 
 Precision fastest_precision() {
-    return product_kernels().has_bfloat16 ? Precision::bfloat16 : Precision::float32;
+    return product_kernels().fastest;
 }
 
 std::string_view instruction_set() {
@@ -72,6 +73,7 @@ void PackedMatrix::reshape(size_t rows, size_t columns, Precision precision) {
     precision_ = precision;
     rows_ = rows;
     columns_ = columns;
+    units_.resize(columns);
     if (words_.size() < lines() * columns) {
         words_ = PageBuffer<uint32_t>(lines() * columns);
     }
@@ -79,26 +81,28 @@ void PackedMatrix::reshape(size_t rows, size_t columns, Precision precision) {
 
 void PackedMatrix::pack(const MatrixView& source, Precision precision) {
     reshape(source.rows, source.columns, precision);
-    product_kernels().pack(source, precision, words_.data());
+    product_kernels().pack(source, precision, words_.data(), units_.data());
 }
 
-// Neighbours in a row of the source share a word, so a square is converted and then its words transposed.
+// Neighbours in a row of the source share a word, so a panel's rows are converted and then their words
+// transposed.
 void PackedMatrix::pack_transposed(const MatrixView& source, Precision precision) {
+    constexpr size_t kPaddingWords =
+        16;  // At a power of two apart, the rows would compete for a few cache sets.
     require(source.columns % kPanelColumns == 0);
     reshape(source.columns, source.rows, precision);
-    std::array<uint32_t, kPanelColumns * kPanelColumns> square{};
-    const MatrixView square_view = {reinterpret_cast<std::byte*>(square.data()), precision, kPanelColumns,
-                                    kPanelColumns, kPanelColumns};
-    const size_t square_lines = kPanelColumns * element_bytes(precision) / kWordBytes;
+    const size_t row_words = lines() + kPaddingWords;
+    panel_rows_.resize(kPanelColumns * row_words);
+    const uint32_t* converted = panel_rows_.data();
     uint32_t* word = words_.data();
     for (size_t row = 0; row < source.rows; row += kPanelColumns) {
-        for (size_t first = 0; first < source.columns; first += kPanelColumns) {
-            convert(source.row_range(row, kPanelColumns).column_range(first, kPanelColumns), square_view);
-            for (size_t line = 0; line < square_lines; ++line) {
+        convert(source.row_range(row, kPanelColumns),
+                {reinterpret_cast<std::byte*>(panel_rows_.data()), precision, kPanelColumns, source.columns,
+                 row_words * kWordBytes / element_bytes(precision), &units_[row]});
+        for (size_t line = 0, end = lines(); line < end; ++line) {
 #pragma GCC unroll 32
-                for (size_t index = 0; index < kPanelColumns; ++index) {
-                    *word++ = square[index * square_lines + line];
-                }
+            for (size_t index = 0; index < kPanelColumns; ++index) {
+                *word++ = converted[index * row_words + line];
             }
         }
     }
@@ -157,6 +161,7 @@ void multiply(const SparseMatrix& left, const PackedMatrix& right, const MatrixV
 
 void convert(const MatrixView& source, const MatrixView& out, const Finish& finish) {
     require_result(out, finish, source.rows, source.columns);
+    require(source.precision != Precision::int16);
     product_kernels().convert(source, out, finish);
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/product_kernels.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -22,6 +23,8 @@ using FloatTag = hn::ScalableTag<float>;
 using WordTag = hn::RebindToUnsigned<FloatTag>;
 using NarrowTag = hn::Rebind<hwy::bfloat16_t, FloatTag>;
 using PairTag = hn::Repartition<hwy::bfloat16_t, FloatTag>;
+using IntTag = hn::RebindToSigned<FloatTag>;
+using ShortTag = hn::Repartition<int16_t, FloatTag>;
 using Floats = hn::Vec<FloatTag>;
 using Words = hn::Vec<WordTag>;
 
@@ -90,17 +93,28 @@ HWY_INLINE void store_sums(Floats low, Floats high, const MatrixView& out, const
     store_sums<2>({low, high}, out, finish, row, column);
 }
 
+// In int16 the sum has the bits of an integer, until in_units() makes it a float.
 template <Precision kPrecision>
 HWY_INLINE Floats multiply_add(Words left, Words right, Floats sum) {
     const FloatTag tag;
     if constexpr (kPrecision == Precision::float32) {
         return hn::MulAdd(hn::BitCast(tag, left), hn::BitCast(tag, right), sum);
+    } else if constexpr (kPrecision == Precision::int16) {
+        const auto products =
+            hn::WidenMulPairwiseAdd(IntTag(), hn::BitCast(ShortTag(), left), hn::BitCast(ShortTag(), right));
+        return hn::BitCast(tag, hn::Add(hn::BitCast(IntTag(), sum), products));
     } else {
         Floats other = hn::Zero(tag);
         sum = hn::ReorderWidenMulAccumulate(tag, hn::BitCast(PairTag(), left), hn::BitCast(PairTag(), right),
                                             sum, other);
         return hn::RearrangeToOddPlusEven(sum, other);
     }
+}
+
+HWY_INLINE Floats in_units(Floats integers, float row_unit, const float* column_units) {
+    const FloatTag tag;
+    return hn::Mul(hn::Mul(hn::ConvertTo(tag, hn::BitCast(IntTag(), integers)), hn::Set(tag, row_unit)),
+                   hn::LoadU(tag, column_units));
 }
 
 HWY_INLINE void prefetch_row(const MatrixView& view, size_t row, size_t column) {
@@ -154,6 +168,13 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, size_t row, size_t 
         left += product.left.line_bytes;
         right += kPanelColumns;
     }
+    if constexpr (kPrecision == Precision::int16) {
+        HWY_UNROLL(16)
+        for (size_t index = 0; index < sums.size(); ++index) {
+            sums[index] = in_units(sums[index], product.left.units[row + index / 2],
+                                   product.column_units + out_column + index % 2 * kLanes);
+        }
+    }
     store_sums(sums, out, finish, out_row, out_column);
 }
 
@@ -183,6 +204,8 @@ void multiply_panel(const PanelProduct& product, const MatrixView& out, const Fi
         multiply_tiles<Precision::float32, true>(product, out, finish);
     } else if (product.precision == Precision::float32) {
         multiply_tiles<Precision::float32>(product, out, finish);
+    } else if (product.precision == Precision::int16) {
+        multiply_tiles<Precision::int16>(product, out, finish);
     } else {
         multiply_tiles<Precision::bfloat16>(product, out, finish);
     }
@@ -202,27 +225,80 @@ HWY_INLINE Words load_halves(const MatrixView& view, size_t row, size_t column) 
                          hn::BitCast(halves, hn::DemoteTo(NarrowTag(), load_floats(view, row, column))));
 }
 
-HWY_INLINE Words load_line(const MatrixView& view, Precision precision, size_t line, size_t column) {
-    if (precision == Precision::float32) {
-        return hn::BitCast(WordTag(), load_floats(view, line, column));
+// Of values whose squares have this sum. Rounding lengthens them a little, and squares may have underflowed.
+HWY_INLINE Floats unit_for(Floats squares) {
+    constexpr float kLength = 32000;
+    constexpr float kLeastLength = 1e-15F;
+    const FloatTag tag;
+    return hn::Mul(hn::Add(hn::Sqrt(squares), hn::Set(tag, kLeastLength)), hn::Set(tag, 1 / kLength));
+}
+
+HWY_INLINE Floats inverse(Floats value) {
+    return hn::Div(hn::Set(FloatTag(), 1), value);
+}
+
+void find_column_units(const MatrixView view, float* units) {
+    const FloatTag tag;
+    std::fill_n(units, view.columns, 0.0F);
+    for (size_t row = 0; row < view.rows; ++row) {
+        for (size_t column = 0; column < view.columns; column += kLanes) {
+            const Floats value = load_floats(view, row, column);
+            hn::StoreU(hn::MulAdd(value, value, hn::LoadU(tag, units + column)), tag, units + column);
+        }
     }
-    return hn::Or(load_halves(view, 2 * line, column),
-                  hn::ShiftLeft<16>(load_halves(view, 2 * line + 1, column)));
+    for (size_t column = 0; column < view.columns; column += kLanes) {
+        hn::StoreU(unit_for(hn::LoadU(tag, units + column)), tag, units + column);
+    }
+}
+
+// Below the last row come zeros.
+HWY_INLINE auto load_integers(const MatrixView& view, size_t row, size_t column, Floats scale) {
+    return row < view.rows ? hn::NearestInt(hn::Mul(load_floats(view, row, column), scale))
+                           : hn::Zero(IntTag());
+}
+
+template <Precision kPrecision>
+HWY_INLINE Words load_line(const MatrixView& view, size_t line, size_t column, Floats scale) {
+    if constexpr (kPrecision == Precision::float32) {
+        return hn::BitCast(WordTag(), load_floats(view, line, column));
+    } else if constexpr (kPrecision == Precision::int16) {
+        const auto high = hn::ShiftLeft<16>(load_integers(view, 2 * line + 1, column, scale));
+        const auto low = load_integers(view, 2 * line, column, scale);
+        return hn::BitCast(WordTag(),
+                           hn::OddEven(hn::BitCast(ShortTag(), high), hn::BitCast(ShortTag(), low)));
+    } else {
+        return hn::Or(load_halves(view, 2 * line, column),
+                      hn::ShiftLeft<16>(load_halves(view, 2 * line + 1, column)));
+    }
 }
 
 // A few lines at a time, since the panels often lie a power of two apart and so compete for one cache set.
-void pack(const MatrixView& source, Precision precision, uint32_t* words) {
+template <Precision kPrecision>
+void pack_as(const MatrixView view, uint32_t* words, const float* units) {
     constexpr size_t kLinesAtOnce = 8;
-    const MatrixView view = source;
-    const size_t lines = precision == Precision::float32 ? view.rows : divide_up(view.rows, 2);
+    const size_t lines = kPrecision == Precision::float32 ? view.rows : divide_up(view.rows, 2);
     for (size_t first = 0; first < lines; first += kLinesAtOnce) {
         const size_t end = HWY_MIN(lines, first + kLinesAtOnce);
         for (size_t column = 0; column < view.columns; column += kLanes) {
+            const Floats scale = inverse(hn::LoadU(FloatTag(), units + column));
             uint32_t* place = words + column / kPanelColumns * lines * kPanelColumns + column % kPanelColumns;
             for (size_t line = first; line < end; ++line) {
-                hn::Store(load_line(view, precision, line, column), WordTag(), place + line * kPanelColumns);
+                hn::Store(load_line<kPrecision>(view, line, column, scale), WordTag(),
+                          place + line * kPanelColumns);
             }
         }
+    }
+}
+
+void pack(const MatrixView& source, Precision precision, uint32_t* words, float* units) {
+    switch (precision) {
+        case Precision::float32:
+            return pack_as<Precision::float32>(source, words, units);
+        case Precision::bfloat16:
+            return pack_as<Precision::bfloat16>(source, words, units);
+        case Precision::int16:
+            find_column_units(source, units);
+            return pack_as<Precision::int16>(source, words, units);
     }
 }
 
@@ -339,8 +415,10 @@ HWY_INLINE Words load_step(const uint32_t* strip, const uint16_t* lines) {
 
 // The lines in use of a panel stay in L1 or L2 while the bands stream past them.
 template <Precision kPrecision>
-HWY_NOINLINE void multiply_band(const SparseMatrix::Band band, const uint32_t* strip, size_t row,
+HWY_NOINLINE void multiply_band(const SparseMatrix& left, const PackedMatrix& right, size_t row,
                                 size_t column, const MatrixView& out, const Finish& finish) {
+    const SparseMatrix::Band band = left.band(row / kBandRows);
+    const uint32_t* strip = right.panel(column / kPanelColumns) + column % kPanelColumns;
     const size_t rows = HWY_MIN(kBandRows, out.rows - row);
     std::array<Floats, 2 * kBandRows> sums;
     HWY_UNROLL(12)
@@ -365,8 +443,14 @@ HWY_NOINLINE void multiply_band(const SparseMatrix::Band band, const uint32_t* s
     }
     HWY_UNROLL(6)
     for (size_t index = 0; index < kBandRows; ++index) {
+        const auto total = [&](size_t half) HWY_ATTR __attribute__((always_inline)) {
+            return kPrecision == Precision::int16
+                       ? in_units(sums[2 * index + half], left.units()[row + index],
+                                  right.units() + column + half * kLanes)
+                       : sums[2 * index + half];
+        };
         if (index < rows) {
-            store_sums(sums[2 * index], sums[2 * index + 1], out, finish, row + index, column);
+            store_sums(total(0), total(1), out, finish, row + index, column);
         }
     }
 }
@@ -376,6 +460,7 @@ void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const 
                      const Finish& finish) {
     constexpr size_t kWordsACacheLine = kCacheLineBytes / sizeof(uint32_t);
     const auto multiply_one = right.precision() == Precision::float32 ? multiply_band<Precision::float32>
+                              : right.precision() == Precision::int16 ? multiply_band<Precision::int16>
                                                                       : multiply_band<Precision::bfloat16>;
     const size_t bands = divide_up(out.rows, kBandRows);
     const size_t panel_words = right.lines() * kPanelColumns;
@@ -387,13 +472,37 @@ void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const 
                 __builtin_prefetch(panel + panel_words + word, 0, 2);
             }
             for (size_t column = 0; column < kPanelColumns; column += 2 * kLanes) {
-                multiply_one(left.band(band), panel + column, band * kBandRows, first + column, out, finish);
+                multiply_one(left, right, band * kBandRows, first + column, out, finish);
             }
         }
     }
 }
 
+void convert_to_integers(const MatrixView source, const MatrixView out) {
+    const FloatTag tag;
+    for (size_t row = 0; row < out.rows; ++row) {
+        std::array<Floats, 2> squares = {hn::Zero(tag), hn::Zero(tag)};
+        for (size_t column = 0; column < out.columns; column += 2 * kLanes) {
+            const Floats low = load_floats(source, row, column);
+            const Floats high = load_floats(source, row, column + kLanes);
+            squares = {hn::MulAdd(low, low, squares[0]), hn::MulAdd(high, high, squares[1])};
+        }
+        const Floats unit = unit_for(hn::SumOfLanes(tag, hn::Add(squares[0], squares[1])));
+        const Floats scale = inverse(unit);
+        out.units[row] = hn::GetLane(unit);
+        for (size_t column = 0; column < out.columns; column += 2 * kLanes) {
+            hn::StoreU(hn::OrderedDemote2To(ShortTag(), load_integers(source, row, column, scale),
+                                            load_integers(source, row, column + kLanes, scale)),
+                       ShortTag(), reinterpret_cast<int16_t*>(out.at(row, column)));
+        }
+    }
+}
+
 void convert_rows(const MatrixView& source, const MatrixView& out, const Finish& finish) {
+    if (out.precision == Precision::int16) {
+        convert_to_integers(source, out);
+        return;
+    }
     for (size_t row = 0; row < out.rows; ++row) {
         for (size_t column = 0; column < out.columns; column += 2 * kLanes) {
             store_sums(load_floats(source, row, column), load_floats(source, row, column + kLanes), out,
@@ -415,7 +524,9 @@ void sum_columns(const MatrixView& source, float* sums) {
 
 const ProductKernels* target_kernels() {
     static const ProductKernels kernels = {hwy::TargetName(HWY_TARGET),
-                                           HWY_NATIVE_DOT_BF16 != 0,
+                                           HWY_NATIVE_DOT_BF16 ? Precision::bfloat16
+                                           : HWY_ARCH_X86      ? Precision::int16
+                                                               : Precision::float32,
                                            pack,
                                            multiply_panel,
                                            multiply_ones,

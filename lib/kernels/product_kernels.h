@@ -24,6 +24,7 @@ struct LeftWords {
     const std::byte* first = nullptr;
     size_t row_bytes = 0;
     size_t line_bytes = 0;
+    const float* units = nullptr;  // In int16, by row.
 };
 
 // The part of a result that one panel of the right factor gives for some rows of the left.
@@ -36,12 +37,13 @@ struct PanelProduct {
     size_t rows = 0;
     size_t first_column = 0;
     const uint32_t* next_panel = nullptr;  // To be fetched from memory meanwhile. Only in float32.
+    const float* column_units = nullptr;   // In int16, of the whole right factor.
 };
 
 struct ProductKernels {
     const char* target;  // Highway's name for the instruction set.
-    bool has_bfloat16;
-    void (*pack)(const MatrixView& source, Precision precision, uint32_t* words);
+    Precision fastest;
+    void (*pack)(const MatrixView& source, Precision precision, uint32_t* words, float* units);
     void (*multiply_panel)(const PanelProduct& product, const MatrixView& out, const Finish& finish);
     void (*multiply_ones)(const OnesView& left, const MatrixView& right, const MatrixView& out,
                           const Finish& finish);

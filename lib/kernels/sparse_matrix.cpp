@@ -19,6 +19,7 @@ void SparseMatrix::assign(const MatrixView& source) {
     starts_.assign(bands + 1, 0);
     lines_.resize(std::max(lines_.size(), bands * width_));
     words_.resize(lines_.size() * kBandRows);
+    units_.assign(source.units, source.units + (precision_ == Precision::int16 ? rows_ : 0));
     product_kernels().drop_zeros(source, {starts_.data(), lines_.data(), words_.data()});
 }
 

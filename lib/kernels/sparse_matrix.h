@@ -16,7 +16,7 @@ inline constexpr size_t kBandRows = 6;
 // in the same places. It keeps its memory when assigned again.
 class SparseMatrix {
 public:
-    // A step of the product takes one column in float32. In bfloat16 it takes an even and an odd one, since
+    // A step of the product takes one column in float32. In 16 bits it takes an even and an odd one, since
     // those are the halves of a packed word.
     struct Band {
         std::span<const uint16_t> lines;  // Of the right factor, one for each column.
@@ -29,6 +29,9 @@ public:
     Precision precision() const { return precision_; }
     size_t rows() const { return rows_; }
     size_t columns() const { return width_; }
+
+    // In int16, by row.
+    const float* units() const { return units_.data(); }
 
     // The share of all elements that is kept.
     double density() const;
@@ -48,10 +51,11 @@ private:
     std::vector<uint32_t> starts_;  // In steps.
     std::vector<uint16_t> lines_;
     std::vector<uint32_t> words_;
+    std::vector<float> units_;
 };
 
-// out = left right. The factors have one precision, and `right` is finite. In float32 the result is that of
-// the dense product; in bfloat16 the terms are added in another order.
+// out = left right. The factors have one precision, and `right` is finite. The result is that of the dense
+// product, except that in bfloat16 the terms are added in another order.
 void multiply(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
               const Finish& finish = {});
 

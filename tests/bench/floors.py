@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 BATCH_SIZE = 16384
+BATCH_FRAME = 2
 NO_FEATURE = 0xFFFF
 # The first layer's width, and a position's multiplications in a step: of floats, and of 16-bit integers.
 NNUES = {
@@ -30,8 +31,9 @@ def first_batch_rows() -> list[int]:
     """Return the active rows of every view in the first batch."""
     stream = sys.stdin.buffer
     stream.read(12)
-    for _frame in ("header", "batch"):
-        _kind, length = struct.unpack("<II16x", stream.read(24))
+    kind, body = 0, b""
+    while kind != BATCH_FRAME:
+        kind, length = struct.unpack("<II16x", stream.read(24))
         body = stream.read(length)
     stream.read()
     rows = array.array("H", body[64 : 64 + BATCH_SIZE * 2 * 32 * 2])

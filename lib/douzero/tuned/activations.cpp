@@ -80,7 +80,7 @@ bool add_used_products(const kernels::MatrixView& inputs, const kernels::MatrixV
 
 Activations::Activations(size_t most_rows, size_t columns, kernels::Precision precision, Zeros zeros)
     : precision_(precision), zeros_(zeros), values_(most_rows, columns) {
-    if (precision == kernels::Precision::bfloat16) {
+    if (precision != kernels::Precision::float32) {
         narrow_ = kernels::Matrix(most_rows, columns, precision);
     }
 }
@@ -93,7 +93,7 @@ kernels::MatrixView Activations::start(size_t rows) {
 void Activations::multiply(const kernels::PackedMatrix& right, const kernels::MatrixView& out,
                            const kernels::Finish& finish) {
     kernels::MatrixView left = view();
-    if (precision_ == kernels::Precision::bfloat16) {
+    if (precision_ != kernels::Precision::float32) {
         left = narrow_.top(rows_);
         kernels::convert(view(), left);
     }

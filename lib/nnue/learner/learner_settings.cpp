@@ -88,6 +88,13 @@ bool LearnerSettings::multiplies_integers() const {
            shape.quantisation.layers.front().weights.limit * std::max(shape.activation.ceiling, 1.0F) < 2;
 }
 
+bool LearnerSettings::has_integer_products() const {
+    return multiplies_integers() ||
+           (rounding.of_weights && rounding.of_activations && shape.activation.is_pairwise() &&
+            weight_scale(Role::transformer_weight) > 0 && activation_scale() <= UINT8_MAX + 1 &&
+            shape.quantisation.of(Role::layer_weight, 0).type == NumberType::i8);
+}
+
 float LearnerSettings::activation_scale() const {
     return rounding.of_activations ? static_cast<float>(shape.quantisation.hidden_scale) : 0;
 }

@@ -61,6 +61,8 @@ struct LearnerSettings {
     // Whether the activations are integer sums as they stand, and the first dense layer is put on
     // kProductScale.
     bool multiplies_integers() const;
+    // That, or the activations and that layer are rounded to bytes anyway.
+    bool has_integer_products() const;
 };
 
 // To the nearest multiple of 1 over `scale`, unless that is 0.

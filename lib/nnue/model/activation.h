@@ -48,8 +48,13 @@ struct QuantisationScale {
     constexpr explicit QuantisationScale(float steps = 0) : scale(steps), unit(steps > 0 ? 1 / steps : 1) {}
 
     template <typename Real>
+    PLYLINE_FORMULA Real steps_in(const Real& value) const {
+        return floor(value * scale + kFloorMargin);
+    }
+
+    template <typename Real>
     PLYLINE_FORMULA Real round_down(const Real& value) const {
-        return scale > 0 ? floor(value * scale + kFloorMargin) * unit : value;
+        return scale > 0 ? steps_in(value) * unit : value;
     }
 
     float scale;

@@ -17,6 +17,9 @@ constexpr double kViewsPerRowUpdate = 0.3;
 // A part of a bucket has a table of its own to fill, which fewer views would not repay.
 constexpr size_t kFewestPartViews = 64;
 
+// Users are sorted this many rows at a time. A view's list is padded with as many rows beyond the bucket's.
+constexpr uint16_t kRowsAtOnce = 4;
+
 // Where a share ends. Each is smaller than the one before, so that the threads finish close together.
 size_t tapered_end(size_t total, size_t share, size_t shares) {
     const size_t later = shares - 1 - share;
@@ -29,18 +32,19 @@ BatchPlan::BatchPlan(const Shape& shape, Team& team)
     : shape_(shape),
       team_(team),
       order_(shape, team),
-      starts_stride_(round_up(shape.features->bucket_rows + 2, 32)),
+      starts_stride_(round_up(shape.features->bucket_rows + kRowsAtOnce + 2, 32)),
       shares_(team.sparse_shares()),
       used_rows_((shape.features->buckets + 2 * shares_.size()) * shape.features->bucket_rows),
-      use_marks_(shape.features->bucket_rows) {}
+      use_marks_(shape.features->bucket_rows),
+      counters_(team.threads() * starts_stride_) {}
 
 void BatchPlan::build(const SparseBatch& batch) {
     order_.sort(batch);
     reserve(kPerspectives * batch.pieces.size());
     divide_buckets();
-    team_.run(chunks_.size(), [&](size_t chunk, size_t /*thread*/) {
+    team_.run(chunks_.size(), [&](size_t chunk, size_t thread) {
         list_rows(batch, chunk);
-        list_users(chunk);
+        list_users(chunk, counters_.span().subspan(thread * starts_stride_, starts_stride_));
     });
     Range listed;
     for (Segment& segment : segments_) {
@@ -170,6 +174,10 @@ void BatchPlan::list_rows(const SparseBatch& batch, size_t chunk) {
     const Range slots = chunks_[chunk].slots;
     const auto bucket_rows = static_cast<uint16_t>(shape_.features->bucket_rows);
     const auto first_row = static_cast<uint16_t>(chunks_[chunk].bucket * bucket_rows);
+    std::array<uint16_t, kMostPieces> padding;
+    for (size_t index = 0; index < kMostPieces; ++index) {
+        padding[index] = static_cast<uint16_t>(bucket_rows + index % kRowsAtOnce);
+    }
     for (size_t slot = slots.begin; slot < slots.end; ++slot) {
         const size_t later = std::min(slot + kPrefetchViews, slots.end - 1);
         __builtin_prefetch(&batch.features[view_in(later) * kMostPieces]);
@@ -183,8 +191,9 @@ void BatchPlan::list_rows(const SparseBatch& batch, size_t chunk) {
         uint16_t highest = 0;
         for (uint16_t index = 0; index < uint16_t{kMostPieces}; ++index) {
             const auto row = static_cast<uint16_t>(rows[index] - first_row);
-            rows[index] = static_cast<uint16_t>(row * (index < count ? 1 : 0));
-            highest = std::max(highest, rows[index]);
+            const auto is_active = static_cast<uint16_t>(index < count ? UINT16_MAX : 0);
+            highest = std::max<uint16_t>(highest, row & is_active);
+            rows[index] = static_cast<uint16_t>((row & is_active) | (padding[index] & ~is_active));
         }
         if (highest >= bucket_rows) {
             throw_bad_features(view_in(slot) / kPerspectives, *shape_.features);
@@ -193,24 +202,27 @@ void BatchPlan::list_rows(const SparseBatch& batch, size_t chunk) {
     }
 }
 
-void BatchPlan::list_users(size_t chunk) {
+// A counting sort. The counts lie two places up, so that filling moves each start into its own place.
+void BatchPlan::list_users(size_t chunk, std::span<uint32_t> starts) {
     const Range slots = chunks_[chunk].slots;
-    // A counting sort. The counts lie two places up, so that filling moves each start into its own place.
-    const std::span<uint16_t> starts(&user_starts_[chunk * starts_stride_], starts_stride_);
-    std::ranges::fill(starts, 0);
-    for (size_t slot = slots.begin; slot < slots.end; ++slot) {
-        __builtin_prefetch(&users_[slot * kMostPieces], 1);
-        for (const uint16_t row : rows_of(slot)) {
-            ++starts[row + 2];
-        }
-    }
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
     uint16_t* users = users_.data() + slots.begin * kMostPieces;
-    for (size_t slot = slots.begin; slot < slots.end; ++slot) {
-        for (const uint16_t row : rows_of(slot)) {
-            users[starts[row + 1]++] = static_cast<uint16_t>(slot - slots.begin);
+    const auto for_each_use = [&](const auto& visit) {
+        for (size_t view = 0; view < slots.size(); ++view) {
+            __builtin_prefetch(users + view * kMostPieces, 1);
+            const std::span<const uint16_t> rows = rows_of(slots.begin + view);
+            for (const uint16_t* some = rows.data(); some < rows.data() + rows.size(); some += kRowsAtOnce) {
+                for (size_t index = 0; index < kRowsAtOnce; ++index) {
+                    visit(some[index], static_cast<uint16_t>(view));
+                }
+            }
         }
-    }
+    };
+    std::ranges::fill(starts, 0);
+    for_each_use([starts](size_t row, uint16_t /*view*/) { ++starts[row + 2]; });
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for_each_use([starts, users](size_t row, uint16_t view) { users[starts[row + 1]++] = view; });
+    std::ranges::transform(starts, &user_starts_[chunk * starts_stride_],
+                           [](uint32_t start) { return static_cast<uint16_t>(start); });
 }
 
 Range BatchPlan::list_used_rows(size_t bucket, Range chunks, size_t start) {

@@ -118,7 +118,7 @@ private:
     void add_part(Segment& segment);
     void add_segment(size_t bucket, Range slots);
     void list_rows(const SparseBatch& batch, size_t chunk);
-    void list_users(size_t chunk);
+    void list_users(size_t chunk, std::span<uint32_t> starts);
     Range list_used_rows(size_t bucket, Range chunks, size_t start);
 
     const Shape& shape_;
@@ -132,6 +132,7 @@ private:
     std::vector<Range> shares_;  // Of segments.
     std::vector<uint16_t> used_rows_;
     std::vector<uint16_t> use_marks_;  // By row of one bucket.
+    PageBuffer<uint32_t> counters_;    // By thread and row. Those of 16 bits would be slower to count in.
     PageBuffer<uint8_t> row_counts_;   // By slot.
     PageBuffer<uint16_t> rows_;
     PageBuffer<uint16_t> user_starts_;

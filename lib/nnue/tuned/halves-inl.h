@@ -21,15 +21,22 @@ HWY_INLINE Shorts join_halves(Words high, Words low) {
     return hn::OddEven(hn::BitCast(kShortTag, high), hn::BitCast(kShortTag, low));
 }
 
-HWY_INLINE Words pack(Vector high, Vector low) {
+// The whole word is read as the high number, which saves a quarter of the work of adding it up. So the high
+// half is chosen to bring the word nearest to that number. If that is zero the word is subnormal, which is as
+// good and which x86 is told to take for zero. Halves that are not `kept` become zero.
+HWY_INLINE Words pack(Vector high, Vector low, hn::Mask<ShortTag> kept) {
     const Words half_unit = hn::Set(kWordTag, 0x8000);
-    return hn::BitCast(kWordTag,
-                       join_halves(hn::Add(hn::BitCast(kWordTag, high), half_unit),
-                                   hn::ShiftRight<16>(hn::Add(hn::BitCast(kWordTag, low), half_unit))));
+    const auto masked = [kept](Shorts halves)
+                            HWY_ATTR { return hn::BitCast(kWordTag, hn::IfThenElseZero(kept, halves)); };
+    const Words low_bits =
+        masked(hn::BitCast(kShortTag, hn::ShiftRight<16>(hn::Add(hn::BitCast(kWordTag, low), half_unit))));
+    const Words nearest = hn::Sub(hn::Add(hn::BitCast(kWordTag, high), half_unit), low_bits);
+    const auto is_zero = hn::RebindMask(kWordTag, hn::Eq(high, hn::Zero(kTag)));
+    return masked(join_halves(hn::IfThenZeroElse(is_zero, nearest), low_bits));
 }
 
 HWY_INLINE Vector high_half(Words words) {
-    return hn::BitCast(kTag, hn::And(words, hn::Set(kWordTag, 0xFFFF0000)));
+    return hn::BitCast(kTag, words);
 }
 
 HWY_INLINE Vector low_half(Words words) {

@@ -29,24 +29,33 @@ HWY_INLINE void store_integers(Shorts values, int16_t* target) {
     hn::Store(values, kShortTag, target);
 }
 
-HWY_INLINE void store_integers(Shorts values, int8_t* target) {
-    const hn::Rebind<int8_t, ShortTag> tag;
-    hn::Store(hn::DemoteTo(tag, values), tag, target);
-}
-
 HWY_INLINE Shorts load_integers(const int16_t* source) {
     return hn::Load(kShortTag, source);
 }
 
-HWY_INLINE Shorts load_integers(const int8_t* source) {
-    return hn::PromoteTo(kShortTag, hn::Load(hn::Rebind<int8_t, ShortTag>(), source));
+HWY_INLINE Shorts round_columns(const float* columns, float scale) {
+    return round_pair(load(columns), load(columns + kHalfTile), scale);
 }
 
-template <typename Integer>
-HWY_INLINE void round_row(const float* row, float scale, Integer* target) {
+HWY_INLINE void round_row(const float* row, float scale, int16_t* target) {
     for (size_t column = 0; column < kHalfTile; column += kLanes) {
-        store_integers(round_pair(load(row + column), load(row + kHalfTile + column), scale),
-                       target + 2 * column);
+        store_integers(round_columns(row + column, scale), target + 2 * column);
+    }
+}
+
+// Two vectors of a row's integers share one: the first is in its high bytes, and the second, plus this, in
+// its low ones. So they are summed without a shuffle.
+inline constexpr int16_t kLowByteOffset = 128;
+
+HWY_INLINE void round_row(const float* row, float scale, int8_t* target) {
+    const auto byte_at = [&](size_t column) HWY_ATTR {
+        return hn::Clamp(round_columns(row + column, scale), hn::Set(kShortTag, INT8_MIN),
+                         hn::Set(kShortTag, INT8_MAX));
+    };
+    for (size_t column = 0; column < kHalfTile; column += 2 * kLanes) {
+        const Shorts low = hn::Add(byte_at(column + kLanes), hn::Set(kShortTag, kLowByteOffset));
+        store_integers(hn::Or(hn::ShiftLeft<8>(byte_at(column)), low),
+                       reinterpret_cast<int16_t*>(target) + column);
     }
 }
 
@@ -57,8 +66,7 @@ HWY_INLINE void load_integer_row(const int16_t* row, IntegerSums& sums) {
     }
 }
 
-template <typename Integer>
-HWY_INLINE void add_integer_row(const Integer* row, IntegerSums& sums) {
+HWY_INLINE void add_integer_row(const int16_t* row, IntegerSums& sums) {
     HWY_UNROLL(16)
     for (size_t index = 0; index < sums.size(); ++index) {
         sums[index] = hn::SaturatedAdd(sums[index], load_integers(row + index * kShortLanes));

@@ -28,7 +28,7 @@ struct RowTile {
     const HostRule* rule = nullptr;
     float* gradient = nullptr;
     const uint8_t* has_gradient = nullptr;  // By row: whether an earlier batch of the step has left one.
-    float* squared_norms = nullptr;         // By row, of its gradient.
+    float* squared_norms = nullptr;         // By row, of its gradient. May be null if there is a rule.
 };
 
 // One tile of the relation rows as integers, [row][kTileWidth]. If the forward pass rounds
@@ -83,6 +83,7 @@ struct TileJob {
     const float* dense_weights = nullptr;
     const float* dense_transposed = nullptr;
     const Packed* dense_input_pairs = nullptr;  // Null if the forward pass multiplies floats.
+    float dense_scale = 0;                      // Of those.
     const Packed* dense_output_pairs = nullptr;
     const float* dense_units = nullptr;  // Of those, one for each matrix.
 
@@ -99,7 +100,8 @@ struct TileJob {
     float* factor_gradient = nullptr;
     float* bias_gradient = nullptr;
     float* dense_gradient = nullptr;
-    float* part_tables = nullptr;  // [Segment::part][row of a bucket][kTileWidth]
+    double* squared_sum_gradients = nullptr;  // Is added to, unless it is null.
+    float* part_tables = nullptr;             // [Segment::part][row of a bucket][kTileWidth]
 };
 
 // Some rows of one tile of a split bucket, once every part of their gradient is known.
@@ -164,7 +166,7 @@ struct Kernels {
     std::string_view target;  // Highway's name for the instruction set.
     // These make one of the first dense layer's matrices ready for the forward pass, and for the backward
     // one. The second returns its integers' unit.
-    void (*pair_inputs)(const MatrixSet& set, const float* transposed, Packed* pairs);
+    void (*pair_inputs)(const MatrixSet& set, const float* transposed, float scale, Packed* pairs);
     float (*pair_outputs)(const MatrixSet& set, const float* weights, Packed* pairs);
     void (*forward_tile)(const TileJob& job);
     void (*backward_tile)(const TileJob& job);

@@ -20,7 +20,7 @@ struct Product {
     size_t columns;
     bool adds;
     Prefetcher* prefetcher;  // May be null.
-    // What a product of integers stands for: the unit, times that of its row if there are any.
+    // What a product stands for: the unit, times that of its row if there are any.
     float unit = 1;
     const float* row_units = nullptr;
 };
@@ -30,16 +30,13 @@ struct ProductSum;
 
 template <>
 struct ProductSum<float> {
-    HWY_INLINE void start(const Product<float>& product, const float* place) {
-        value = product.adds ? load(place) : hn::Zero(kTag);
-    }
+    HWY_INLINE void start() { value = hn::Zero(kTag); }
 
     HWY_INLINE void add(float left, const float* right) {
         value = hn::MulAdd(splat(left), load(right), value);
     }
-    HWY_INLINE void finish(const Product<float>& /*product*/, size_t /*row*/, float* place) const {
-        store(value, place);
-    }
+
+    HWY_INLINE Vector total() const { return value; }
 
     Vector value;
 };
@@ -47,9 +44,7 @@ struct ProductSum<float> {
 // On x86 one instruction does twice the multiplications that it would with floats.
 template <>
 struct ProductSum<Packed> {
-    HWY_INLINE void start(const Product<Packed>& /*product*/, const float* /*place*/) {
-        value = hn::Zero(kIntTag);
-    }
+    HWY_INLINE void start() { value = hn::Zero(kIntTag); }
 
     HWY_INLINE void add(Packed left, const Packed* right) {
         const Shorts factor = hn::BitCast(kShortTag, hn::Set(kWordTag, left));
@@ -62,11 +57,7 @@ struct ProductSum<Packed> {
         }
     }
 
-    HWY_INLINE void finish(const Product<Packed>& product, size_t row, float* place) const {
-        const float unit = product.row_units ? product.unit * product.row_units[row] : product.unit;
-        const Vector start = product.adds ? load(place) : hn::Zero(kTag);
-        store(hn::MulAdd(hn::ConvertTo(kTag, value), splat(unit), start), place);
-    }
+    HWY_INLINE Vector total() const { return hn::ConvertTo(kTag, value); }
 
     Ints value;
 };
@@ -82,7 +73,7 @@ HWY_INLINE void multiply_patch(const Product<Item>& product, size_t first_row, s
     std::array<ProductSum<Item>, kRows * kVectors> sums;
     HWY_UNROLL(16)
     for (size_t sum = 0; sum < sums.size(); ++sum) {
-        sums[sum].start(product, result + sum / kVectors * product.result_stride + sum % kVectors * kLanes);
+        sums[sum].start();
     }
     HWY_UNROLL(4)
     for (size_t step = 0; step < product.depth; ++step) {
@@ -93,10 +84,17 @@ HWY_INLINE void multiply_patch(const Product<Item>& product, size_t first_row, s
         left += product.left_depth_stride;
         right += product.right_stride;
     }
-    HWY_UNROLL(16)
-    for (size_t sum = 0; sum < sums.size(); ++sum) {
-        sums[sum].finish(product, first_row + sum / kVectors,
-                         result + sum / kVectors * product.result_stride + sum % kVectors * kLanes);
+    HWY_UNROLL(8)
+    for (size_t row = 0; row < kRows; ++row) {
+        const Vector unit =
+            splat(product.row_units ? product.unit * product.row_units[first_row + row] : product.unit);
+        HWY_UNROLL(4)
+        for (size_t vector = 0; vector < kVectors; ++vector) {
+            float* place = result + row * product.result_stride + vector * kLanes;
+            store(hn::MulAdd(sums[row * kVectors + vector].total(), unit,
+                             product.adds ? load(place) : hn::Zero(kTag)),
+                  place);
+        }
     }
 }
 
@@ -138,9 +136,10 @@ struct Rows {
 };
 
 inline void dense_forward(const MatrixSet& set, const float* transposed, size_t samples, Rows inputs,
-                          Rows outputs, Prefetcher* prefetcher = nullptr) {
+                          Rows outputs, Prefetcher* prefetcher = nullptr, float input_unit = 1) {
     multiply<float>({inputs.values, inputs.stride, 1, transposed, set.padded_outputs, outputs.values,
-                     outputs.stride, samples, set.padded_inputs, set.padded_outputs, false, prefetcher});
+                     outputs.stride, samples, set.padded_inputs, set.padded_outputs, false, prefetcher,
+                     input_unit});
 }
 
 // Adds to the inputs' gradients and to the weights'.

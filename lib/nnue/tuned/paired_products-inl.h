@@ -26,11 +26,10 @@ HWY_INLINE float largest_of(std::span<const float> values) {
 }
 
 // The forward pass's weights, paired as the columns of a packed row are.
-inline void pair_inputs(const MatrixSet& set, const float* transposed, Packed* pairs) {
+inline void pair_inputs(const MatrixSet& set, const float* transposed, float scale, Packed* pairs) {
     const size_t half = set.transposed_size() / 2;
     for (size_t index = 0; index < half; index += kLanes) {
-        const Shorts pair =
-            round_pair(load(transposed + index), load(transposed + half + index), kProductScale);
+        const Shorts pair = round_pair(load(transposed + index), load(transposed + half + index), scale);
         store(hn::BitCast(kWordTag, pair), pairs + index);
     }
 }

@@ -35,7 +35,8 @@ Passes::Passes(const LearnerSettings& settings, TiledNet& net, Team& team, const
       scratch_(team.threads() * scratch_size_),
       sum_gradients_(team.threads() * kChunkViews * kHalfTile),
       part_tables_(tiles_ * plan_.most_parts() * shape_.features->bucket_rows * kTileWidth),
-      head_losses_(team.head_shares()) {
+      head_losses_(team.head_shares()),
+      squared_sum_gradients_(tiles_ * team.sparse_shares()) {
     for (size_t row = 0; shape_.is_factorised && row < shape_.features->rows(); ++row) {
         factors_of_row_.push_back(factors_of(*shape_.features, row));
     }
@@ -63,11 +64,20 @@ double Passes::forward(const stream::Batch& batch, const train::Step* step) {
 
 void Passes::backward(const train::Step& step) {
     net_.begin_gradient(step);
-    backward_tiles(settings_.activation_gradient(plan_.positions().size(), step));
+    const bool may_fuse = net_.may_fuse_relations(step);
+    backward_tiles(settings_.activation_gradient(plan_.positions().size(), step), may_fuse);
+    if (has_relations() && shape_.has_psqt) {
+        backward_relations_psqt();
+    }
+    net_.sum_gradients(step);
+    if (may_fuse) {
+        net_.fuse_relations_within(
+            relation_plan_.most_gain() *
+            std::accumulate(squared_sum_gradients_.begin(), squared_sum_gradients_.end(), 0.0));
+    }
     if (has_relations()) {
         backward_relations();
     }
-    net_.sum_gradients(step);
 }
 
 void Passes::reserve_exchange(size_t views) {
@@ -165,12 +175,15 @@ double Passes::run_head(const train::Step* step) {
     return std::accumulate(head_losses_.begin(), head_losses_.end(), 0.0) / weight;
 }
 
-void Passes::backward_tiles(float activation_gradient) {
+void Passes::backward_tiles(float activation_gradient, bool measures) {
     run_sparse(
         [&](size_t tile, size_t share, size_t thread) {
             TileJob job = tile_job(tile, share, thread);
             job.activation_gradient = activation_gradient;
+            double squares = 0;
+            job.squared_sum_gradients = measures ? &squares : nullptr;
             kernels_.backward_tile(job);
+            squared_sum_gradients_[share * tiles_ + tile] = squares;
         },
         [&](size_t share, size_t /*thread*/) {
             backward_psqt(psqt_job(share), exchange_.psqt_gradients.data(),
@@ -178,7 +191,8 @@ void Passes::backward_tiles(float activation_gradient) {
                           net_.gradient_part(Role::psqt_factor, share));
         });
     finish_split_buckets();
-    net_.rows(Role::transformer_weight).mark_gradient(plan_.used_rows(), net_.is_fusing());
+    net_.rows(Role::transformer_weight)
+        .mark_gradient(plan_.used_rows(), net_.is_fusing(Role::transformer_weight));
 }
 
 void Passes::finish_split_buckets() {
@@ -202,20 +216,20 @@ float* Passes::part_table(size_t tile, size_t part) {
            (tile * plan_.most_parts() + part) * shape_.features->bucket_rows * kTileWidth;
 }
 
+void Passes::backward_relations_psqt() {
+    team_.run(relation_plan_.bands(), [&](size_t band, size_t /*thread*/) {
+        backward_relation_psqt(relation_plan_, band, shape_.stacks, exchange_.psqt_gradients.data(),
+                               net_.gradient_part(Role::relation_psqt, 0));
+    });
+}
+
 // Tile by tile, so that the threads share one tile's gradients in L3.
 void Passes::backward_relations() {
-    const size_t tile_tasks = tiles_ * relation_plan_.bands();
-    team_.run(tile_tasks + (shape_.has_psqt ? relation_plan_.bands() : 0), [&](size_t task,
-                                                                               size_t /*thread*/) {
-        if (task < tile_tasks) {
-            kernels_.backward_relations(relation_job(task));
-            return;
-        }
-        backward_relation_psqt(relation_plan_, task - tile_tasks, shape_.stacks,
-                               exchange_.psqt_gradients.data(), net_.gradient_part(Role::relation_psqt, 0));
-    });
+    team_.run(tiles_ * relation_plan_.bands(),
+              [&](size_t task, size_t /*thread*/) { kernels_.backward_relations(relation_job(task)); });
     for (size_t band = 0; band < relation_plan_.bands(); ++band) {
-        net_.rows(Role::relation_weight).mark_gradient(relation_plan_.used_rows(band), net_.is_fusing());
+        net_.rows(Role::relation_weight)
+            .mark_gradient(relation_plan_.used_rows(band), net_.is_fusing(Role::relation_weight));
     }
 }
 
@@ -252,9 +266,10 @@ TileJob Passes::tile_job(size_t tile, size_t share, size_t thread) {
         .tiles = tiles_,
         .dense_weights = &dense.weights[tile * dense.set.matrix_size()],
         .dense_transposed = &dense.transposed[tile * dense.set.transposed_size()],
-        .dense_input_pairs = settings_.multiplies_integers()
+        .dense_input_pairs = settings_.has_integer_products()
                                  ? &dense.input_pairs[tile * dense.set.transposed_size() / 2]
                                  : nullptr,
+        .dense_scale = settings_.weight_scale(Role::layer_weight),
         .dense_output_pairs = &dense.output_pairs[tile * dense.set.paired_size()],
         .dense_units = &dense.units[tile],
         .sums = sums_of(tile),

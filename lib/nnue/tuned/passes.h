@@ -45,8 +45,9 @@ private:
     void stage_relations();
     void forward_tiles(bool keeps_sums);
     double run_head(const train::Step* step);
-    void backward_tiles(float activation_gradient);
+    void backward_tiles(float activation_gradient, bool measures);
     void finish_split_buckets();
+    void backward_relations_psqt();
     void backward_relations();
 
     // Runs tile_work(tile, share, thread) for every tile and share, and psqt_work(share, thread) in the gaps.
@@ -75,6 +76,7 @@ private:
     PageBuffer<int8_t> relation_bytes_;
     PageBuffer<int16_t> relation_shorts_;
     std::vector<double> head_losses_;
+    std::vector<double> squared_sum_gradients_;  // By tile and share.
     std::vector<std::array<uint16_t, 2>> factors_of_row_;
     std::vector<float> score_weights_;
     Exchange exchange_;

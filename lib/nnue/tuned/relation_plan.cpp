@@ -19,7 +19,8 @@ RelationPlan::RelationPlan(const FeatureSet& features, Team& team)
       band_totals_(divide_up(row_count_, kBandRows) * parts_),
       user_starts_(row_count_ + 1),
       used_rows_(row_count_),
-      used_counts_(divide_up(row_count_, kBandRows)) {}
+      used_counts_(divide_up(row_count_, kBandRows)),
+      most_shared_uses_(parts_) {}
 
 void RelationPlan::reserve(size_t views) {
     constexpr size_t kMostViews = std::numeric_limits<uint32_t>::max() / kMostRelations;
@@ -90,11 +91,18 @@ void RelationPlan::place_rows(size_t band) {
 void RelationPlan::list_users(size_t part) {
     const Range slots = even_part(views_, part, parts_);
     uint32_t* places = &places_[part * row_count_];
+    const uint32_t* starts = user_starts_.data();
+    uint32_t* users = users_.data();
+    uint64_t most = 0;
     for (size_t slot = slots.begin; slot < slots.end; ++slot) {
-        for (const uint32_t row : rows_of(slot)) {
-            users_[places[row]++] = static_cast<uint32_t>(slot);
+        uint64_t shared = 0;
+        for (const size_t row : rows_of(slot)) {
+            users[places[row]++] = static_cast<uint32_t>(slot);
+            shared += starts[row + 1] - starts[row];
         }
+        most = std::max(most, shared);
     }
+    most_shared_uses_[part] = most;
 }
 
 }  // namespace plyline::nnue::tuned

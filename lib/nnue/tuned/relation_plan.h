@@ -41,6 +41,10 @@ public:
         return {&users_[user_starts_[row]], &users_[user_starts_[row + 1]]};
     }
 
+    // The squares of the rows' gradients add up to at most this times those of the views' gradients. By
+    // Cauchy and Schwarz it is the most uses that the rows of one view have between them.
+    double most_gain() const { return static_cast<double>(std::ranges::max(most_shared_uses_)); }
+
 private:
     struct Slot {
         uint32_t first_row;  // In rows_.
@@ -62,7 +66,8 @@ private:
     std::vector<uint32_t> band_totals_;  // [band][part]
     std::vector<uint32_t> user_starts_;
     std::vector<uint32_t> used_rows_;
-    std::vector<size_t> used_counts_;  // By band.
+    std::vector<size_t> used_counts_;         // By band.
+    std::vector<uint64_t> most_shared_uses_;  // By part.
     PageBuffer<Slot> slots_;
     PageBuffer<uint32_t> rows_;
     PageBuffer<uint32_t> users_;

@@ -38,12 +38,33 @@ inline void stage_relations(const RelationJob& job) {
     }
 }
 
-template <typename Integer>
-HWY_INLINE void add_integer_relations(const Integer* table, std::span<const uint32_t> rows,
-                                      IntegerSums& sums) {
+HWY_INLINE void add_short_relations(const int16_t* table, std::span<const uint32_t> rows, IntegerSums& sums) {
     for (const uint32_t& row : rows) {
         prefetch_soon<kTileWidth>(table + later_in_list(row) * kTileWidth);
         add_integer_row(table + row * kTileWidth, sums);
+    }
+}
+
+// Sums the high bytes, and the whole numbers, from which the sum of the low bytes follows. 16 bits hold
+// either.
+HWY_INLINE void sum_byte_relations(const int8_t* table, std::span<const uint32_t> rows, IntegerSums& sums) {
+    HWY_UNROLL(16)
+    for (size_t index = 0; index < sums.size(); ++index) {
+        sums[index] = hn::Set(kShortTag, static_cast<int16_t>(index % 2 * -kLowByteOffset * rows.size()));
+    }
+    for (const uint32_t& row : rows) {
+        prefetch_soon<kTileWidth>(table + later_in_list(row) * kTileWidth);
+        const auto* pairs = reinterpret_cast<const int16_t*>(table + row * kTileWidth);
+        HWY_UNROLL(8)
+        for (size_t index = 0; index < sums.size(); index += 2) {
+            const Shorts pair = load_integers(pairs + index * kLanes);
+            sums[index] = hn::Add(sums[index], hn::ShiftRight<8>(pair));
+            sums[index + 1] = hn::Add(sums[index + 1], pair);
+        }
+    }
+    HWY_UNROLL(8)
+    for (size_t index = 0; index < sums.size(); index += 2) {
+        sums[index + 1] = hn::Sub(sums[index + 1], hn::ShiftLeft<8>(sums[index]));
     }
 }
 

@@ -73,7 +73,7 @@ double RowTable::squared_gradient_norm() {
         }
         double sum = 0;
         for (size_t row = rows.begin; row < rows.end; ++row) {
-            sum += gradients_[row] == kStored ? part.squared_norms[row] : 0;
+            sum += gradients_[row] != kNone ? part.squared_norms[row] : 0;
         }
         band_norms_[task] = sum;
     });

@@ -20,6 +20,7 @@ inline constexpr float kKeptScale = 16384;
 template <TransformerActivation kActivation, bool kRoundsDown = false>
 struct TileActivation {
     static constexpr bool kIsPairwise = kActivation == TransformerActivation::pairwise;
+    static constexpr bool kHasIntegerValues = kRoundsDown || kActivation == TransformerActivation::crelu;
     static constexpr size_t kWidth = kIsPairwise ? kHalfTile : kTileWidth;
 
     explicit TileActivation(const TileJob& job)
@@ -37,25 +38,34 @@ struct TileActivation {
         return round_pair(marked(sums.first), marked(sums.second), kKeptScale);
     }
 
+    // These two give the activations in multiples of value_unit(), which their user applies once to many.
     HWY_INLINE Columns forward(Columns sums) const {
-        return of_clipped({clip(sums.first, ceiling), clip(sums.second, ceiling)}, 1);
+        return of_clipped({hn::Mul(clip(sums.first, ceiling), splat(1 / unit)),
+                           hn::Mul(clip(sums.second, ceiling), splat(1 / unit))});
     }
 
-    HWY_INLINE Columns forward(Shorts sums) const { return of_clipped(widen(clip_integers(sums)), unit); }
+    HWY_INLINE Columns forward(Shorts sums) const { return of_clipped(widen(clip_integers(sums))); }
 
-    // Turns the activations' gradient into that of the sums.
+    float value_unit() const {
+        return kRoundsDown                                   ? rounding.unit
+               : kActivation == TransformerActivation::crelu ? unit
+                                                             : product_unit();
+    }
+
+    // Turns the activations' gradient, times gradient_unit(), into that of the sums.
     HWY_INLINE Words backward(Shorts sums, Columns gradient) const {
         const Shorts clipped = clip_integers(sums);
         const Columns values = widen(clipped);
         if constexpr (kIsPairwise) {
-            const Vector scaled = hn::Mul(gradient.first, splat(product_scale * unit));
-            gradient = {hn::Mul(scaled, values.second), hn::Mul(scaled, values.first)};
+            gradient = {hn::Mul(gradient.first, values.second), hn::Mul(gradient.first, values.first)};
         } else if constexpr (kActivation == TransformerActivation::screlu) {
-            gradient = {hn::Mul(hn::Mul(gradient.first, splat(2 * unit)), values.first),
-                        hn::Mul(hn::Mul(gradient.second, splat(2 * unit)), values.second)};
+            gradient = {hn::Mul(gradient.first, values.first), hn::Mul(gradient.second, values.second)};
         }
-        const Shorts packed = hn::BitCast(kShortTag, pack(gradient.first, gradient.second));
-        return hn::BitCast(kWordTag, hn::IfThenElseZero(hn::Eq(clipped, sums), packed));
+        return pack(gradient.first, gradient.second, hn::Eq(clipped, sums));
+    }
+
+    float gradient_unit() const {
+        return kActivation == TransformerActivation::crelu ? 1 : (kIsPairwise ? product_scale : 2) * unit;
     }
 
     HWY_INLINE Shorts clip_integers(Shorts sums) const {
@@ -69,17 +79,19 @@ struct TileActivation {
                 hn::ConvertTo(kTag, hn::And(words, hn::Set(kIntTag, 0xFFFF)))};
     }
 
-    // `clipped` counts in steps of this size.
-    HWY_INLINE Columns of_clipped(Columns clipped, float step) const {
-        const Vector scale =
-            splat(kActivation == TransformerActivation::crelu ? step : step * step * product_scale);
-        if constexpr (kIsPairwise) {
-            const Vector product = hn::Mul(hn::Mul(clipped.first, clipped.second), scale);
-            return {kRoundsDown ? rounding.round_down<Real>(product).vector : product, hn::Zero(kTag)};
+    float product_unit() const { return unit * unit * product_scale; }
+
+    // `clipped` counts in units.
+    HWY_INLINE Columns of_clipped(Columns clipped) const {
+        if constexpr (kRoundsDown) {
+            const Real product = hn::Mul(hn::Mul(clipped.first, clipped.second), splat(product_unit()));
+            return {rounding.steps_in(product).vector, hn::Zero(kTag)};
+        } else if constexpr (kIsPairwise) {
+            return {hn::Mul(clipped.first, clipped.second), hn::Zero(kTag)};
         } else if constexpr (kActivation == TransformerActivation::screlu) {
-            clipped = {hn::Mul(clipped.first, clipped.first), hn::Mul(clipped.second, clipped.second)};
+            return {hn::Mul(clipped.first, clipped.first), hn::Mul(clipped.second, clipped.second)};
         }
-        return {hn::Mul(clipped.first, scale), hn::Mul(clipped.second, scale)};
+        return clipped;
     }
 
     float largest() const {

@@ -6,10 +6,14 @@ HWY_BEFORE_NAMESPACE();
 namespace plyline::nnue::tuned::HWY_NAMESPACE {
 
 // What the loss adds to the gradient by the activations. Padding gets none.
-HWY_INLINE Columns direct_gradient(const TileJob& job, size_t column) {
-    const Vector gradient = splat(job.activation_gradient);
+HWY_INLINE Columns direct_gradient(const TileJob& job, size_t column, float unit) {
+    const Vector gradient = splat(job.activation_gradient * unit);
     return {hn::IfThenElseZero(lanes_below(job.real_columns, column), gradient),
             hn::IfThenElseZero(lanes_below(job.real_columns, column + kHalfTile), gradient)};
+}
+
+HWY_INLINE Columns scaled(Columns columns, float factor) {
+    return {hn::Mul(columns.first, splat(factor)), hn::Mul(columns.second, splat(factor))};
 }
 
 // With one output, the dense layer is a multiplication by one number and needs no pass of its own.
@@ -21,9 +25,9 @@ void backward_narrow_block(const TileJob& job, Activate activate, const Block& b
     const float* product_gradients = job.product_gradients + block.slots.begin;
     const size_t count = block.slots.size();
     for (size_t column = 0; column < kHalfTile; column += kLanes) {
-        const Columns weight = Activate::load_activated(weights + column);
-        const Columns direct = direct_gradient(job, column);
-        Columns total = Activate::load_activated(weight_gradient + column);
+        const Columns weight = scaled(Activate::load_activated(weights + column), activate.gradient_unit());
+        const Columns direct = direct_gradient(job, column, activate.gradient_unit());
+        Columns total = {hn::Zero(kTag), hn::Zero(kTag)};
         for (size_t index = 0; index < count; ++index) {
             const size_t offset = index * kHalfTile + column;
             prefetch_line(sums + offset + kBlockViews * kHalfTile);
@@ -38,7 +42,10 @@ void backward_narrow_block(const TileJob& job, Activate activate, const Block& b
                            : Columns{hn::Mul(gradient, weight.first), hn::Mul(gradient, weight.second)};
             store(activate.backward(sum, incoming), sum_gradients + offset);
         }
-        Activate::store_activated(total, weight_gradient + column);
+        const Columns before = Activate::load_activated(weight_gradient + column);
+        total = scaled(total, activate.value_unit());
+        Activate::store_activated({hn::Add(before.first, total.first), hn::Add(before.second, total.second)},
+                                  weight_gradient + column);
     }
 }
 
@@ -49,8 +56,8 @@ HWY_INLINE float pair_activations(const Activate& activate, const Packed* sums, 
     const float unit = std::ranges::max(units) * activate.largest() / kMostActivation;
     for (size_t view = 0; view < units.size(); view += 2) {
         const size_t next = std::min(view + 1, units.size() - 1);
-        const float low_scale = units[view] * (1 / unit);
-        const float high_scale = units[next] * (1 / unit);
+        const float low_scale = units[view] * (activate.value_unit() / unit);
+        const float high_scale = units[next] * (activate.value_unit() / unit);
         HWY_UNROLL(4)
         for (size_t column = 0; column < kHalfTile; column += kLanes) {
             const Columns low = activate.forward(load_sums(sums + view * kHalfTile + column));
@@ -88,10 +95,10 @@ void backward_wide_block(const TileJob& job, Activate activate, const TileScratc
                       divide_up(count, 2), kWidth, true, &prefetcher, unit});
     multiply<Packed>({reinterpret_cast<const Packed*>(incoming), set.padded_outputs / 2, 1,
                       job.dense_output_pairs + matrix * set.paired_size(), kWidth, gradients.values, kWidth,
-                      count, divide_up(set.outputs, 2), kWidth, false, &prefetcher, job.dense_units[matrix],
-                      units});
+                      count, divide_up(set.outputs, 2), kWidth, false, &prefetcher,
+                      job.dense_units[matrix] * activate.gradient_unit(), units});
     for (size_t column = 0; job.activation_gradient != 0 && column < kWidth; column += kLanes) {
-        const Vector direct = direct_gradient(job, column).first;
+        const Vector direct = direct_gradient(job, column, activate.gradient_unit()).first;
         for (size_t index = 0; index < count; ++index) {
             store(hn::Add(load(gradients[index] + column), direct), gradients[index] + column);
         }
@@ -118,6 +125,25 @@ inline void add_to_bias_gradient(const TileJob& job, size_t count, const Packed*
     }
 }
 
+inline float squares_of(const Packed* sum_gradients, size_t count) {
+    Strip squares;
+    zero_strip(squares);
+    for (size_t start = 0; start < count * kHalfTile; start += kStripStep) {
+        HWY_UNROLL(4)
+        for (size_t index = 0; index < kHalfStrip; ++index) {
+            const Words pair = load(sum_gradients + start + index * kLanes);
+            squares[index] = hn::MulAdd(high_half(pair), high_half(pair), squares[index]);
+            squares[kHalfStrip + index] =
+                hn::MulAdd(low_half(pair), low_half(pair), squares[kHalfStrip + index]);
+        }
+    }
+    Vector total = hn::Zero(kTag);
+    for (const Vector& part : squares) {
+        total = hn::Add(total, part);
+    }
+    return hn::ReduceSum(kTag, total);
+}
+
 inline Packed* sum_gradients_of(const TileJob& job, const Chunk& chunk) {
     return job.sum_gradients ? job.sum_gradients : job.sums + chunk.slots.begin * kHalfTile;
 }
@@ -135,6 +161,9 @@ void backward_chunk(const TileJob& job, Activate activate, const TileScratch& sc
             backward_wide_block(job, activate, scratch, block, gradients, prefetcher);
         }
         add_to_bias_gradient(job, block.slots.size(), gradients);
+        if (job.squared_sum_gradients) {
+            *job.squared_sum_gradients += squares_of(gradients, block.slots.size());
+        }
     }
 }
 

@@ -56,6 +56,11 @@ struct ViewOutput {
                    hn::MulAdd(values.second, weight.second, dot.second)};
         } else if constexpr (kHandover == Handover::floats) {
             Activate::store_activated(activate.forward(sums), activations + column);
+        } else if constexpr (Activate::kIsPairwise) {
+            // As in a row of sums, a column of the first half shares a word with one of the second.
+            const Words value = scale_to_integers(activate.forward(sums).first, 1);
+            Packed* pair = reinterpret_cast<Packed*>(activations) + column % (kHalfTile / 2);
+            store(column < kHalfTile / 2 ? value : pair_up(load(pair), value), pair);
         } else {
             store(hn::BitCast(kWordTag, activate.clip_integers(sums)),
                   reinterpret_cast<Packed*>(activations) + column);
@@ -73,14 +78,17 @@ template <typename Activate, typename Output>
 HWY_INLINE void forward_integer_view(const TileJob& job, const Activate& activate, const TileScratch& scratch,
                                      size_t slot, Output& output) {
     IntegerSums sums;
-    load_integer_row(scratch.integer_bias, sums);
+    if (job.integer_relations.bytes) {
+        sum_byte_relations(job.integer_relations.bytes, job.relations->rows_of(slot), sums);
+        add_integer_row(scratch.integer_bias, sums);
+    } else {
+        load_integer_row(scratch.integer_bias, sums);
+    }
     for (const size_t row : job.plan->rows_of(slot)) {
         add_integer_row(scratch.integer_table + row * kTileWidth, sums);
     }
-    if (job.integer_relations.bytes) {
-        add_integer_relations(job.integer_relations.bytes, job.relations->rows_of(slot), sums);
-    } else if (job.integer_relations.shorts) {
-        add_integer_relations(job.integer_relations.shorts, job.relations->rows_of(slot), sums);
+    if (job.integer_relations.shorts) {
+        add_short_relations(job.integer_relations.shorts, job.relations->rows_of(slot), sums);
     }
     HWY_UNROLL(16)
     for (size_t index = 0; index < sums.size(); ++index) {
@@ -131,7 +139,8 @@ HWY_NOINLINE void forward_views(const TileJob& job, const Activate activate, con
             forward_float_view(job, activate, scratch, slot, output);
         }
         if constexpr (kHandover == Handover::dot_product) {
-            job.products[slot] = hn::ReduceSum(kTag, hn::Add(output.dot.first, output.dot.second));
+            job.products[slot] =
+                activate.value_unit() * hn::ReduceSum(kTag, hn::Add(output.dot.first, output.dot.second));
         }
     }
 }
@@ -155,16 +164,19 @@ void forward_block(const TileJob& job, Activate activate, const TileScratch& scr
     const size_t width = job.dense.padded_outputs;
     const size_t matrix = block.group * job.tiles * job.dense.transposed_size();
     const Rows products = {job.products + block.slots.begin * width, width};
-    if (job.dense_input_pairs) {
-        forward_views<Handover::integers, true>(job, activate, scratch, block);
-        multiply<Packed>({scratch.paired_activations, Activate::kWidth, 1, job.dense_input_pairs + matrix / 2,
-                          width, products.values, width, block.slots.size(), kHalfTile, width, false,
-                          &prefetcher, activate.unit / kProductScale});
-        return;
+    if constexpr (Activate::kHasIntegerValues) {
+        if (job.dense_input_pairs) {
+            forward_views<Handover::integers, true>(job, activate, scratch, block);
+            multiply<Packed>({scratch.paired_activations, Activate::kWidth, 1,
+                              job.dense_input_pairs + matrix / 2, width, products.values, width,
+                              block.slots.size(), Activate::kWidth / 2, width, false, &prefetcher,
+                              activate.value_unit() / job.dense_scale});
+            return;
+        }
     }
     sum_views<Handover::floats>(job, activate, scratch, block);
     dense_forward(job.dense, job.dense_transposed + matrix, block.slots.size(),
-                  {scratch.activations, Activate::kWidth}, products, &prefetcher);
+                  {scratch.activations, Activate::kWidth}, products, &prefetcher, activate.value_unit());
 }
 
 // Rows fetched any earlier would push those in use out of L2 for nothing.

@@ -78,7 +78,10 @@ float* TiledNet::gradient_part(Role role, size_t share, size_t layer, size_t til
 
 RowTile TiledNet::row_tile(Role role, size_t tile) {
     const auto table = static_cast<size_t>(role);
-    return tables_[table].tile(tile, read_slot(table), is_fusing() ? &fused_rules_[table] : nullptr);
+    const std::optional<HostRule>& rule = fused_rules_[table];
+    RowTile rows = tables_[table].tile(tile, read_slot(table), rule ? &*rule : nullptr);
+    rows.squared_norms = rule && !needs_norm() ? nullptr : rows.squared_norms;
+    return rows;
 }
 
 // Copies part of one stack's own values, adding the same part of the shared ones if there are any.
@@ -108,8 +111,9 @@ void TiledNet::merge_matrix(size_t layer, size_t matrix) {
             transposed[input * set.padded_outputs + output] = row[input];
         }
     }
-    if (layer == 0 && settings_.multiplies_integers()) {
-        kernels_.pair_inputs(set, transposed, &merged.input_pairs[matrix * set.transposed_size() / 2]);
+    if (layer == 0 && settings_.has_integer_products()) {
+        kernels_.pair_inputs(set, transposed, settings_.weight_scale(Role::layer_weight),
+                             &merged.input_pairs[matrix * set.transposed_size() / 2]);
     }
     if (layer == 0 && set.outputs > 1) {
         merged.units[matrix] = kernels_.pair_outputs(set, &merged.weights[begin],
@@ -119,7 +123,7 @@ void TiledNet::merge_matrix(size_t layer, size_t matrix) {
 
 void TiledNet::prepare(bool is_training) {
     is_training_ = is_training;
-    fused_rules_.clear();
+    fused_rules_ = {};
     team_.run(shape_.stacks, [&](size_t stack, size_t /*thread*/) {
         for (size_t layer = 0; layer < merged_.size(); ++layer) {
             const MatrixSet& set = merged_[layer].set;
@@ -138,8 +142,24 @@ void TiledNet::begin_gradient(const train::Step& step) {
     for (size_t table = 0; table < tables_.size() && step.part == 0; ++table) {
         tables_[table].clear_gradient();
         if (step.is_fused && !needs_norm()) {
-            tables_[table].make_room_for(fused_rules_.emplace_back(rule_of(table)));
+            fuse(table);
         }
+    }
+}
+
+void TiledNet::fuse(size_t table) {
+    tables_[table].make_room_for(fused_rules_[table].emplace(HostRule{entries()[table].rule}));
+}
+
+bool TiledNet::may_fuse_relations(const train::Step& step) const {
+    return step.is_fused && needs_norm() && tables_.size() > 1 && entries()[1].rule.relative_decay == 0;
+}
+
+void TiledNet::fuse_relations_within(double squared_norm) {
+    constexpr double kRoomForRounding = 1.01;
+    const double limit = settings_.optimiser.clip_norm;
+    if (limit == 0 || kRoomForRounding * std::sqrt(squared_gradient_norm() + squared_norm) < limit) {
+        fuse(1);
     }
 }
 

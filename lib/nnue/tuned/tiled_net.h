@@ -34,14 +34,19 @@ public:
     const float* weights(Role role, size_t tile = 0);
     float* gradient_part(Role role, size_t share, size_t layer = 0, size_t tile = 0);
 
-    // For the piece rows or the relation rows. While is_fusing, a tile has its rule.
+    // For the piece rows or the relation rows. While is_fusing(), a tile has its rule.
     RowTable& rows(Role role) { return tables_[static_cast<size_t>(role)]; }
     RowTile row_tile(Role role, size_t tile);
-    bool is_fusing() const { return !fused_rules_.empty(); }
+    bool is_fusing(Role role) const { return fused_rules_[static_cast<size_t>(role)].has_value(); }
 
     // Before and after a backward pass. The second adds the shares' parts to the step's gradient so far.
     void begin_gradient(const train::Step& step);
     void sum_gradients(const train::Step& step);
+
+    // Clipping needs the whole gradient before any weight moves, unless its norm is sure to be within the
+    // limit. The relation rows come last, so given a bound on the square of theirs, they may yet be fused.
+    bool may_fuse_relations(const train::Step& step) const;
+    void fuse_relations_within(double squared_norm);
 
     train::SharedMemory shared_memory() override;
 
@@ -60,6 +65,7 @@ private:
     Slot read_slot(size_t parameter) const {
         return is_training_ ? Slot::weights : entries()[parameter].published();
     }
+    void fuse(size_t table);
     void merge_values(Role role, size_t layer, Range range, float* merged);
     void merge_matrix(size_t layer, size_t matrix);
 
@@ -68,10 +74,10 @@ private:
     Parameters parameters_;
     Team& team_;
     Kernels kernels_;
-    std::vector<RowTable> tables_;                     // They are the first parameters.
-    std::vector<HostRule> fused_rules_;                // By table.
-    std::vector<Parts> parts_;                         // By parameter.
-    std::vector<std::pair<size_t, Range>> stretches_;  // Of parameters that have parts: a task each.
+    std::vector<RowTable> tables_;                        // They are the first parameters.
+    std::array<std::optional<HostRule>, 2> fused_rules_;  // By table.
+    std::vector<Parts> parts_;                            // By parameter.
+    std::vector<std::pair<size_t, Range>> stretches_;     // Of parameters that have parts: a task each.
     std::vector<MergedLayer> merged_;
     bool is_training_ = true;
 };

@@ -94,6 +94,8 @@ inline void update_rows(const RowTile& tile, std::span<const uint32_t> rows) {
 HWY_INLINE void finish_row(const RowTile& tile, size_t row, const float* gradient) {
     if (tile.rule) {
         update_row(tile, row, gradient);
+    }
+    if (tile.squared_norms == nullptr) {
         return;
     }
     float* stored = tile.gradient + row * kTileWidth;
@@ -102,7 +104,9 @@ HWY_INLINE void finish_row(const RowTile& tile, size_t row, const float* gradien
     for (size_t column = 0; column < kTileWidth; column += kLanes) {
         const Vector value = load(gradient + column);
         const Vector sum = adds ? hn::Add(value, load(stored + column)) : value;
-        hn::Stream(sum, kTag, stored + column);
+        if (tile.rule == nullptr) {
+            hn::Stream(sum, kTag, stored + column);
+        }
         squares = hn::MulAdd(sum, sum, squares);
     }
     tile.squared_norms[row] = hn::ReduceSum(kTag, squares);
