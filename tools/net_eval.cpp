@@ -1,19 +1,14 @@
 // net-eval: FENs on standard input to the net's answers, as its engine computes them.
-#include <algorithm>
-
 #include "commands/commands.h"
 #include "commands/net_options.h"
 #include "commands/tool_main.h"
 #include "core/error.h"
 #include "core/thread_pool.h"
 #include "families/net_files.h"
+#include "search/answer_lines.h"
 
 namespace plyline {
 namespace {
-
-// A batch fills a GPU or every core, and is small enough that a large net's answers keep coming.
-constexpr size_t kLeastQuestionsAtOnce = 256;
-constexpr size_t kQuestionsPerThread = 24;
 
 // A FEN or a move that we wrote has nothing to escape.
 std::string json_answer(const search::Question& question, const search::Answer& answer) {
@@ -40,16 +35,10 @@ int answer_positions(Options& options, Log& log) {
         return 0;
     }
     LineReader lines("-");
-    const size_t most = std::max(kLeastQuestionsAtOnce, kQuestionsPerThread * asked.threads);
-    search::read_question_batches(lines, most, [&](std::span<const search::Question> questions) {
-        const std::vector<search::Answer> answers = net->answer_all(questions, asked);
-        std::string text;
-        for (size_t index = 0; index < questions.size(); ++index) {
-            const search::Question& question = questions[index];
-            text += wants_json ? json_answer(question, answers[index]) : answers[index].line(question);
-        }
-        print_output(text);
-    });
+    const auto format = [wants_json](const search::Question& question, const search::Answer& answer) {
+        return wants_json ? json_answer(question, answer) : answer.line(question);
+    };
+    search::answer_lines(lines, *net, asked, format, print_output);
     return 0;
 }
 

@@ -1,7 +1,6 @@
 #include "core/numbers.h"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -13,19 +12,6 @@ namespace {
 
 constexpr std::string_view kTimeUnits = "smhd";
 constexpr std::array<double, 4> kUnitSeconds = {1, 60, 3600, 86400};
-
-template <typename Number>
-std::optional<Number> parse_whole_text(std::string_view text) {
-    if (text.starts_with('+') && !text.starts_with("+-")) {
-        text.remove_prefix(1);
-    }
-    Number value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) {
-        return std::nullopt;
-    }
-    return value;
-}
 
 // A number with an optional k, m, g or t, each `base` times the one before.
 std::optional<double> parse_with_suffix(std::string text, double base) {
@@ -60,10 +46,6 @@ std::optional<double> parse_clock_time(std::string_view text) {
 }
 
 }  // namespace
-
-std::optional<int64_t> parse_integer(std::string_view text) {
-    return parse_whole_text<int64_t>(text);
-}
 
 std::optional<double> parse_real(std::string_view text) {
     const std::optional<double> value = parse_whole_text<double>(text);

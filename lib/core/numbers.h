@@ -1,6 +1,7 @@
 // Numbers, sizes and times as people type them and read them. A parser takes the whole text or nothing.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,8 +9,23 @@
 
 namespace plyline {
 
+template <typename Number>
+[[gnu::always_inline]] inline std::optional<Number> parse_whole_text(std::string_view text) {
+    if (text.starts_with('+') && !text.substr(1).starts_with('-')) {
+        text.remove_prefix(1);
+    }
+    Number value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size()) {
+        return std::nullopt;
+    }
+    return value;
+}
+
 // "-12", "+3".
-std::optional<int64_t> parse_integer(std::string_view text);
+[[gnu::always_inline]] inline std::optional<int64_t> parse_integer(std::string_view text) {
+    return parse_whole_text<int64_t>(text);
+}
 
 // A finite number: "0.5", "8.75e-4".
 std::optional<double> parse_real(std::string_view text);

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "core/bytes.h"
 #include "core/edit_distance.h"
 
 namespace plyline {
@@ -23,22 +22,6 @@ size_t leading_space(std::string_view text) {
         return 1;
     }
     return text.starts_with(kNoBreakSpace) ? kNoBreakSpace.size() : 0;
-}
-
-// How many of the first bytes are visible ASCII. It looks at eight at a time.
-size_t count_visible(std::string_view text) {
-    constexpr uint64_t kOnes = 0x0101010101010101;
-    size_t count = 0;
-    for (; count + sizeof(uint64_t) <= text.size(); count += sizeof(uint64_t)) {
-        const auto eight = load_little<uint64_t>(std::as_bytes(std::span(text)).data() + count);
-        if (const uint64_t others = ((eight - '!' * kOnes) | eight) & 0x80 * kOnes; others != 0) {
-            return count + std::countr_zero(others) / 8;
-        }
-    }
-    while (count < text.size() && is_visible_ascii(text[count])) {
-        ++count;
-    }
-    return count;
 }
 
 }  // namespace
@@ -63,7 +46,7 @@ std::string_view trim_back(std::string_view text) {
     return text;
 }
 
-std::string_view take_word(std::string_view& text) {
+std::string_view take_any_word(std::string_view& text) {
     const std::string_view rest = trim_front(text);
     size_t length = count_visible(rest);
     while (length < rest.size() && leading_space(rest.substr(length)) == 0) {

@@ -1,10 +1,14 @@
 // Small operations on ASCII and UTF-8 text.
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/bytes.h"
 
 namespace plyline {
 
@@ -21,8 +25,35 @@ inline std::string_view trim(std::string_view text) {
     return is_bare ? text : trim_back(trim_front(text));
 }
 
-// Removes the first word, and the white space before it. The word is empty if there is none.
-std::string_view take_word(std::string_view& text);
+// How many of the first bytes are visible ASCII. It looks at eight at a time.
+inline size_t count_visible(std::string_view text) {
+    constexpr uint64_t kOnes = 0x0101010101010101;
+    size_t count = 0;
+    for (; count + sizeof(uint64_t) <= text.size(); count += sizeof(uint64_t)) {
+        const auto eight = load_little<uint64_t>(std::as_bytes(std::span(text)).data() + count);
+        if (const uint64_t others = ((eight - '!' * kOnes) | eight) & 0x80 * kOnes; others != 0) {
+            return count + std::countr_zero(others) / 8;
+        }
+    }
+    while (count < text.size() && is_visible_ascii(text[count])) {
+        ++count;
+    }
+    return count;
+}
+
+// These remove the first word, and the white space before it. The word is empty if there is none. The second
+// has the usual case inline, since readers of text spend much of their time in it.
+std::string_view take_any_word(std::string_view& text);
+[[gnu::always_inline]] inline std::string_view take_word(std::string_view& text) {
+    const size_t start = text.starts_with(' ') ? 1 : 0;
+    const size_t end = start + count_visible(text.substr(start));
+    if (end < text.size() && (end == start || text[end] != ' ')) {
+        return take_any_word(text);
+    }
+    const std::string_view word = text.substr(start, end - start);
+    text.remove_prefix(end);
+    return word;
+}
 
 // The pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -19,6 +19,11 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kPlainKeys = {"fen", "move", "score", "ply", "result"};
 
+// For a few letters, quicker than a call of memcmp().
+bool is_same_word(std::string_view one, std::string_view other) {
+    return std::ranges::equal(one, other, [](char left, char right) { return left == right; });
+}
+
 class PlainReader final : public EntryReader {
 public:
     explicit PlainReader(ByteReader bytes) : lines_(std::move(bytes)) {}
@@ -65,7 +70,7 @@ private:
         bool has_started = false;
         while (const std::optional<std::string_view> untrimmed = cut_.read([&] { return lines_.next(); })) {
             const std::string_view line = trim(*untrimmed);
-            if (line == "e") {
+            if (is_same_word(line, "e")) {
                 check_complete();
                 return true;
             }
@@ -85,7 +90,7 @@ private:
         const std::string_view key = take_word(value);
         const auto* known =
             std::ranges::find_if(kPlainKeys, [&](std::string_view name) { return name[0] == key[0]; });
-        if (known == kPlainKeys.end() || *known != key) {
+        if (known == kPlainKeys.end() || !is_same_word(*known, key)) {
             const uint64_t number = lines_.line_number();
             const std::string cause = fmt::format("{} is not fen, move, score, ply, result or e", quote(key));
             const auto is_cut_from = [&](std::string_view whole) { return whole.starts_with(line); };
@@ -98,7 +103,7 @@ private:
         if (field.line != 0) {
             refuse(lines_.line_number(), fmt::format("a second {} before the closing line 'e'", key));
         }
-        field.text = trim_front(value);
+        field.text = trim(value.substr(value.starts_with(' ') ? 1 : 0));
         field.line = lines_.line_number();
     }
 
@@ -112,7 +117,7 @@ private:
     }
 
     chess::Move parse_move(const chess::Position& position, const Field& field) const {
-        if (field.text == "0000" || field.text == "a1a1" || field.text == "(none)") {
+        if (const std::string_view text = field.text; text == "0000" || text == "a1a1" || text == "(none)") {
             return {};
         }
         const std::optional<chess::Move> move = parse_uci(position, field.text);

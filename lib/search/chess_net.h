@@ -66,6 +66,9 @@ public:
         return answers;
     }
 
+    // The same net, for another thread to ask. Null if answer_all() uses the threads itself.
+    virtual std::unique_ptr<ChessNet> copy_for_thread() const { return nullptr; }
+
     // The result may outlive this. See make_alpha_beta() and make_puct().
     virtual std::unique_ptr<Searcher> make_searcher(const NetOptions& options) const = 0;
 

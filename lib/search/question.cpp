@@ -8,6 +8,7 @@
 #include "chess/fen.h"
 #include "chess/uci_move.h"
 #include "core/error.h"
+#include "core/line_reader.h"
 #include "core/text.h"
 #include "search/uci_text.h"
 
@@ -66,36 +67,18 @@ Question parse_question(std::string_view line) {
     return question;
 }
 
-void read_question_batches(LineReader& lines, size_t most,
-                           const std::function<void(std::span<const Question>)>& take) {
-    std::vector<Question> batch;
-    const auto hand_on = [&] {
-        if (!batch.empty()) {
-            take(batch);
-            batch.clear();
-        }
-    };
-    while (const std::optional<std::string_view> raw = lines.next()) {
-        const std::string_view line = trim(*raw);
-        try {
-            if (!line.empty() && !line.starts_with('#')) {
-                batch.push_back(parse_question(line));
-            }
-        } catch (const Error& cause) {
-            hand_on();
-            throw Error("{}: {}", lines.where(), cause.what());
-        }
-        if (batch.size() == most || !lines.holds_line()) {
-            hand_on();
-        }
-    }
-}
-
 std::vector<Question> read_questions(const std::string& path) {
     LineReader lines(path);
     std::vector<Question> questions;
-    read_question_batches(lines, 1,
-                          [&](std::span<const Question> batch) { questions.push_back(batch.front()); });
+    while (const std::optional<std::string_view> line = lines.next()) {
+        try {
+            if (is_question(trim(*line))) {
+                questions.push_back(parse_question(trim(*line)));
+            }
+        } catch (const Error& cause) {
+            throw Error("{}: {}", lines.where(), cause.what());
+        }
+    }
     if (questions.empty()) {
         throw Error("{}: there is no position in it", lines.name());
     }

@@ -1,14 +1,11 @@
 // A position that a net is asked about, with the moves that led to it, and files of such.
 #pragma once
 
-#include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "chess/game.h"
-#include "core/line_reader.h"
 
 namespace plyline::search {
 
@@ -29,10 +26,10 @@ struct Question {
 // A FEN, an EPD record or "startpos", and then perhaps "moves" and UCI moves. Throws Error.
 Question parse_question(std::string_view line);
 
-// Hands on the questions in batches of at most `most`, and never waits for input while it holds any. Ignores
-// blank lines and those that start with #. Throws Error, naming the line, after handing on all before it.
-void read_question_batches(LineReader& lines, size_t most,
-                           const std::function<void(std::span<const Question>)>& take);
+// Whether a trimmed line is neither blank nor starts with #.
+inline bool is_question(std::string_view line) {
+    return !line.empty() && !line.starts_with('#');
+}
 
 // Throws Error also for a file with none.
 std::vector<Question> read_questions(const std::string& path);

@@ -1,11 +1,8 @@
 #include "nnue/engine/chess_net.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "core/bytes.h"
-#include "core/thread_pool.h"
 #include "nnue/engine/fast_evaluator.h"
 #include "nnue/engine/net_formats.h"
 #include "search/alpha_beta.h"
@@ -15,34 +12,19 @@ namespace {
 
 class NnueChessNet final : public search::ChessNet {
 public:
-    explicit NnueChessNet(IntegerNet net) : net_(std::make_shared<const IntegerNet>(std::move(net))) {}
+    explicit NnueChessNet(std::shared_ptr<const IntegerNet> net) : net_(std::move(net)) {}
 
     std::string name() const override { return net_->shape.name; }
 
     search::Answer answer(const search::Question& question, const search::NetOptions& options) override {
-        return answer_all({&question, 1}, options).front();
+        if (!evaluator_) {
+            evaluator_.emplace(net_);
+        }
+        return evaluate(question.game.position(), options, *evaluator_);
     }
 
-    std::vector<search::Answer> answer_all(std::span<const search::Question> questions,
-                                           const search::NetOptions& options) override {
-        // Neighbours often come from one game, and then differ in few rows.
-        constexpr size_t kQuestionsInTask = 32;
-        if (!threads_) {
-            threads_.emplace(options.threads);
-            evaluators_.resize(threads_->size());
-        }
-        std::vector<search::Answer> answers(questions.size());
-        threads_->run(divide_up(questions.size(), kQuestionsInTask), [&](size_t task, size_t thread) {
-            std::unique_ptr<FastEvaluator>& evaluator = evaluators_[thread];
-            if (!evaluator) {
-                evaluator = std::make_unique<FastEvaluator>(net_);
-            }
-            const size_t end = std::min(questions.size(), (task + 1) * kQuestionsInTask);
-            for (size_t index = task * kQuestionsInTask; index < end; ++index) {
-                answers[index] = evaluate(questions[index].game.position(), options, *evaluator);
-            }
-        });
-        return answers;
+    std::unique_ptr<search::ChessNet> copy_for_thread() const override {
+        return std::make_unique<NnueChessNet>(net_);
     }
 
     std::unique_ptr<search::Searcher> make_searcher(const search::NetOptions& options) const override {
@@ -72,14 +54,13 @@ private:
     }
 
     std::shared_ptr<const IntegerNet> net_;
-    std::optional<ThreadPool> threads_;
-    std::vector<std::unique_ptr<FastEvaluator>> evaluators_;  // By thread.
+    std::optional<FastEvaluator> evaluator_;
 };
 
 }  // namespace
 
 std::unique_ptr<search::ChessNet> load_chess_net(train::NetFile& file) {
-    return std::make_unique<NnueChessNet>(read_integer_net(file));
+    return std::make_unique<NnueChessNet>(std::make_shared<const IntegerNet>(read_integer_net(file)));
 }
 
 }  // namespace plyline::nnue

@@ -1,4 +1,5 @@
 #include "leela/engine/evaluator.h"
+#include "core/line_reader.h"
 
 #include <algorithm>
 #include <cmath>

@@ -207,16 +207,6 @@ TEST(Puct, TheRateOfNodesLeavesOutTheKeptOnes) {
               std::string::npos);
 }
 
-TEST(Question, BatchesHoldWhatHasArrivedAndAllBeforeABadLine) {
-    const ScratchFolder folder;
-    LineReader lines(
-        folder.write("a", "startpos\r\n# x\r\nstartpos\r\nstartpos\r\nstartpos\r\nbad\r\nstartpos"));
-    std::vector<size_t> sizes;
-    const auto take = [&](std::span<const Question> batch) { sizes.push_back(batch.size()); };
-    EXPECT_TRUE(fails_with([&] { read_question_batches(lines, 3, take); }, "line 6"));
-    EXPECT_EQ(sizes, (std::vector<size_t>{3, 1}));
-}
-
 TEST(Question, KeepsItsMovesAndAnIdleEnPassantField) {
     const std::string line = "4k3/8/8/8/4P3/8/8/4K2R b K e3 0 9 moves e8d8 e1g1";
     EXPECT_EQ(parse_question(line).text(), line);
