@@ -145,6 +145,13 @@ time_learner() {
     printf '%.0f samples/s\n' "$(number runs/0/samples_per_second <result)"
 }
 
+# time_peer NET ROWS BATCH_SIZE REPS CHECKOUT
+time_peer() {
+    batch-stream --net "$1" --no-filters --batch-size 16384 --batches 1 "$SAMPLE" |
+        python3 -B "$SCRIPTS/../tests/bench/nnue_pytorch_layers.py" "$5" --rows "$2" --positions "$3" --reps "$4" \
+            --device "$device"
+}
+
 # time_self_play NET SECONDS FLAG...
 time_self_play() {
     "$SCRIPTS/selfplay-train" --net "$1" --run run --device "$device" --max-time "${@:2}"

@@ -90,6 +90,10 @@ stage_speed() {
     check sf15.1 time_pipeline sf15.1 $nnue_batch "$seconds" --no-filters
     check "sf15.1, learner alone" time_learner sf15.1 $nnue_batch $reps
     check "sf19, learner alone" time_learner sf19 $nnue_batch $reps
+    if [[ -n ${value[nnue-pytorch]} ]]; then
+        check "sf15.1, nnue-pytorch's sparse layer" time_peer sf15.1 22528 $nnue_batch $reps "${value[nnue-pytorch]}"
+        check "sf19, nnue-pytorch's sparse layer" time_peer sf19 86896 $nnue_batch $reps "${value[nnue-pytorch]}"
+    fi
     need_leela_data
     check "leela 128x10" time_pipeline leela $leela_batch "$seconds"
     check "douzero, actors on the CPU" time_self_play douzero "$seconds" "${self_play[@]}"

@@ -7,13 +7,11 @@ it takes longer itself. For an NNUE, standard input is a stream, whose first bat
 import argparse
 import array
 import json
-import struct
 import sys
 from pathlib import Path
 
-BATCH_SIZE = 16384
-BATCH_FRAME = 2
-NO_FEATURE = 0xFFFF
+from first_batch import BATCH_SIZE, NO_FEATURE, first_payload
+
 # The first layer's width, and a position's multiplications in a step: of floats, and of 16-bit integers.
 NNUES = {
     "sf15.1": (1024, 1024 * 16 + 3 * (30 * 32 + 32), 2 * 1024 * 16),
@@ -29,14 +27,7 @@ LOADER_BYTES = 2 * 32 + 132  # A record into the shuffle window and out of it, a
 
 def first_batch_rows() -> list[int]:
     """Return the active rows of every view in the first batch."""
-    stream = sys.stdin.buffer
-    stream.read(12)
-    kind, body = 0, b""
-    while kind != BATCH_FRAME:
-        kind, length = struct.unpack("<II16x", stream.read(24))
-        body = stream.read(length)
-    stream.read()
-    rows = array.array("H", body[64 : 64 + BATCH_SIZE * 2 * 32 * 2])
+    rows = array.array("H", first_payload()[: BATCH_SIZE * 2 * 32 * 2])
     return [row for row in rows if row != NO_FEATURE]
 
 

@@ -11,6 +11,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 HEADINGS = ["Row", "Peer", "Peer's speed", "Our speed", "Ratio", "Of floor", "Peer peak", "Our peak"]
+HEADINGS += ["Release's speed", "Ratio"]
+SIDES = ("peer", "ours", "floor", "release")
 
 
 class Run(NamedTuple):
@@ -38,11 +40,16 @@ def memory_cell(runs: list[Run]) -> str:
     return f"{peak_kib * 1024 / 1e9:.2f} GB" if peak_kib else "-"
 
 
-def row_cells(peer: list[Run], ours: list[Run], floor: list[Run]) -> list[str]:
+def ratio_cell(ours: list[Run], other: list[Run]) -> str:
+    """Show how many times as fast ours is."""
+    return f"{median_speed(ours) / median_speed(other):.2f}x" if ours and other else "-"
+
+
+def row_cells(peer: list[Run], ours: list[Run], floor: list[Run], release: list[Run]) -> list[str]:
     """Return the measured cells of one row."""
-    ratio = f"{median_speed(ours) / median_speed(peer):.2f}x" if peer and ours else "-"
     share = f"{median_speed(ours) / median_speed(floor):.0%}" if ours and floor else "-"
-    return [speed_cell(peer), speed_cell(ours), ratio, share, memory_cell(peer), memory_cell(ours)]
+    cells = [speed_cell(peer), speed_cell(ours), ratio_cell(ours, peer), share]
+    return [*cells, memory_cell(peer), memory_cell(ours), speed_cell(release), ratio_cell(ours, release)]
 
 
 def main() -> None:
@@ -54,7 +61,7 @@ def main() -> None:
 
     table = [HEADINGS]
     for row, peer_name in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
-        table.append([row, peer_name, *row_cells(*(runs[row, side] for side in ("peer", "ours", "floor")))])
+        table.append([row, peer_name, *row_cells(*(runs[row, side] for side in SIDES))])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])
     for cells in table:

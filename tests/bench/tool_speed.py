@@ -5,10 +5,12 @@ It fails if a job writes other bytes on one core than on all.
 
 import argparse
 import hashlib
+import itertools
 import json
 import os
 import pathlib
 import re
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -16,6 +18,7 @@ import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 STREAM_BATCHES = 300
+SAVED_NETS = ["sf17", "sf18"]
 
 # The input that gives the count of positions, the tool's arguments, and the file that it writes.
 JOBS = {
@@ -32,7 +35,7 @@ JOBS = {
     "net-eval": ("few.binpack", "net-eval in.net", "stdout"),
     "stream of sf19": (
         None,
-        f"batch-stream --net sf19 --no-filters --batches {STREAM_BATCHES} in.binpack",
+        f"batch-stream --net sf-dev-2026-08 --no-filters --batches {STREAM_BATCHES} in.binpack",
         None,
     ),
     "stream of sf15.1, filtered": (
@@ -95,8 +98,30 @@ def time_job(name, columns, positions, runs):
                 digest = hashlib.sha256(pathlib.Path(output).read_bytes()).digest()
                 os.remove(output)
                 assert digests.setdefault(build, digest) == digest, f"{name}: the bytes depend on the cores"
-    cells = [f"{statistics.median(column):,.0f} ({min(column):,.0f}-{max(column):,.0f})" for column in speeds]
+    print_row(name, speeds, ",.0f")
+
+
+def print_row(name, columns, form):
+    cells = [
+        f"{statistics.median(runs):{form}} ({min(runs):{form}}-{max(runs):{form}})" if runs else ""
+        for runs in columns
+    ]
     print("| " + " | ".join([name, *cells]) + " |", flush=True)
+
+
+def waits_for_saves(build, net, saves):
+    """Returns how much longer than the usual step each step after a save took."""
+    every = 30
+    stream = [build / "bin/batch-stream", "--quiet", "--net", net, "--no-filters", "in.binpack"]
+    train = [build / "bin/train-step", "--quiet", "--net", net, "--run", "run", "--log-every", "1"]
+    train += ["--steps", str(saves * every + 2), "--save-every", str(every)]
+    with subprocess.Popen(stream, stdout=subprocess.PIPE) as producer:
+        subprocess.run(train, stdin=producer.stdout, check=True)
+    lines = map(json.loads, pathlib.Path("run/metrics.jsonl").read_text().splitlines())
+    clock = [line["seconds"] for line in lines if line["step"] > 0]
+    steps = [end - start for start, end in itertools.pairwise([0, *clock])]
+    shutil.rmtree("run")
+    return [steps[save * every] - statistics.median(steps) for save in range(1, saves + 1)]
 
 
 def main():
@@ -116,6 +141,7 @@ def main():
     cores = os.sched_getaffinity(0)
     columns = {"1 core": (arguments.build, {min(cores)}), f"{len(cores)} cores": (arguments.build, cores)}
     if arguments.other_build:
+        columns["The other build, 1 core"] = (arguments.other_build, {min(cores)})
         columns[f"The other build, {len(cores)} cores"] = (arguments.other_build, cores)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -126,6 +152,13 @@ def main():
         for name, (source, _, _) in JOBS.items():
             if re.search(arguments.jobs, name):
                 time_job(name, list(columns.values()), counts[source], arguments.runs)
+        for net in SAVED_NETS:
+            if re.search(arguments.jobs, name := f"seconds that {net} waits for a save"):
+                waits = [
+                    waits_for_saves(build, net, arguments.runs) if used == cores else []
+                    for build, used in columns.values()
+                ]
+                print_row(name, waits, ".2f")
 
 
 if __name__ == "__main__":
