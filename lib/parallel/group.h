@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/strided_floats.h"
+
 namespace plyline::parallel {
 
 // Every rank makes the same calls in the same order. Each throws RankLost if another rank has ended.
@@ -23,12 +25,14 @@ public:
     virtual void gather_bytes(std::span<const std::byte> own, std::span<std::byte> all) = 0;
     virtual void broadcast_bytes(std::span<std::byte> of_rank_zero) = 0;
 
-    // Where the memory of the next two lies: "cpu" or "cuda:N". On a GPU they are ordered by the default
+    // Where the memory of the next three lies: "cpu" or "cuda:N". On a GPU they are ordered by the default
     // stream, and the host does not wait for them.
     virtual void use_device(const std::string& device) = 0;
 
-    // Every rank gets the same sums, to the bit.
-    virtual void sum(std::span<const std::span<float>> arrays) = 0;
+    // Every rank gets the same sums, to the bit. Those that `may_round` travel in bfloat16, while the caller
+    // goes on with other work, and are in place after finish_sums().
+    virtual void start_sum(const StridedFloats& values, bool may_round) = 0;
+    virtual void finish_sums() = 0;
     virtual void broadcast(std::span<const std::span<float>> of_rank_zero) = 0;
 
     // The last call of a rank whose work went well,

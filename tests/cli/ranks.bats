@@ -27,9 +27,9 @@ agrees_with_one_process() {
     done
     wait $!
 
-    holds "$(distance "$TRAINED" two one) < 1e-4 * $(distance "$TRAINED" start one)"
-    jq -se --slurpfile one one/metrics.jsonl '[., $one] | transpose | map(select(.[0].step > 0)) | length == 3 and all(. as [$two, $one] |
-        all($one | keys[] | select(test("loss|accuracy|^samples$")); $two[.] - $one[.] | fabs < 1e-5))' two/metrics.jsonl
+    holds "$(distance "$TRAINED" two one) < ${tolerance:-1e-4} * $(distance "$TRAINED" start one)"
+    jq -se --argjson most "${loss_tolerance:-1e-5}" --slurpfile one one/metrics.jsonl '[., $one] | transpose | map(select(.[0].step > 0)) | length == 3 and all(. as [$two, $one] |
+        all($one | keys[] | select(test("loss|accuracy|^samples$")); $two[.] - $one[.] | fabs < $most))' two/metrics.jsonl
 }
 
 has_saved_twice() {
@@ -46,8 +46,10 @@ is_at_step() {
     net=$NET,pawn-pairs=1,output-buckets=2
     STREAM+=(--net "$net" --batch-size "$batch")
     TRAIN+=(--net "$net")
-    agrees_with_one_process --optimizer sgd --lr 0.1
-    agrees_with_one_process --optimizer rangerlite --lookahead-steps 2 --clip-norm 0.01
+    agrees_with_one_process --optimizer sgd --lr 0.1 --accumulator float32
+    agrees_with_one_process --optimizer rangerlite --lookahead-steps 2 --clip-norm 0.01 --accumulator float32
+    # By default the gradients travel in bfloat16, whose rounding is up to 2^-8 of a term and of the sum.
+    tolerance=8e-3 loss_tolerance=1e-3 agrees_with_one_process --optimizer sgd --lr 0.1
     agrees_with_one_process --optimizer sgd --lr 0.1 --backend reference
 }
 

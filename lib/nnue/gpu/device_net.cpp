@@ -1,6 +1,7 @@
 #include "nnue/gpu/device_net.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace plyline::nnue::on_gpu {
 namespace {
@@ -100,7 +101,17 @@ void DeviceNet::clear_gradient() const {
 
 train::SharedMemory DeviceNet::shared_memory() {
     launch_(CompleteGradient{table_gradient()});
-    return ParameterStore::shared_memory();
+    train::SharedMemory memory = {.may_round = settings_.rounding.for_accumulator};
+    float* gradient = array(Slot::gradient);
+    for (uint32_t column = 0; column < layout_.stride; column += kTileColumns) {
+        memory.gradient.push_back({{gradient + column, std::min(kTileColumns, layout_.stride - column),
+                                    layout_.zero_row(), layout_.stride},
+                                   [this, column] { finish_rows(column / kTileColumns + 1); }});
+    }
+    memory.gradient.push_back(
+        {{gradient + layout_.table_size(), size_of(Slot::gradient) - layout_.table_size()},
+         [this] { finish_gradient(); }});
+    return memory;
 }
 
 // A tensor without padding lies in its own order.
@@ -113,6 +124,7 @@ void DeviceNet::read(const Entry& entry, Slot slot, std::span<float> values) {
 }
 
 void DeviceNet::lend(Slot slot, size_t offset, size_t size, Access access, const Visitor& visit) {
+    finish_gradient();
     if (slot == Slot::gradient && offset < layout_.table_size()) {
         launch_(CompleteGradient{table_gradient()});
     }
@@ -173,7 +185,25 @@ void DeviceNet::publish(bool is_training) {
     is_published_for_training_ = is_training;
 }
 
-void DeviceNet::fold_gradients() const {
+void DeviceNet::put_off(const RowGradients& kernel) {
+    put_off_ = kernel;
+    needs_folding_ = true;
+}
+
+void DeviceNet::finish_rows(uint32_t end_tile) {
+    if (!put_off_ || put_off_->first_tile >= std::min(end_tile, put_off_->end_tile)) {
+        return;
+    }
+    RowGradients some = *put_off_;
+    put_off_->first_tile = some.end_tile = std::min(end_tile, some.end_tile);
+    launch_(some);
+}
+
+void DeviceNet::finish_gradient() {
+    finish_rows();
+    if (!std::exchange(needs_folding_, false)) {
+        return;
+    }
     for (size_t parameter = 0; parameter < parameters_.size(); ++parameter) {
         if (const AddendMap& map = addend_maps_[parameter]; map.line_size > 0) {
             launch_(FoldGradient{.gradient = gradient_of(parameter),
@@ -186,6 +216,7 @@ void DeviceNet::fold_gradients() const {
 }
 
 void DeviceNet::measure_gradient(const train::NormRule& rule) {
+    finish_gradient();
     const SumSquares squares = {table_gradient(), size_of(Slot::gradient), partial_sums_.data()};
     launch_(squares);
     launch_(AcceptNorm{partial_sums_.data(), squares.warps(), rule, array(Slot::weights) + mean_offset(),
@@ -193,6 +224,7 @@ void DeviceNet::measure_gradient(const train::NormRule& rule) {
 }
 
 void DeviceNet::update() {
+    finish_gradient();
     // Backwards, since an addend follows the parameter that it is added to.
     for (size_t parameter = parameters_.size(); parameter-- > 0;) {
         with_publisher(parameter, true, [&]<typename Cell>(const Publish<Cell>& publisher) {

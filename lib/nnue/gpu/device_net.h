@@ -40,8 +40,11 @@ public:
     }
 
     void clear_gradient() const;
-    // Gives factors and shared parts their gradient, once that of the others is complete.
-    void fold_gradients() const;
+    // The backward pass's last kernel waits until the gradient is needed, since ranks take it a tile at a
+    // time.
+    void put_off(const RowGradients& kernel);
+    // Call before anything that it reads is changed.
+    void finish_rows(uint32_t end_tile = UINT32_MAX);
 
     train::SharedMemory shared_memory() override;
 
@@ -69,6 +72,8 @@ private:
     float* find(size_t parameter, size_t slot) const {
         return arrays_[slot].size() > 0 ? arrays_[slot].data() + entries()[parameter].offset : nullptr;
     }
+    // Also gives factors and shared parts their gradient.
+    void finish_gradient();
     Gradient gradient_of(size_t parameter) const;
     bool is_addend(size_t parameter) const;
     // Calls visit() with the parameter's Publish, of the type that it needs.
@@ -89,6 +94,8 @@ private:
     gpu::Buffer<float> published_;     // All that follows the table.
     gpu::Buffer<float> partial_sums_;
     gpu::Buffer<train::NormEffects<float>> effects_;
+    std::optional<RowGradients> put_off_;
+    bool needs_folding_ = false;
     std::optional<bool> is_published_for_training_;
 };
 

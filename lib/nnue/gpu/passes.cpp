@@ -35,6 +35,7 @@ Passes::Passes(const LearnerSettings& settings, DeviceNet& net, gpu::Device& dev
       counters_(device, net.layout().zero_row() + 2) {}
 
 void Passes::run(const stream::Batch& batch, const train::Step* step, double* loss_sum) {
+    net_.finish_rows();
     reserve(batch.samples);
     const PackedBatch packed = packer_.pack(batch, settings_.lambda.at_or_for_validation(step),
                                             uploader_.reserve(packer_.most_bytes(batch.samples)));
@@ -65,9 +66,6 @@ void Passes::run(const stream::Batch& batch, const train::Step* step, double* lo
         run_kernels<int16_t>(head, step);
     } else {
         run_kernels<float>(head, step);
-    }
-    if (step && step->part + 1 == step->parts) {
-        net_.fold_gradients();
     }
 }
 
@@ -137,7 +135,7 @@ void Passes::backward_rows(const Inputs& inputs) const {
     launch_(CountUses{inputs, index});
     launch_(ClaimPlaces{inputs.views(), index, gradient});
     launch_(PlaceUses{inputs, index});
-    launch_(RowGradients{index, static_cast<uint32_t>(most_stretches), sum_deltas_.data(), gradient});
+    net_.put_off(RowGradients{index, static_cast<uint32_t>(most_stretches), sum_deltas_.data(), gradient});
 }
 
 }  // namespace plyline::nnue::on_gpu

@@ -130,8 +130,10 @@ struct RowGradients {
     uint32_t most_stretches;
     const gpu::Bfloat16* sum_deltas;  // [view][stride]
     TableGradient gradient;
+    uint32_t first_tile = 0;
+    uint32_t end_tile = warps_for(gradient.stride, kTileColumns);
 
-    constexpr uint32_t warps() const { return most_stretches * warps_for(gradient.stride, kTileColumns); }
+    constexpr uint32_t warps() const { return most_stretches * (end_tile - first_tile); }
 
     PLYLINE_ON_GPU void operator()(Warp warp) const {
         if (warp.number % most_stretches >= *index.stretch_count) {
@@ -139,7 +141,8 @@ struct RowGradients {
         }
         const Stretch stretch = index.stretches[warp.number % most_stretches];
         warp.each_lane([&](uint32_t lane) {
-            const uint32_t column = warp.number / most_stretches * kTileColumns + lane * kLaneColumns;
+            const uint32_t column =
+                (first_tile + warp.number / most_stretches) * kTileColumns + lane * kLaneColumns;
             if (column < gradient.stride) {
                 float* target = gradient.values + size_t{stretch.row} * gradient.stride + column;
                 const Eight totals = sum(stretch, sum_deltas + column);

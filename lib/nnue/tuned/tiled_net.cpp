@@ -181,7 +181,9 @@ void TiledNet::sum_gradients(const train::Step& step) {
 
 train::SharedMemory TiledNet::shared_memory() {
     std::ranges::for_each(tables_, &RowTable::complete_gradient);
-    return HostStore::shared_memory();
+    train::SharedMemory memory = HostStore::shared_memory();
+    memory.may_round = settings_.rounding.for_accumulator;
+    return memory;
 }
 
 void TiledNet::lend(Slot slot, size_t offset, size_t size, Access access, const Visitor& visit) {

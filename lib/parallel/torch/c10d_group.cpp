@@ -98,16 +98,37 @@ public:
         }
     }
 
-    void sum(std::span<const std::span<float>> arrays) override {
-        on_device(arrays, [](c10d::Backend& backend, std::vector<at::Tensor>& tensors) {
-            return backend.allreduce(tensors, {.timeout = kEndless});
+    void start_sum(const StridedFloats& values, bool may_round) override {
+        const c10::DeviceGuard guard(device_);
+        Sum sum = {.target = over_floats(values)};
+        guarded([&] {
+            sum.sent = {may_round ? sum.target.to(at::kBFloat16) : sum.target.contiguous()};
+            sum.work = device_backend().allreduce(sum.sent, {.timeout = kEndless});
         });
+        sums_.push_back(sum);
+        // The caller's own memory must not be in use when a failure is thrown.
+        if (sum.sent.front().is_same(sum.target)) {
+            finish_sums();
+        }
+    }
+
+    void finish_sums() override {
+        const c10::DeviceGuard guard(device_);
+        for (const Sum& sum : std::exchange(sums_, {})) {
+            guarded([&] {
+                // NCCL's wait() only makes the current stream wait.
+                sum.work->wait();
+                sum.target.copy_(sum.sent.front());
+            });
+        }
     }
 
     void broadcast(std::span<const std::span<float>> of_rank_zero) override {
-        on_device(of_rank_zero, [](c10d::Backend& backend, std::vector<at::Tensor>& tensors) {
-            return backend.broadcast(tensors, {.timeout = kEndless});
-        });
+        const c10::DeviceGuard guard(device_);
+        for (const std::span<float> array : of_rank_zero) {
+            std::vector<at::Tensor> tensors = {over_floats({array.data(), array.size()})};
+            guarded([&] { device_backend().broadcast(tensors, {.timeout = kEndless})->wait(); });
+        }
     }
 
     void part() override {
@@ -120,6 +141,12 @@ public:
     void abandon(const std::string& cause) override { watch_.abandon(cause); }
 
 private:
+    struct Sum {
+        at::Tensor target;
+        std::vector<at::Tensor> sent;
+        c10::intrusive_ptr<c10d::Work> work;
+    };
+
     template <typename Call>
     void guarded(const Call& call) {
         try {
@@ -131,19 +158,12 @@ private:
         }
     }
 
-    // One array at a time, so that none is still in use when a failure is thrown.
-    template <typename Start>
-    void on_device(std::span<const std::span<float>> arrays, const Start& start) {
-        const c10::DeviceGuard guard(device_);
-        const auto options = at::TensorOptions(at::kFloat).device(device_);
-        for (const std::span<float> array : arrays) {
-            if (array.empty()) {
-                continue;
-            }
-            std::vector<at::Tensor> tensors = {at::from_blob(array.data(), {std::ssize(array)}, options)};
-            // NCCL's wait() only makes the current stream wait.
-            guarded([&] { start(nccl_ ? *nccl_ : *gloo_, tensors)->wait(); });
-        }
+    c10d::Backend& device_backend() const { return nccl_ ? *nccl_ : *gloo_; }
+
+    at::Tensor over_floats(const StridedFloats& values) const {
+        return at::from_blob(
+            values.first, {static_cast<int64_t>(values.runs), static_cast<int64_t>(values.run_size)},
+            {static_cast<int64_t>(values.stride), 1}, at::TensorOptions(at::kFloat).device(device_));
     }
 
     void open_gloo(std::chrono::milliseconds patience) {
@@ -199,6 +219,7 @@ private:
     Meeting meeting_;
     Backend gloo_;
     Backend nccl_;
+    std::vector<Sum> sums_;  // Under way.
 };
 
 }  // namespace

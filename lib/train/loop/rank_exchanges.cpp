@@ -87,7 +87,11 @@ LearnResult add_ranks(parallel::Group& group, Learner& learner, const LearnResul
         throw UsageError("this learner cannot share its gradient between ranks: {}", learner.description());
     }
     // The step's parts count every rank's batches, so the sum is the mean.
-    group.sum(memory->gradient);
+    for (const SharedMemory::Part& part : memory->gradient) {
+        part.finish();
+        group.start_sum(part.values, memory->may_round);
+    }
+    group.finish_sums();
     group.broadcast(memory->statistics);
     return all;
 }

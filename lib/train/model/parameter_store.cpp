@@ -188,7 +188,13 @@ void ParameterStore::restart_optimiser() {
 }
 
 SharedMemory ParameterStore::shared_memory() {
-    SharedMemory memory = {.gradient = {{array(Slot::gradient), trained_size_}}};
+    // While one part travels, the next is made ready.
+    constexpr size_t kPartFloats = size_t{1} << 23;
+    SharedMemory memory;
+    for (size_t start = 0; start < trained_size_; start += kPartFloats) {
+        memory.gradient.push_back(
+            {{array(Slot::gradient) + start, std::min(kPartFloats, trained_size_ - start)}});
+    }
     if (mean_offset() > trained_size_) {
         memory.statistics = {{array(Slot::weights) + trained_size_, mean_offset() - trained_size_}};
     }

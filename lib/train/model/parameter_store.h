@@ -4,6 +4,7 @@
 // are and runs the formulas of optim/rule.h over them.
 #pragma once
 
+#include "core/strided_floats.h"
 #include "train/model/parameter.h"
 #include "train/optim/optimiser.h"
 
@@ -12,8 +13,16 @@ namespace plyline::train {
 // Where a learner keeps what the ranks of a data-parallel run must share. It is on the learner's device,
 // in any layout that is the same for equal settings. On a GPU, the default stream orders all work on it.
 struct SharedMemory {
-    std::vector<std::span<float>> gradient;    // All that apply() reads of the last gradient().
+    struct Part {
+        StridedFloats values;
+        // Does the work that the part still lacks, so that earlier ones can travel meanwhile.
+        std::function<void()> finish = [] {};
+    };
+
+    // All that apply() reads of the last gradient(). Finish every part, in order, before writing to any.
+    std::vector<Part> gradient;
     std::vector<std::span<float>> statistics;  // State that gradient() changes, such as batch norm's.
+    bool may_round = false;                    // The gradient, to bfloat16.
 };
 
 // Exchanges two sets of weights before the work, and again however that ends.

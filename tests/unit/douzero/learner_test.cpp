@@ -76,6 +76,11 @@ TEST(TunedLearner, IsNearLibtorchsGradientInBfloat16) {
     expect_reference_gradient({{"precision", "bfloat16"}}, 1, frames_of(doudizhu::kDown, 101), 0, 0.1);
 }
 
+// That is int16 on most CPUs without bfloat16.
+TEST(TunedLearner, IsNearLibtorchsGradientInTheFastestPrecision) {
+    expect_reference_gradient({{"precision", "auto"}}, 2, frames_of(doudizhu::kUp, 151), 0.2F, 0.1);
+}
+
 TEST(TunedLearner, TakesClippedStepsOfRmspropWithMomentum) {
     const auto learner =
         new_learner({{"beta1", "0.5"}, {"beta2", "0.9"}, {"epsilon", "1e-3"}, {"clip-norm", "0.1"}}, 20);

@@ -166,7 +166,9 @@ TEST(QValues, SharingTheStateAndSkippingZerosChangeNoValue) {
     const std::vector<float> expected = values_with(make_reference_nets("cpu", 1, train::Precision::float32));
     const std::vector<float> exact = values_with(tuned::make_nets({}));
     const std::vector<float> rough = values_with(tuned::make_nets({kernels::Precision::bfloat16}));
+    const std::vector<float> integers = values_with(tuned::make_nets({kernels::Precision::int16}));
     for (size_t move = 0; move < expected.size(); ++move) {
+        ASSERT_NEAR(integers[move], expected[move], 0.003) << move;
         ASSERT_NEAR(exact[move], expected[move], 1e-5) << move;
         ASSERT_NEAR(rough[move], expected[move], 0.03) << move;
     }

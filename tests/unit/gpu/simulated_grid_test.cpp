@@ -4,6 +4,7 @@
 #include "gpu/gpu_learner_cases.h"
 #include "gpu/simulated_device.h"
 #include "learner/flag_settings.h"
+#include "learner/shared_gradient.h"
 #include "learner/trajectories.h"
 #include "nnue/gpu/gpu_learner.h"
 #include "train/device_memory.h"
@@ -72,15 +73,51 @@ TEST(SimulatedGpu, EqualGradientMemoryGivesEqualWeights) {
         learners[rank]->restart_optimiser();
         learners[rank]->gradient(RandomBatch(settings.shape, 50, rank).view(), {});
     }
-    const std::span<float> first = learners[0]->gradient_memory()->gradient.at(0);
-    const std::span<float> second = learners[1]->gradient_memory()->gradient.at(0);
+    const std::vector<std::span<float>> first = shared_gradient(*learners[0]);
+    const std::vector<std::span<float>> second = shared_gradient(*learners[1]);
     device->finish();
-    std::ranges::copy(first, second.begin());
+    for (size_t index = 0; index < first.size(); ++index) {
+        std::ranges::copy(first[index], second[index].begin());
+    }
     for (const auto& learner : learners) {
         learner->apply({1, 0.1});
     }
     for (const train::TensorInfo& tensor : learners[0]->tensors()) {
         EXPECT_TRUE(tensor_of(*learners[0], tensor) == tensor_of(*learners[1], tensor)) << tensor.name;
+    }
+}
+
+// A rank's batch is part 0 of 2, and no other follows. The net has two tiles, and factors.
+TEST(SimulatedGpu, TheRanksSharedGradientsAddUpToThatOfOneLearner) {
+    const LearnerSettings settings = settings_of(
+        "chess768:hidden=264,king-buckets=0/0/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1/1",
+        "");
+    const auto device = std::make_shared<gpu::SimulatedDevice>();
+    const std::array learners = {simulated_learner(settings, device), simulated_learner(settings, device),
+                                 simulated_learner(settings, device)};
+    for (const auto& learner : learners) {
+        learner->initialise(1);
+        learner->restart_optimiser();
+        learner->gradient(RandomBatch(settings.shape, 40, 9).view(), {});  // Its rows must not linger.
+    }
+    for (size_t rank = 0; rank < 2; ++rank) {
+        const RandomBatch batch(settings.shape, 9, rank);
+        learners[rank]->gradient(batch.view(), {.parts = 2});
+        learners[2]->gradient(batch.view(), {.part = rank, .parts = 2});
+    }
+    const std::vector<std::span<float>> sums = shared_gradient(*learners[0]);
+    const std::vector<std::span<float>> others = shared_gradient(*learners[1]);
+    device->finish();
+    for (size_t index = 0; index < sums.size(); ++index) {
+        std::ranges::transform(sums[index], others[index], sums[index].begin(), std::plus());
+    }
+    ASSERT_TRUE(Parameters(settings.shape).index_of(Role::transformer_factor));
+    for (const train::TensorInfo& tensor : Parameters(settings.shape).tensors()) {
+        std::vector<float> shared(tensor.size());
+        std::vector<float> expected(tensor.size());
+        learners[0]->read_gradient(tensor.name, shared);
+        learners[2]->read_gradient(tensor.name, expected);
+        EXPECT_LT(distance(shared, expected), 1e-5 * distance(expected)) << tensor.name;
     }
 }
 

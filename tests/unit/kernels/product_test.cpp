@@ -1,5 +1,6 @@
 #include "kernels/product.h"
 
+#include <cmath>
 #include <functional>
 
 #include <gtest/gtest.h>
@@ -60,11 +61,12 @@ void expect_elements(const Matrix& matrix, const Formula& expected) {
     }
 }
 
-void on_every_target(const std::function<void(Precision)>& check) {
+void on_every_target(const std::function<void(Precision)>& check,
+                     const std::vector<Precision>& precisions = {Precision::float32, Precision::bfloat16}) {
     const int64_t supported = hwy::SupportedTargets();
     for (int64_t left = supported; left != 0; left &= left - 1) {
         hwy::SetSupportedTargetsForTest(left);
-        for (const Precision precision : {Precision::float32, Precision::bfloat16}) {
+        for (const Precision precision : precisions) {
             SCOPED_TRACE(std::string(instruction_set()) + " " + std::string(name_of(precision)));
             check(precision);
         }
@@ -169,6 +171,74 @@ TEST(Product, SkipsTheColumnsInWhichABandIsZero) {
             return row < 59 ? std::max(product(row, column), 0.0F) : 0;
         });
     });
+}
+
+// Its rows differ in size by up to 2^40, and the first is all ones, which makes the largest sum that can be.
+Matrix uneven_numbers(size_t rows, size_t columns, uint64_t seed) {
+    Matrix matrix = small_numbers(rows, columns, seed);
+    for (size_t index = 0; index < rows * columns; ++index) {
+        float& value = matrix.view().floats(0)[index];
+        value = index < columns
+                    ? 1
+                    : std::ldexp(std::max(value, 0.0F), static_cast<int>(index / columns % 41) - 20);
+    }
+    return matrix;
+}
+
+Matrix transposed(const Matrix& source) {
+    Matrix matrix(source.view().columns, source.view().rows, Precision::float32);
+    for (size_t index = 0; index < source.view().rows * source.view().columns; ++index) {
+        matrix.view().floats(0)[index] =
+            element(source, index % source.view().rows, index / source.view().rows);
+    }
+    return matrix;
+}
+
+TEST(Product, InIntegersIsNearlyExactWhateverTheSizesOfRowsAndColumns) {
+    const Matrix left = uneven_numbers(64, 512, 1);
+    const Matrix columns = uneven_numbers(96, 512, 2);
+    const Matrix right = transposed(columns);
+    const Formula exact =
+        product_of([&](size_t row, size_t inner) { return element(left, row, inner); }, right);
+    const Matrix out(64, 96, Precision::float32);
+    const auto expect_near = [&] {
+        for (size_t index = 0; index < size_t{64} * 96; ++index) {
+            ASSERT_NEAR(element(out, index / 96, index % 96) / exact(index / 96, index % 96), 1, 2e-3)
+                << index;
+        }
+    };
+    on_every_target(
+        [&](Precision precision) {
+            PackedMatrix packed;
+            packed.pack(right.view(), precision);
+            multiply(converted(left, precision).view(), packed, out.view());
+            expect_near();
+            SparseMatrix sparse;
+            sparse.assign(converted(left, precision).view());
+            packed.pack_transposed(columns.view(), precision);
+            multiply(sparse, packed, out.view());
+            expect_near();
+            PackedMatrix packed_left;
+            packed_left.pack(transposed(left).view(), precision);
+            multiply_transposed(packed_left, packed, out.view());
+            expect_near();
+        },
+        {Precision::int16});
+}
+
+TEST(Product, InIntegersKeepsZerosAndShowsWhatIsNotANumber) {
+    const Matrix left(2, 32, Precision::float32);
+    left.view().floats(1)[3] = std::nanf("");
+    on_every_target(
+        [&](Precision precision) {
+            PackedMatrix packed;
+            packed.pack(small_numbers(32, 32, 1).view(), precision);
+            const Matrix out(2, 32, Precision::float32);
+            multiply(converted(left, precision).view(), packed, out.view());
+            EXPECT_EQ(element(out, 0, 7), 0);
+            EXPECT_TRUE(std::isnan(element(out, 1, 7)));
+        },
+        {Precision::int16});
 }
 
 TEST(Product, SumsColumnsAndRoundsToNearest) {

@@ -4,6 +4,7 @@
 
 #include "learner/flag_settings.h"
 #include "learner/random_batch.h"
+#include "learner/shared_gradient.h"
 
 namespace plyline::nnue {
 namespace {
@@ -69,10 +70,11 @@ void expect_outside_trajectories(const LearnerMaker& make_learner, const std::fu
         }
         learner->restart_optimiser();
         for (uint64_t step = 1; step <= trajectory.weights.rbegin()->first; ++step) {
+            const std::vector<std::span<float>> gradient = shared_gradient(*learner);
             finish_work();
-            const train::SharedMemory memory = *learner->gradient_memory();
-            std::ranges::fill(memory.gradient.at(0),
-                              static_cast<float>(std::sin(static_cast<double>(step)) / 10));
+            for (const std::span<float> run : gradient) {
+                std::ranges::fill(run, static_cast<float>(std::sin(static_cast<double>(step)) / 10));
+            }
             learner->apply({step, trajectory.rate});
             if (trajectory.weights.contains(step)) {
                 expect_weights(*learner, settings.shape, trajectory, step);

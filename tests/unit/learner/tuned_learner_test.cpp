@@ -9,6 +9,7 @@
 
 #include "learner/flag_settings.h"
 #include "learner/random_batch.h"
+#include "learner/shared_gradient.h"
 #include "support/test_files.h"
 #include "train/learning.h"
 
@@ -142,6 +143,23 @@ TEST(TunedLearner, AFusedStepEqualsGradientAndApplyToTheBit) {
     }
 }
 
+// The limits run from one that clips every step, through some that the bound on the norm exceeds, to none.
+TEST(TunedLearner, AClippedStepIsTheSameToTheBitWhetherOrNotItsRelationsAreFused) {
+    const Shape shape = parse_shape("chess768:hidden=32,pawn-pairs=1,layers=8," + four_buckets);
+    for (const char* limit : {"0.001", "0.03", "0.3", "3", "1000", "0"}) {
+        const std::string flags = std::string("optimizer=rangerlite clip-norm=") + limit;
+        const auto fused = fresh_learner(shape, 2, flags);
+        const auto unfused = fresh_learner(shape, 2, flags);
+        for (uint64_t number = 1; number <= 55; ++number) {
+            const RandomBatch batch(shape, 10, number);
+            EXPECT_EQ(train_on(*fused, batch.view(), {number, 1e-3}),
+                      unfused->gradient(batch.view(), {number, 1e-3}));
+            unfused->apply({number, 1e-3});
+        }
+        expect_same_state(*fused, *unfused);
+    }
+}
+
 TEST(TunedLearner, ACopyOfItsTensorsContinuesIdenticallyWhateverCameBetween) {
     for (const auto& [net, flags] :
          {std::pair("sf15.1:hidden=160", std::string()),
@@ -172,10 +190,10 @@ TEST(TunedLearner, ApplyTakesTheGradientThatIsWrittenToItsMemory) {
     const auto taker = fresh_learner(shape, 2, "optimizer=sgd clip-norm=1e-3");
     giver->gradient(RandomBatch(shape, 100, 1).view(), {});
     taker->gradient(RandomBatch(shape, 10, 2).view(), {});
-    const train::SharedMemory given = *giver->gradient_memory();
-    const train::SharedMemory taken = *taker->gradient_memory();
-    for (size_t index = 0; index < given.gradient.size(); ++index) {
-        std::ranges::copy(given.gradient[index], taken.gradient[index].begin());
+    const std::vector<std::span<float>> given = shared_gradient(*giver);
+    const std::vector<std::span<float>> taken = shared_gradient(*taker);
+    for (size_t index = 0; index < given.size(); ++index) {
+        std::ranges::copy(given[index], taken[index].begin());
     }
     giver->apply({1, 0.1});
     taker->apply({1, 0.1});

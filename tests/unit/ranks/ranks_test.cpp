@@ -40,10 +40,12 @@ public:
         std::ranges::copy(std::span(all).first(bytes.size()), bytes.begin());
     }
 
-    void sum(std::span<const std::span<float>> arrays) override {
-        const std::vector<float> all = gather(arrays[0][0]);
-        arrays[0][0] = all[0] + all[1];
+    void start_sum(const StridedFloats& values, bool /*may_round*/) override {
+        const std::vector<float> all = gather(*values.first);
+        *values.first = all[0] + all[1];
     }
+
+    void finish_sums() override {}
 
     void use_device(const std::string& /*device*/) override {}
     void broadcast(std::span<const std::span<float>> /*arrays*/) override {}
@@ -94,7 +96,9 @@ public:
     double validate(const stream::Batch& /*batch*/) override { return 0; }
     std::span<const Figure> figures() const override { return {&figure_, quirks_.defers ? 0U : 1U}; }
     bool defer_reports() override { return quirks_.defers; }
-    std::optional<SharedMemory> gradient_memory() override { return SharedMemory{{{&gradient_, 1}}}; }
+    std::optional<SharedMemory> gradient_memory() override {
+        return SharedMemory{.gradient = {{.values = {&gradient_, 1}}}};
+    }
     std::vector<TensorInfo> tensors() const override { return {{quirks_.tensor, {1}}}; }
     void read_tensor(const std::string& /*name*/, std::span<float> values) const override {
         values[0] = weight_;
