@@ -39,7 +39,7 @@ size_t packed_bytes(size_t positions, size_t rows) {
 constexpr int32_t kBlockRows = 32;
 static_assert(kMostPieces == kBlockRows && kMostRelations % kBlockRows == 0);
 
-// The threads take this many positions at a time. Each such task's lists are followed by room for a block.
+// Each task's lists are followed by room for a block.
 constexpr size_t kTaskPositions = 512;
 // With more, the rest of a step would keep the host no less busy.
 constexpr size_t kMostPackingThreads = 4;
@@ -90,34 +90,16 @@ PackedBatch BatchPacker::pack(const stream::Batch& batch, const BatchLambda& lam
                               std::span<std::byte> target) {
     const SparseBatch sparse(batch.payload, batch.samples, features_);
     count_stacks(sparse);
-    const PackedArrays arrays(target.data(), batch.samples);
+    PackedBatch packed = {.positions = static_cast<uint32_t>(batch.samples),
+                          .zero_row = layout_.zero_row(),
+                          .bytes = packed_bytes(batch.samples, plan_tasks(sparse))};
     const LabelReader read_label = {settings_.loss.mates, score_weights_, lambda};
-    PackedBatch packed = {.positions = static_cast<uint32_t>(batch.samples), .zero_row = layout_.zero_row()};
-    planned_.resize(kPerspectives * batch.samples);
-    uint32_t written = 0;
-    for (size_t position = 0; position < batch.samples; ++position) {
-        const uint32_t stack = settings_.shape.stack_by_material[materials_[position]];
-        const uint32_t place = next_places_[stack]++;
-        const Label label = read_label(position, sparse.scores[position], sparse.results[position]);
-        packed.total_weight += label.weight;
-        arrays.placements[place] = {stack, stack_ends_[stack]};
-        arrays.labels[place] = label;
-        for (size_t side = 0; side < kPerspectives; ++side) {
-            const size_t view = kPerspectives * position + side;
-            const PlannedList planned = planned_[view] = plan_list(sparse, view, written);
-            arrays.lists[kPerspectives * place + side] = planned.list;
-            packed.active_rows += planned.pieces + planned.relations;
-            written = planned.list.end;
-        }
-        written += (position + 1) % kTaskPositions == 0 ? kBlockRows : 0;
+    pool_.run(tasks_.size(),
+              [&](size_t task, size_t /*thread*/) { run_task(sparse, read_label, task, target.data()); });
+    for (const Task& task : tasks_) {
+        packed.active_rows += task.active_rows;
+        packed.total_weight += task.weight;
     }
-    pool_.run(divide_up(batch.samples, kTaskPositions), [&](size_t task, size_t /*thread*/) {
-        const size_t end = std::min(planned_.size(), kPerspectives * (task + 1) * kTaskPositions);
-        for (size_t view = kPerspectives * task * kTaskPositions; view < end; ++view) {
-            write_list(sparse, view, arrays.rows);
-        }
-    });
-    packed.bytes = packed_bytes(batch.samples, written);
     return packed;
 }
 
@@ -132,34 +114,76 @@ void BatchPacker::count_stacks(const SparseBatch& batch) {
     std::inclusive_scan(stack_ends_.begin(), stack_ends_.end(), stack_ends_.begin());
 }
 
-BatchPacker::PlannedList BatchPacker::plan_list(const SparseBatch& batch, size_t view, uint32_t first) const {
-    const size_t pieces = features_.active_count(features_.pieces_in(materials_[view / kPerspectives]));
-    const size_t relations = features_.has_relations() ? batch.relations_of(view).size() : 0;
-    const auto first_relation = static_cast<uint32_t>(first + round_up(pieces, kRowsAtOnce));
-    return {{first, first_relation, static_cast<uint32_t>(first_relation + round_up(relations, kRowsAtOnce))},
-            static_cast<uint8_t>(pieces),
-            static_cast<uint8_t>(relations)};
+// Gives each position its place, and each task that of its lists. Returns the room that they take.
+size_t BatchPacker::plan_tasks(const SparseBatch& batch) {
+    relation_counts_.resize(kPerspectives * materials_.size());
+    for (size_t view = 0; features_.has_relations() && view < relation_counts_.size(); ++view) {
+        relation_counts_[view] = static_cast<uint8_t>(batch.relations_of(view).size());
+    }
+    places_.resize(materials_.size());
+    tasks_.clear();
+    size_t rows = 0;
+    for (size_t first = 0; first < places_.size(); first += kTaskPositions) {
+        tasks_.push_back({static_cast<uint32_t>(rows)});
+        for (size_t position = first; position < std::min(first + kTaskPositions, places_.size());
+             ++position) {
+            places_[position] = next_places_[settings_.shape.stack_by_material[materials_[position]]]++;
+            rows += kPerspectives * round_up(piece_count(position), kRowsAtOnce) +
+                    round_up(relation_counts_[2 * position], kRowsAtOnce) +
+                    round_up(relation_counts_[2 * position + 1], kRowsAtOnce);
+        }
+        rows += kBlockRows;
+    }
+    return rows;
 }
 
-void BatchPacker::write_list(const SparseBatch& batch, size_t view, uint32_t* rows) const {
-    const auto [list, pieces, relations] = planned_[view];
-    if (widen_block(&batch.features[view * kMostPieces], pieces, 0, 0, 0, rows + list.first) >=
+void BatchPacker::run_task(const SparseBatch& batch, const LabelReader& read_label, size_t number,
+                           std::byte* target) {
+    const PackedArrays arrays(target, places_.size());
+    Task task = tasks_[number];
+    uint32_t written = task.first_row;
+    const size_t end = std::min(places_.size(), (number + 1) * kTaskPositions);
+    for (size_t position = number * kTaskPositions; position < end; ++position) {
+        const uint32_t stack = settings_.shape.stack_by_material[materials_[position]];
+        const uint32_t place = places_[position];
+        const Label label = read_label(position, batch.scores[position], batch.results[position]);
+        task.weight += label.weight;
+        arrays.placements[place] = {stack, stack_ends_[stack]};
+        arrays.labels[place] = label;
+        for (size_t side = 0; side < kPerspectives; ++side) {
+            const size_t view = kPerspectives * position + side;
+            const RowList list = write_list(batch, view, written, arrays.rows);
+            arrays.lists[kPerspectives * place + side] = list;
+            written = list.end;
+            task.active_rows += static_cast<uint32_t>(piece_count(position) + relation_counts_[view]);
+        }
+    }
+    tasks_[number] = task;
+}
+
+// Inlined, since a RowList would be returned through memory.
+[[gnu::always_inline]] inline RowList BatchPacker::write_list(const SparseBatch& batch, size_t view,
+                                                              uint32_t first, uint32_t* rows) const {
+    const auto pieces = static_cast<int32_t>(piece_count(view / kPerspectives));
+    const int32_t relations = relation_counts_[view];
+    if (widen_block(&batch.features[view * kMostPieces], pieces, 0, 0, 0, rows + first) >=
         layout_.first_relation) {
         throw_bad_features(view / kPerspectives, features_);
     }
-    std::fill_n(rows + list.first + pieces, kRowsAtOnce - 1, layout_.zero_row());
-    if (relations == 0) {
-        return;
-    }
-    const RelationList stored = batch.relations_of(view);
-    for (int32_t done = 0; done < relations; done += kBlockRows) {
-        if (widen_block(stored.stored.data() + done, relations - done, layout_.first_relation,
-                        static_cast<int32_t>(stored.low_count) - done, stored.high_start,
-                        rows + list.first_relation + done) >= layout_.bias_row) {
-            throw_bad_features(view / kPerspectives, features_);
+    std::fill_n(rows + first + pieces, kRowsAtOnce - 1, layout_.zero_row());
+    const auto first_relation = static_cast<uint32_t>(first + round_up(pieces, kRowsAtOnce));
+    if (relations > 0) {
+        const RelationList stored = batch.relations_of(view);
+        for (int32_t done = 0; done < relations; done += kBlockRows) {
+            if (widen_block(stored.stored.data() + done, relations - done, layout_.first_relation,
+                            static_cast<int32_t>(stored.low_count) - done, stored.high_start,
+                            rows + first_relation + done) >= layout_.bias_row) {
+                throw_bad_features(view / kPerspectives, features_);
+            }
         }
+        std::fill_n(rows + first_relation + relations, kRowsAtOnce - 1, layout_.zero_row());
     }
-    std::fill_n(rows + list.first_relation + relations, kRowsAtOnce - 1, layout_.zero_row());
+    return {first, first_relation, static_cast<uint32_t>(first_relation + round_up(relations, kRowsAtOnce))};
 }
 
 }  // namespace plyline::nnue::on_gpu

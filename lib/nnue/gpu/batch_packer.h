@@ -36,16 +36,20 @@ public:
     PackedBatch pack(const stream::Batch& batch, const BatchLambda& lambda, std::span<std::byte> target);
 
 private:
-    // Where a view's rows go, and how many it has.
-    struct PlannedList {
-        RowList list;
-        uint8_t pieces;
-        uint8_t relations;
+    // The threads take some positions at a time.
+    struct Task {
+        uint32_t first_row = 0;
+        uint32_t active_rows = 0;
+        double weight = 0;
     };
 
+    size_t piece_count(size_t position) const {
+        return features_.active_count(features_.pieces_in(materials_[position]));
+    }
     void count_stacks(const SparseBatch& batch);
-    PlannedList plan_list(const SparseBatch& batch, size_t view, uint32_t first) const;
-    void write_list(const SparseBatch& batch, size_t view, uint32_t* rows) const;
+    size_t plan_tasks(const SparseBatch& batch);
+    void run_task(const SparseBatch& batch, const LabelReader& read_label, size_t number, std::byte* target);
+    RowList write_list(const SparseBatch& batch, size_t view, uint32_t first, uint32_t* rows) const;
 
     const LearnerSettings& settings_;
     const FeatureSet& features_;
@@ -53,7 +57,9 @@ private:
     std::vector<float> score_weights_;
     // Another process can write to a batch, so what decides where we write is read only once.
     std::vector<Material> materials_;
-    std::vector<PlannedList> planned_;   // By view of the batch.
+    std::vector<uint8_t> relation_counts_;  // By view.
+    std::vector<uint32_t> places_;          // By position of the batch.
+    std::vector<Task> tasks_;
     std::vector<uint32_t> next_places_;  // By stack, like the next.
     std::vector<uint32_t> stack_ends_;
     ThreadPool pool_;

@@ -84,6 +84,15 @@ TEST_P(GpuBackEnd, ARunMovesToTheGpuAndBackAndEndsAsOneThatStayedOnTheCpu) {
     }
 }
 
+TEST_P(GpuBackEnd, TheThreadsThatPackABatchDoNotChangeItsLoss) {
+    const RandomBatch batch(settings_of(small_net).shape, 2100, 1);
+    const double expected = started(make_tuned_learner(settings_of(small_net)))->validate(batch.view());
+    for (const size_t threads : {1, 4}) {
+        EXPECT_NEAR(started(make_learner(settings_of(small_net, "", threads)))->validate(batch.view()),
+                    expected, 1e-5 * expected);
+    }
+}
+
 TEST_P(GpuBackEnd, AnImpossibleBatchIsRefusedAtOnceAndChangesNothing) {
     const LearnerSettings settings = settings_of(small_net);
     const auto learner = started(make_learner(settings));
