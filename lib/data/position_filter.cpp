@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "chess/material.h"
@@ -112,34 +113,45 @@ double PositionFilter::chance(const Sample& sample) const {
 }
 
 // One random number serves all the filters of chance. The cheap tests come first and see every sample; the
-// costly ones see only the few that are left.
+// costly ones see only the few that are left. Each has a loop of its own without a branch, in which the
+// processor works on several samples at once.
 std::span<Sample> PositionFilter::apply(std::span<Sample> run, uint64_t key, uint64_t first) const {
-    const bool is_random = is_random_;
     const auto luck_of = [&](size_t index) { return scramble(key + (first + index) * kGoldenStep) >> 32; };
-
-    std::array<uint16_t, kRunSamples> candidates;
-    size_t count = 0;
-    for (size_t index = 0; index < run.size(); ++index) {
-        const bool is_lucky = !is_random || luck_of(index) < thresholds_[run[index].board.size()];
-        candidates[count] = static_cast<uint16_t>(index);
-        count += static_cast<size_t>(is_lucky) & static_cast<size_t>(passes_fixed_tests(run[index]));
-    }
-    if (count == run.size() && !has_models_ && !settings_.skips_checks) {
-        return run;
-    }
-
-    size_t kept = 0;
-    for (const size_t index : std::span(candidates).first(count)) {
-        const Sample sample = run[index];
-        if (has_models_ &&
-            static_cast<double>(luck_of(index)) >=
-                static_cast<double>(thresholds_[sample.board.size()]) * modelled_chance(sample)) {
-            continue;
+    std::array<uint16_t, kRunSamples> room;
+    std::span<uint16_t> candidates = std::span(room).first(run.size());
+    std::iota(candidates.begin(), candidates.end(), uint16_t{0});
+    const auto keep_if = [&](const auto& passes) {
+        size_t count = 0;
+        for (size_t place = 0; place < candidates.size(); ++place) {
+            const uint16_t index = candidates[count] = candidates[place];
+            count += static_cast<size_t>(passes(index, place));
         }
-        run[kept] = sample;
-        kept += settings_.skips_checks && sample.in_check() ? 0 : 1;
+        candidates = candidates.first(count);
+    };
+
+    if (is_random_) {
+        keep_if([&](size_t index, size_t /*place*/) {
+            return luck_of(index) < thresholds_[run[index].board.size()];
+        });
     }
-    return run.first(kept);
+    keep_if([&](size_t index, size_t /*place*/) { return passes_fixed_tests(run[index]); });
+    if (has_models_) {
+        // Apart from the test, whose stores would wait for them.
+        std::array<double, kRunSamples> chances;
+        std::ranges::transform(candidates, chances.begin(),
+                               [&](size_t index) { return modelled_chance(run[index]); });
+        keep_if([&](size_t index, size_t place) {
+            return !(static_cast<double>(luck_of(index)) >=
+                     static_cast<double>(thresholds_[run[index].board.size()]) * chances[place]);
+        });
+    }
+    if (settings_.skips_checks) {
+        keep_if([&](size_t index, size_t /*place*/) { return !run[index].in_check(); });
+    }
+    if (candidates.size() < run.size()) {
+        std::ranges::transform(candidates, run.begin(), [&](size_t index) { return run[index]; });
+    }
+    return run.first(candidates.size());
 }
 
 FiltersByDetail::FiltersByDetail(const FilterRecipe& recipe)

@@ -17,7 +17,7 @@ struct alignas(16) Stretch {
     uint32_t row;
     uint32_t begin;  // In RowIndex::users.
     uint32_t end;
-    bool adds;  // To the gradient, which otherwise it sets.
+    uint32_t adds;  // To the gradient, which otherwise it sets. A bool would leave bytes unset.
 };
 
 struct TableGradient {
@@ -95,7 +95,7 @@ struct ClaimPlaces {
         const uint32_t uses = uses_of(row);
         const uint32_t first = is_bias(row) ? 0 : views + gpu::add_atomically(index.user_count, uses);
         const uint32_t end = first + uses;
-        const bool adds = uses > kMostStretchUses || gradient.is_set[row] != 0;
+        const uint32_t adds = uses > kMostStretchUses ? 1 : gradient.is_set[row];
         Stretch* stretch =
             index.stretches + gpu::add_atomically(index.stretch_count, warps_for(uses, kMostStretchUses));
         for (uint32_t begin = first; begin < end; begin += kMostStretchUses) {
@@ -146,7 +146,7 @@ struct RowGradients {
             if (column < gradient.stride) {
                 float* target = gradient.values + size_t{stretch.row} * gradient.stride + column;
                 const Eight totals = sum(stretch, sum_deltas + column);
-                stretch.adds ? gpu::add_atomically(target, totals) : store(target, totals);
+                stretch.adds != 0 ? gpu::add_atomically(target, totals) : store(target, totals);
             }
         });
     }
