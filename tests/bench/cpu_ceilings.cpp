@@ -24,7 +24,7 @@ using Tag = hn::ScalableTag<float>;
 constexpr Tag kTag;
 constexpr size_t kLanes = hn::MaxLanes(kTag);
 
-enum class Work : uint8_t { addition, float_product, int16_product, bfloat16_product };
+enum class Work : uint8_t { addition, float_product, int16_product };
 
 // A product of 16-bit numbers takes the floats' bits as pairs of them.
 template <Work kWork>
@@ -34,10 +34,8 @@ HWY_INLINE hn::Vec<Tag> add_to(hn::Vec<Tag> sum, hn::Vec<Tag> value) {
     } else if constexpr (kWork == Work::float_product) {
         return hn::MulAdd(value, value, sum);
     } else {
-        constexpr bool kIsWhole = kWork == Work::int16_product;
-        const hn::Repartition<std::conditional_t<kIsWhole, int32_t, float>, Tag> wide;
-        const auto pairs = hn::BitCast(
-            hn::Repartition<std::conditional_t<kIsWhole, int16_t, hwy::bfloat16_t>, Tag>(), value);
+        const hn::RebindToSigned<Tag> wide;
+        const auto pairs = hn::BitCast(hn::Repartition<int16_t, Tag>(), value);
         auto other = hn::Zero(wide);
         const auto first = hn::ReorderWidenMulAccumulate(wide, pairs, pairs, hn::BitCast(wide, sum), other);
         return hn::BitCast(kTag, hn::RearrangeToOddPlusEven(first, other));
@@ -47,7 +45,8 @@ HWY_INLINE hn::Vec<Tag> add_to(hn::Vec<Tag> sum, hn::Vec<Tag> value) {
 // Each pass goes once over the values, and leaves its result in them.
 template <Work kWork>
 HWY_NOINLINE void accumulate(std::span<float> values) {
-    constexpr size_t kChains = 12;
+    // Integers are added without delay, and more chains of them would not stay in registers.
+    constexpr size_t kChains = kWork == Work::int16_product ? 6 : 12;
     std::array<hn::Vec<Tag>, kChains> sums;
     for (size_t chain = 0; chain < kChains; ++chain) {
         sums[chain] = hn::Load(kTag, &values[chain * kLanes]);
@@ -95,10 +94,9 @@ void print_ceilings() {
     constexpr size_t kInL1 = 24;
     constexpr size_t kInL2 = 192;
     constexpr size_t kInMemory = size_t{512} << 10;
-    const std::array<std::pair<const char*, double>, 7> ceilings = {{
+    const std::array<std::pair<const char*, double>, 6> ceilings = {{
         {"flops", 2 * values_a_second(accumulate<Work::float_product>, kInL1)},
         {"int16_ops", 4 * values_a_second(accumulate<Work::int16_product>, kInL1)},
-        {"bfloat16_flops", 4 * values_a_second(accumulate<Work::bfloat16_product>, kInL1)},
         {"l1_bytes", sizeof(float) * values_a_second(accumulate<Work::addition>, kInL1)},
         {"l2_bytes", sizeof(float) * values_a_second(accumulate<Work::addition>, kInL2)},
         {"memory_bytes", 2 * sizeof(float) * values_a_second(change<false>, kInMemory)},  // In and out.

@@ -21,7 +21,6 @@ NNUES = {
 TRAINING_FLOPS = 6  # For each multiplication of a forward pass: it, and two in the backward one.
 # Winograd's F(4x4, 3x3) multiplies 36 points of 4 tiles for each pair of channels. The heads are small.
 LEELA_PRODUCTS = 36 * 4 * (112 * 128 + 21 * 128 * 128 + 128 * 80)
-DOUZERO_FLOPS = 23.7e6  # Of an actor and the learner, with shared work done once and no zero skipped.
 LOADER_BYTES = 2 * 32 + 132  # A record into the shuffle window and out of it, and its place in a batch.
 
 
@@ -46,7 +45,7 @@ def nnue_seconds(width: int, float_products: int, integer_products: int, ceiling
 def main() -> None:
     """Print samples a second."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("row", choices=[*NNUES, "loader", "leela", "douzero"])
+    parser.add_argument("row", choices=[*NNUES, "loader", "leela"])
     parser.add_argument("ceilings", type=Path, help="lines from cpu-ceilings, of which the best counts")
     parser.add_argument("cores", type=int)
     options = parser.parse_args()
@@ -56,8 +55,6 @@ def main() -> None:
         speed = ceilings["memory_bytes"] / LOADER_BYTES
     elif options.row == "leela":
         speed = options.cores * ceilings["flops"] / (LEELA_PRODUCTS * TRAINING_FLOPS)
-    elif options.row == "douzero":
-        speed = options.cores * max(ceilings["flops"], ceilings["bfloat16_flops"]) / DOUZERO_FLOPS
     else:
         speed = options.cores / nnue_seconds(*NNUES[options.row], ceilings)
     sys.stdout.write(f"{speed:.0f}\n")

@@ -41,8 +41,9 @@ def memory_cell(runs: list[Run]) -> str:
 
 
 def ratio_cell(ours: list[Run], other: list[Run]) -> str:
-    """Show how many times as fast ours is."""
-    return f"{median_speed(ours) / median_speed(other):.2f}x" if ours and other else "-"
+    """Show how many times as fast ours is. Runs are paired, since a machine's speed can jump between them."""
+    ratios = [own.speed / theirs.speed for own, theirs in zip(ours, other, strict=False)]
+    return f"{statistics.median(ratios):.2f}x" if ratios else "-"
 
 
 def row_cells(peer: list[Run], ours: list[Run], floor: list[Run], release: list[Run]) -> list[str]:
