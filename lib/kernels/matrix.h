@@ -1,6 +1,7 @@
 // Row-major matrices of float32, bfloat16 or int16, as the products take them.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string_view>
 
@@ -17,9 +18,7 @@ constexpr size_t element_bytes(Precision precision) {
 }
 
 constexpr std::string_view name_of(Precision precision) {
-    return precision == Precision::float32    ? "float32"
-           : precision == Precision::bfloat16 ? "bfloat16"
-                                              : "int16";
+    return std::array{"float32", "bfloat16", "int16"}.at(static_cast<size_t>(precision));
 }
 
 // Owns nothing. A function says which of its views it writes to.

@@ -226,11 +226,20 @@ HWY_INLINE Words load_halves(const MatrixView& view, size_t row, size_t column) 
 }
 
 // Of values whose squares have this sum. Rounding lengthens them a little, and squares may have underflowed.
-HWY_INLINE Floats unit_for(Floats squares) {
+// Where they have overflowed, squares_of(factor) sums them again, of the values times that.
+template <typename SquaresOf>
+HWY_INLINE Floats unit_for(Floats squares, const SquaresOf& squares_of) {
     constexpr float kLength = 32000;
     constexpr float kLeastLength = 1e-15F;
+    constexpr float kShrinking = 0x1p-80F;
     const FloatTag tag;
-    return hn::Mul(hn::Add(hn::Sqrt(squares), hn::Set(tag, kLeastLength)), hn::Set(tag, 1 / kLength));
+    const Floats unit =
+        hn::Mul(hn::Add(hn::Sqrt(squares), hn::Set(tag, kLeastLength)), hn::Set(tag, 1 / kLength));
+    if (hn::AllFalse(tag, hn::IsInf(squares))) {
+        return unit;
+    }
+    const Floats shrunk = hn::Sqrt(squares_of(hn::Set(tag, kShrinking)));
+    return hn::IfThenElse(hn::IsInf(squares), hn::Mul(shrunk, hn::Set(tag, 1 / kLength / kShrinking)), unit);
 }
 
 HWY_INLINE Floats inverse(Floats value) {
@@ -247,7 +256,15 @@ void find_column_units(const MatrixView view, float* units) {
         }
     }
     for (size_t column = 0; column < view.columns; column += kLanes) {
-        hn::StoreU(unit_for(hn::LoadU(tag, units + column)), tag, units + column);
+        const auto squares_of = [&](Floats factor) HWY_ATTR {
+            Floats sum = hn::Zero(tag);
+            for (size_t row = 0; row < view.rows; ++row) {
+                const Floats value = hn::Mul(load_floats(view, row, column), factor);
+                sum = hn::MulAdd(value, value, sum);
+            }
+            return sum;
+        };
+        hn::StoreU(unit_for(hn::LoadU(tag, units + column), squares_of), tag, units + column);
     }
 }
 
@@ -459,9 +476,9 @@ HWY_NOINLINE void multiply_band(const SparseMatrix& left, const PackedMatrix& ri
 void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const MatrixView& out,
                      const Finish& finish) {
     constexpr size_t kWordsACacheLine = kCacheLineBytes / sizeof(uint32_t);
-    const auto multiply_one = right.precision() == Precision::float32 ? multiply_band<Precision::float32>
-                              : right.precision() == Precision::int16 ? multiply_band<Precision::int16>
-                                                                      : multiply_band<Precision::bfloat16>;
+    constexpr std::array kByPrecision = {multiply_band<Precision::float32>,
+                                         multiply_band<Precision::bfloat16>, multiply_band<Precision::int16>};
+    const auto multiply_one = kByPrecision.at(static_cast<size_t>(right.precision()));
     const size_t bands = divide_up(out.rows, kBandRows);
     const size_t panel_words = right.lines() * kPanelColumns;
     for (size_t first = 0; first < out.columns; first += kPanelColumns) {
@@ -481,13 +498,16 @@ void multiply_sparse(const SparseMatrix& left, const PackedMatrix& right, const 
 void convert_to_integers(const MatrixView source, const MatrixView out) {
     const FloatTag tag;
     for (size_t row = 0; row < out.rows; ++row) {
-        std::array<Floats, 2> squares = {hn::Zero(tag), hn::Zero(tag)};
-        for (size_t column = 0; column < out.columns; column += 2 * kLanes) {
-            const Floats low = load_floats(source, row, column);
-            const Floats high = load_floats(source, row, column + kLanes);
-            squares = {hn::MulAdd(low, low, squares[0]), hn::MulAdd(high, high, squares[1])};
-        }
-        const Floats unit = unit_for(hn::SumOfLanes(tag, hn::Add(squares[0], squares[1])));
+        const auto squares_of = [&](Floats factor) HWY_ATTR {
+            std::array<Floats, 2> sums = {hn::Zero(tag), hn::Zero(tag)};
+            for (size_t column = 0; column < out.columns; column += 2 * kLanes) {
+                const Floats low = hn::Mul(load_floats(source, row, column), factor);
+                const Floats high = hn::Mul(load_floats(source, row, column + kLanes), factor);
+                sums = {hn::MulAdd(low, low, sums[0]), hn::MulAdd(high, high, sums[1])};
+            }
+            return hn::SumOfLanes(tag, hn::Add(sums[0], sums[1]));
+        };
+        const Floats unit = unit_for(squares_of(hn::Set(tag, 1)), squares_of);
         const Floats scale = inverse(unit);
         out.units[row] = hn::GetLane(unit);
         for (size_t column = 0; column < out.columns; column += 2 * kLanes) {
@@ -523,10 +543,9 @@ void sum_columns(const MatrixView& source, float* sums) {
 }
 
 const ProductKernels* target_kernels() {
+    constexpr Precision kWithoutBfloat16 = HWY_ARCH_X86 ? Precision::int16 : Precision::float32;
     static const ProductKernels kernels = {hwy::TargetName(HWY_TARGET),
-                                           HWY_NATIVE_DOT_BF16 ? Precision::bfloat16
-                                           : HWY_ARCH_X86      ? Precision::int16
-                                                               : Precision::float32,
+                                           HWY_NATIVE_DOT_BF16 ? Precision::bfloat16 : kWithoutBfloat16,
                                            pack,
                                            multiply_panel,
                                            multiply_ones,

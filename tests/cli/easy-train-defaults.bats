@@ -79,7 +79,7 @@ OVERFITTING=(--lambda 0.5 --lr 0.01 --additional-training-arg=--weight-decay=0)
 
 @test "the best checkpoint outlasts the newer ones, and an experiment without a ranking hands it on" {
     script "${SMALL[@]}" "${OVERFITTING[@]}" --max-epoch 30 --epoch-size 10k --network-save-period 1 \
-        --lambda 0 --additional-training-arg=--validate-every=1M
+        --lambda 0 --additional-training-arg=--validate-every=1M --additional-training-arg=--warmup-steps=300
     best=$(jq -s 'map(select(.validation_loss and .step > 0)) | min_by(.validation_loss).step' "$TRAINING/run_0/metrics.jsonl")
     ((best < 28 * 40))
     jq -es 'map(select(.step > 0).validation_loss | values) | last > 1.1 * min' "$TRAINING/run_0/metrics.jsonl"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The checkpoints of a large net, which train-step writes while it goes on training.
-# shellcheck disable=SC2030,SC2031  # Each test has its own copy of the variables.
+# shellcheck disable=SC2030,SC2031,SC2154  # The variables are those of training.bash, and each test has its own copy.
 
 load common
 load training

@@ -47,9 +47,8 @@ struct TileActivation {
     HWY_INLINE Columns forward(Shorts sums) const { return of_clipped(widen(clip_integers(sums))); }
 
     float value_unit() const {
-        return kRoundsDown                                   ? rounding.unit
-               : kActivation == TransformerActivation::crelu ? unit
-                                                             : product_unit();
+        const float unrounded = kActivation == TransformerActivation::crelu ? unit : product_unit();
+        return kRoundsDown ? rounding.unit : unrounded;
     }
 
     // Turns the activations' gradient, times gradient_unit(), into that of the sums.
@@ -65,7 +64,8 @@ struct TileActivation {
     }
 
     float gradient_unit() const {
-        return kActivation == TransformerActivation::crelu ? 1 : (kIsPairwise ? product_scale : 2) * unit;
+        const float factor = kIsPairwise ? product_scale : 2;
+        return kActivation == TransformerActivation::crelu ? 1 : factor * unit;
     }
 
     HWY_INLINE Shorts clip_integers(Shorts sums) const {

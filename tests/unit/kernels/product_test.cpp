@@ -226,6 +226,25 @@ TEST(Product, InIntegersIsNearlyExactWhateverTheSizesOfRowsAndColumns) {
         {Precision::int16});
 }
 
+TEST(Product, InIntegersTakesValuesWhoseSquaresOverflow) {
+    const auto filled = [](float value) {
+        Matrix matrix(32, 32, Precision::float32);
+        std::fill_n(matrix.view().floats(0), 32 * 32, value);
+        return matrix;
+    };
+    on_every_target(
+        [&](Precision precision) {
+            for (const auto& [left, right] : {std::pair(1e30F, 1e-3F), std::pair(1e-3F, 1e30F)}) {
+                PackedMatrix packed;
+                packed.pack(filled(right).view(), precision);
+                const Matrix out(32, 32, Precision::float32);
+                multiply(converted(filled(left), precision).view(), packed, out.view());
+                EXPECT_NEAR(element(out, 5, 7) / 32e27F, 1, 1e-3);
+            }
+        },
+        {Precision::int16});
+}
+
 TEST(Product, InIntegersKeepsZerosAndShowsWhatIsNotANumber) {
     const Matrix left(2, 32, Precision::float32);
     left.view().floats(1)[3] = std::nanf("");
