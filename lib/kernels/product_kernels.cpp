@@ -310,12 +310,15 @@ void pack_as(const MatrixView view, uint32_t* words, const float* units) {
 void pack(const MatrixView& source, Precision precision, uint32_t* words, float* units) {
     switch (precision) {
         case Precision::float32:
-            return pack_as<Precision::float32>(source, words, units);
+            pack_as<Precision::float32>(source, words, units);
+            break;
         case Precision::bfloat16:
-            return pack_as<Precision::bfloat16>(source, words, units);
+            pack_as<Precision::bfloat16>(source, words, units);
+            break;
         case Precision::int16:
             find_column_units(source, units);
-            return pack_as<Precision::int16>(source, words, units);
+            pack_as<Precision::int16>(source, words, units);
+            break;
     }
 }
 

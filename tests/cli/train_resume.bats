@@ -56,6 +56,13 @@ survives_kills() {
     survives_kills adamw cat
 }
 
+# has_saved RUN STEP: that or a later one. A large net trains on meanwhile, so its metrics do not tell.
+has_saved() {
+    local steps
+    steps=$(saved_steps "$1")
+    [[ $steps =~ ([0-9]+)$ ]] && ((BASH_REMATCH[1] >= $2))
+}
+
 # A net with king buckets puts off the steps of unused rows, and each save works those off at another moment.
 @test "so does a Stockfish net, whenever it was saved" {
     local step
@@ -68,6 +75,7 @@ survives_kills() {
     wait $!
     for step in 29 58 87; do
         start killed --save-every 29
+        eventually has_saved killed "$step"
         eventually has_reached killed $((step + 1))
         kill -KILL $!
         wait $! || true
