@@ -68,8 +68,29 @@ void Recorder::after_step(const StepOutcome& outcome) {
         since_step_.restart();
     }
     if (records) {
-        validate_and_record(saves ? Saving::overlapped : Saving::none);
+        const bool is_last = run_.length().is_reached(run_.state.done);
+        validate_and_record(!saves ? Saving::none : is_last ? Saving::at_once : Saving::overlapped);
     }
+    if (is_overlapped_save_near(seconds, outcome.samples)) {
+        saver_.expect_save(run_.state, *run_.learner);
+    }
+}
+
+// If the next steps are like the last.
+bool Recorder::is_overlapped_save_near(double step_seconds, uint64_t step_samples) const {
+    constexpr double kNearSeconds = 3;
+    const Period& period = run_.settings.save_every;
+    RunPosition done = run_.state.done;
+    const double steps_left =
+        period.steps > 0 ? static_cast<double>(period.steps - done.steps % period.steps)
+                         : std::ceil(std::max(period.seconds - since_save_.seconds(), 0.0) / step_seconds);
+    if ((period.steps == 0 && period.seconds == 0) ||
+        !(steps_left * step_seconds <= std::max(kNearSeconds, step_seconds))) {
+        return false;
+    }
+    done.steps += static_cast<uint64_t>(steps_left);
+    done.samples += static_cast<uint64_t>(steps_left) * step_samples;
+    return !run_.length().is_reached(done);
 }
 
 void Recorder::while_waiting() {

@@ -87,6 +87,7 @@ private:
     enum class Saving { none, overlapped, at_once };
 
     void record_step_zero(const stream::Batch& batch);
+    bool is_overlapped_save_near(double step_seconds, uint64_t step_samples) const;
     void validate_and_record(Saving saving);
     std::string describe_last_line() const;
     void collect_late_report();

@@ -1,5 +1,7 @@
 #include "train/loop/saver.h"
 
+#include <utility>
+
 #include "core/file_system.h"
 #include "core/system_memory.h"
 
@@ -38,12 +40,28 @@ std::optional<CheckpointSource> Saver::unsaved_best(const RunState& state) const
         }};
 }
 
+void Saver::expect_save(const RunState& state, const Learner& learner) {
+    // The last save's copy must have gone first.
+    if (saving_.valid() || std::exchange(expects_save_, true)) {
+        return;
+    }
+    if (const CheckpointSource live = checkpoint_of(state, learner); is_worth_copying(live)) {
+        room_ = std::async(std::launch::async, [room = std::make_shared<WeightCopy>(live.tensors)]() mutable {
+            room->touch_pages();
+            return std::move(room);
+        });
+    }
+}
+
 void Saver::save(const RunState& state, const Learner& learner, bool may_overlap,
                  std::function<void()> when_saved) {
     wait();
     const CheckpointSource live = checkpoint_of(state, learner);
-    const bool overlaps = may_overlap && is_worth_copying(live);
-    auto write = [this, checkpoint = overlaps ? live.snapshot() : live, best_source = unsaved_best(state),
+    std::shared_ptr<WeightCopy> room = room_.valid() ? room_.get() : nullptr;
+    expects_save_ = false;
+    const bool overlaps = may_overlap && (room || is_worth_copying(live));
+    const std::optional<CheckpointSource> best_source = unsaved_best(state);
+    auto write = [this, checkpoint = overlaps ? live.snapshot(std::move(room)) : live, best_source,
                   step = state.done.steps, best = state.best, stage_ends = state.stage_ends,
                   when_saved = std::move(when_saved)]() mutable {
         folder_.check_is_in_place();
@@ -58,7 +76,7 @@ void Saver::save(const RunState& state, const Learner& learner, bool may_overlap
         when_saved();
     };
     saving_ = std::async(overlaps ? std::launch::async : std::launch::deferred, std::move(write));
-    saving_best_ = unsaved_best(state) ? best_weights_ : nullptr;
+    saving_best_ = best_source ? best_weights_ : nullptr;
     best_weights_.reset();
     has_unsaved_steps_ = false;
     if (!overlaps) {

@@ -24,6 +24,9 @@ public:
     // Or they are those of the checkpoint that is saved next.
     void forget_best() { best_weights_.reset(); }
 
+    // An overlapped save comes soon, so another thread gets the memory for its copy.
+    void expect_save(const RunState& state, const Learner& learner);
+
     // Calls `when_saved` once all is on the disk, which with `may_overlap` can be later and on another
     // thread.
     void save(const RunState& state, const Learner& learner, bool may_overlap,
@@ -44,6 +47,8 @@ private:
     std::shared_ptr<WeightCopy> best_weights_;
     // While a save is under way, it has the best weights.
     std::shared_ptr<WeightCopy> saving_best_;
+    bool expects_save_ = false;
+    std::future<std::shared_ptr<WeightCopy>> room_;
     std::future<void> saving_;
 };
 

@@ -27,27 +27,6 @@ SlotArrays HostStore::arrays_at(size_t offset) {
     return arrays;
 }
 
-// Training waits while a save copies the state, so a large tensor's stretches are shared among the threads.
-void HostStore::read(const Entry& entry, Slot slot, std::span<float> values) {
-    constexpr size_t kLeastShare = size_t{1} << 22;
-    const size_t shares = std::min(pool_.size(), values.size() / kLeastShare);
-    if (shares <= 1) {
-        ParameterStore::read(entry, slot, values);
-        return;
-    }
-    lend(slot, entry.offset, entry.layout.size, Access::read, [&](std::span<float> laid) {
-        pool_.run(shares, [&](size_t share, size_t /*thread*/) {
-            const size_t begin = values.size() * share / shares;
-            const size_t end = values.size() * (share + 1) / shares;
-            entry.layout.for_each_stretch([&](size_t plain, size_t start, size_t length) {
-                if (plain >= begin && plain < end) {
-                    std::copy_n(&laid[start], length, &values[plain]);
-                }
-            });
-        });
-    });
-}
-
 double HostStore::squared_gradient_norm() {
     pool_.run(pieces_.size(), [&](size_t task, size_t /*thread*/) {
         const FlushSubnormals flush;

@@ -30,7 +30,7 @@ protected:
     void lend(Slot slot, size_t offset, size_t size, Access /*access*/, const Visitor& visit) override {
         visit(all(slot).subspan(offset, size));
     }
-    void read(const Entry& entry, Slot slot, std::span<float> values) override;
+    ThreadPool* pool() override { return &pool_; }
     void update() override;
     float* array(Slot slot) override { return all(slot).data(); }
     void measure_gradient(const NormRule& rule) override;

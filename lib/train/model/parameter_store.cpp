@@ -4,6 +4,7 @@
 
 #include "core/collect.h"
 #include "core/error.h"
+#include "core/page_buffer.h"
 
 namespace plyline::train {
 namespace {
@@ -124,19 +125,38 @@ const ParameterStore::Saved& ParameterStore::find(const std::string& name, size_
     return *found;
 }
 
-void ParameterStore::read(const Entry& entry, Slot slot, std::span<float> values) {
-    lend(slot, entry.offset, entry.layout.size, Access::read, [&](std::span<float> laid) {
-        entry.layout.for_each_stretch([&](size_t plain, size_t start, size_t length) {
-            std::copy_n(&laid[start], length, &values[plain]);
+// A large net's start, and its wait for a save, are mostly the first touch of pages, which threads can share.
+template <typename Work>
+void ParameterStore::share_out(size_t size, const Work& work) {
+    constexpr size_t kLeastShare = size_t{1} << 22;
+    const size_t shares = std::clamp<size_t>(size / kLeastShare, 1, pool() ? pool()->size() : 1);
+    const auto take_share = [&](size_t share, size_t /*thread*/) {
+        work(size * share / shares, size * (share + 1) / shares);
+    };
+    shares > 1 ? pool()->run(shares, take_share) : take_share(0, 0);
+}
+
+template <typename Copy>
+void ParameterStore::copy_stretches(const Entry& entry, Slot slot, Access access, const Copy& copy) {
+    lend(slot, entry.offset, entry.layout.size, access, [&](std::span<float> laid) {
+        share_out(entry.tensor.size(), [&](size_t begin, size_t end) {
+            entry.layout.for_each_stretch([&](size_t plain, size_t start, size_t length) {
+                if (plain >= begin && plain < end) {
+                    copy(plain, laid.subspan(start, length));
+                }
+            });
         });
     });
 }
 
+void ParameterStore::read(const Entry& entry, Slot slot, std::span<float> values) {
+    copy_stretches(entry, slot, Access::read,
+                   [&](size_t plain, std::span<float> laid) { std::ranges::copy(laid, &values[plain]); });
+}
+
 void ParameterStore::write(const Entry& entry, Slot slot, std::span<const float> values) {
-    lend(slot, entry.offset, entry.layout.size, Access::write, [&](std::span<float> laid) {
-        entry.layout.for_each_stretch([&](size_t plain, size_t start, size_t length) {
-            std::copy_n(&values[plain], length, &laid[start]);
-        });
+    copy_stretches(entry, slot, Access::write, [&](size_t plain, std::span<float> laid) {
+        std::copy_n(&values[plain], laid.size(), laid.begin());
     });
 }
 
@@ -161,9 +181,9 @@ void ParameterStore::read_gradient(const std::string& name, std::span<float> val
 void ParameterStore::initialise(uint64_t seed) {
     for (const Entry& entry : entries_) {
         if (entry.initialise) {
-            std::vector<float> values(entry.tensor.size());
-            entry.initialise(seed, values);
-            write(entry, entry.published(), values);
+            PageBuffer<float> values(entry.tensor.size());
+            entry.initialise(seed, values.span());
+            write(entry, entry.published(), values.span());
         }
     }
 }
@@ -179,9 +199,15 @@ void ParameterStore::restart_optimiser() {
         lend(saved.slot, entry.offset, entry.layout.size, Access::write, [&](std::span<float> values) {
             if (are_weights && entry.group != Group::statistic) {
                 lend(entry.published(), entry.offset, values.size(), Access::read,
-                     [&](std::span<float> published) { std::ranges::copy(published, values.begin()); });
+                     [&](std::span<float> published) {
+                         share_out(values.size(), [&](size_t begin, size_t end) {
+                             std::copy_n(published.data() + begin, end - begin, values.data() + begin);
+                         });
+                     });
             } else {
-                std::ranges::fill(values, 0.0F);
+                share_out(values.size(), [&](size_t begin, size_t end) {
+                    std::fill_n(values.data() + begin, end - begin, 0.0F);
+                });
             }
         });
     }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/strided_floats.h"
+#include "core/thread_pool.h"
 #include "train/model/parameter.h"
 #include "train/optim/optimiser.h"
 
@@ -93,6 +94,8 @@ protected:
     virtual float* array(Slot slot) = 0;
     // Lends part of an array to the host.
     virtual void lend(Slot slot, size_t offset, size_t size, Access access, const Visitor& visit) = 0;
+    // The host's threads that may help, if any.
+    virtual ThreadPool* pool() { return nullptr; }
     // Into the tensor's own order.
     virtual void read(const Entry& entry, Slot slot, std::span<float> values);
     // Gives the gradient's norm to accept_norm(), and keeps the effects.
@@ -109,6 +112,12 @@ private:
         Slot slot = Slot::weights;
     };
 
+    // Calls work(begin, end) for parts of 0 to `size`.
+    template <typename Work>
+    void share_out(size_t size, const Work& work);
+    // Calls copy(place in the tensor, stretch of the array).
+    template <typename Copy>
+    void copy_stretches(const Entry& entry, Slot slot, Access access, const Copy& copy);
     void list_saved_tensors();
     const Saved& find(const std::string& name, size_t size) const;
     void write(const Entry& entry, Slot slot, std::span<const float> values);

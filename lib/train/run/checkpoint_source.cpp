@@ -1,9 +1,5 @@
 #include "train/run/checkpoint_source.h"
 
-#include <memory>
-
-#include "train/run/weight_copy.h"
-
 namespace plyline::train {
 
 uint64_t CheckpointSource::bytes() const {
@@ -14,8 +10,10 @@ uint64_t CheckpointSource::bytes() const {
     return values * sizeof(float);
 }
 
-CheckpointSource CheckpointSource::snapshot() const {
-    const auto copy = std::make_shared<WeightCopy>(tensors);
+CheckpointSource CheckpointSource::snapshot(std::shared_ptr<WeightCopy> copy) const {
+    if (!copy || copy->tensors() != tensors) {
+        copy = std::make_shared<WeightCopy>(tensors);
+    }
     for (size_t tensor = 0; tensor < tensors.size(); ++tensor) {
         read(tensors[tensor], copy->values(tensor));
     }

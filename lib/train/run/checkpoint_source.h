@@ -2,11 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "train/formats/checkpoint.h"
+#include "train/run/weight_copy.h"
 
 namespace plyline::train {
 
@@ -18,8 +19,9 @@ struct CheckpointSource {
     uint64_t bytes() const;
     void write(const std::string& path) const { write_checkpoint(path, metadata, tensors, read); }
 
-    // Copies the tensors, so that what they came from may change while the result is written.
-    CheckpointSource snapshot() const;
+    // Copies the tensors, so that what they came from may change while the result is written. It uses `copy`
+    // if that has the same tensors.
+    CheckpointSource snapshot(std::shared_ptr<WeightCopy> copy) const;
 };
 
 }  // namespace plyline::train

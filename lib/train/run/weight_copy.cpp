@@ -15,6 +15,15 @@ void WeightCopy::read_tensor(const std::string& name, std::span<float> values) c
     std::ranges::copy(values_.at(tensor - tensors_.begin()).span(), values.begin());
 }
 
+void WeightCopy::touch_pages() {
+    constexpr size_t kPageFloats = 1024;
+    for (PageBuffer<float>& values : values_) {
+        for (size_t index = 0; index < values.size(); index += kPageFloats) {
+            values[index] = 0;
+        }
+    }
+}
+
 void WeightCopy::take(const Learner& learner) {
     for (size_t tensor = 0; tensor < tensors_.size(); ++tensor) {
         learner.read_tensor(tensors_[tensor].name, values(tensor));

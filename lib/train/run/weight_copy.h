@@ -25,6 +25,9 @@ public:
     std::span<float> values(size_t tensor) { return values_[tensor].span(); }
     void read_tensor(const std::string& name, std::span<float> values) const;
 
+    // Has the system supply the pages now. That takes several times as long as filling them.
+    void touch_pages();
+
     void take(const Learner& learner);
 
     // The checkpoint's names have `prefix` in front.
