@@ -101,7 +101,7 @@ void DeviceNet::clear_gradient() const {
 
 train::SharedMemory DeviceNet::shared_memory() {
     launch_(CompleteGradient{table_gradient()});
-    train::SharedMemory memory = {.may_round = settings_.rounding.for_accumulator};
+    train::SharedMemory memory = {.may_round = settings_.rounds_exchange()};
     float* gradient = array(Slot::gradient);
     for (uint32_t column = 0; column < layout_.stride; column += kTileColumns) {
         memory.gradient.push_back({{gradient + column, std::min(kTileColumns, layout_.stride - column),

@@ -46,6 +46,8 @@ struct LearnerSettings {
     Rounding rounding;
 
     bool decays_buckets() const { return shape.is_factorised && decays.buckets.has_value(); }
+    // Whether ranks send each other the gradient in bfloat16.
+    bool rounds_exchange() const { return rounding.for_accumulator; }
     // With their own decays and starting values.
     std::vector<train::Parameter> stored_parameters() const;
     // What the loss adds to the gradient by each of the transformer's activations.

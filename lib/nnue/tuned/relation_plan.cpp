@@ -91,18 +91,28 @@ void RelationPlan::place_rows(size_t band) {
 void RelationPlan::list_users(size_t part) {
     const Range slots = even_part(views_, part, parts_);
     uint32_t* places = &places_[part * row_count_];
-    const uint32_t* starts = user_starts_.data();
     uint32_t* users = users_.data();
-    uint64_t most = 0;
     for (size_t slot = slots.begin; slot < slots.end; ++slot) {
-        uint64_t shared = 0;
         for (const size_t row : rows_of(slot)) {
             users[places[row]++] = static_cast<uint32_t>(slot);
-            shared += starts[row + 1] - starts[row];
         }
-        most = std::max(most, shared);
     }
-    most_shared_uses_[part] = most;
+}
+
+double RelationPlan::most_gain() {
+    team_.run(parts_, [&](size_t part, size_t /*thread*/) {
+        const Range slots = even_part(views_, part, parts_);
+        uint64_t most = 0;
+        for (size_t slot = slots.begin; slot < slots.end; ++slot) {
+            uint64_t shared = 0;
+            for (const size_t row : rows_of(slot)) {
+                shared += users_of(row).size();
+            }
+            most = std::max(most, shared);
+        }
+        most_shared_uses_[part] = most;
+    });
+    return static_cast<double>(std::ranges::max(most_shared_uses_));
 }
 
 }  // namespace plyline::nnue::tuned

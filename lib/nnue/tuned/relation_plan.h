@@ -43,7 +43,7 @@ public:
 
     // The squares of the rows' gradients add up to at most this times those of the views' gradients. By
     // Cauchy and Schwarz it is the most uses that the rows of one view have between them.
-    double most_gain() const { return static_cast<double>(std::ranges::max(most_shared_uses_)); }
+    double most_gain();
 
 private:
     struct Slot {

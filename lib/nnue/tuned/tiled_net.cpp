@@ -182,7 +182,7 @@ void TiledNet::sum_gradients(const train::Step& step) {
 train::SharedMemory TiledNet::shared_memory() {
     std::ranges::for_each(tables_, &RowTable::complete_gradient);
     train::SharedMemory memory = HostStore::shared_memory();
-    memory.may_round = settings_.rounding.for_accumulator;
+    memory.may_round = settings_.rounds_exchange();
     return memory;
 }
 
