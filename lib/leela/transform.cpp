@@ -39,7 +39,7 @@ bool is_smaller_transposed(const chess::Position& position, Transform so_far) {
 
 }  // namespace
 
-Bitboard Transform::apply(Bitboard squares) const {
+Bitboard Transform::apply_steps(Bitboard squares) const {
     squares = (steps & kFlip) != 0 ? reverse_files(squares) : squares;
     squares = (steps & kMirror) != 0 ? swap_bytes(squares) : squares;
     return (steps & kTranspose) != 0 ? transposed(squares) : squares;

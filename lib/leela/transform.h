@@ -16,12 +16,17 @@ struct Transform {
 
     uint8_t steps = 0;
 
-    chess::Bitboard apply(chess::Bitboard squares) const;
+    chess::Bitboard apply(chess::Bitboard squares) const {
+        return steps == 0 ? squares : apply_steps(squares);
+    }
     chess::Bitboard undo(chess::Bitboard squares) const;
     chess::Square apply(chess::Square square) const { return chess::lowest(apply(chess::bit(square))); }
     chess::Square undo(chess::Square square) const { return chess::lowest(undo(chess::bit(square))); }
 
     bool operator==(const Transform&) const = default;
+
+private:
+    chess::Bitboard apply_steps(chess::Bitboard squares) const;
 };
 
 constexpr chess::Bitboard reverse_files(chess::Bitboard squares) {

@@ -71,9 +71,8 @@ Chunk::Chunk(std::span<const std::byte> bytes, const std::string& name) : bytes_
     }
 }
 
-uint64_t Chunk::game_key() const {
+uint64_t Chunk::game_key(uint64_t key) const {
     constexpr size_t kPositionBytes = kRepetitionPlane * sizeof(uint64_t);
-    uint64_t key = 0;
     for (size_t index = 0; index < size(); ++index) {
         key = checksum(std::span(record(index) + layout_.planes_offset(), kPositionBytes), key);
     }

@@ -90,8 +90,9 @@ public:
     size_t size() const { return bytes_.size() / layout_.bytes(); }
     const std::byte* record(size_t index) const { return bytes_.data() + index * layout_.bytes(); }
 
-    // A hash of the positions alone, so renaming, repacking and rescoring leave it as it is.
-    uint64_t game_key() const;
+    // A hash of the positions alone, so renaming, repacking and rescoring leave it as it is. `key` is that of
+    // the game's earlier records.
+    uint64_t game_key(uint64_t key = 0) const;
 
 private:
     std::span<const std::byte> bytes_;

@@ -9,12 +9,22 @@
 namespace plyline::leela {
 
 void PackedGame::pack(const Chunk& chunk, const std::string& source) {
-    key = chunk.game_key();
+    clear();
+    add(chunk, source);
+    find_records();
+}
+
+void PackedGame::clear() {
+    key = 0;
     bytes.clear();
+    records.clear();
+}
+
+void PackedGame::add(const Chunk& chunk, const std::string& source) {
+    key = chunk.game_key(key);
     for (size_t index = 0; index < chunk.size(); ++index) {
         PackedRecord::pack(chunk, index, source, bytes);
     }
-    find_records();
 }
 
 void PackedGame::find_records() {

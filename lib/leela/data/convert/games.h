@@ -22,7 +22,9 @@ struct PackedGame {
 
     // Takes the chunk's records and key. `source` is for messages.
     void pack(const Chunk& chunk, const std::string& source);
-    // Makes `records` from `bytes`.
+    // The same in steps, for a game that comes in parts. The last makes `records` from `bytes`.
+    void clear();
+    void add(const Chunk& chunk, const std::string& source);
     void find_records();
     void unpack(std::vector<std::byte>& chunk) const;
     // Gives a record the result and the plies left of `tail`, as far as its version has them.

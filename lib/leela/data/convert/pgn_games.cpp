@@ -61,27 +61,26 @@ private:
             return reason;
         }
         History history(line.start);
-        chunk_.clear();
+        game_.clear();
         for (size_t ply = 0; ply < std::max<size_t>(line.moves.size(), 1); ++ply) {
             const chess::Move move = line.moves.empty() ? chess::Move() : line.moves[ply].move;
             if (choice.has_side[index_of(history.position().side_to_move())]) {
-                const size_t offset = chunk_.size();
-                chunk_.resize(offset + kWrittenLayout.bytes());
                 if (!write_played_record(history, move, settings_.format,
                                          text.result().value_or(PgnResult::unfinished),
-                                         line.moves.size() - ply, &chunk_[offset])) {
+                                         line.moves.size() - ply, record_.data())) {
                     return "with an impossible position";
                 }
+                game_.add(Chunk(record_, reader_.name()), reader_.name());
             }
             if (!move.is_none()) {
                 history.play(move);
             }
         }
-        if (chunk_.empty()) {
+        if (game_.bytes.empty()) {
             return "without a move by the player";
         }
         game_.name = fmt::format("training.{}.gz", text.number);
-        game_.pack(Chunk(chunk_, reader_.name()), reader_.name());
+        game_.find_records();
         return selector_.refuse_if_repeated(text.tags, game_.key) ? "seen before" : "";
     }
 
@@ -112,7 +111,8 @@ private:
     Log& log_;
     Tally skipped_;
     data::CutShort cut_;
-    std::vector<std::byte> chunk_;
+    // One at a time, which stays in the first-level cache.
+    std::array<std::byte, kWrittenLayout.bytes()> record_;
     PackedGame game_;
 };
 

@@ -52,13 +52,17 @@ bool write_played_record(const History& history, chess::Move move, InputFormat f
     const chess::MoveList legal = legal_moves(history.position());
     const uint16_t played =
         move.is_none() ? uint16_t{kPolicySize} : policy_index(move, mover, planes.transform);
-    std::array<float, kPolicySize> policy;
-    policy.fill(-1);
+    const auto set_share = [&](size_t index, float share) {
+        store_little(record + kWrittenLayout.policy_offset() + index * sizeof(float), share);
+    };
+    for (size_t index = 0; index < kPolicySize; ++index) {
+        set_share(index, -1);
+    }
     for (const chess::Move other : legal) {
-        policy[policy_index(other, mover, planes.transform)] = 0;
+        set_share(policy_index(other, mover, planes.transform), 0);
     }
     if (!move.is_none()) {
-        policy[played] = 1;
+        set_share(played, 1);
     }
 
     float for_mover = 0;
@@ -66,7 +70,6 @@ bool write_played_record(const History& history, chess::Move move, InputFormat f
         for_mover = (result == PgnResult::white_won) == (mover == chess::Color::white) ? 1 : -1;
     }
     write_record_planes(std::span(planes.bits).first<kHistoryPlanes>(), format, record);
-    store_little(record + kWrittenLayout.policy_offset(), policy);
     store_little(record + kWrittenLayout.tail_offset(), played_tail(planes, played, for_mover, plies_left));
     return legal.size() <= kMostMoves;
 }
