@@ -49,6 +49,8 @@ set(cxx_flags
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     # The baseline has POPCNT. Wider SIMD is chosen at run time.
     list(APPEND cxx_flags -march=x86-64-v2)
+    # Highway then takes it for its target SSE4, and compiles no kernel for an older one.
+    target_compile_definitions(plyline_settings INTERFACE HWY_DISABLE_PCLMUL_AES)
 endif()
 # The host code that nvcc generates has line directives and casts that the stricter warnings refuse.
 set(cuda_flags --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers

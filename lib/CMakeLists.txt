@@ -28,6 +28,14 @@ function(plyline_library folder)
     set(include_rules "${include_rules}${rule}\n" PARENT_SCOPE)
 endfunction()
 
+# plyline_compile_quickly(LIBRARY...) is for code that no loop over samples runs. -O1 compiles it a third sooner.
+set(quick_flags $<$<CONFIG:Release>:-O1> CACHE INTERNAL "")
+function(plyline_compile_quickly)
+    foreach(name ${ARGN})
+        target_compile_options(plyline_${name} PRIVATE ${quick_flags})
+    endforeach()
+endfunction()
+
 # plyline_messages(NAME FILE) builds the classes of a .proto file, which is no code of ours to warn of or lint.
 function(plyline_messages name file)
     set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -43,12 +51,12 @@ endfunction()
 
 # Highway compiles a kernel once for each of its targets. Ours are AVX-512, AVX2, SSE4 and NEON. Of NEON only
 # the baseline: for the others, GCC cannot compile a std::array of vectors.
-set(unused_targets "HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_DL|HWY_SSE2|HWY_ALL_SVE|HWY_NEON|HWY_NEON_BF16")
+set(unused_targets "HWY_AVX10_2|HWY_AVX3_SPR|HWY_AVX3_DL|HWY_SSSE3|HWY_SSE2|HWY_ALL_SVE|HWY_NEON|HWY_NEON_BF16")
 add_library(plyline_simd INTERFACE)
 target_link_libraries(plyline_simd INTERFACE hwy::hwy)
 target_compile_definitions(plyline_simd INTERFACE "HWY_DISABLED_TARGETS=(${unused_targets}|HWY_AVX3_ZEN4)")
 
-plyline_library(core cxxopts::cxxopts zstd::libzstd_shared ZLIB::ZLIB ${XXHASH_LIBRARY})
+plyline_library(core nlohmann_json::nlohmann_json cxxopts::cxxopts zstd::libzstd_shared ZLIB::ZLIB ${XXHASH_LIBRARY})
 target_link_libraries(plyline_core PRIVATE LibArchive::LibArchive BZip2::BZip2 ICU::uc)
 target_include_directories(plyline_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(plyline_core PRIVATE CXXOPTS_NO_REGEX)
@@ -63,16 +71,17 @@ set(for_integer_sums $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre>)
 target_compile_options(plyline_kernels PRIVATE ${for_integer_sums})
 
 plyline_library(chess plyline_core)
+target_link_libraries(plyline_chess PRIVATE hwy::hwy)
 
 plyline_library(syzygy plyline_chess)
 target_link_libraries(plyline_syzygy PRIVATE ${CMAKE_DL_LIBS})
 
-plyline_library(data plyline_chess nlohmann_json::nlohmann_json)
+plyline_library(data plyline_chess)
 plyline_library(data/convert plyline_data)
-plyline_library(data/survey plyline_data nlohmann_json::nlohmann_json)
+plyline_library(data/survey plyline_data)
 target_link_libraries(plyline_data_survey PRIVATE hwy::hwy_contrib)
 
-plyline_library(stream plyline_core nlohmann_json::nlohmann_json)
+plyline_library(stream plyline_core)
 target_include_directories(plyline_stream SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 
 plyline_library(parallel plyline_stream)
@@ -88,7 +97,7 @@ plyline_library(train/optim plyline_kernels)
 target_link_libraries(plyline_train_optim PRIVATE plyline_simd)
 plyline_library(train/model plyline_train_optim)
 plyline_library(train plyline_train_model plyline_stream)
-plyline_library(train/formats plyline_train nlohmann_json::nlohmann_json)
+plyline_library(train/formats plyline_train)
 target_link_libraries(plyline_train_formats PRIVATE LibArchive::LibArchive)
 plyline_library(train/run plyline_train_formats)
 plyline_messages(plyline_events train/run/event.proto)
@@ -103,7 +112,7 @@ plyline_library(selfplay plyline_train_loop)
 
 plyline_library(search plyline_chess)
 
-plyline_library(match plyline_syzygy nlohmann_json::nlohmann_json)
+plyline_library(match plyline_syzygy)
 
 plyline_library(tune plyline_match)
 
@@ -157,7 +166,7 @@ target_link_libraries(plyline_leela_torch PRIVATE torch)
 
 plyline_library(leela/teacher plyline_leela_data_rescore plyline_leela_engine)
 
-plyline_library(doudizhu plyline_chess nlohmann_json::nlohmann_json)
+plyline_library(doudizhu plyline_chess)
 plyline_library(douzero plyline_doudizhu plyline_kernels plyline_selfplay)
 plyline_library(douzero/tuned plyline_douzero plyline_simd)
 plyline_library(douzero/torch plyline_douzero_tuned plyline_train_torch)
@@ -174,7 +183,7 @@ target_compile_definitions(plyline_families_learners PRIVATE $<$<BOOL:${PLYLINE_
 
 plyline_library(bench plyline_families)
 
-plyline_library(rating plyline_chess nlohmann_json::nlohmann_json)
+plyline_library(rating plyline_chess)
 target_link_libraries(plyline_rating PRIVATE ICU::uc)
 # No square root here is of a negative number, so none needs a call that could set errno.
 target_compile_options(plyline_rating PRIVATE -fno-math-errno)
@@ -183,6 +192,10 @@ plyline_library(experiment plyline_rating plyline_match)
 
 plyline_library(monitor plyline_train_run plyline_experiment plyline_tune)
 plyline_library(monitor/dashboard plyline_monitor ftxui::component)
+
+plyline_compile_quickly(
+    bench douzero_torch events experiment families families_learners lc0_net leela_torch monitor monitor_dashboard
+    nnue_description nnue_torch parallel parallel_torch train_loop train_torch tune)
 
 file(CONFIGURE OUTPUT include-rules CONTENT "${include_rules}")
 file(GLOB_RECURSE checked_files CONFIGURE_DEPENDS *.cpp *.cu *.h)

@@ -1,3 +1,6 @@
+# The loops are in the libraries.
+add_compile_options(${quick_flags})
+
 # What all tools share, without any net family: the entry point, and the guard of their outputs.
 set(base_sources commands/output_guard.cpp commands/output_kinds.cpp commands/ordo_rank.cpp commands/tool_main.cpp)
 add_library(plyline_tool_base STATIC ${base_sources})
@@ -48,11 +51,11 @@ plyline_tool(bench-threads plyline_families_learners plyline_bench)
 plyline_tool(train-ctl)
 plyline_tool(run-watch plyline_monitor_dashboard)
 plyline_tool(run-report plyline_monitor)
-plyline_tool(chunk-convert plyline_data_convert nlohmann_json::nlohmann_json)
-plyline_tool(chunk-label nlohmann_json::nlohmann_json)
+plyline_tool(chunk-convert plyline_data_convert)
+plyline_tool(chunk-label)
 plyline_tool(chunk-gen)
 plyline_tool(chunk-stat plyline_data_survey)
-plyline_tool(ckpt-export nlohmann_json::nlohmann_json)
+plyline_tool(ckpt-export)
 plyline_tool(net-describe)
 plyline_tool(net-eval)
 plyline_tool(net-uci)

@@ -6,6 +6,7 @@
 
 #include "commands/tool_main.h"
 #include "core/json_input.h"
+#include "core/json_output.h"
 #include "core/line_reader.h"
 #include "core/text.h"
 #include "experiment/distil_progress.h"
@@ -42,7 +43,7 @@ void print_json_values(const std::string& key) {
             throw Error("{}: {} is not a JSON object", lines.where(), quote(*line));
         }
         if (const nlohmann::json value = object.value(pointer, nlohmann::json()); !value.is_null()) {
-            print_output((value.is_string() ? value.get<std::string>() : value.dump()) + "\n");
+            print_output((value.is_string() ? value.get<std::string>() : json_text(value)) + "\n");
         }
     }
 }

@@ -13,6 +13,8 @@
 #include "core/descriptor.h"
 #include "core/error.h"
 #include "core/input_file.h"
+#include "core/json_input.h"
+#include "core/json_output.h"
 #include "train/failure.h"
 
 namespace plyline::bench {
@@ -40,8 +42,7 @@ json answer_or_failure(const std::function<json(size_t)>& work, size_t index) {
     }
     // If the kernel must kill for memory, let it be this and not the user's other work.
     std::ofstream("/proc/self/oom_score_adj") << 1000;
-    const std::string text =
-        answer_or_failure(work, index).dump(-1, ' ', false, json::error_handler_t::replace);
+    const std::string text = json_text(answer_or_failure(work, index));
     _exit(pwrite(file, text.data(), text.size(), 0) == static_cast<ssize_t>(text.size()) ? 0 : 1);
 }
 
@@ -91,7 +92,7 @@ public:
         }
         const auto bytes =
             read_whole_file(fmt::format("/proc/self/fd/{}", child.mapped().get()), kLongestAnswer);
-        return json::parse(as_text(bytes));
+        return parse_json_or_throw(as_text(bytes));
     }
 
 private:

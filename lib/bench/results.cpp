@@ -151,10 +151,10 @@ Results read_results(const std::string& path) {
         throw Error("{}: not the results of bench-threads: it is nested too deeply", path);
     }
     try {
-        const nlohmann::json object = nlohmann::json::parse(text);
+        const nlohmann::json object = parse_json_or_throw(text);
         if (object.at("format_version") != kResultsFormat) {
-            throw Error("{}: has format {}, and this release reads {}", path, object["format_version"].dump(),
-                        kResultsFormat);
+            throw Error("{}: has format {}, and this release reads {}", path,
+                        json_text(object["format_version"]), kResultsFormat);
         }
         Results results = {.conditions = {object.at("cpu"), json_count(object.at("cpu_count")),
                                           object.at("net"), object.at("workload"), object.at("settings")},

@@ -1,5 +1,6 @@
 #include "chess/fen.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
@@ -19,31 +20,46 @@ Square outermost_rook(const Position& position, Color color, CastlingSide wing) 
     return (rooks & ~queen_side) != 0 ? highest(rooks) : Square::none;
 }
 
-// How many squares a character of a FEN's board stands for. It is 0 for a slash and for what has no meaning.
-constexpr std::array<uint8_t, 256> kLetterWidths = [] {
-    std::array<uint8_t, 256> widths = {};
+// A board is read into rows of 16 places, of which a slash takes the second 8. The bits above the place count
+// the slashes.
+constexpr uint32_t kSlashCount = 1 << 16;
+constexpr auto kSlashMark = static_cast<Piece>(0xFF);
+
+struct LetterMeaning {
+    uint32_t step = 0;  // 0 if it has none.
+    Piece piece = Piece::none;
+};
+
+constexpr std::array<LetterMeaning, 256> kLetterMeanings = [] {
+    std::array<LetterMeaning, 256> meanings;
     for (const char letter : kPieceLetters) {
-        widths[static_cast<unsigned char>(letter)] = 1;
+        meanings[static_cast<unsigned char>(letter)] = {1, piece_of_letter(letter)};
     }
     for (uint8_t width = 1; width <= 8; ++width) {
-        widths['0' + width] = width;
+        meanings['0' + width] = {width};
     }
-    return widths;
+    meanings['/'] = {8 + kSlashCount, kSlashMark};
+    return meanings;
 }();
 
-size_t width_of_letter(char letter) {
-    return kLetterWidths[static_cast<unsigned char>(letter)];
+const LetterMeaning& meaning_of(char letter) {
+    return kLetterMeanings[static_cast<unsigned char>(letter)];
 }
 
-[[noreturn]] void refuse_fen_board(std::string_view text) {
-    const std::vector<std::string_view> ranks = split(text, '/');
+// Says what is wrong with the number of fields, or else with the board.
+[[noreturn, gnu::noinline]] void refuse_fen_form(std::string_view text) {
+    const std::vector<std::string_view> fields = split_words(text);
+    if (fields.size() < 4 || fields.size() > 6) {
+        throw Error("it needs 4 to 6 fields and has {}", fields.size());
+    }
+    const std::vector<std::string_view> ranks = split(fields.front(), '/');
     for (size_t row = 0; row < ranks.size() && ranks.size() == 8; ++row) {
         size_t squares = 0;
         for (const char letter : ranks[row]) {
-            if (width_of_letter(letter) == 0) {
+            if (meaning_of(letter).step == 0) {
                 throw Error("{} is not a piece", quote({&letter, 1}));
             }
-            squares += width_of_letter(letter);
+            squares += meaning_of(letter).step;
         }
         if (squares != 8) {
             throw Error("rank {} has {} squares", 8 - row, squares);
@@ -52,25 +68,32 @@ size_t width_of_letter(char letter) {
     throw Error("the board has {} ranks", ranks.size());
 }
 
-// No branch depends on a character, since boards are unpredictable. Places count from a8.
-void read_fen_board(std::string_view text, Position& position) {
-    std::array<Piece, 64> board;
-    board.fill(Piece::none);
-    size_t place = 0;
-    size_t next_slash = 8;
-    size_t faults = 0;
-    for (const char letter : text) {
-        const size_t width = width_of_letter(letter);
-        const auto is_slash = static_cast<size_t>(letter == '/');
-        board[place % 64 ^ 56] = piece_of_letter(letter);
-        faults |= (is_slash & static_cast<size_t>(place == next_slash)) ^ static_cast<size_t>(width == 0);
-        next_slash += 8 * is_slash;
-        place += width;
+// Removes the board from the front of the text. False if it is not sound. Only the loop's end depends on a
+// character, since boards are unpredictable.
+bool take_fen_board(std::string_view& text, Position& position) {
+    constexpr size_t kLongestBoard = 64 + 7;
+    std::array<Piece, 128> places;
+    places.fill(Piece::none);
+    uint32_t steps = 0;
+    size_t length = 0;
+    for (const char letter : text.substr(0, kLongestBoard)) {
+        const LetterMeaning meaning = meaning_of(letter);
+        if (meaning.step == 0) {
+            break;
+        }
+        places[steps % places.size()] = meaning.piece;
+        steps += meaning.step;
+        ++length;
     }
-    if (faults != 0 || place != 64 || next_slash != 64) {
-        refuse_fen_board(text);
+    text.remove_prefix(length);
+    std::array<Piece, 64> board;
+    uint64_t slashes_in_place = 0;
+    for (size_t row = 0; row < 8; ++row) {
+        std::copy_n(&places[16 * row], 8, &board[8 * (7 - row)]);
+        slashes_in_place += static_cast<uint64_t>(places[16 * row + 8] == kSlashMark);
     }
     position.set_board(board);
+    return is_between_words(text) && steps == 7 * (16 + kSlashCount) + 8 && slashes_in_place == 7;
 }
 
 void read_castling_right(char letter, Position& position) {
@@ -105,42 +128,42 @@ void refuse_defect(const Position& position) {
     }
 }
 
-Position read_fen_fields(std::string_view text) {
-    std::array<std::string_view, 6> fields;
-    std::string_view rest = text;
-    for (std::string_view& field : fields) {
-        field = take_word(rest);
+[[gnu::flatten]] void read_fen_fields(std::string_view text, Position& position) {
+    position = Position();
+    std::string_view rest = trim(text);
+    const bool has_board = take_fen_board(rest, position);
+    const std::string_view mover = take_word(rest);
+    const std::string_view rights = take_word(rest);
+    const std::string_view passed = take_word(rest);
+    const std::string_view clock = take_word(rest);
+    const std::string_view move_number = take_word(rest);
+    if (!has_board || passed.empty() || !rest.empty()) {
+        refuse_fen_form(text);
     }
-    if (fields[3].empty() || !trim(rest).empty()) {
-        throw Error("it needs 4 to 6 fields and has {}", split_words(text).size());
+    if (mover != "w" && mover != "b") {
+        throw Error("the side to move is {}, not w or b", quote(mover));
     }
-    Position position;
-    read_fen_board(fields[0], position);
-    if (fields[1] != "w" && fields[1] != "b") {
-        throw Error("the side to move is {}, not w or b", quote(fields[1]));
-    }
-    position.set_side_to_move(fields[1] == "w" ? Color::white : Color::black);
+    position.set_side_to_move(mover == "w" ? Color::white : Color::black);
     refuse_defect(position);
-    if (fields[2] != "-") {
-        for (const char letter : fields[2]) {
+    if (rights != "-") {
+        for (const char letter : rights) {
             read_castling_right(letter, position);
         }
         refuse_defect(position);
     }
-    if (fields[3] != "-") {
-        const std::optional<Square> target = parse_square(fields[3]);
+    if (passed != "-") {
+        const std::optional<Square> target = parse_square(passed);
         if (!target || (rank_of(*target) != 2 && rank_of(*target) != 5)) {
-            throw Error("{} is not an en-passant square", quote(fields[3]));
+            throw Error("{} is not an en-passant square", quote(passed));
         }
         position.set_en_passant(*target);
     }
-    if (!fields[4].empty()) {
-        position.set_halfmove_clock(read_fen_counter(fields[4], "halfmove clock"));
+    if (!clock.empty()) {
+        position.set_halfmove_clock(read_fen_counter(clock, "halfmove clock"));
     }
-    if (!fields[5].empty()) {
-        position.set_fullmove_number(read_fen_counter(fields[5], "move number"));
+    if (!move_number.empty()) {
+        position.set_fullmove_number(read_fen_counter(move_number, "move number"));
     }
-    return position;
 }
 
 // A digit is always written, and is kept only if it is not 0.
@@ -181,8 +204,14 @@ void append_castling_rights(std::string& text, const Position& position, Color c
 }  // namespace
 
 Position parse_fen(std::string_view text) {
+    Position position;
+    read_fen(text, position);
+    return position;
+}
+
+void read_fen(std::string_view text, Position& position) {
     try {
-        return read_fen_fields(text);
+        read_fen_fields(text, position);
     } catch (const Error& cause) {
         throw Error("bad FEN {}: {}", quote(trim(text)), cause.what());
     }

@@ -17,6 +17,8 @@ enum class CastlingNotation { x_fen, shredder };
 // Four to six fields, castling in either notation. An en-passant square is dropped unless a capture is legal.
 // Throws Error("bad FEN '...': CAUSE"), also for a position with a defect().
 Position parse_fen(std::string_view text);
+// The same in place, which spares a reader of many a copy that waits for the last stores.
+void read_fen(std::string_view text, Position& position);
 
 std::string to_fen(const Position& position, CastlingNotation notation = CastlingNotation::x_fen);
 

@@ -1,7 +1,6 @@
 #include "chess/position.h"
 
-#include <bit>
-
+#include "chess/board_bytes.h"
 #include "core/random.h"
 
 namespace plyline::chess {
@@ -47,18 +46,10 @@ Position Position::start() {
     return position;
 }
 
-// A multiplication gathers one bit of each of a rank's eight pieces.
 void Position::set_board(const std::array<Piece, 64>& board) {
-    constexpr uint64_t kOnes = 0x0101010101010101;
-    constexpr uint64_t kGather = 0x0102040810204080;
     board_ = board;
-    const auto ranks = std::bit_cast<std::array<uint64_t, 8>>(board);
-    std::array<Bitboard, 4> with_bit = {};  // The colour's, and then the type's three.
-    for (size_t rank = 0; rank < ranks.size(); ++rank) {
-        for (size_t place = 0; place < with_bit.size(); ++place) {
-            with_bit[place] |= (ranks[rank] >> place & kOnes) * kGather >> 56 << 8 * rank;
-        }
-    }
+    const std::array<Bitboard, 4> with_bit =
+        squares_by_bit(board);  // The colour's, and then the type's three.
     Bitboard pieces = 0;
     for (size_t type = 0; type <= index_of(PieceType::king); ++type) {
         const auto agreeing = [&](size_t place) {

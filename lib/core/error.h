@@ -16,7 +16,11 @@ class Error : public std::runtime_error {
 public:
     template <typename... Args>
     explicit Error(fmt::format_string<Args...> format, Args&&... args)
-        : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+        : Error(fmt::make_format_args(args...), format) {}
+
+private:
+    // Out of line and cold, which keeps the code of a throw small and away from the loop around it.
+    [[gnu::cold]] Error(fmt::format_args values, fmt::string_view format);
 };
 
 // A wrong command line or a missing dependency: status 2.

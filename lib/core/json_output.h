@@ -15,8 +15,13 @@ Json json_or_null(const std::optional<Value>& value) {
     return value ? Json(*value) : Json();
 }
 
+// These are not inline, since the library's printer takes seconds to compile.
+std::string json_text(const Json& json, int indent = -1);
+std::string json_text(const nlohmann::json& json, int indent = -1);
+std::string ascii_json_text(const Json& json);
+
 inline std::string json_line(const Json& json) {
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json_text(json) + "\n";
 }
 
 }  // namespace plyline

@@ -10,7 +10,7 @@
 namespace plyline {
 
 template <typename Number>
-[[gnu::always_inline]] inline std::optional<Number> parse_whole_text(std::string_view text) {
+std::optional<Number> parse_whole_text(std::string_view text) {
     if (text.starts_with('+') && !text.substr(1).starts_with('-')) {
         text.remove_prefix(1);
     }
@@ -23,7 +23,7 @@ template <typename Number>
 }
 
 // "-12", "+3".
-[[gnu::always_inline]] inline std::optional<int64_t> parse_integer(std::string_view text) {
+inline std::optional<int64_t> parse_integer(std::string_view text) {
     return parse_whole_text<int64_t>(text);
 }
 

@@ -14,15 +14,19 @@ namespace plyline {
 // Nothing if it is no such number from `least` to `most`: the caller knows where it stood, and says so.
 template <typename Number>
 std::optional<Number> parse_in_range(std::string_view text, Number least, Number most) {
-    std::optional<Number> value;
-    if constexpr (std::is_floating_point_v<Number>) {
-        value = parse_real(trim(text));
-    } else if constexpr (std::is_signed_v<Number>) {
-        value = parse_integer(trim(text));
-    } else {
-        value = parse_count(trim(text));
+    const std::optional<Number> value = [&] {
+        if constexpr (std::is_floating_point_v<Number>) {
+            return parse_real(trim(text));
+        } else if constexpr (std::is_signed_v<Number>) {
+            return parse_integer(trim(text));
+        } else {
+            return parse_count(trim(text));
+        }
+    }();
+    if (!value || *value < least || *value > most) {
+        return std::nullopt;
     }
-    return value && *value >= least && *value <= most ? value : std::nullopt;
+    return *value;  // A copy of the whole optional would wait for its two stores.
 }
 
 }  // namespace plyline

@@ -21,8 +21,15 @@ constexpr bool is_visible_ascii(char letter) {
 std::string_view trim_front(std::string_view text);
 std::string_view trim_back(std::string_view text);
 inline std::string_view trim(std::string_view text) {
+    text.remove_prefix(text.starts_with(' ') ? 1 : 0);
+    text.remove_suffix(text.ends_with(' ') ? 1 : 0);
     const bool is_bare = text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back()));
     return is_bare ? text : trim_back(trim_front(text));
+}
+
+// Whether a word that comes just before the text ends there.
+inline bool is_between_words(std::string_view text) {
+    return text.empty() || text.front() == ' ' || trim_front(text).size() < text.size();
 }
 
 // How many of the first bytes are visible ASCII. It looks at eight at a time.
@@ -44,7 +51,7 @@ inline size_t count_visible(std::string_view text) {
 // These remove the first word, and the white space before it. The word is empty if there is none. The second
 // has the usual case inline, since readers of text spend much of their time in it.
 std::string_view take_any_word(std::string_view& text);
-[[gnu::always_inline]] inline std::string_view take_word(std::string_view& text) {
+inline std::string_view take_word(std::string_view& text) {
     const size_t start = text.starts_with(' ') ? 1 : 0;
     const size_t end = start + count_visible(text.substr(start));
     if (end < text.size() && (end == start || text[end] != ' ')) {

@@ -1,17 +1,11 @@
 // Follows one chain of a .binpack file, entry by entry.
 #pragma once
 
-#include "data/binpack_chain.h"
+#include "data/chain_bits.h"
 #include "data/reach.h"
 #include "data/sample.h"
 
 namespace plyline::data {
-
-struct PortableBits {
-    static chess::Square nth_square(chess::Bitboard squares, unsigned place) {
-        return chess::nth_square(squares, place);
-    }
-};
 
 // The arrays of a ChainDecoder. They are apart from it so that the compiler can keep the rest in registers.
 struct ChainSquares {
@@ -69,6 +63,8 @@ public:
             from_, to_, kind_,
             kind_ == chess::MoveKind::promotion ? type_of(arriving_) : chess::PieceType::knight);
     }
+
+    int16_t score() const { return score_; }
 
     void write_sample(Sample& sample) const {
         sample.board = packed_;
@@ -154,7 +150,7 @@ private:
     }
 
     unsigned take_choice(unsigned choices, const char* cause) {
-        const unsigned width = kChoiceBits[choices];
+        const unsigned width = Bits::choice_width(choices);
         const auto place = static_cast<unsigned>(word_ >> 32 << width >> 32);
         word_ <<= width;
         bits_used_ += width;

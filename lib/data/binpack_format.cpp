@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <exception>
+#include <utility>
 
 #include "core/numbers.h"
 #include "data/binpack_decoder.h"
@@ -121,9 +123,8 @@ public:
 
     bool read(Entry& entry) override {
         std::span<const std::byte> next_chain;
-        if (!chain_ || !chain_->has_next()) {
-            chains_.skip(chain_ ? chain_->bytes_used() : 0);
-            chain_.reset();
+        if (taken_ == followers_.size() && !fault_) {
+            chains_.skip(std::exchange(chain_bytes_, 0));
             next_chain = chains_.peek_chain();
             if (next_chain.empty()) {
                 return false;
@@ -131,12 +132,7 @@ public:
         }
         ++records_;
         try {
-            if (chain_) {
-                read_follower();
-            } else {
-                entry_ = read_stem(next_chain.data());
-                chain_.emplace(next_chain, entry_, squares_);
-            }
+            next_chain.empty() ? take_follower() : decode(next_chain);
         } catch (const Error& cause) {
             throw Error("{}: record {}, in the game at byte {}: damaged: {}", chains_.name(),
                         format_count(records_), chains_.offset(), cause.what());
@@ -149,22 +145,51 @@ public:
     std::vector<std::string> notes() const override { return chains_.cut().notes(); }
 
 private:
+    struct Follower {
+        chess::Move move;
+        int16_t score;
+    };
+
+    // All at once, so that the decoder stays in registers.
+    void decode(std::span<const std::byte> bytes) {
+        entry_ = read_stem(bytes.data());
+        followers_.resize(chain_followers(bytes.data()));
+        taken_ = 0;
+        size_t count = 0;
+        try {
+            chain_bytes_ = with_fastest_bits([&]<typename Bits>(Bits) {
+                ChainSquares squares;
+                ChainDecoder<Bits> chain(bytes, entry_, squares);
+                while (chain.has_next()) {
+                    chain.advance();
+                    followers_[count++] = {chain.move(), chain.score()};
+                }
+                return chain.bytes_used();
+            });
+        } catch (const Error&) {
+            followers_.resize(count);
+            fault_ = std::current_exception();
+        }
+    }
+
     // The decoder keeps only what a sample needs, so the game is also played here in full.
-    void read_follower() {
+    void take_follower() {
+        if (taken_ == followers_.size()) {
+            std::rethrow_exception(fault_);
+        }
         entry_.position.play(entry_.move);
-        chain_->advance();
-        Sample sample;
-        chain_->write_sample(sample);
-        entry_.move = chain_->move();
-        entry_.score = sample.score;
-        entry_.ply = sample.ply;
-        entry_.result = sample.result;
+        entry_.move = followers_[taken_].move;
+        entry_.score = followers_[taken_++].score;
+        ++entry_.ply;
+        entry_.result = static_cast<int8_t>(-entry_.result);
         check_move(entry_);
     }
 
     ChainScanner chains_;
-    ChainSquares squares_;
-    std::optional<ChainDecoder<PortableBits>> chain_;
+    size_t chain_bytes_ = 0;
+    std::vector<Follower> followers_;
+    size_t taken_ = 0;
+    std::exception_ptr fault_;  // It comes after the followers.
     Entry entry_;
     uint64_t records_ = 0;
 };

@@ -42,44 +42,9 @@ size_t ChainSampler::decode(std::span<const std::byte> bytes) {
     }
 }
 
-#ifdef __x86_64__
-
-namespace {
-
-struct DepositedBits {
-    static chess::Square nth_square(chess::Bitboard squares, unsigned place) {
-        chess::Bitboard found = 0;
-        asm("pdep %2, %1, %0" : "=r"(found) : "r"(chess::Bitboard{1} << place), "r"(squares));
-        return chess::square_at(__builtin_ctzll(found));
-    }
-};
-
-// Before Zen 3, AMD's processors take hundreds of cycles for PDEP.
-bool has_fast_bmi2() {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-           !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
-}
-
-}  // namespace
-
-[[gnu::target("avx2,bmi,bmi2,lzcnt,movbe"), gnu::flatten]] size_t ChainSampler::decode_with_bmi2(
-    std::span<const std::byte> bytes) {
-    return see_ ? decode<DepositedBits, true>(bytes) : decode<DepositedBits, false>(bytes);
-}
-
-#endif
-
-// Clang will not flatten a function that calls one for another processor.
-#ifndef __clang__
-[[gnu::flatten]]
-#endif
 size_t ChainSampler::add_chain(std::span<const std::byte> bytes) {
-#ifdef __x86_64__
-    if (has_fast_bmi2()) {
-        return decode_with_bmi2(bytes);
-    }
-#endif
-    return see_ ? decode<PortableBits, true>(bytes) : decode<PortableBits, false>(bytes);
+    return see_ ? with_fastest_bits([&]<typename Bits>(Bits) { return decode<Bits, true>(bytes); })
+                : with_fastest_bits([&]<typename Bits>(Bits) { return decode<Bits, false>(bytes); });
 }
 
 }  // namespace plyline::data

@@ -23,7 +23,6 @@ public:
 private:
     template <typename Bits, bool kJudgesExchanges>
     size_t decode(std::span<const std::byte> bytes);
-    size_t decode_with_bmi2(std::span<const std::byte> bytes);
 
     std::array<Sample, kRunSamples> run_;
     SeeThreshold see_;

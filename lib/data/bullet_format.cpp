@@ -18,6 +18,10 @@ struct BulletRecord {
     uint8_t label_mark;  // The last of the spare bytes.
 };
 
+// By the side to move and the piece.
+constexpr std::array<std::array<uint8_t, 16>, 2> kBulletCodes = {
+    {{0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13}, {8, 0, 9, 1, 10, 2, 11, 3, 12, 4, 13, 5}}};
+
 struct BulletCodec {
     static constexpr std::string_view kName = "bulletformat";
     static constexpr size_t kRecordBytes = sizeof(BulletRecord);
@@ -88,19 +92,15 @@ public:
         const chess::Position& position = entry.position;
         const chess::Color us = position.side_to_move();
         const int flip = 56 * index_of(us);
-        BulletRecord record = {
+        const BulletRecord record = {
             .occupied = flip != 0 ? swap_bytes(position.occupied()) : position.occupied(),
-            .pieces = {},
+            .pieces = pack_nibbles(position.board(), position.occupied(), us, kBulletCodes[index_of(us)]),
             .score = entry.score,
             .result = static_cast<uint8_t>(entry.result + 1),
             .king = static_cast<uint8_t>(index_of(position.king(us)) ^ flip),
             .flipped_enemy_king = static_cast<uint8_t>(index_of(position.king(opposite(us))) ^ flip ^ 56),
             .spare = {},
             .label_mark = mark_of(entry.labels)};
-        record.pieces = pack_nibbles(record.occupied, [&](chess::Square square) {
-            const chess::Piece piece = position.piece_on(chess::square_at(index_of(square) ^ flip));
-            return index_of(type_of(piece)) + 8 * (index_of(color_of(piece)) ^ index_of(us));
-        });
         file_.write(std::as_bytes(std::span(&record, 1)));
         has_lost_state_ = has_lost_state_ || !entry.move.is_none() || entry.ply != 0 || flip != 0 ||
                           position.castling_rooks() != 0 || position.halfmove_clock() != 0 ||

@@ -21,9 +21,6 @@ bool is_same_game(const Sample& last, const Sample& next) {
     constexpr int kMostSquaresChanged = 4;  // By castling.
     const bool has_plies = std::max(last.ply, next.ply) > 1;
     const int plies = has_plies ? next.ply - last.ply : kUsualGap;
-    if (plies == 1) {
-        return true;
-    }
     const chess::Bitboard before = last.board.occupied();
     const chess::Bitboard after = next.board.occupied();
     const int captures = chess::count(before) - chess::count(after);
@@ -31,6 +28,23 @@ bool is_same_game(const Sample& last, const Sample& next) {
         std::min(chess::count(before ^ after), chess::count(__builtin_bswap64(before) ^ after));
     return plies > 0 && plies <= kLongestGap && captures >= 0 && captures <= plies &&
            changes <= kMostSquaresChanged * plies;
+}
+
+// How many of the first samples go on with a game that has `held` so far, and ends with `last`.
+size_t length_of_game(std::span<const Sample> samples, const Sample& last, size_t held) {
+    // No real game is longer, and data that seems to be one must not fill the memory.
+    constexpr size_t kLongestGame = 2048;
+    const Sample* before = &last;
+    size_t length = 0;
+    for (const Sample& next : samples.first(std::min(samples.size(), kLongestGame - held))) {
+        const bool follows = next.ply == before->ply + 1 && before->ply > 0;
+        if (!follows && !is_same_game(*before, next)) {
+            break;
+        }
+        before = &next;
+        ++length;
+    }
+    return length;
 }
 
 Sample with_colours_changed(Sample sample) {
@@ -57,25 +71,30 @@ GameDealer::GameDealer(double validation_share, bool takes_held_out, const Sampl
     : validation_share_(validation_share), takes_held_out_(takes_held_out), sink_(sink) {}
 
 bool GameDealer::add(std::span<Sample> run) {
-    // No real game is longer, and data that seems to be one must not fill the memory.
-    constexpr size_t kLongestGame = 2048;
-    const size_t first_new = std::max<size_t>(open_.size(), 1);
-    open_.insert(open_.end(), run.begin(), run.end());
-    const std::span<Sample> samples = open_;
-    size_t wanted_start = 0;
-    size_t game_start = 0;
-    for (size_t index = first_new; index < samples.size(); ++index) {
-        if (is_same_game(samples[index - 1], samples[index]) && index - game_start < kLongestGame) {
-            continue;
+    if (!open_.empty()) {
+        const size_t rest = length_of_game(run, open_.back(), open_.size());
+        open_.insert(open_.end(), run.begin(), run.begin() + static_cast<ptrdiff_t>(rest));
+        run = run.subspan(rest);
+        if (run.empty()) {
+            return wants_more_;
         }
-        if (!is_wanted(samples.subspan(game_start, index - game_start))) {
-            pass_on(samples.subspan(wanted_start, game_start - wanted_start));
-            wanted_start = index;
-        }
-        game_start = index;
+        finish();
     }
-    pass_on(samples.subspan(wanted_start, game_start - wanted_start));
-    open_.erase(open_.begin(), open_.begin() + static_cast<ptrdiff_t>(game_start));
+    size_t wanted_start = 0;
+    size_t start = 0;
+    while (start < run.size()) {
+        const size_t end = start + 1 + length_of_game(run.subspan(start + 1), run[start], 1);
+        if (end == run.size()) {
+            break;
+        }
+        if (!is_wanted(run.subspan(start, end - start))) {
+            pass_on(run.subspan(wanted_start, start - wanted_start));
+            wanted_start = end;
+        }
+        start = end;
+    }
+    open_.assign(run.begin() + static_cast<ptrdiff_t>(start), run.end());
+    pass_on(run.subspan(wanted_start, start - wanted_start));
     return wants_more_;
 }
 
@@ -83,6 +102,7 @@ void GameDealer::finish() {
     if (!open_.empty() && is_wanted(open_)) {
         pass_on(open_);
     }
+    open_.clear();
 }
 
 bool GameDealer::is_wanted(std::span<const Sample> game) const {

@@ -23,7 +23,7 @@ public:
     // Whether the sink wants more.
     bool add(std::span<Sample> run);
 
-    // Call at the block's end.
+    // Ends the open game. Call at the block's end.
     void finish();
 
 private:

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "chess/board_bytes.h"
 #include "chess/position.h"
 
 namespace plyline::data {
@@ -21,17 +22,6 @@ inline constexpr std::array<Nibbles, 33> kFirstNibbles = [] {
     }
     return masks;
 }();
-
-// code_of(square) for each of up to 32 squares. They are shifted in from the top, which keeps them in
-// registers.
-template <typename CodeOf>
-std::array<uint64_t, 2> pack_nibbles(chess::Bitboard squares, const CodeOf& code_of) {
-    Nibbles nibbles = 0;
-    for (const chess::Square square : chess::SquaresOf(squares)) {
-        nibbles = nibbles >> 4 | Nibbles{static_cast<uint64_t>(code_of(square))} << 124;
-    }
-    return std::bit_cast<std::array<uint64_t, 2>>(nibbles >> (-4 * chess::count(squares) & 127));
-}
 
 // The occupied squares, and a chess::Piece for each in ascending order. Spare nibbles are 0.
 class PackedBoard {
@@ -93,9 +83,9 @@ private:
 };
 
 inline PackedBoard::PackedBoard(const chess::Position& position)
-    : PackedBoard(position.occupied(), pack_nibbles(position.occupied(), [&](chess::Square square) {
-                      return position.piece_on(square);
-                  })) {}
+    : PackedBoard(position.occupied(),
+                  pack_nibbles(position.board(), position.occupied(), chess::Color::white,
+                               {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11})) {}
 
 inline chess::Position PackedBoard::unpack() const {
     chess::Position position;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
-#include <limits>
+#include <utility>
 
 #include "chess/fen.h"
 #include "chess/uci_move.h"
@@ -19,33 +19,43 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kPlainKeys = {"fen", "move", "score", "ply", "result"};
 
-// For a few letters, quicker than a call of memcmp().
-bool is_same_word(std::string_view one, std::string_view other) {
-    return std::ranges::equal(one, other, [](char left, char right) { return left == right; });
+// The last three keys have numbers.
+constexpr size_t kFirstNumber = 2;
+constexpr std::array<std::pair<int, int>, 3> kPlainRanges = {
+    {{INT16_MIN, INT16_MAX}, {0, UINT16_MAX}, {-1, 1}}};
+
+// Removes the key from a line, and returns its place among the keys, or their number if it is none.
+size_t take_key(std::string_view& line) {
+#pragma GCC unroll 5
+    for (size_t index = 0; index < kPlainKeys.size(); ++index) {
+        if (line.starts_with(kPlainKeys[index])) {
+            line.remove_prefix(kPlainKeys[index].size());
+            return is_between_words(line) ? index : kPlainKeys.size();
+        }
+    }
+    return kPlainKeys.size();
 }
 
 class PlainReader final : public EntryReader {
 public:
     explicit PlainReader(ByteReader bytes) : lines_(std::move(bytes)) {}
 
-    bool read(Entry& entry) override {
+    [[gnu::flatten]] bool read(Entry& entry) override {
         if (!read_fields()) {
             return false;
         }
         const auto& [fen, move, score, ply, result] = fields_;
         try {
-            entry.position = chess::parse_fen(fen.text);
+            chess::read_fen(fen.text, entry.position);
         } catch (const Error& cause) {
             refuse(fen.line, cause.what());
         }
         entry.move = parse_move(entry.position, move);
-        entry.labels = score.text == kMissingLabel ? LabelSet::result_only : LabelSet::both;
-        entry.labels = result.text == kMissingLabel ? LabelSet::score_only : entry.labels;
-        entry.score =
-            entry.labels == LabelSet::result_only ? int16_t{0} : parse_number<int16_t>(score, "score");
-        entry.ply = parse_number<uint16_t>(ply, "ply");
-        entry.result =
-            entry.labels == LabelSet::score_only ? int8_t{0} : parse_number<int8_t>(result, "result", -1, 1);
+        entry.labels = score.is_missing() ? LabelSet::result_only : LabelSet::both;
+        entry.labels = result.is_missing() ? LabelSet::score_only : entry.labels;
+        entry.score = static_cast<int16_t>(entry.labels == LabelSet::result_only ? 0 : number_of(score));
+        entry.ply = static_cast<uint16_t>(number_of(ply));
+        entry.result = static_cast<int8_t>(entry.labels == LabelSet::score_only ? 0 : number_of(result));
         has_entries_ = true;
         return true;
     }
@@ -54,11 +64,14 @@ public:
 
 private:
     struct Field {
-        std::string text;
+        std::optional<int64_t> number;
+        std::string text;   // If it has no number.
         uint64_t line = 0;  // 0 until it is seen.
+
+        bool is_missing() const { return !number && text == kMissingLabel; }
     };
 
-    [[noreturn]] void refuse(uint64_t line, std::string_view cause) const {
+    [[noreturn, gnu::noinline]] void refuse(uint64_t line, std::string_view cause) const {
         throw Error("{}: line {}: {}", lines_.name(), line, cause);
     }
 
@@ -70,7 +83,7 @@ private:
         bool has_started = false;
         while (const std::optional<std::string_view> untrimmed = cut_.read([&] { return lines_.next(); })) {
             const std::string_view line = trim(*untrimmed);
-            if (is_same_word(line, "e")) {
+            if (line == "e") {
                 check_complete();
                 return true;
             }
@@ -87,24 +100,37 @@ private:
 
     void store_field(std::string_view line) {
         std::string_view value = line;
-        const std::string_view key = take_word(value);
-        const auto* known =
-            std::ranges::find_if(kPlainKeys, [&](std::string_view name) { return name[0] == key[0]; });
-        if (known == kPlainKeys.end() || !is_same_word(*known, key)) {
-            const uint64_t number = lines_.line_number();
-            const std::string cause = fmt::format("{} is not fen, move, score, ply, result or e", quote(key));
-            const auto is_cut_from = [&](std::string_view whole) { return whole.starts_with(line); };
-            if (std::ranges::any_of(kPlainKeys, is_cut_from) && !lines_.next()) {
+        const size_t index = take_key(value);
+        if (index == kPlainKeys.size()) {
+            refuse_unless_cut(line);
+            return;
+        }
+        Field& field = fields_[index];
+        if (field.line != 0) {
+            refuse(lines_.line_number(),
+                   fmt::format("a second {} before the closing line 'e'", kPlainKeys[index]));
+        }
+        field.line = lines_.line_number();
+        if (index >= kFirstNumber) {
+            const auto [least, most] = kPlainRanges[index - kFirstNumber];
+            if (const std::optional<int64_t> number = parse_in_range<int64_t>(value, least, most)) {
+                field.number = *number;
                 return;
             }
+        }
+        field.number.reset();
+        field.text = trim(value);
+    }
+
+    // The last line may end inside its key.
+    [[gnu::noinline]] void refuse_unless_cut(std::string_view line) {
+        const uint64_t number = lines_.line_number();
+        const std::string cause =
+            fmt::format("{} is not fen, move, score, ply, result or e", quote(split_words(line).front()));
+        const auto is_cut_from = [&](std::string_view whole) { return whole.starts_with(line); };
+        if (std::ranges::none_of(kPlainKeys, is_cut_from) || lines_.next()) {
             refuse(number, cause);
         }
-        Field& field = fields_[known - kPlainKeys.begin()];
-        if (field.line != 0) {
-            refuse(lines_.line_number(), fmt::format("a second {} before the closing line 'e'", key));
-        }
-        field.text = trim(value.substr(value.starts_with(' ') ? 1 : 0));
-        field.line = lines_.line_number();
     }
 
     void check_complete() const {
@@ -127,16 +153,14 @@ private:
         return *move;
     }
 
-    template <typename Number>
-    Number parse_number(const Field& field, std::string_view key,
-                        int least = std::numeric_limits<Number>::min(),
-                        int most = std::numeric_limits<Number>::max()) const {
-        const std::optional<int64_t> number = parse_in_range<int64_t>(field.text, least, most);
-        if (!number) {
-            refuse(field.line, fmt::format("the {} {} is not an integer from {} to {}", key,
+    int64_t number_of(const Field& field) const {
+        if (!field.number) {
+            const size_t index = &field - fields_.data();
+            const auto [least, most] = kPlainRanges[index - kFirstNumber];
+            refuse(field.line, fmt::format("the {} {} is not an integer from {} to {}", kPlainKeys[index],
                                            quote(field.text), least, most));
         }
-        return static_cast<Number>(*number);
+        return *field.number;
     }
 
     LineReader lines_;

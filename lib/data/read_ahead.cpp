@@ -24,6 +24,7 @@ public:
             }
             take_run();
         }
+        prefetch<false>(current_, taken_);
         entry = current_.entries[taken_++];
         return true;
     }
@@ -43,6 +44,16 @@ private:
         std::exception_ptr failure;  // It follows the entries.
     };
 
+    // A later entry is in the other core's cache, which takes as long to reach as memory.
+    template <bool kWrites>
+    static void prefetch(const Run& run, size_t index) {
+        constexpr size_t kLead = 8;
+        const auto* bytes = reinterpret_cast<const std::byte*>(&run.entries[(index + kLead) % kRunEntries]);
+        for (size_t offset = 0; offset < sizeof(Entry); offset += 64) {
+            __builtin_prefetch(bytes + offset, kWrites);
+        }
+    }
+
     void take_run() {
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [&] { return has_handed_; });
@@ -57,6 +68,7 @@ private:
         try {
             run.entries.resize(kRunEntries);
             while (run.size < kRunEntries && reader_->read(run.entries[run.size])) {
+                prefetch<true>(run, run.size);
                 ++run.size;
             }
         } catch (...) {

@@ -7,6 +7,7 @@
 #include "chess/epd.h"
 #include "chess/pgn_game.h"
 #include "core/json_input.h"
+#include "core/json_output.h"
 #include "core/text.h"
 
 namespace plyline::data {
@@ -30,7 +31,8 @@ std::string_view bare_cell(std::string_view cell) {
     return cell.starts_with("\uFEFF") ? cell.substr(3) : cell;
 }
 
-void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+[[gnu::flatten]] void split_cells(std::string_view line, char separator,
+                                  std::vector<std::string_view>& cells) {
     cells.clear();
     std::string_view cell;
     for (std::string_view rest = line; take_unquoted(rest, separator, cell);) {
@@ -122,7 +124,7 @@ const nlohmann::json& best_analysis(const nlohmann::json& analyses) {
 std::string json_cell(const nlohmann::json& object, std::span<const std::string_view> names) {
     for (const std::string_view name : names) {
         if (const auto found = object.find(name); found != object.end() && !found->is_null()) {
-            return found->is_string() ? found->get<std::string>() : found->dump();
+            return found->is_string() ? found->get<std::string>() : json_text(*found);
         }
     }
     return "";
@@ -260,15 +262,14 @@ TextCells TextSplitter::split_at(char separator, std::string_view line) {
         }
         throw Error("{}", cause);
     }
-    TextCells cells = {.form = separator == '|' ? TextForm::bars : TextForm::separated, .fen = cells_[0]};
-    if (columns_ == 2) {
-        cells.lone = cells_[1];
-    } else {
-        cells.score = cells_[1];
-        cells.result = cells_[2];
-        cells.is_as_c_chess_cli = separator == ',' && line.find(", ") == kNotFound;
-    }
-    return cells;
+    const bool has_both = columns_ == 3;
+    return {.form = separator == '|' ? TextForm::bars : TextForm::separated,
+            .fen = cells_[0],
+            .score = has_both ? cells_[1] : "",
+            .mate = "",
+            .result = has_both ? cells_[2] : "",
+            .lone = has_both ? "" : cells_[1],
+            .is_as_c_chess_cli = has_both && separator == ',' && line.find(", ") == kNotFound};
 }
 
 TextCells TextSplitter::split_json(std::string_view line) {

@@ -123,7 +123,9 @@ TextConventions settle_conventions(std::span<const std::string> lines, const Lab
     std::optional<ScoreSide> custom;
     bool has_one_custom = true;
     for_each_readable_line(lines, [&](const TextCells& cells) {
-        const Entry entry = text_entry(text_position(cells), cells, conventions);
+        Entry entry;
+        read_text_position(cells, entry.position);
+        read_text_labels(cells, conventions, entry);
         scores.add(entry, zero_if_below(entry.score, kClearScore));
         results.add(entry, entry.result);
         const ScoreSide side = customary_score_side(cells, conventions);

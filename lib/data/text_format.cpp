@@ -98,9 +98,8 @@ private:
         if (!cells) {
             return false;
         }
-        chess::Position position;
         try {
-            position = text_position(*cells);
+            read_text_position(*cells, entry.position);
         } catch (const Error& cause) {
             // Lichess's set has whatever people have put on its analysis board.
             if (cells->form != TextForm::json) {
@@ -111,7 +110,7 @@ private:
             return false;
         }
         check_is_whole(line, *cells);
-        entry = text_entry(position, *cells, conventions_);
+        read_text_labels(*cells, conventions_, entry);
         if (entry.labels != LabelSet::result_only) {
             (is_in_centipawns(*cells, conventions_) ? has_centipawns_ : has_copied_scores_) = true;
         }

@@ -22,7 +22,7 @@ bool is_missing_label(std::string_view text) {
 }
 
 // A spreadsheet may have written a decimal comma, or a typographic minus.
-std::optional<double> parse_cell_number(std::string_view text) {
+[[gnu::noinline]] std::optional<double> parse_cell_number(std::string_view text) {
     if (const std::optional<double> number = parse_real(text)) {
         return number;
     }
@@ -46,7 +46,7 @@ std::optional<int> parse_integer_cell(std::string_view text, int most) {
     return static_cast<int>(*number);
 }
 
-[[noreturn]] void refuse_label(std::string_view text, const std::string& cause) {
+[[noreturn, gnu::noinline]] void refuse_label(std::string_view text, const std::string& cause) {
     constexpr std::array<std::string_view, 9> kLongSpellings = {
         "1/2-1/2", "1-0", "0-1", "[1/2-1/2]", "[1.0]", "[0.5]", "[0.0]", "#+", "#-"};
     if (text == "-" || text == "+" || std::ranges::any_of(kLongSpellings, [&](std::string_view whole) {
@@ -113,6 +113,15 @@ int read_result(std::string_view text, const TextConventions& conventions) {
 }  // namespace
 
 std::optional<int> parse_text_result(std::string_view text) {
+    // Nearly every file has these, in an order that no branch could guess.
+    if (text.size() == 3) {
+        const int tenths = 10 * (text[0] - '0') + (text[2] - '0');
+        if (static_cast<int>(text == "1.0") + static_cast<int>(text == "0.5") +
+                static_cast<int>(text == "0.0") >
+            0) {
+            return tenths / 5 - 1;
+        }
+    }
     if (text.starts_with('[') && text.ends_with(']')) {
         text = trim(text.substr(1, text.size() - 2));
     }
@@ -151,27 +160,33 @@ bool is_in_centipawns(const TextCells& cells, const TextConventions& conventions
     return cells.has_centipawns || conventions.counts_half_points || !cells.lone.empty();
 }
 
-chess::Position text_position(const TextCells& cells) {
+void read_text_position(const TextCells& cells, chess::Position& position) {
     if (cells.form == TextForm::epd) {
-        return chess::parse_epd(cells.fen);
+        position = chess::parse_epd(cells.fen);
+        return;
     }
     // bullet reads only the board and the colour, so some writers give no more.
-    const size_t last_blank = cells.fen.rfind(' ');
-    const bool is_short = last_blank != std::string_view::npos && cells.fen.find(' ') == last_blank;
-    return is_short ? chess::parse_fen(std::string(cells.fen) + " - -") : chess::parse_fen(cells.fen);
+    const bool is_short =
+        !cells.fen.empty() && cells.fen.back() > '9' && std::ranges::count(cells.fen, ' ') == 1;
+    is_short ? chess::read_fen(std::string(cells.fen) + " - -", position)
+             : chess::read_fen(cells.fen, position);
 }
 
-Entry text_entry(const chess::Position& position, const TextCells& cells,
-                 const TextConventions& conventions) {
+[[gnu::flatten]] void read_text_labels(const TextCells& cells, const TextConventions& conventions,
+                                       Entry& entry) {
     const bool has_lone = !cells.lone.empty();
     const std::string_view score = has_lone && !conventions.is_lone_cell_a_result ? cells.lone : cells.score;
     const std::string_view result = has_lone && conventions.is_lone_cell_a_result ? cells.lone : cells.result;
-    const chess::Color mover = position.side_to_move();
+    const chess::Color mover = entry.position.side_to_move();
     const auto view_of = [&](ScoreSide side) {
         return side == ScoreSide::white && mover == chess::Color::black ? -1 : 1;
     };
 
-    Entry entry = {.position = position, .ply = ply_of_move_number(position.fullmove_number(), mover)};
+    entry.move = {};
+    entry.score = 0;
+    entry.result = 0;
+    entry.labels = LabelSet::both;
+    entry.ply = ply_of_move_number(entry.position.fullmove_number(), mover);
     entry.position.set_fullmove_number(entry.ply / 2 + 1);
     const int view = view_of(conventions.score_side.value_or(customary_score_side(cells, conventions)));
     if (!is_missing_label(score)) {
@@ -188,7 +203,6 @@ Entry text_entry(const chess::Position& position, const TextCells& cells,
     } else if (std::exchange(entry.labels, LabelSet::score_only) == LabelSet::result_only) {
         throw UnfinishedLine("it has neither a score nor a result");
     }
-    return entry;
 }
 
 }  // namespace plyline::data

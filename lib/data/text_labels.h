@@ -31,8 +31,8 @@ ScoreSide customary_score_side(const TextCells& cells, const TextConventions& co
 ScoreSide customary_result_side(const TextConventions& conventions);
 bool is_in_centipawns(const TextCells& cells, const TextConventions& conventions);
 
-// These throw Error with the bare cause.
-chess::Position text_position(const TextCells& cells);
-Entry text_entry(const chess::Position& position, const TextCells& cells, const TextConventions& conventions);
+// These throw Error with the bare cause. The second fills in the rest of an entry that has its position.
+void read_text_position(const TextCells& cells, chess::Position& position);
+void read_text_labels(const TextCells& cells, const TextConventions& conventions, Entry& entry);
 
 }  // namespace plyline::data

@@ -157,7 +157,7 @@ std::string view_json(const View& view) {
           {"gpus", map_to_vector(view.load.gpus, gpu_json)}}},
         {"problems", snapshot.problems},
     };
-    return object.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
+    return ascii_json_text(object) + "\n";
 }
 
 }  // namespace plyline::monitor

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/json_input.h"
+#include "core/json_output.h"
 
 namespace plyline::selfplay {
 namespace {
@@ -21,12 +22,12 @@ std::string encode_assignment(const Assignment& assignment) {
     const nlohmann::json object = {{"version", kAssignmentVersion},   {"number", assignment.number},
                                    {"seed", assignment.seed},         {"lockstep", assignment.is_lockstep},
                                    {"settings", assignment.settings}, {"tensors", tensors}};
-    return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    return json_text(object);
 }
 
 Assignment decode_assignment(std::string_view text, std::string_view name) {
     try {
-        const nlohmann::json object = nlohmann::json::parse(text);
+        const nlohmann::json object = parse_json_or_throw(text);
         if (const uint64_t version = json_count(object.at("version")); version != kAssignmentVersion) {
             throw Error("{}: speaks version {} of self-play, and this release speaks {}", name, version,
                         kAssignmentVersion);

@@ -9,6 +9,7 @@
 #include "core/collect.h"
 #include "core/error.h"
 #include "core/json_input.h"
+#include "core/json_output.h"
 #include "core/numbers.h"
 #include "core/text.h"
 #include "stream/cursor.h"
@@ -116,12 +117,12 @@ std::string encode_opening(const Opening& opening) {
     if (opening.header.data) {
         object["data"] = encode_facts(*opening.header.data);
     }
-    return object.dump();
+    return json_text(object);
 }
 
 Opening decode_opening(std::span<const std::byte> bytes, std::string_view name) {
     try {
-        return decode_object(nlohmann::json::parse(as_text(bytes)));
+        return decode_object(parse_json_or_throw(as_text(bytes)));
     } catch (const nlohmann::json::exception& error) {
         throw Error("{}: the stream's header is not valid: {}", name, quote(error.what()));
     } catch (const Error& error) {

@@ -13,6 +13,7 @@
 #include "core/bytes.h"
 #include "core/checksum.h"
 #include "core/json_input.h"
+#include "core/json_output.h"
 #include "core/numbers.h"
 #include "core/output_file.h"
 #include "core/page_buffer.h"
@@ -52,7 +53,7 @@ std::string make_preamble(const Metadata& metadata, std::span<const TensorInfo> 
         offset = end;
     }
     std::string preamble(kLengthBytes, '\0');
-    preamble += header.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    preamble += json_text(header);
     preamble.resize(round_up(preamble.size(), kLengthBytes), ' ');
     store_little<uint64_t>(std::as_writable_bytes(std::span(preamble)).data(),
                            preamble.size() - kLengthBytes);

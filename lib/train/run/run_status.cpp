@@ -197,7 +197,7 @@ std::string status_json(const RunStatus& status) {
         {"slow_stage",
          json_or_null(status.slow_stage().empty() ? std::nullopt : std::optional(status.slow_stage()))},
     };
-    return object.dump(-1, ' ', true, Json::error_handler_t::replace);
+    return ascii_json_text(object);
 }
 
 RunStatus parse_status(std::string_view json, std::string_view name) {

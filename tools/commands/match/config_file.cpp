@@ -5,6 +5,7 @@
 #include "commands/match/fastchess_config.h"
 #include "commands/match/json_file.h"
 #include "core/file_system.h"
+#include "core/json_output.h"
 #include "core/output_file.h"
 
 namespace plyline::match {
@@ -73,7 +74,7 @@ void write_config(const std::string& path, const Config& config, const Scoreboar
                                   {{"standing", saved.standing},
                                    {"identity", *saved.identity},
                                    {"settings_fingerprint", saved.settings_fingerprint}}}};
-    write_whole_file(path, json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+    write_whole_file(path, json_text(json, 2) + '\n');
 }
 
 }  // namespace plyline::match

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/json_input.h"
+#include "core/json_output.h"
 #include "core/line_reader.h"
 
 namespace plyline::match {
@@ -35,7 +36,7 @@ auto read_json_file(const std::string& path, std::string_view kind, const Read& 
 
 // As it would be typed.
 inline std::string typed_text(const nlohmann::json& value) {
-    return value.is_string() ? value.get<std::string>() : value.dump();
+    return value.is_string() ? value.get<std::string>() : json_text(value);
 }
 
 }  // namespace plyline::match
