@@ -50,6 +50,7 @@ void ByteSource::seek(uint64_t offset) {
     move_to(offset);
     peeked_.clear();
     taken_ = 0;
+    has_peeked_end_ = false;
 }
 
 size_t ByteSource::fetch(std::span<std::byte> buffer) {
@@ -61,11 +62,15 @@ size_t ByteSource::fetch(std::span<std::byte> buffer) {
 
 // One read, after which at most `most` bytes are held. False at the end.
 bool ByteSource::hold_more(size_t most) {
+    if (has_peeked_end_) {
+        return false;
+    }
     peeked_.erase(peeked_.begin(), peeked_.begin() + static_cast<ptrdiff_t>(std::exchange(taken_, 0)));
     std::vector<std::byte> fresh(most - peeked_.size());
     fresh.resize(fetch(fresh));
     peeked_.insert(peeked_.end(), fresh.begin(), fresh.end());
-    return !fresh.empty();
+    has_peeked_end_ = fresh.empty();
+    return !has_peeked_end_;
 }
 
 std::optional<uint64_t> FileBytes::size() const {

@@ -58,6 +58,7 @@ private:
     std::string name_;
     std::vector<std::byte> peeked_;
     size_t taken_ = 0;
+    bool has_peeked_end_ = false;
     std::exception_ptr damage_;  // What follows the peeked bytes.
 };
 

@@ -131,3 +131,18 @@ make_parts() {
     bzip2 -k all.chunkpack
     "${leela[@]}" all.chunkpack.bz2 | cmp - <("${leela[@]}" all.chunkpack)
 }
+
+@test "endgames whose bytes start like a Leela record are read as what they are, alone or in a folder" {
+    mkdir d
+    # The first four ranks hold only b1, or b1 and c1, which reads as version 2 or 6.
+    for _ in {1..20}; do
+        printf '%s\n' '8/8/8/k7/8/8/8/1K6 w - - 0 1 | 0 | 0.5' '8/8/8/k7/8/8/8/1KN5 w - - 0 1 | 0 | 0.5'
+    done >endings.txt
+    for format in bf marlin; do
+        chunk-convert endings.txt -o d/2.$format
+        tail -n +2 endings.txt | chunk-convert - -o d/6.$format
+        [[ $(positions_in d/2.$format) == 40 && $(positions_in d/6.$format) == 39 && $(positions_in d) == 79 ]]
+        chunk-stat --json d | jq -e '.positions == 79'
+        rm d/*
+    done
+}

@@ -24,7 +24,8 @@ bool starts_with_policy(std::span<const std::byte> start) {
             return false;
         }
     }
-    return load_little<uint32_t>(start.data()) != 0;
+    // The records of a sparse endgame can pass all that.
+    return load_little<uint32_t>(start.data()) != 0 && !data::starts_as_binary_data(start);
 }
 
 std::optional<Packaging> packaging_of_start(std::span<const std::byte> start) {
@@ -83,7 +84,7 @@ std::optional<Packaging> packaging_of(const std::string& path) {
     const std::optional<Packaging> named = packaging_by_name(path);
     try {
         const std::optional<Packaging> found = read_packaging(file);
-        if (found || (named == Packaging::chunk && file.size() > 0)) {
+        if (found || !named || (named == Packaging::chunk && file.size() > 0)) {
             return found;
         }
         // A tar can hold other training data too.
