@@ -1,12 +1,15 @@
 // Signed LEB128: seven bits a byte, the lowest first, with the top bit set in every byte but a number's last.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+
+#include "core/bytes.h"
 
 namespace plyline::nnue {
 
@@ -45,9 +48,47 @@ std::optional<Integer> take_leb128(std::span<const std::byte>& bytes) {
         value |= (kIsFloat ? byte : (byte ^ 0x40) - 0x40) << (7 * index);  // Bit 6 is the sign.
         bytes = bytes.subspan(index + 1);
         const auto narrow = static_cast<std::conditional_t<kIsFloat, uint32_t, Integer>>(value);
-        return narrow == value ? std::optional(std::bit_cast<Integer>(narrow)) : std::nullopt;
+        if (narrow != value) {
+            break;
+        }
+        return std::bit_cast<Integer>(narrow);
     }
     return std::nullopt;
+}
+
+// The same for many, of 16 bits or more. False if one fails.
+template <typename Integer>
+bool take_leb128s(std::span<const std::byte>& bytes, std::span<Integer> values) {
+    constexpr size_t kAtOnce = sizeof(uint64_t);
+    while (!values.empty()) {
+        const bool has_room = std::min(bytes.size(), values.size()) >= kAtOnce;
+        const uint64_t eight = has_room ? load_little<uint64_t>(bytes.data()) : UINT64_MAX;
+        const uint64_t marks = eight & 0x8080808080808080;
+        if ((marks & marks << 8) != 0) {
+            const std::optional<Integer> value = take_leb128<Integer>(bytes);
+            if (!value) {
+                return false;
+            }
+            values.front() = *value;
+            values = values.subspan(1);
+            continue;
+        }
+        // Nearly all weights take one byte or two, in an order that no branch could guess. Each byte is
+        // stored as if it ended a number.
+        size_t count = 0;
+        int32_t before = 0;
+#pragma GCC unroll 8
+        for (size_t index = 0; index < kAtOnce; ++index) {
+            const auto byte = static_cast<int32_t>(eight >> 8 * index & 0xFF);
+            values[count] =
+                static_cast<Integer>((byte << 25 | (before & 0x7F) << 18) >> (25 - 7 * (before >> 7)));
+            count += static_cast<size_t>(byte < 0x80);
+            before = byte;
+        }
+        bytes = bytes.subspan(kAtOnce - (marks >> 63));
+        values = values.subspan(count);
+    }
+    return true;
 }
 
 }  // namespace plyline::nnue

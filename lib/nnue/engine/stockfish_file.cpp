@@ -211,14 +211,8 @@ public:
         PageBuffer<std::byte> packed(size);
         array(packed.span());
         std::span<const std::byte> left = packed.span();
-        for (const std::span<Integer> values : {first, second}) {
-            for (Integer& value : values) {
-                const std::optional<Integer> taken = take_leb128<Integer>(left);
-                if (!taken) {
-                    refuse("has too few, or one that is too large");
-                }
-                value = *taken;
-            }
+        if (!take_leb128s(left, first) || !take_leb128s(left, second)) {
+            refuse("has too few, or one that is too large");
         }
         if (!left.empty()) {
             refuse("has too many");

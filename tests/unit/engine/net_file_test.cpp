@@ -1,4 +1,5 @@
 #include "core/bytes.h"
+#include "core/random.h"
 #include "engine/sample_nets.h"
 #include "nnue/engine/leb128.h"
 #include "nnue/engine/net_formats.h"
@@ -82,6 +83,29 @@ TEST(Leb128, GivesTheBytesOfTheDwarfStandardsExamples) {
     for (const std::string_view bad : {"\x80"sv, "\x80\x80\x02"sv, "\x80\x80\x80\x00"sv}) {
         std::span<const std::byte> left = std::as_bytes(std::span(bad));
         EXPECT_EQ(take_leb128<int16_t>(left), std::nullopt);
+    }
+}
+
+TEST(Leb128, ManyAreReadAsTheyWereWrittenInAnyMixOfLengths) {
+    Random random(3);
+    for (size_t count = 0; count < 300; ++count) {
+        std::vector<int16_t> written(count);
+        std::string bytes;
+        for (int16_t& value : written) {
+            const int limit = 1 << (count % 3 == 0 ? 13 : random.below(16));
+            value = static_cast<int16_t>((static_cast<int>(random.below(uint64_t{2} * limit)) - limit) >>
+                                         random.below(2) * 7);
+            append_leb128(value, bytes);
+        }
+        std::vector<int16_t> read(count + 1);
+        std::span<const std::byte> left = std::as_bytes(std::span(bytes));
+        EXPECT_FALSE(take_leb128s(left, std::span(read)));
+        read.pop_back();
+        bytes += "what follows";
+        left = std::as_bytes(std::span(bytes));
+        EXPECT_TRUE(take_leb128s(left, std::span(read)));
+        EXPECT_EQ(read, written);
+        EXPECT_EQ(as_text(left), "what follows");
     }
 }
 
