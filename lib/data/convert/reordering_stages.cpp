@@ -7,6 +7,7 @@
 #include "core/signals.h"
 #include "data/convert/game_sieve.h"
 #include "data/convert/packed_game.h"
+#include "data/convert/urn.h"
 
 namespace plyline::data {
 namespace {
@@ -42,18 +43,20 @@ public:
     InterleavingStage(GameSource& source, uint64_t seed, size_t memory) : random_(seed) {
         std::vector<Spool::Stretch> stretches;
         std::vector<std::byte> bytes;
+        std::vector<uint64_t> games;
         std::optional<size_t> input;
         for (SourcedGame game; source.next(game); ++all_left_) {
             if (input != game.input) {
                 input = game.input;
                 stretches.push_back({.begin = spool_.size()});
-                games_left_.push_back(0);
+                games.push_back(0);
             }
             pack_game(game, bytes);
             spool_.append(bytes);
             stretches.back().end = spool_.size();
-            ++games_left_.back();
+            ++games.back();
         }
+        games_left_ = Urn(std::move(games));
         for (const Spool::Stretch stretch : stretches) {
             readers_.push_back(
                 spool_.read(stretch, std::clamp<size_t>(memory / stretches.size(), 1, kSpoolBufferBytes)));
@@ -64,12 +67,7 @@ public:
         if (all_left_ == 0) {
             return false;
         }
-        size_t input = 0;
-        for (uint64_t lot = random_.below(all_left_--); lot >= games_left_[input]; ++input) {
-            lot -= games_left_[input];
-        }
-        --games_left_[input];
-        unpack_game(*readers_[input].next(), game);
+        unpack_game(*readers_[games_left_.take(random_.below(all_left_--))].next(), game);
         return true;
     }
 
@@ -77,7 +75,7 @@ private:
     Random random_;
     Spool spool_;
     std::vector<Spool::Reader> readers_;
-    std::vector<uint64_t> games_left_;
+    Urn games_left_;  // By input.
     uint64_t all_left_ = 0;
 };
 
