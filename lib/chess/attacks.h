@@ -5,6 +5,7 @@
 // weights.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -96,9 +97,26 @@ inline Bitboard line_through(Square one, Square other) {
     return 0;
 }
 
+// By the ranks and 7 plus the files from a square to a higher one: those between, counted from the lower.
+inline constexpr std::array<std::array<Bitboard, 15>, 8> kSquaresBetween = [] {
+    std::array<std::array<Bitboard, 15>, 8> table = {};
+    for (const auto& [ranks, files] :
+         {std::array{0, 1}, std::array{1, -1}, std::array{1, 0}, std::array{1, 1}}) {
+        Bitboard passed = 0;
+        for (int steps = 1; steps < 8; ++steps) {
+            const int rank_distance = steps * ranks;
+            table[rank_distance][7 + steps * files] = passed;
+            passed |= Bitboard{1} << steps * (8 * ranks + files);
+        }
+    }
+    return table;
+}();
+
 // The squares strictly between two on that line.
 inline Bitboard between(Square one, Square other) {
-    return line_through(one, other) & (squares_below(one) ^ squares_below(other)) & ~(bit(one) | bit(other));
+    const int low = std::min(index_of(one), index_of(other));
+    const int high = index_of(one) + index_of(other) - low;
+    return kSquaresBetween[(high >> 3) - (low >> 3)][7 + (high & 7) - (low & 7)] << low;
 }
 
 }  // namespace plyline::chess

@@ -16,9 +16,11 @@ bool is_possible_plain_move(const chess::Position& position, ViriPly ply, const 
     constexpr chess::Bitboard kBackRanks = back_rank(chess::Color::white) | back_rank(chess::Color::black);
     const chess::Piece mover = position.piece_on(ply.from());
     const auto is_pawn = static_cast<chess::Bitboard>(type_of(mover) == chess::PieceType::pawn);
-    const chess::Bitboard targets = reached_squares(reaches[index_of(mover)][index_of(ply.from())],
-                                                    ply.from(), ours, position.occupied() ^ ours);
-    return contains(targets & ~position.pieces(chess::PieceType::king) & ~(kBackRanks * is_pawn), ply.to());
+    const Reach& reach = reaches[index_of(mover)][index_of(ply.from())];
+    const chess::Bitboard occupied = position.occupied();
+    const chess::Bitboard targets = (reach.to_empty & ~occupied) | (reach.to_enemy & occupied & ~ours);
+    return contains(targets & ~position.pieces(chess::PieceType::king) & ~(kBackRanks * is_pawn), ply.to()) &&
+           (between(ply.from(), ply.to()) & occupied) == 0;
 }
 
 }  // namespace
@@ -103,7 +105,7 @@ void ViriSampler::decode(const ViriGame& game) {
     }
 }
 
-void ViriSampler::add_game(const ViriGame& game) {
+[[gnu::flatten]] void ViriSampler::add_game(const ViriGame& game) {
     if (see_) {
         decode<true>(game);
     } else {

@@ -66,7 +66,9 @@ private:
         chess::Move quiet = moves[0];
         for (const chess::Move move : moves) {
             entry.move = move;
-            if (may_lead_on && follows_by_move(entry, *next)) {
+            const bool may_fit = may_lead_on && (move.kind() == chess::MoveKind::castling ||
+                                                 !contains(next->position.occupied(), move.from()));
+            if (may_fit && follows_by_move(entry, *next)) {
                 return move;
             }
             if (move.kind() == chess::MoveKind::plain && !entry.position.is_capture(move)) {

@@ -55,6 +55,19 @@ std::vector<Position> random_positions(int games) {
     return positions;
 }
 
+TEST(Attacks, TheSquaresBetweenTwoAreThoseThatSlidersOnBothSee) {
+    for (const Square one : SquaresOf(~Bitboard{0})) {
+        for (const Square other : SquaresOf(~Bitboard{0})) {
+            Bitboard expected = 0;
+            for (const auto attacks_of : {rook_attacks, bishop_attacks}) {
+                const Bitboard seen = attacks_of(one, bit(other));
+                expected |= contains(seen, other) ? seen & attacks_of(other, bit(one)) : 0;
+            }
+            ASSERT_EQ(between(one, other), expected);
+        }
+    }
+}
+
 TEST(Perft, MatchesThePublishedCountsOfWellKnownPositions) {
     EXPECT_EQ(perft(Position::start(), 5), 4'865'609U);
     EXPECT_EQ(perft(parse_fen(kKiwipete), 4), 4'085'603U);
