@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/edit_distance.h"
+#include "core/utf8.h"
 
 namespace plyline {
 namespace {
@@ -103,7 +104,7 @@ std::string to_lower(std::string_view text) {
 std::string quote(std::string_view text) {
     constexpr size_t kLongest = 120;
     std::string quoted = "'";
-    for (const char letter : text.substr(0, kLongest)) {
+    for (const char letter : to_utf8(text.substr(0, kLongest))) {
         const auto byte = static_cast<unsigned char>(letter);
         if (byte < ' ' || byte == 0x7F) {
             quoted += fmt::format("\\x{:02x}", byte);

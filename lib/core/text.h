@@ -74,7 +74,8 @@ std::vector<std::string_view> split_words(std::string_view text);
 
 std::string to_lower(std::string_view text);
 
-// Someone else's text made fit for a one-line message: in quotes, control bytes escaped, cut if long.
+// Someone else's text made fit for a one-line message: valid UTF-8 in quotes, control bytes escaped, cut if
+// long.
 std::string quote(std::string_view text);
 
 // "; did you mean X?" for the candidate nearest to a misspelt word, or nothing if none is near.

@@ -80,7 +80,7 @@ private:
         for (Field& field : fields_) {
             field.line = 0;
         }
-        bool has_started = false;
+        uint64_t first_line = 0;
         while (const std::optional<std::string_view> untrimmed = cut_.read([&] { return lines_.next(); })) {
             const std::string_view line = trim(*untrimmed);
             if (line == "e") {
@@ -88,12 +88,12 @@ private:
                 return true;
             }
             if (!line.empty() && line.front() != '#') {
+                first_line = first_line == 0 ? lines_.line_number() : first_line;
                 store_field(line);
-                has_started = true;
             }
         }
-        if (has_started) {
-            cut_.note(lines_.name(), fmt::format("the entry at line {}", lines_.line_number()), has_entries_);
+        if (first_line != 0) {
+            cut_.note(lines_.name(), fmt::format("the entry at line {}", first_line), has_entries_);
         }
         return false;
     }
@@ -122,13 +122,14 @@ private:
         field.text = trim(value);
     }
 
-    // The last line may end inside its key.
+    // The last line may end inside its key, and after a crash go on with zeros.
     [[gnu::noinline]] void refuse_unless_cut(std::string_view line) {
         const uint64_t number = lines_.line_number();
         const std::string cause =
             fmt::format("{} is not fen, move, score, ply, result or e", quote(split_words(line).front()));
-        const auto is_cut_from = [&](std::string_view whole) { return whole.starts_with(line); };
-        if (std::ranges::none_of(kPlainKeys, is_cut_from) || lines_.next()) {
+        const std::string_view written = line.substr(0, line.find_last_not_of('\0') + 1);
+        const auto is_cut_from = [&](std::string_view whole) { return whole.starts_with(written); };
+        if ((written != "e" && std::ranges::none_of(kPlainKeys, is_cut_from)) || lines_.next()) {
             refuse(number, cause);
         }
     }

@@ -114,7 +114,7 @@ entry() {
     fails_with 1 "empty.bin: empty" chunk-convert a.bin empty.bin -o out.plain
     fails_with 1 "cut.binpack: game at byte 8: truncated" chunk-convert cut.binpack -o out.plain
     fails_with 1 "cut.bin: record 1: truncated" chunk-convert cut.bin -o out.plain
-    fails_with 1 "cut.plain: the entry at line 5: truncated" chunk-convert cut.plain -o out.plain
+    fails_with 1 "cut.plain: the entry at line 1: truncated" chunk-convert cut.plain -o out.plain
     fails_with 1 "wrong.plain: mislabelled: its content is binpack" chunk-convert wrong.plain -o out.plain
     fails_with 1 "a.bin: mislabelled" chunk-convert a.bin --input-format bulletformat -o out.plain
     fails_with 1 "notes: not training data" chunk-convert notes -o out.plain

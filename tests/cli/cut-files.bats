@@ -102,3 +102,14 @@ is_start_of() {
         stream padded.$format 2>&1 | grep 'warning: .*truncated'
     done
 }
+
+@test "plain that ends in zeros anywhere in an entry gives the entries before, and names where that one starts" {
+    chunk-convert "$GAMES" --head 3 -o a.plain
+    head -n 12 a.plain >two.plain
+    for ((size = $(wc -c <two.plain); size < $(wc -c <a.plain); size += 3)); do
+        head -c $size a.plain >cut.plain
+        truncate -s 4096 cut.plain
+        chunk-convert cut.plain -o - --output-format plain 2>log | cmp - two.plain
+        grep -q 'warning: .*line 13: truncated' log
+    done
+}

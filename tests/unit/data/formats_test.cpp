@@ -3,6 +3,7 @@
 #include "chess/fen.h"
 #include "core/error.h"
 #include "core/random.h"
+#include "data/format.h"
 #include "data/position_filter.h"
 #include "random_games.h"
 #include "support/test_files.h"
@@ -51,6 +52,27 @@ TEST(Formats, BlocksHoldEveryRecordOnceWhereverChunksFall) {
     for (const char* name : {"a.bin", "a.bf", "a.marlin"}) {
         write_entries(folder.path(name), games);
         EXPECT_TRUE(samples_by_blocks(folder.path(name)) == samples_by_entries(folder.path(name))) << name;
+    }
+}
+
+TEST(Formats, DamageInsideABinpackGameNamesTheRecordAfterTheLastThatWasRead) {
+    const ScratchFolder folder;
+    const std::vector<Entry> game = random_games(1, 4);
+    write_entries(folder.path("a.binpack"), game);
+    std::string bytes = file_contents(folder.path("a.binpack"));
+    bytes.replace(bytes.size() - 12, 12, 12, '\xFF');
+    const auto reader = find_format("binpack")->open_reader(ByteReader(folder.write("bad.binpack", bytes)));
+    size_t count = 0;
+    try {
+        for (Entry entry; reader->read(entry); ++count) {
+            EXPECT_TRUE(count + 12 >= game.size() || entry == game[count]);
+        }
+        FAIL();
+    } catch (const Error& error) {
+        EXPECT_GE(count + 12, game.size());
+        EXPECT_NE(std::string(error.what()).find(fmt::format("record {}, in the game at byte 8", count + 1)),
+                  std::string::npos)
+            << error.what();
     }
 }
 
