@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(plyline VERSION 0.1.0 LANGUAGES CXX)
 
-option(PLYLINE_WERROR "Treat compiler warnings as errors" OFF)
+option(PLYLINE_WERROR "Turn on strict compiler warnings, as errors" OFF)
 option(PLYLINE_TESTS "Build the unit tests" ON)
 set(PLYLINE_SANITIZER "" CACHE STRING "Build everything with a sanitizer: address, which brings UBSan, or thread")
 
@@ -40,10 +40,13 @@ include(lib/libtorch.cmake)
 # What every target of ours is compiled with.
 add_library(plyline_settings INTERFACE)
 target_include_directories(plyline_settings INTERFACE ${PROJECT_SOURCE_DIR}/lib)
-set(cxx_flags
+set(warnings
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast -Wnon-virtual-dtor
-    -Woverloaded-virtual -Wimplicit-fallthrough -Wno-missing-field-initializers
-    $<$<BOOL:${PLYLINE_WERROR}>:-Werror>
+    -Woverloaded-virtual -Wimplicit-fallthrough -Wno-missing-field-initializers -Werror)
+set(cxx_flags
+    # Looking for warnings takes 6% of the time, and collecting GCC's garbage before it has 512 MB as much.
+    "$<$<BOOL:${PLYLINE_WERROR}>:${warnings}>"
+    $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>
     # Streams are the same on every machine, so the compiler may not fuse a multiply and an add unasked.
     -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
