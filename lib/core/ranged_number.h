@@ -26,7 +26,9 @@ std::optional<Number> parse_in_range(std::string_view text, Number least, Number
     if (!value || *value < least || *value > most) {
         return std::nullopt;
     }
-    return *value;  // A copy of the whole optional would wait for its two stores.
+    // A copy of the whole optional would wait for its two stores.
+    const Number number = *value;
+    return number;
 }
 
 }  // namespace plyline

@@ -114,6 +114,7 @@ private:
         if (index >= kFirstNumber) {
             const auto [least, most] = kPlainRanges[index - kFirstNumber];
             if (const std::optional<int64_t> number = parse_in_range<int64_t>(value, least, most)) {
+                // NOLINTNEXTLINE(bugprone-optional-value-conversion): a copy of it all is slower.
                 field.number = *number;
                 return;
             }

@@ -68,8 +68,8 @@ void Recorder::after_step(const StepOutcome& outcome) {
         since_step_.restart();
     }
     if (records) {
-        const bool is_last = run_.length().is_reached(run_.state.done);
-        validate_and_record(!saves ? Saving::none : is_last ? Saving::at_once : Saving::overlapped);
+        const Saving way = run_.length().is_reached(run_.state.done) ? Saving::at_once : Saving::overlapped;
+        validate_and_record(saves ? way : Saving::none);
     }
     if (is_overlapped_save_near(seconds, outcome.samples)) {
         saver_.expect_save(run_.state, *run_.learner);
