@@ -15,6 +15,7 @@ from first_batch import BATCH_SIZE, NO_FEATURE, first_payload
 # The first layer's width, and a position's multiplications in a step: of floats, and of 16-bit integers.
 NNUES = {
     "sf15.1": (1024, 1024 * 16 + 3 * (30 * 32 + 32), 2 * 1024 * 16),
+    "sf19": (1024, 3 * (64 * 32 + 128), 3 * 1024 * 32),
     "sf12": (256, 3 * (32 * 32 + 32), 3 * 512 * 32),
     **{f"chess768-{width}": (width, 3 * 2 * width, 0) for width in (128, 512, 1024)},
 }
@@ -24,18 +25,28 @@ LEELA_PRODUCTS = 36 * 4 * (112 * 128 + 21 * 128 * 128 + 128 * 80)
 LOADER_BYTES = 2 * 32 + 132  # A record into the shuffle window and out of it, and its place in a batch.
 
 
-def first_batch_rows() -> list[int]:
-    """Return the active rows of every view in the first batch."""
-    rows = array.array("H", first_payload()[: BATCH_SIZE * 2 * 32 * 2])
-    return [row for row in rows if row != NO_FEATURE]
+def first_batch_rows() -> tuple[list[int], list[tuple[bool, int]]]:
+    """Return the active rows of every view in the first batch: those of pieces, and those of relations."""
+    payload = first_payload()
+    views = 2 * BATCH_SIZE
+    pieces = [row for row in array.array("H", payload[: views * 32 * 2]) if row != NO_FEATURE]
+    rest = payload[views * 32 * 2 + BATCH_SIZE * 4 :]
+    stored, counts = array.array("H", rest[: views * 128 * 2]), rest[views * 128 * 2 :]
+    relations = [
+        (place < counts[2 * view + 1], stored[128 * view + place])
+        for view in range(views if counts else 0)
+        for place in range(counts[2 * view])
+    ]
+    return pieces, relations
 
 
 def nnue_seconds(width: int, float_products: int, integer_products: int, ceilings: dict[str, float]) -> float:
     """Return one core's least time for a position."""
-    rows = first_batch_rows()
-    used_weights = len(set(rows)) * width
+    rows, relations = first_batch_rows()
+    used_weights = (len(set(rows)) + len(set(relations))) * width
     dense = BATCH_SIZE * 2 * (float_products / ceilings["flops"] + integer_products / ceilings["int16_ops"])
-    sparse = len(rows) * width * (2 + 2) / ceilings["l1_bytes"]  # 16 bits each way.
+    # 16 bits each way, but 8 for a relation's weights.
+    sparse = (len(rows) * (2 + 2) + len(relations) * (1 + 2)) * width / ceilings["l1_bytes"]
     optimiser = used_weights / ceilings["roots_and_divisions"]
     # A weight is read for the forward pass, and then it and its two moments are read and written.
     memory = used_weights * 4 * 7 / ceilings["memory_bytes"]
